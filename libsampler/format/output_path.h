@@ -1,0 +1,20 @@
+/* Choosing where a profile goes, without ever losing what is there. Uses libc alone. */
+#pragma once
+
+#include "format/settings.h"
+
+/* Expands %p, %h, %r, %t and %% (NULL means DEFAULT_OUTPUT), and makes the path absolute. */
+bool output_path_expand(const char *pattern, int pid, char path[PATH_MAX],
+                        struct complaint *complaint);
+
+/* This process's MPI or Slurm rank, or -1. */
+int launcher_rank(void);
+
+/* Creates an empty file, private to its owner, beside `path`. Returns its descriptor, or -1 with
+ * errno set. */
+int output_open_draft(const char *path, char draft[PATH_MAX], struct complaint *complaint);
+
+/* Renames `draft` to `path`, after moving a profile that is there to `path`.old. Refuses, with
+ * errno set and the draft removed, to replace anything that is no profile. If another run still
+ * records into `path`, that is left alone and `path` is changed to a free name beside it. */
+bool output_publish(const char *draft, char path[PATH_MAX], struct complaint *complaint);

@@ -1,0 +1,97 @@
+"""Builds real programs and runs sprof on them, for the end-to-end tests and the benchmarks."""
+import collections
+import functools
+import hashlib
+import json
+import os
+import pathlib
+import signal
+import subprocess
+
+ROOT = pathlib.Path(__file__).resolve().parent.parent
+BUILD = pathlib.Path(os.environ.get("SPROF_BUILD", ROOT / "build"))
+SPROF = pathlib.Path(os.environ.get("SPROF_BINARY", BUILD / "sprof"))
+LIBSAMPLER = BUILD / "libsampler.so"
+PROGRAMS = ROOT / "tests" / "programs"
+LINK_SAMPLER = (f"-I{ROOT}/include", f"-L{BUILD}", "-lsampler", f"-Wl,-rpath,{BUILD}")
+COMPILERS = {
+    ".c": ("gcc", "-O2", "-g", "-D_GNU_SOURCE", "-pthread"),
+    ".cpp": ("g++", "-O2", "-g", "-pthread"),
+    ".f90": ("gfortran", "-O2", "-g"),
+    ".rs": ("rustc", "-O", "-g"),
+}
+
+
+def environment(extra=None):
+    """The caller's environment, less whatever would steer sprof, plus `extra`."""
+    steering = ("SPROF_", "DEBUGINFOD_", "NO_COLOR", "COLUMNS", "MAKEFLAGS", "LC_")
+    kept = {name: value for name, value in os.environ.items() if not name.startswith(steering)}
+    return {**kept, "LANG": "C.UTF-8", **{name: str(value) for name, value in (extra or {}).items()}}
+
+
+def run(*command, status=0, env=None, timeout=120, stdin_text="", **options):
+    """Runs a command in its own process group. A time-out fails, and so does another status than
+    `status` (negative for a signal; None takes any)."""
+    command = [str(word) for word in command]
+    with subprocess.Popen(command, env=environment(env), stdin=subprocess.PIPE,
+                          stdout=subprocess.PIPE, stderr=subprocess.PIPE, encoding="utf-8",
+                          errors="surrogateescape", start_new_session=True, **options) as process:
+        try:
+            stdout, stderr = process.communicate(stdin_text, timeout=timeout)
+        except subprocess.TimeoutExpired:
+            os.killpg(process.pid, signal.SIGKILL)
+            raise
+    assert status in (None, process.returncode), \
+        f"{command} ended with {process.returncode}\n{stdout[-4000:]}\n{stderr[-4000:]}"
+    return subprocess.CompletedProcess(command, process.returncode, stdout, stderr)
+
+
+def sprof(*arguments, **options):
+    return run(SPROF, *arguments, **options)
+
+
+@functools.lru_cache(maxsize=None)
+def build(source, *flags, compiler=None):
+    """Compiles tests/programs/`source` once for each set of flags, and returns the output's path."""
+    source = PROGRAMS / source
+    variant = hashlib.sha256(repr((source, flags, compiler)).encode()).hexdigest()[:12]
+    output = BUILD / "programs" / variant / (source.stem + (".so" if "-shared" in flags else ""))
+    output.parent.mkdir(parents=True, exist_ok=True)
+    default_compiler, *default_flags = COMPILERS[source.suffix]
+    run(compiler or default_compiler, *default_flags, source, *flags, "-o", output,
+        cwd=output.parent, timeout=600)
+    return output
+
+
+class Profile:
+    """A profile as `sprof export --format json` gives it. Each stack's frames are the objects."""
+
+    def __init__(self, *arguments):
+        self.json = json.loads(sprof("export", "--format", "json", *arguments).stdout)
+        self.samples = self.json["samples"]
+        self.stacks = [{**stack, "frames": [self.json["frames"][i] for i in stack["frames"]]}
+                       for stack in self.json["stacks"]]
+        self.weight_ns = sum(stack["weight_ns"] for stack in self.stacks)
+
+    def through(self, function):
+        """The stacks that pass through `function`."""
+        return [stack for stack in self.stacks
+                if any(frame["function"] == function for frame in stack["frames"])]
+
+    def samples_in(self, function):
+        return sum(stack["samples"] for stack in self.through(function))
+
+    def time_in(self, function):
+        return sum(stack["weight_ns"] for stack in self.through(function))
+
+    def samples_by(self, key):
+        totals = collections.Counter()
+        for stack in self.stacks:
+            totals[stack[key]] += stack["samples"]
+        return totals
+
+
+def record(*command, options=(), **run_options):
+    """Profiles a command into ./sprof.data, and returns its result and its profile."""
+    result = sprof("run", "-q", *options, "--", *command, **run_options)
+    return result, Profile("sprof.data")
