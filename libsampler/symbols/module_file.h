@@ -1,0 +1,13 @@
+/* A module's ELF file, opened only if it is still the one that ran. */
+#pragma once
+
+#include "profile/profile.h"
+
+#define MODULE_FILE_ERROR (module_file_error_quark())
+GQuark module_file_error_quark(void);
+enum module_file_error { MODULE_FILE_MISSING, MODULE_FILE_CHANGED, MODULE_FILE_DAMAGED };
+
+/* The machine code at [address, address + size) of the module, or less if its segment ends sooner.
+ * `machine` receives the file's EM_ value. The error names the file and the cause. */
+GBytes *module_read_code(const struct profile_module *module, uint64_t address, uint64_t size,
+                         unsigned *machine, GError **error);

@@ -1,0 +1,37 @@
+/* Turns a profile's addresses into functions, source positions and inlined calls.
+ *
+ * Nothing here fails: what cannot be known stays NULL or 0 in the frames, and the module's
+ * `symbols` and `note` say why. Debug data is parsed in short-lived child processes, which are
+ * gone when a call returns, so damaged files cannot crash or hang the caller. */
+#pragma once
+
+#include "profile/profile.h"
+
+/* Called on the caller's thread, several times a second, while `done` of `total` modules are
+ * finished and the one at `path` is being read. */
+struct symbolize_progress {
+    void (*report)(const char *path, unsigned done, unsigned total, void *data);
+    void *data;
+};
+
+/* Gives at least one frame to every location of every module that is still SYMBOLS_PENDING, and
+ * sets those modules' `symbols`, `debug_path` and `note`. Does no work on a finished profile.
+ * `progress` may be NULL. */
+void profile_symbolize(struct profile *profile, const struct symbolize_progress *progress);
+
+/* Readies a profile for saving: symbolizes it, and stores its hot source lines (sources.h). */
+void profile_make_self_contained(struct profile *profile,
+                                 const struct symbolize_progress *progress);
+
+/* Any address of a module, sampled or not. */
+struct code_place {
+    uint64_t address;                         /* in the ELF file; the caller sets it */
+    uint64_t function_address, function_size; /* by the symbol or the unwind table; 0 if unknown */
+    uint32_t first_frame, frame_count;        /* as in a profile_location */
+};
+
+/* Fills in `places`, adding their frames to the profile's frame table (which may move). Each call
+ * reads the module's debug data anew, so ask for many places at once. Fails if the module's file
+ * is missing or is no longer the one that ran. */
+bool profile_symbolize_places(struct profile *profile, uint32_t module, struct code_place *places,
+                              size_t count, GError **error);
