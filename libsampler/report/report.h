@@ -1,0 +1,14 @@
+/* The text report that `sprof report`, `sprof run`, `sprof top` and sprof_print show. */
+#pragma once
+
+#include "report/text.h"
+#include "report/view.h"
+
+#include <stdio.h>
+
+/* Prints the layout that the options name. Remedies, such as for a missing -g, go to `notes`, which
+ * may be `out`, or NULL to drop them. options->width overrides the style's. The profile must be
+ * symbolized. Returns the number of samples shown; with none, a note says why. Write errors are
+ * left in the streams' error flags. */
+uint64_t report_print(const struct profile *profile, const struct view_options *options,
+                      const struct text_style *style, FILE *out, FILE *notes);

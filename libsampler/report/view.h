@@ -1,0 +1,119 @@
+/* The one filter pipeline: a profile and view options give the selected samples, with their stacks
+ * as a prefix tree of frames that are ready to show.
+ *
+ * Samples are selected, then stacks are re-rooted, then frames are hidden and folded, and merged
+ * by the granularity. The profile must be symbolized, and it and the options must outlive the view,
+ * which owns all else. Strings may hold any bytes: see report/text.h before printing one. */
+#pragma once
+
+#include "profile/profile.h"
+#include "report/options.h"
+
+#define VIEW_AT(view, table, index)                                                                \
+    (&g_array_index((view)->table##_table, struct view_##table, index))
+#define VIEW_COUNT(view, table) ((view)->table##_table->len)
+
+struct amount {
+    uint64_t samples, weight_ns;
+};
+
+enum frame_kind {
+    FRAME_CODE,
+    FRAME_GAP,        /* frames that the recording left out */
+    FRAME_INCOMPLETE, /* above a stack whose walk failed, with options->mark_incomplete */
+    FRAME_GROUP,      /* a thread or a process, with --by */
+    FRAME_OPENMP,     /* a folded stack that holds only the OpenMP runtime */
+    FRAME_OMITTED,    /* a stack with every frame hidden, or what view_trim cut */
+};
+
+/* One function at one position: an inlined call has its own. Frames that the granularity does not
+ * tell apart are one frame, whose finer fields are cleared. What is unknown is NULL, 0 or NO_INDEX.
+ */
+struct view_frame {
+    enum frame_kind kind;
+    const char *name;       /* short; whole with --full-names; else module+offset. Never NULL */
+    const char *full_name;  /* never NULL. At file or module granularity both names are the path */
+    const char *file;       /* as compiled */
+    const char *short_path; /* under the working folder, else the shortest unique suffix */
+    uint32_t line, column;
+    uint32_t function; /* below view->function_count; shared by a function's lines and clones */
+    uint32_t module;   /* in the profile */
+    uint32_t location, profile_frame; /* in the profile: the first of those that were merged */
+    uint64_t address;                 /* of that location */
+    bool named;                       /* the name is a symbol's, not one that we made up */
+    bool inlined;
+    bool user;
+};
+
+/* A parent comes before its children, and every node has a selected sample at or below it. */
+struct view_node {
+    uint32_t parent; /* NO_INDEX at a root */
+    uint32_t frame;
+    uint32_t via;   /* for a callback, the folded frame that the parent called; else NO_INDEX */
+    uint32_t depth; /* 0 at a root */
+};
+
+/* The selected part of one trace of the profile, which has its thread, zone, state and end. */
+struct view_trace {
+    uint32_t source; /* in the profile */
+    uint32_t node;   /* the innermost frame that shows; never NO_INDEX */
+    /* If frames were folded below `node`: the one that it called, and the one where the time really
+     * went. Both are NO_INDEX for the node's own time. */
+    uint32_t callee, leaf;
+    struct amount amount;
+};
+
+/* As struct profile_event, clipped to --time. */
+struct view_event {
+    uint64_t time_ns;
+    uint32_t trace; /* in the view */
+    struct amount amount;
+};
+
+struct view {
+    const struct profile *profile;
+    const struct view_options *options;
+    GArray *frame_table; /* may hold frames that no node shows */
+    GArray *node_table, *trace_table;
+    uint32_t function_count;
+    struct amount total;    /* of the view's traces: what percentages are out of */
+    struct amount recorded; /* of the whole profile */
+    bool folded;            /* library frames are folded */
+    bool unfolded;          /* they are not, because most samples have no frame of the user's */
+    bool recursion_folded;  /* at least one recursive call was */
+    struct view_internals *internals; /* private to report/ */
+};
+
+/* Selecting nothing is no error: the view is empty. --time needs the profile's timeline. */
+struct view *view_create(const struct profile *profile, const struct view_options *options);
+void view_destroy(struct view *view);
+typedef struct view view;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(view, view_destroy)
+
+/* Applies --min-count, --min-percent, --noise-floor and --max-depth, for outputs that do not trim
+ * as they print. What is cut stays counted, in one FRAME_OMITTED child. Renumbers the nodes. */
+void view_trim(struct view *view);
+
+/* Sets `frames`, an array of uint32_t, to the stack from the root down to `node`. */
+void view_stack(const struct view *view, uint32_t node, GArray *frames);
+
+/* The profile's event at `index`, if any of it is selected. */
+bool view_event(const struct view *view, uint32_t index, struct view_event *event);
+
+/* Whether a frame matches a list of report/patterns.h, as it would for --focus. */
+bool view_frame_matches(const struct view *view, uint32_t frame, const GPtrArray *patterns);
+
+/* Why the view has no samples, and the remedy, in one line safe for a terminal. The caller frees
+ * it. */
+char *view_why_empty(const struct view *view);
+
+static inline void amount_add(struct amount *sum, struct amount more)
+{
+    sum->samples += more.samples;
+    sum->weight_ns += more.weight_ns;
+}
+
+static inline double view_percent(const struct view *view, struct amount amount)
+{
+    return view->total.weight_ns ? 100.0 * amount.weight_ns / view->total.weight_ns : 0;
+}

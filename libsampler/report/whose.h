@@ -1,0 +1,33 @@
+/* Whose frame it is, the user's or a library's, and by which rule. docs/reports.md lists them. */
+#pragma once
+
+#include "profile/profile.h"
+#include "report/options.h"
+
+enum whose_rule {
+    WHOSE_OPTION,         /* --mine-path or --library-path */
+    WHOSE_RUNTIME,        /* a language runtime, start-up code, a stub, the vDSO or sprof */
+    WHOSE_SYSTEM_FOLDER,  /* a module in a system or package-manager folder */
+    WHOSE_LIBRARY_SOURCE, /* a source path of a compiler or a dependency */
+    WHOSE_OWN_SOURCE,
+    WHOSE_NAMESPACE,  /* no source path, so the name decided */
+    WHOSE_PROGRAM,    /* a main executable: its frames are judged one by one */
+    WHOSE_OWN_MODULE, /* any other module: likewise */
+};
+
+struct whose {
+    bool user;
+    enum whose_rule rule;
+};
+
+/* In both, `options` may be NULL. */
+struct whose whose_module(const struct view_options *options, const struct profile_module *module);
+
+/* `of_module` is what whose_module gave for the frame's module. */
+struct whose whose_frame(const struct view_options *options, struct whose of_module,
+                         const struct profile_frame *frame);
+
+/* A few words for `sprof info`, such as "library: in a system folder". */
+const char *whose_describe(struct whose whose);
+
+bool is_openmp_runtime(const struct profile_module *module);
