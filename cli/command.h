@@ -1,0 +1,74 @@
+/* A command describes itself in one table. Parsing, --help, the man pages and the shell completions
+ * are all made from that table, so they cannot drift apart. A new command defines `NAME_command` in
+ * cli/NAME.c, and is listed here and in cli/command.c. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+enum status { STATUS_OK, STATUS_FAILED, STATUS_WRONG_CALL };
+
+/* What an option takes, and so the type that its `value` points to. */
+enum option_kind {
+    OPTION_FLAG,     /* bool */
+    OPTION_TEXT,     /* const char * */
+    OPTION_PATH,     /* const char *; shells complete it as a file name */
+    OPTION_CHOICE,   /* int or an enum: the index among the words of `argument`, as in "a|b|c" */
+    OPTION_COUNT,    /* unsigned, at least 1 */
+    OPTION_NUMBER,   /* double, at least 0; a trailing % is allowed */
+    OPTION_DURATION, /* uint64_t, in nanoseconds, above 0 */
+    OPTION_SETTING,  /* struct settings (format/settings.h), set by the option's name */
+};
+
+/* An option that is not given leaves its value alone. */
+struct command_option {
+    const char *name; /* without its dashes */
+    char letter;      /* or 0 */
+    enum option_kind kind;
+    void *value;
+    const char *argument; /* as help shows it, such as "FILE"; NULL if it takes none */
+    const char *help;     /* a phrase, without a full stop */
+};
+
+struct command_example {
+    const char *call, *meaning;
+};
+
+/* What follows the options. */
+enum operands {
+    OPERANDS_PROFILES, /* files; options may stand among them */
+    OPERANDS_COMMAND,  /* another program's command line, which ends our options */
+    OPERANDS_PROCESS,  /* a process id, and then one of `actions` if there are any */
+    OPERANDS_NAME,     /* one of sprof's commands */
+};
+
+struct view_options;
+
+struct invocation {
+    char **operands; /* ends with NULL */
+    int operand_count;
+    struct view_options *view; /* the defaults, changed by the view options that were given */
+};
+
+struct command {
+    const char *name;
+    const char *summary;     /* a phrase, without a full stop */
+    const char *synopsis;    /* of the operands, such as "[FILE...]" */
+    const char *description; /* sentences, unwrapped; "\n" parts paragraphs */
+    enum operands operands;
+    const char *actions;                    /* "a|b|c", or NULL */
+    const struct command_option *options;   /* ends with {0}; may be NULL */
+    unsigned view_groups;                   /* the view options that it takes, or 0 */
+    const struct command_example *examples; /* ends with {0} */
+    int (*main)(const struct invocation *invocation); /* returns the exit status */
+};
+
+extern const struct command run_command, report_command, annotate_command, zones_command,
+    diff_command, view_command, export_command, info_command, merge_command, top_command,
+    ctl_command, help_command;
+
+/* In the order that help lists them; ends with NULL. */
+extern const struct command *const commands[];
+
+/* Returns NULL if there is none of that name. */
+const struct command *command_named(const char *name);

@@ -1,0 +1,13 @@
+/* Turns a command's FILE arguments into one symbolized profile. */
+#pragma once
+
+#include "profile/profile.h"
+
+enum load_flags {
+    LOAD_TIMELINE = 1, /* keep single events; they cost memory for each sample */
+    LOAD_SOURCES = 2,  /* store the hot source lines, for a profile that will be saved */
+};
+
+/* Merges `count` files, or reads DEFAULT_OUTPUT if there are none, showing progress on a terminal.
+ * Returns NULL, with a message printed, on failure. The caller destroys the profile. */
+struct profile *load_profiles(char *const *paths, int count, unsigned flags);
