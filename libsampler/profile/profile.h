@@ -11,6 +11,20 @@
 
 #define NO_INDEX UINT32_MAX
 
+/* The domain of errors in loading, merging and saving. Its codes are errno values: those of failed
+ * system calls, EINVAL for what is no profile or cannot be merged, EBADMSG for damage, ENOTSUP for
+ * a newer format and EFBIG past a limit. */
+#define PROFILE_ERROR (profile_error_quark())
+GQuark profile_error_quark(void);
+
+/* What holds for every profile that was loaded, so views need not check it again. */
+enum {
+    PROFILE_MAX_DEPTH = 2 * STACK_MAX_FRAMES, /* nodes in a stack, and zones in one another */
+    PROFILE_MAX_INLINED = 1024,               /* frames in a location */
+    PROFILE_MAX_ROWS = 1 << 28,               /* in any table */
+};
+#define PROFILE_MAX_TOTAL (UINT64_C(1) << 62) /* any time, and the sum of samples or of weights */
+
 /* The element at `index` of one of a profile's tables, as in PROFILE_AT(profile, node, 3)->parent.
  */
 #define PROFILE_AT(profile, table, index)                                                          \
@@ -20,6 +34,7 @@
 /* One execution of a command, or one rotation of it. --repeat and merging give several. */
 struct profile_run {
     const char *command, *host, *directory;
+    const char *file;      /* that it was loaded from, or NULL; never saved */
     int32_t rank;          /* MPI or Slurm, or -1 */
     uint64_t recording_id; /* equal in the rotations of one execution */
     enum sampling_clock clock;
@@ -68,7 +83,8 @@ struct profile_module {
     const char *path;
     const char *build_id; /* in hex, or NULL */
     uint64_t file_size, file_mtime_ns;
-    int32_t pid; /* MODULE_ANONYMOUS only */
+    int32_t pid;           /* MODULE_ANONYMOUS only */
+    uint64_t recording_id; /* likewise: another recording's pid is another process */
     bool is_executable;
     GBytes *image; /* MODULE_VDSO only, until it is symbolized */
     enum symbol_source symbols;
@@ -89,7 +105,8 @@ struct profile_frame {
     bool is_stub;   /* a PLT entry */
 };
 
-/* An address, and the frames that it stands for. A symbolized location has at least one. */
+/* An address, and the frames that it stands for. A symbolized location has at least one; after a
+ * merge, one without may belong to a module whose other locations have theirs. */
 struct profile_location {
     uint32_t module;
     uint64_t address;          /* in the ELF file; for a caller, the return address minus one */
@@ -169,5 +186,58 @@ struct profile {
 struct profile *profile_create(void);
 void profile_destroy(struct profile *profile);
 
+typedef struct profile Profile; /* for g_autoptr(Profile) */
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Profile, profile_destroy)
+
 /* The profile's own copy: equal strings give one pointer, and NULL gives NULL. */
 const char *profile_intern(struct profile *profile, const char *text);
+
+/* Builders copy what they are given, strings too, and return the row's index. Adding to a table
+ * moves it, so pointers from PROFILE_AT do not last across them. */
+
+/* These always append. */
+uint32_t profile_add_run(struct profile *profile, const struct profile_run *run);
+uint32_t profile_add_process(struct profile *profile, const struct profile_process *process);
+uint32_t profile_add_thread(struct profile *profile, const struct profile_thread *thread);
+
+/* These return the equal row if there is one. Modules are equal when kind, path and build id are;
+ * without a build id, size and time of change must be too. */
+uint32_t profile_add_module(struct profile *profile, const struct profile_module *module);
+uint32_t profile_add_location(struct profile *profile, uint32_t module, uint64_t address);
+uint32_t profile_add_node(struct profile *profile, uint32_t parent, uint32_t location);
+uint32_t profile_add_zone(struct profile *profile, uint32_t parent, const char *name);
+/* Adds the samples and weight of `trace` to the row that agrees with it in all else. */
+uint32_t profile_add_trace(struct profile *profile, const struct profile_trace *trace);
+
+/* The same as profile_add_trace, and puts those samples on the timeline. */
+uint32_t profile_add_sample(struct profile *profile, const struct profile_trace *trace,
+                            uint64_t time_ns);
+
+/* Symbolizes a location. `frames` run from the outermost call inward, and lie outside the profile.
+ */
+void profile_set_frames(struct profile *profile, uint32_t location,
+                        const struct profile_frame *frames, uint32_t count);
+
+/* Appends `total` with its total->bucket_count buckets; first_bucket is filled in. */
+uint32_t profile_add_zone_total(struct profile *profile, const struct profile_zone_total *total,
+                                const struct zone_bucket *buckets);
+
+/* Keeps source->line_count ascending `lines`; first_line is filled in. A path that is there already
+ * gains the lines that it lacks if the checksums agree; if not, it stays as it was but is marked
+ * newer_than_binary, since some of the profile's code came from another text. */
+uint32_t profile_add_source(struct profile *profile, const struct profile_source *source,
+                            const struct profile_source_line *lines);
+
+/* The source at `path`, or NULL. */
+const struct profile_source *profile_find_source(const struct profile *profile, const char *path);
+/* The kept text of one of its lines, or NULL. */
+const char *profile_source_text(const struct profile *profile, const struct profile_source *source,
+                                uint32_t number);
+
+/* Frees the memory that makes adding fast. A builder that needs it again rebuilds it. */
+void profile_drop_indexes(struct profile *profile);
+
+static inline uint32_t profile_run_of_thread(const struct profile *profile, uint32_t thread)
+{
+    return PROFILE_AT(profile, process, PROFILE_AT(profile, thread, thread)->process)->run;
+}

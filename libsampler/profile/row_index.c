@@ -1,0 +1,26 @@
+#include "profile/row_index.h"
+
+enum { FIRST_CAPACITY = 64 };
+
+void row_index_grow(struct row_index *index)
+{
+    uint32_t capacity = index->capacity ? index->capacity * 2 : FIRST_CAPACITY;
+    struct row_slot *slots = g_new0(struct row_slot, capacity);
+    for (uint32_t old = 0; old < index->capacity; old++) {
+        if (!index->slots[old].row_after)
+            continue;
+        uint32_t at = index->slots[old].hash;
+        while (slots[at & (capacity - 1)].row_after)
+            at++;
+        slots[at & (capacity - 1)] = index->slots[old];
+    }
+    g_free(index->slots);
+    index->slots = slots;
+    index->capacity = capacity;
+}
+
+void row_index_clear(struct row_index *index)
+{
+    g_free(index->slots);
+    *index = (struct row_index){0};
+}
