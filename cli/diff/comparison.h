@@ -1,0 +1,64 @@
+/* Two profiles side by side: which functions and lines are the same ones, and how their time for
+ * one run changed. The profiles and the options must outlive the comparison, which owns all else.
+ * Strings may hold any bytes. */
+#pragma once
+
+#include "cli/diff/noise.h"
+#include "report/view.h"
+#include "symbols/sources.h"
+
+#define COMPARED_AT(comparison, table, index)                                                      \
+    (&g_array_index((comparison)->table##_table, struct compared_##table, index))
+#define COMPARED_COUNT(comparison, table) ((comparison)->table##_table->len)
+
+struct compared_side {
+    struct view *view; /* both views fold library frames, or neither does */
+    struct view_options options;
+    struct sources *sources;
+    uint32_t *batch_of_run; /* for each run of the profile */
+    /* For each frame of the view, its row in the comparison's tables. Two frames, of either side,
+     * are the same function or line when their rows are equal. */
+    uint32_t *function_of_frame, *line_of_frame;
+};
+
+/* In both tables, `frame` is one of the side's frames that stand for the row, or NO_INDEX. Own time
+ * includes the library frames that were folded into the row. */
+struct compared_function {
+    const char *name;
+    uint32_t frame[SIDES];
+    struct change own;
+};
+
+struct compared_line {
+    uint32_t function;
+    uint32_t frame[SIDES];
+    const char *text; /* of the source, or NULL */
+    struct change own;
+};
+
+struct comparison {
+    struct compared_side sides[SIDES];
+    struct series series[SIDES];
+    struct change total;
+    GArray *function_table, *line_table;
+    GStringChunk *strings;
+};
+
+/* The profiles must be symbolized, and of one clock. */
+struct comparison *comparison_create(const struct profile *before, const struct profile *after,
+                                     const struct view_options *options);
+void comparison_destroy(struct comparison *comparison);
+typedef struct comparison Comparison;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Comparison, comparison_destroy)
+
+/* To judge anything else, such as a node of a tree: add up its traces with this, and pass the two
+ * tallies to judge_change with comparison->series. */
+void comparison_tally(const struct comparison *comparison, enum side side,
+                      const struct view_trace *trace, struct tally *tally);
+
+/* The time for one run that a weight of one side's view stands for. */
+static inline double comparison_per_run(const struct comparison *comparison, enum side side,
+                                        uint64_t weight_ns)
+{
+    return (double)weight_ns / comparison->series[side].runs;
+}

@@ -1,0 +1,63 @@
+/* Whether a time differs between two profiles by more than noise. docs/diff.md gives the method.
+ *
+ * Noise has two parts. Sampling noise follows from the sample counts. The machine's noise is
+ * measured between the repeats of a series; with one run a side it can only be assumed. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+enum side { BEFORE, AFTER, SIDES };
+
+/* Neighbouring runs share the machine's mood, so a long series is judged in this many batches of
+ * consecutive runs, whose means are nearer to independent. */
+enum { MAX_BATCHES = 8 };
+
+/* What the noise on one side depends on. Times are for one run. */
+struct series {
+    uint32_t runs;    /* at least 1 */
+    uint32_t batches; /* at least 1 */
+    uint32_t batch_runs[MAX_BATCHES];
+    double sample_ns;   /* the time that a sample stands for; 0 if times are exact */
+    double recorded_ns; /* all that was sampled, selected or not */
+    double threads;
+};
+
+/* The time of one thing on one side, summed over each batch's runs. Starts as zero. */
+struct tally {
+    double batch_ns[MAX_BATCHES];
+};
+
+enum verdict { VERDICT_NOISE, VERDICT_FASTER, VERDICT_SLOWER };
+
+struct change {
+    double ns[SIDES]; /* for one run */
+    double noise_ns;  /* a difference up to this size proves nothing */
+    enum verdict verdict;
+};
+
+/* `candidates` is how many things are being judged together: the more there are, the larger is the
+ * largest difference that chance gives, and so the noise. */
+struct change judge_change(const struct series series[SIDES], const struct tally tallies[SIDES],
+                           uint32_t candidates);
+
+/* Whether a thing has samples enough that it could be found changed, and so counts as a candidate.
+ */
+bool is_candidate(const struct series series[SIDES], const struct tally tallies[SIDES]);
+
+/* Whether the machine's noise is measured, rather than assumed. */
+static inline bool has_repeats(const struct series series[SIDES])
+{
+    return series[BEFORE].runs > 1 || series[AFTER].runs > 1;
+}
+
+static inline double change_ns(const struct change *change)
+{
+    return change->ns[AFTER] - change->ns[BEFORE];
+}
+
+static inline void tally_add(struct tally *sum, const struct tally *more)
+{
+    for (int batch = 0; batch < MAX_BATCHES; batch++)
+        sum->batch_ns[batch] += more->batch_ns[batch];
+}
