@@ -112,8 +112,7 @@ enum block_kind {
     BLOCK_NODES,
     BLOCK_SAMPLES,
     BLOCK_LAUNCH,
-    BLOCK_ZONE_NAME, /* lasts, like a module; this and the rest are laid out in format/zones.h */
-    BLOCK_ZONE_PATH, /* lasts */
+    BLOCK_ZONE_PATH, /* lasts, like a module; this and the rest are laid out in format/zones.h */
     BLOCK_ZONE_TOTALS,
     BLOCK_ZONE_HISTOGRAM,
     BLOCK_ZONE_EVENTS,
