@@ -21,6 +21,7 @@ enum {
     BLOCK_SIZE_CLASSES = 10, /* 128 bytes to 64 KiB */
     BLOCK_MAX_SIZE = BLOCK_MIN_SIZE << (BLOCK_SIZE_CLASSES - 1),
     MODULE_INDEX_SIZE = 256,
+    EXEC_HANDOVER_SIZE = 64,
     BUILD_ID_MAX = 32,
     THREAD_NAME_SIZE = 16,
     STACK_MAX_FRAMES = 1024, /* a deeper stack keeps half of this at each end, around a gap */
@@ -89,10 +90,11 @@ struct recording_header {
     uint64_t window_start_ns, window_end_ns; /* --delay and --duration, CLOCK_MONOTONIC */
     uint64_t pause_word;                     /* see format/active_clock.h */
     uint32_t generation;
-    uint32_t rotating;    /* sprof run turns the generations; nobody else may */
-    uint64_t end_ns;      /* when the last process that could say so ended; else 0 */
-    uint64_t zone_events; /* single zone timings reserved in this generation */
-    uint64_t reserved[2];
+    uint32_t rotating;      /* sprof run turns the generations; nobody else may */
+    uint64_t end_ns;        /* when the last process that could say so ended; else 0 */
+    uint64_t zone_events;   /* single zone timings reserved in this generation */
+    uint64_t pid_namespace; /* the recorder's, as the inode of /proc/self/ns/pid */
+    uint64_t reserved;
 
     uint64_t used;                            /* the end of the last block */
     uint64_t committed;                       /* how far the file has storage behind it */
@@ -100,7 +102,8 @@ struct recording_header {
     struct generation_totals totals[2];
     recording_ref module_index[MODULE_INDEX_SIZE]; /* lets processes share module blocks */
     char host[72];
-    char directory[1024]; /* where the run started */
+    char directory[1024];                       /* where the run started */
+    uint64_t exec_handover[EXEC_HANDOVER_SIZE]; /* writers only: CPU time used before an exec */
 };
 
 enum block_kind {
@@ -126,7 +129,7 @@ struct block {
     uint32_t count;      /* of records, or of bytes of text, after the fixed part */
     recording_ref owner; /* the thread that appends; for a thread or a launch, its process */
     uint32_t open;       /* the owner may still write, so the block is not recycled */
-    recording_ref next;  /* in a list of free blocks */
+    recording_ref next;  /* in a list of free blocks, or of modules */
     uint32_t reserved;
 };
 
@@ -230,6 +233,22 @@ _Static_assert(sizeof(struct block) == RECORDING_REF_UNIT, "records follow on a 
 _Static_assert(sizeof(struct node_record) == RECORDING_REF_UNIT, "every node has a ref");
 _Static_assert(sizeof(struct sample_record) == 24, "the format fixes this");
 _Static_assert(sizeof(struct thread_block) <= BLOCK_MIN_SIZE, "a thread takes the least block");
+
+static inline bool block_size_is_valid(uint64_t size)
+{
+    return size >= BLOCK_MIN_SIZE && size <= BLOCK_MAX_SIZE && (size & (size - 1)) == 0;
+}
+
+static inline unsigned block_size_class(uint32_t size)
+{
+    return __builtin_ctz(size / BLOCK_MIN_SIZE);
+}
+
+/* The change count tells a list from the one that it was before a pop and a push. */
+static inline uint64_t free_list_head(uint64_t old_head, recording_ref first)
+{
+    return ((old_head >> 32) + 1) << 32 | first;
+}
 
 /* For writers, whose mapping spans the capacity. Readers check bounds through their cursor. */
 static inline void *recording_at(struct recording_header *recording, recording_ref ref)

@@ -28,6 +28,15 @@ bool recording_create_in_memory(struct recording_file *file, const struct settin
 /* `value` is that of JOIN_VARIABLE. */
 bool recording_join(struct recording_file *file, const char *value, struct complaint *complaint);
 
+/* Sets the rate, clock and timer that the samples from now on are taken with. */
+void recording_configure(struct recording_header *recording, const struct settings *settings);
+
+/* As in the header's pid_namespace; 0 if unknown. */
+uint64_t own_pid_namespace(void);
+
+/* The most of this process's address space that a recording may take under that RLIMIT_AS. */
+uint64_t recording_address_budget(uint64_t address_limit);
+
 /* Writes "SPROF_JOIN=...", for an environment. */
 void recording_join_entry(const struct recording_file *file, char entry[JOIN_ENTRY_SIZE]);
 

@@ -7,6 +7,7 @@
 #include <limits.h>
 
 enum { RATE_MAX_HZ = 20000 };
+#define NS_PER_SECOND UINT64_C(1000000000)
 #define RECORDING_MIN_SIZE (UINT64_C(64) << 10)
 #define RECORDING_DEFAULT_SIZE (UINT64_C(1) << 30)
 #define RECORDING_MAX_SIZE (UINT64_C(64) << 30)
@@ -39,6 +40,9 @@ bool settings_check(const struct settings *settings, struct complaint *complaint
 
 /* "250ms", "1.5s", "5m", "2h"; also ns and us. Only 0 may go without a unit. */
 bool parse_duration(const char *text, uint64_t *ns);
+
+uint32_t kernel_tick_ns(void);
+uint32_t kernel_tick_hz(void);
 
 /* Formats a complaint, and returns false for the caller to pass on. */
 __attribute__((format(printf, 2, 3))) bool complain(struct complaint *complaint, const char *format,

@@ -1,0 +1,197 @@
+#include "format/output_path.h"
+
+#include "format/recording_file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+
+enum { SUFFIX_ROOM = 32, MAX_SYMBOLIC_LINKS = 40 };
+
+int launcher_rank(void)
+{
+    /* MPI first: under Slurm, mpirun's processes share their daemon's SLURM_PROCID. */
+    static const char *const variables[] = {"OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK",
+                                            "MV2_COMM_WORLD_RANK", "SLURM_PROCID"};
+    for (size_t i = 0; i < sizeof variables / sizeof *variables; i++) {
+        const char *text = getenv(variables[i]);
+        char *end;
+        long rank = text ? strtol(text, &end, 10) : -1;
+        if (rank >= 0 && rank <= INT_MAX && end != text && !*end)
+            return (int)rank;
+    }
+    return -1;
+}
+
+static bool expand_placeholder(char letter, int pid, char *text, size_t size)
+{
+    time_t now = time(NULL);
+    struct tm utc;
+    switch (letter) {
+    case '%':
+        return snprintf(text, size, "%%");
+    case 'p':
+        return snprintf(text, size, "%d", pid);
+    case 'h':
+        return gethostname(text, size) == 0;
+    case 'r':
+        return snprintf(text, size, "%d", launcher_rank() < 0 ? 0 : launcher_rank());
+    case 't':
+        return strftime(text, size, "%Y%m%d-%H%M%S", gmtime_r(&now, &utc));
+    default:
+        return false;
+    }
+}
+
+static bool append(char path[PATH_MAX], const char *text)
+{
+    size_t length = strlen(path);
+    return length + snprintf(path + length, PATH_MAX - length, "%s", text) < PATH_MAX - SUFFIX_ROOM;
+}
+
+static char *file_name_in(char *path)
+{
+    char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+/* A profile goes where a link points, as a shell's redirection would; the link stays. */
+static bool follow_links(char path[PATH_MAX])
+{
+    for (int links = 0; links < MAX_SYMBOLIC_LINKS; links++) {
+        char target[PATH_MAX] = "";
+        struct stat status;
+        if ((stat(path, &status) == 0 && !S_ISREG(status.st_mode)) ||
+            readlink(path, target, sizeof target - 1) < 0)
+            break;
+        *(target[0] == '/' ? path : file_name_in(path)) = '\0';
+        if (!append(path, target))
+            return false;
+    }
+    return true;
+}
+
+bool output_path_expand(const char *pattern, int pid, char path[PATH_MAX],
+                        struct complaint *complaint)
+{
+    pattern = pattern ? pattern : DEFAULT_OUTPUT;
+    path[0] = '\0';
+    if (pattern[0] != '/' && !getcwd(path, PATH_MAX))
+        return complain(complaint, "cannot find the working folder: %m; give an absolute output");
+    bool fits = strlen(path) <= 1 || append(path, "/");
+    for (const char *c = pattern; fits && *c; c++) {
+        char text[HOST_NAME_MAX + 1] = {*c};
+        if (*c == '%' && !expand_placeholder(*++c, pid, text, sizeof text)) {
+            errno = EINVAL;
+            return complain(complaint,
+                            "the output '%s' has an unknown placeholder; use %%p, %%h, %%r, %%t, "
+                            "or %%%% for a percent sign",
+                            pattern);
+        }
+        fits = append(path, text);
+    }
+    if (fits && follow_links(path))
+        return true;
+    errno = ENAMETOOLONG;
+    return complain(complaint, "the output's path is too long; choose a shorter one");
+}
+
+int output_open_draft(const char *path, char draft[PATH_MAX], struct complaint *complaint)
+{
+    snprintf(draft, PATH_MAX, "%s", path);
+    *file_name_in(draft) = '\0';
+    errno = ENAMETOOLONG;
+    int fd = append(draft, ".sprof-XXXXXX") ? mkostemp(draft, O_CLOEXEC) : -1;
+    if (fd < 0)
+        complain(complaint, "cannot write %s: %m; choose another output", path);
+    return fd;
+}
+
+enum occupant { VACANT, PROFILE, LIVE_PROFILE, FOREIGN };
+
+static enum occupant occupant_of(const char *path)
+{
+    struct stat status;
+    if (lstat(path, &status) != 0)
+        return VACANT;
+    if (!S_ISREG(status.st_mode))
+        return FOREIGN;
+    if (status.st_size == 0) /* as mktemp leaves it */
+        return VACANT;
+    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (fd < 0)
+        return FOREIGN;
+    struct file_prefix prefix;
+    enum occupant occupant = FOREIGN;
+    if (read(fd, &prefix, sizeof prefix) == sizeof prefix &&
+        memcmp(prefix.magic, FORMAT_MAGIC, sizeof prefix.magic) == 0)
+        occupant = recording_is_live(fd) ? LIVE_PROFILE : PROFILE;
+    close(fd);
+    return occupant;
+}
+
+static bool refuse_foreign(const char *path, struct complaint *complaint)
+{
+    errno = EEXIST;
+    return complain(complaint,
+                    "%s is not a profile that sprof can read, and will not be replaced; move it, "
+                    "or choose another output",
+                    path);
+}
+
+static bool make_way(char path[PATH_MAX], struct complaint *complaint)
+{
+    enum occupant occupant = occupant_of(path);
+    if (occupant == FOREIGN)
+        return refuse_foreign(path, complaint);
+    if (occupant == LIVE_PROFILE) {
+        size_t length = strlen(path);
+        unsigned number = getpid();
+        do
+            snprintf(path + length, PATH_MAX - length, ".%u", number++);
+        while (occupant_of(path) != VACANT);
+    } else if (occupant == PROFILE) {
+        char old[PATH_MAX + SUFFIX_ROOM];
+        snprintf(old, sizeof old, "%s.old", path);
+        if (occupant_of(old) == FOREIGN)
+            return refuse_foreign(old, complaint);
+        if (rename(path, old) != 0)
+            return complain(complaint, "cannot move the earlier profile to %s: %m", old);
+    }
+    return true;
+}
+
+/* Runs that start together take turns. The wait is bounded, because the lock may be a stranger's,
+ * such as that of `flock . make`. */
+static int lock_folder_of(const char *path)
+{
+    char folder[PATH_MAX];
+    snprintf(folder, sizeof folder, "%s", path);
+    *file_name_in(folder) = '\0';
+    int fd = open(*folder ? folder : ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    for (int tries = 0; tries < 500 && flock(fd, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+         tries++)
+        usleep(1000);
+    return fd;
+}
+
+bool output_publish(const char *draft, char path[PATH_MAX], struct complaint *complaint)
+{
+    int folder = lock_folder_of(path);
+    bool published = make_way(path, complaint) &&
+                     (rename(draft, path) == 0 ||
+                      complain(complaint, "cannot write %s: %m; choose another output", path));
+    int error = errno;
+    if (!published)
+        unlink(draft);
+    if (folder >= 0)
+        close(folder);
+    errno = error;
+    return published;
+}
