@@ -141,7 +141,9 @@ struct process_block {
     uint64_t start_ns, end_ns; /* end_ns stays 0 after a sudden death */
     uint64_t cpu_ns[2];        /* by the process's own clock, when last read; 0 if never */
     recording_ref executable;  /* a module */
-    uint32_t forked;           /* 1 if this image came from fork, 0 if from exec */
+    uint8_t forked;            /* 1 if this image came from fork, 0 if from exec */
+    uint8_t foreign_pids;      /* its pid namespace is not the recorder's */
+    uint8_t reserved[2];
     char name[THREAD_NAME_SIZE];
     char arguments[];
 };
