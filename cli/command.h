@@ -3,10 +3,16 @@
  * cli/NAME.c, and is listed here and in cli/command.c. */
 #pragma once
 
-#include <glib.h>
-#include <stdbool.h>
+#include "report/options.h"
 
-enum status { STATUS_OK, STATUS_FAILED, STATUS_WRONG_CALL };
+enum status {
+    STATUS_OK,
+    STATUS_FAILED,
+    STATUS_WRONG_CALL,
+    STATUS_RUN_FAILED = 125, /* these three are as in env and the shells */
+    STATUS_CANNOT_EXECUTE,
+    STATUS_NOT_FOUND,
+};
 
 /* What an option takes, and so the type that its `value` points to. */
 enum option_kind {
@@ -18,6 +24,8 @@ enum option_kind {
     OPTION_NUMBER,   /* double, at least 0; a trailing % is allowed */
     OPTION_DURATION, /* uint64_t, in nanoseconds, above 0 */
     OPTION_SETTING,  /* struct settings (format/settings.h), set by the option's name */
+    OPTION_VIEW,     /* nothing: these come from report/options.h, by `view_groups` */
+    OPTION_HELP,     /* nothing: every command has it */
 };
 
 /* An option that is not given leaves its value alone. */
@@ -42,8 +50,6 @@ enum operands {
     OPERANDS_NAME,     /* one of sprof's commands */
 };
 
-struct view_options;
-
 struct invocation {
     char **operands; /* ends with NULL */
     int operand_count;
@@ -56,11 +62,12 @@ struct command {
     const char *synopsis;    /* of the operands, such as "[FILE...]" */
     const char *description; /* sentences, unwrapped; "\n" parts paragraphs */
     enum operands operands;
-    const char *actions;                    /* "a|b|c", or NULL */
-    const struct command_option *options;   /* ends with {0}; may be NULL */
-    unsigned view_groups;                   /* the view options that it takes, or 0 */
-    const struct command_example *examples; /* ends with {0} */
-    int (*main)(const struct invocation *invocation); /* returns the exit status */
+    const char *actions;                  /* "a|b|c", or NULL */
+    const struct command_option *options; /* ends with {0}; may be NULL */
+    unsigned view_groups;                 /* the VIEW_OPTION_ kinds that it takes, or 0 */
+    void (*set_view_defaults)(struct view_options *view); /* before parsing; may be NULL */
+    const struct command_example *examples;               /* ends with {0} */
+    int (*main)(const struct invocation *invocation);     /* returns the exit status */
 };
 
 extern const struct command run_command, report_command, annotate_command, zones_command,
@@ -68,7 +75,13 @@ extern const struct command run_command, report_command, annotate_command, zones
     ctl_command, help_command;
 
 /* In the order that help lists them; ends with NULL. */
-extern const struct command *const commands[];
+extern const struct command *commands[];
 
 /* Returns NULL if there is none of that name. */
 const struct command *command_named(const char *name);
+
+/* Its own options, its view options and --help, as struct command_option. The caller frees it. */
+GArray *command_options(const struct command *command);
+
+/* The words that an option's argument must be one of, as "a|b|c", or NULL. */
+const char *option_choices(const struct command_option *option);

@@ -8,10 +8,11 @@
 
 struct destination {
     FILE *stream; /* write here; errors are noticed by destination_commit */
-    char *path, *draft;
+    char *path, *target, *draft;
 };
 
-/* NULL and "-" mean stdout. A device or a pipe is written in place. Refuses to replace a profile. */
+/* NULL and "-" mean stdout. A device or a pipe is written in place. Refuses to replace a profile.
+ */
 struct destination *destination_open(const char *path, GError **error);
 
 /* Puts what was written in its place. */

@@ -11,3 +11,6 @@ enum load_flags {
 /* Merges `count` files, or reads DEFAULT_OUTPUT if there are none, showing progress on a terminal.
  * Returns NULL, with a message printed, on failure. The caller destroys the profile. */
 struct profile *load_profiles(char *const *paths, int count, unsigned flags);
+
+/* The second half of that, for a profile that came another way. */
+void symbolize_with_progress(struct profile *profile, unsigned flags);

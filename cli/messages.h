@@ -9,8 +9,9 @@ G_GNUC_PRINTF(1, 2) void note(const char *format, ...);
 /* These name the cause and the remedy, and return the status for the command to pass on. */
 G_GNUC_PRINTF(1, 2) int fail(const char *format, ...);
 int fail_with(const GError *error);
-/* Also points to the command's --help. */
+/* Also points to the --help of `command`, which may be NULL. */
 G_GNUC_PRINTF(2, 3) int wrong_call(const struct command *command, const char *format, ...);
+int unknown_command(const char *name);
 
 /* If stderr is a terminal and a second passes before progress_end, a line there shows `activity`
  * (a literal, such as "Reading symbols") and the time so far. Another call changes the activity.

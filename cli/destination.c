@@ -1,0 +1,105 @@
+#include "cli/destination.h"
+
+#include "format/output_path.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static bool cannot_write(const struct destination *destination, int cause, GError **error)
+{
+    g_set_error(error, G_FILE_ERROR, g_file_error_from_errno(cause),
+                "cannot write %s: %s; name another place with -o", destination->path,
+                g_strerror(cause));
+    return false;
+}
+
+static bool holds_profile(const char *path)
+{
+    char magic[sizeof FORMAT_MAGIC - 1] = {0};
+    FILE *file = fopen(path, "re");
+    if (!file)
+        return false;
+    bool matches =
+        fread(magic, sizeof magic, 1, file) == 1 && memcmp(magic, FORMAT_MAGIC, sizeof magic) == 0;
+    fclose(file);
+    return matches;
+}
+
+/* /dev/stdout and its like must be written in place even when they lead to an ordinary file. */
+static bool names_a_descriptor(const char *path)
+{
+    return g_str_has_prefix(path, "/dev/std") || g_str_has_prefix(path, "/dev/fd/") ||
+           g_str_has_prefix(path, "/proc/self/fd/");
+}
+
+static bool open_draft(struct destination *destination, GError **error)
+{
+    if (holds_profile(destination->path)) {
+        g_set_error(error, G_FILE_ERROR, G_FILE_ERROR_EXIST,
+                    "%s is a profile, which this would destroy; name another file with -o",
+                    destination->path);
+        return false;
+    }
+    /* A symbolic link stays one, and what it leads to is replaced. */
+    g_autofree char *real = realpath(destination->path, NULL);
+    if (real && access(real, W_OK) != 0)
+        return cannot_write(destination, errno, error);
+    destination->target = g_strdup(real ?: destination->path);
+    char draft[PATH_MAX];
+    struct complaint complaint;
+    int fd = output_open_draft(destination->target, draft, &complaint);
+    if (fd < 0)
+        return cannot_write(destination, errno, error);
+    destination->draft = g_strdup(draft);
+    destination->stream = fdopen(fd, "w");
+    return destination->stream || cannot_write(destination, errno, error);
+}
+
+struct destination *destination_open(const char *path, GError **error)
+{
+    g_autoptr(Destination) destination = g_new0(struct destination, 1);
+    struct stat status;
+    if (!path || strcmp(path, "-") == 0) {
+        destination->stream = stdout;
+        return g_steal_pointer(&destination);
+    }
+    destination->path = g_strdup(path);
+    if (names_a_descriptor(path) || (stat(path, &status) == 0 && !S_ISREG(status.st_mode))) {
+        destination->stream = fopen(path, "ae");
+        if (!destination->stream)
+            cannot_write(destination, errno, error);
+    } else {
+        open_draft(destination, error);
+    }
+    return destination->stream ? g_steal_pointer(&destination) : NULL;
+}
+
+bool destination_commit(struct destination *destination, GError **error)
+{
+    if (destination->stream == stdout)
+        return true;
+    int earlier_cause = ferror(destination->stream) ? errno ?: EIO : 0;
+    if (fclose(g_steal_pointer(&destination->stream)) != 0)
+        return cannot_write(destination, errno, error);
+    if (earlier_cause)
+        return cannot_write(destination, earlier_cause, error);
+    if (destination->draft && rename(destination->draft, destination->target) != 0)
+        return cannot_write(destination, errno, error);
+    g_clear_pointer(&destination->draft, g_free);
+    return true;
+}
+
+void destination_destroy(struct destination *destination)
+{
+    if (destination->stream && destination->stream != stdout)
+        fclose(destination->stream);
+    if (destination->draft)
+        unlink(destination->draft);
+    g_free(destination->path);
+    g_free(destination->target);
+    g_free(destination->draft);
+    g_free(destination);
+}

@@ -1,0 +1,106 @@
+#include "cli/terminal.h"
+
+#include "cli/messages.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+enum { USUAL_WIDTH = 80, USUAL_HEIGHT = 24, WIDTH_MAX = 10000 };
+
+static FILE *paged;
+static char *paged_text;
+static size_t paged_size;
+
+static const char *variable_if_set(const char *name)
+{
+    const char *value = getenv(name);
+    return value && *value ? value : NULL;
+}
+
+/* Goes by the locale's name, because over ssh that locale is often not installed. */
+static bool locale_is_utf8(void)
+{
+    const char *locale =
+        variable_if_set("LC_ALL") ?: variable_if_set("LC_CTYPE") ?: variable_if_set("LANG") ?: "C";
+    return strcasestr(locale, "UTF-8") || strcasestr(locale, "UTF8");
+}
+
+struct terminal terminal_of(FILE *stream)
+{
+    struct terminal terminal = {.is_terminal = isatty(fileno(stream)), .utf8 = locale_is_utf8()};
+    if (terminal.is_terminal) {
+        struct winsize size = {0};
+        ioctl(fileno(stream), TIOCGWINSZ, &size);
+        terminal.width = size.ws_col ?: USUAL_WIDTH;
+        terminal.height = size.ws_row ?: USUAL_HEIGHT;
+        terminal.can_redraw = g_strcmp0(getenv("TERM"), "dumb") != 0;
+        terminal.colour = terminal.can_redraw && !variable_if_set("NO_COLOR");
+    }
+    guint64 columns;
+    if (g_ascii_string_to_unsigned(getenv("COLUMNS") ?: "", 10, 1, WIDTH_MAX, &columns, NULL))
+        terminal.width = columns;
+    return terminal;
+}
+
+struct text_style text_style_of(FILE *stream)
+{
+    struct terminal terminal = terminal_of(stream);
+    return (struct text_style){terminal.width, terminal.colour, terminal.utf8};
+}
+
+FILE *paged_stdout(void)
+{
+    if (!paged && terminal_of(stdout).can_redraw)
+        paged = open_memstream(&paged_text, &paged_size);
+    return paged ?: stdout;
+}
+
+static bool fits_on_screen(void)
+{
+    unsigned lines = 0;
+    for (size_t i = 0; i < paged_size; i++)
+        lines += paged_text[i] == '\n';
+    return lines < terminal_of(stdout).height;
+}
+
+/* Returns false if there is no pager to show the text. */
+static bool show_in_pager(void)
+{
+    const char *pager = getenv("SPROF_PAGER") ?: getenv("PAGER") ?: "less";
+    if (!*pager)
+        return false;
+    g_autofree char *found = NULL;
+    if (strcmp(pager, "less") == 0 && !(found = g_find_program_in_path(pager)))
+        return false;
+    setenv("LESS", "FRX", false);
+    setenv("LV", "-c", false);
+    fflush(stdout);
+    FILE *pipe = popen(pager, "w");
+    if (!pipe)
+        return false;
+    /* Ctrl-C belongs to the pager now, and quitting it early is no failure. */
+    signal(SIGINT, SIG_IGN);
+    signal(SIGPIPE, SIG_IGN);
+    fwrite(paged_text, 1, paged_size, pipe);
+    int status = pclose(pipe);
+    return !WIFEXITED(status) || WEXITSTATUS(status) != STATUS_NOT_FOUND;
+}
+
+bool stdout_finish(void)
+{
+    if (paged) {
+        fclose(g_steal_pointer(&paged));
+        if (fits_on_screen() || !show_in_pager())
+            fwrite(paged_text, 1, paged_size, stdout);
+        free(g_steal_pointer(&paged_text));
+    }
+    errno = 0;
+    if (fflush(stdout) == 0 && !ferror(stdout))
+        return true;
+    fail("cannot write to standard output%s%s", errno ? ": " : "", errno ? g_strerror(errno) : "");
+    return false;
+}
