@@ -11,6 +11,7 @@
 struct load_options {
     bool timeline;            /* fill the event and zone event tables too */
     bool previous_generation; /* of a raw recording: the one that recording_turn has just ended */
+    bool ended; /* its processes are gone, though the caller has it mapped: not "up to now" */
 };
 
 struct profile *profile_load(const char *path, const struct load_options *options, GError **error);
@@ -19,7 +20,7 @@ struct profile *profile_load(const char *path, const struct load_options *option
 struct profile *profile_load_all(const char *const *paths, size_t count,
                                  const struct load_options *options, GError **error);
 
-/* A snapshot of a recording that is mapped, `size` bytes of it, and that may be going on. */
+/* A snapshot of a recording that is mapped shared, `size` bytes of it, and that may be going on. */
 struct profile *profile_load_recording(const struct recording_header *recording, size_t size,
                                        const struct load_options *options, GError **error);
 

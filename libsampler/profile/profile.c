@@ -335,6 +335,13 @@ const struct profile_source *profile_find_source(const struct profile *profile, 
     return found ? PROFILE_AT(profile, source, GPOINTER_TO_UINT(found) - 1) : NULL;
 }
 
+void profile_index_sources(struct profile *profile)
+{
+    for (uint32_t i = PROFILE_COUNT(profile, source); i; i--)
+        g_hash_table_insert(profile->indexes->sources,
+                            (char *)PROFILE_AT(profile, source, i - 1)->path, GUINT_TO_POINTER(i));
+}
+
 static int compare_line_numbers(const void *left, const void *right)
 {
     const struct profile_source_line *a = left, *b = right;

@@ -228,6 +228,8 @@ uint32_t profile_add_zone_total(struct profile *profile, const struct profile_zo
 uint32_t profile_add_source(struct profile *profile, const struct profile_source *source,
                             const struct profile_source_line *lines);
 
+/* Makes sources that were appended to the table directly known to the next two. */
+void profile_index_sources(struct profile *profile);
 /* The source at `path`, or NULL. */
 const struct profile_source *profile_find_source(const struct profile *profile, const char *path);
 /* The kept text of one of its lines, or NULL. */

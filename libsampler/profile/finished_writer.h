@@ -1,0 +1,29 @@
+/* Writes the sections of a finished profile to a stream. Private to profile/.
+ *
+ * Errors are kept in the writer, which does nothing more after the first. */
+#pragma once
+
+#include "profile/schema.h"
+
+#include <stdio.h>
+#include <zstd.h>
+
+typedef struct finished_writer {
+    FILE *out; /* the caller's */
+    int error; /* an errno value, or 0 */
+    uint32_t written[SECTION_KINDS];
+    ZSTD_CCtx *zstd;
+} finished_writer;
+
+finished_writer finished_writer_start(FILE *out);
+void finished_writer_clear(finished_writer *writer);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(finished_writer, finished_writer_clear)
+
+/* A whole file. */
+void write_finished(finished_writer *writer, const struct profile *profile);
+
+/* Or a file in steps: its start with the tables that all runs share, any number of parts with the
+ * tables that belong to runs, and its end. */
+void write_shared_tables(finished_writer *writer, const struct profile *profile);
+void write_part(finished_writer *writer, const struct profile *profile);
+void write_end(finished_writer *writer);

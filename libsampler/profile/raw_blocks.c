@@ -1,0 +1,101 @@
+/* Finds the published blocks of a raw recording. */
+#include "profile/raw_reader.h"
+
+#include <inttypes.h>
+
+enum {
+    /* A writer that dies leaves at most one block unpublished. Far more than that in a row means
+     * that the file's storage never arrived. */
+    UNPUBLISHED_LIMIT = 16 << 20,
+};
+
+_Static_assert(BLOCK_KINDS <= 16, "a raw_target has four bits for the kind");
+
+static bool is_block_size(uint32_t size)
+{
+    return size >= BLOCK_MIN_SIZE && size <= BLOCK_MAX_SIZE && (size & (size - 1)) == 0;
+}
+
+/* The kind and the count are what publish, so they are read before what they vouch for. */
+static bool copy_head(const struct raw_reader *reader, uint64_t offset, struct block *head)
+{
+    const struct block *shared = cursor_peek(&reader->file, offset, sizeof *shared);
+    if (!shared)
+        return false;
+    uint32_t kind = __atomic_load_n(&shared->kind, __ATOMIC_ACQUIRE);
+    uint32_t count = __atomic_load_n(&shared->count, __ATOMIC_ACQUIRE);
+    *head = *shared;
+    head->kind = kind;
+    head->count = count;
+    return true;
+}
+
+struct cursor raw_records(const struct raw_reader *reader, const struct raw_block *block,
+                          size_t fixed_size, size_t record_size)
+{
+    uint64_t offset = raw_offset(block->ref);
+    uint64_t whole = MIN(block->head.size, reader->file.size - MIN(offset, reader->file.size));
+    uint64_t room = whole > fixed_size ? (whole - fixed_size) / record_size : 0;
+    size_t size = MIN(block->head.count, room) * record_size;
+    return cursor_over(cursor_peek(&reader->file, offset + fixed_size, size), size);
+}
+
+bool raw_copy_block(const struct raw_reader *reader, recording_ref ref, enum block_kind kind,
+                    void *out, size_t size)
+{
+    return raw_target(reader, ref, kind) &&
+           cursor_copy(&reader->file, raw_offset(ref), out, size) &&
+           ((struct block *)out)->size >= size;
+}
+
+static void mark_targets(struct raw_reader *reader, const struct raw_block *block)
+{
+    if (block->head.kind != BLOCK_NODES) {
+        if (!reader->targets[block->ref].kind)
+            reader->targets[block->ref].kind = block->head.kind;
+        return;
+    }
+    size_t count = raw_records(reader, block, sizeof(struct block), RECORDING_REF_UNIT).size /
+                   RECORDING_REF_UNIT;
+    for (struct raw_target *node = &reader->targets[block->ref + 1]; count; node++, count--)
+        if (!node->kind)
+            node->kind = BLOCK_NODES;
+}
+
+static bool count_fits(const struct block *head)
+{
+    size_t room = head->size - sizeof *head;
+    if (head->kind == BLOCK_SAMPLES)
+        return head->count <= room / sizeof(struct sample_record);
+    if (head->kind == BLOCK_NODES)
+        return head->count <= room / sizeof(struct node_record);
+    return true;
+}
+
+bool raw_walk_blocks(struct raw_reader *reader)
+{
+    g_array_set_size(reader->blocks, 0);
+    uint64_t offset = RECORDING_HEADER_SIZE, published_until = offset;
+    struct block head;
+    while (copy_head(reader, offset, &head)) {
+        bool sized = is_block_size(head.size);
+        if (head.kind == BLOCK_UNPUBLISHED) {
+            offset += sized ? head.size : BLOCK_MIN_SIZE;
+            if (offset - published_until <= UNPUBLISHED_LIMIT)
+                continue;
+            reader->cut_short = true;
+            break;
+        }
+        if (!sized || (!count_fits(&head) && !reader->input->live))
+            return input_damaged(reader->input, "the block at byte %" PRIu64 " has a wrong %s",
+                                 offset, sized ? "count" : "size");
+        if (head.kind != BLOCK_FREE && head.kind < BLOCK_KINDS) {
+            struct raw_block block = {head, offset / RECORDING_REF_UNIT};
+            g_array_append_val(reader->blocks, block);
+            mark_targets(reader, &block);
+        }
+        input_touch(reader->input, head.size);
+        published_until = offset += head.size;
+    }
+    return true;
+}

@@ -1,0 +1,108 @@
+/* What the raw_*.c files share while they turn one generation of a recording into a profile.
+ * Private to profile/.
+ *
+ * The recording may be live, cut short or damaged. So records are copied before they are checked,
+ * and a ref is followed only if the walk over the blocks found the expected kind of thing there. */
+#pragma once
+
+#include "profile/input.h"
+
+/* A published block. `head` is a copy, whose `size` was checked; its `count` was not. */
+struct raw_block {
+    struct block head;
+    recording_ref ref;
+};
+
+/* What lies at a ref, and the row that it became. */
+struct raw_target {
+    uint32_t kind : 4;       /* enum block_kind; BLOCK_NODES at a node, not at its block */
+    uint32_t row_after : 28; /* the row plus one, or 0; what a row is depends on the kind */
+};
+
+struct raw_reader {
+    struct input *input;
+    struct profile *profile;
+    struct recording_header header; /* a copy */
+    struct cursor file;             /* as far as there can be blocks */
+    GArray *blocks;                 /* of struct raw_block, in the file's order */
+    struct raw_target *targets;     /* one for each ref */
+    bool cut_short;
+
+    uint32_t generation;
+    struct generation_totals totals;
+    uint64_t start_ns, end_ns; /* of the generation, CLOCK_MONOTONIC */
+    uint64_t end_active_ns;
+    uint64_t damaged_samples;
+
+    GArray *processes, *threads; /* of struct raw_process and raw_thread */
+};
+
+struct raw_process {
+    struct raw_block block;
+    struct process_block record;
+    uint64_t end_ns; /* by its own word or its successor's start; 0 if unknown */
+    uint32_t row;    /* in the profile, or NO_INDEX */
+};
+
+struct raw_thread {
+    struct thread_block record;
+    uint32_t process; /* in the reader's `processes` */
+    uint32_t row;     /* in the profile, or NO_INDEX */
+    uint64_t end_ns;  /* its own or its process's; 0 if unknown */
+    uint64_t last_event_ns;
+};
+
+static inline uint64_t raw_offset(recording_ref ref)
+{
+    return (uint64_t)ref * RECORDING_REF_UNIT;
+}
+
+/* NULL unless `ref` leads to something of that kind. */
+static inline struct raw_target *raw_target(const struct raw_reader *reader, recording_ref ref,
+                                            enum block_kind kind)
+{
+    bool found = ref < reader->file.size / RECORDING_REF_UNIT && reader->targets[ref].kind == kind;
+    return found ? &reader->targets[ref] : NULL;
+}
+
+/* A CLOCK_MONOTONIC time as a place on the run's timeline. */
+static inline uint64_t raw_time(const struct raw_reader *reader, uint64_t time_ns)
+{
+    return CLAMP(time_ns, reader->start_ns, reader->end_ns) - reader->start_ns;
+}
+
+/* raw_blocks.c */
+
+/* Fills `blocks` and `targets`. May be called again, to catch up with a live recording. */
+bool raw_walk_blocks(struct raw_reader *reader);
+
+/* Copies the first `size` bytes of the block at `ref`, if it is of that kind and has them. */
+bool raw_copy_block(const struct raw_reader *reader, recording_ref ref, enum block_kind kind,
+                    void *out, size_t size);
+
+/* The records of `record_size` bytes that follow a block's fixed part: as many as it counts and as
+ * are whole in the file. */
+struct cursor raw_records(const struct raw_reader *reader, const struct raw_block *block,
+                          size_t fixed_size, size_t record_size);
+
+/* raw_tasks.c */
+
+/* Copies the process and thread blocks, and with them the waits in progress. */
+void raw_copy_tasks(struct raw_reader *reader);
+/* Adds those that lived during the generation, and the launches that went unanswered. */
+void raw_add_tasks(struct raw_reader *reader);
+/* The thread at `ref`, now in the profile at its `row`; or NULL. */
+struct raw_thread *raw_thread(struct raw_reader *reader, recording_ref ref);
+/* The first process's command line, or NULL. The profile owns it. */
+const char *raw_command(struct raw_reader *reader);
+uint64_t raw_cpu_time(const struct raw_reader *reader);
+
+/* raw_stacks.c: rows of the profile, added when first asked for; NO_INDEX for a bad ref. */
+
+uint32_t raw_module(struct raw_reader *reader, recording_ref ref);
+uint32_t raw_node(struct raw_reader *reader, recording_ref ref);
+
+/* raw_samples.c */
+
+/* Adds the samples of `blocks`, the waits in progress, and the counts that a full file spilled. */
+bool raw_add_samples(struct raw_reader *reader, const GArray *blocks);
