@@ -10,7 +10,7 @@ void symbolize_with_progress(struct profile *profile, unsigned flags)
     progress_begin("Reading symbols");
     if (flags & LOAD_SOURCES)
         profile_make_self_contained(profile, NULL);
-    else
+    else if (!(flags & LOAD_NO_SYMBOLS))
         profile_symbolize(profile, NULL);
     progress_end();
 }

@@ -4,8 +4,9 @@
 #include "profile/profile.h"
 
 enum load_flags {
-    LOAD_TIMELINE = 1, /* keep single events; they cost memory for each sample */
-    LOAD_SOURCES = 2,  /* store the hot source lines, for a profile that will be saved */
+    LOAD_TIMELINE = 1,   /* keep single events; they cost memory for each sample */
+    LOAD_SOURCES = 2,    /* store the hot source lines, for a profile that will be saved */
+    LOAD_NO_SYMBOLS = 4, /* for what shows no frames */
 };
 
 /* Merges `count` files, or reads DEFAULT_OUTPUT if there are none, showing progress on a terminal.

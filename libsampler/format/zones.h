@@ -37,7 +37,7 @@ struct zone_sums {
 struct zone_totals_block {
     struct block block;
     recording_ref path;
-    uint32_t pooled; /* 1 if short-lived threads of the owner's process take turns in this block */
+    uint32_t reserved;
     uint64_t timings;
     struct zone_sums sums[2];
 };

@@ -1,5 +1,7 @@
 #include "report/zone_summary.h"
 
+#include "report/selection.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -111,15 +113,15 @@ static struct zone_summary summarize(const struct profile *profile, const struct
     return summary;
 }
 
-GArray *zone_summaries(const struct profile *profile, enum zone_grouping grouping,
-                       const bool *threads)
+static GArray *summarize_selected(const struct profile *profile, enum zone_grouping grouping,
+                                  const bool *threads, const bool *zones)
 {
     g_autoptr(GArray) sorted = g_array_new(false, false, sizeof(struct part));
     for (guint i = 0; i < PROFILE_COUNT(profile, zone_total); i++) {
         const struct profile_zone_total *total = PROFILE_AT(profile, zone_total, i);
         struct part part = {PROFILE_AT(profile, zone, total->zone)->name,
                             group_of(profile, grouping, total->thread), total};
-        if (total->count && (!threads || threads[total->thread]))
+        if (total->count && (!threads || threads[total->thread]) && (!zones || zones[total->zone]))
             g_array_append_val(sorted, part);
     }
     g_array_sort(sorted, compare_parts);
@@ -134,4 +136,37 @@ GArray *zone_summaries(const struct profile *profile, enum zone_grouping groupin
     }
     g_array_sort(summaries, compare_sums); /* stable, so equal sums stay in order of name */
     return summaries;
+}
+
+GArray *zone_summaries(const struct profile *profile, enum zone_grouping grouping,
+                       const bool *threads)
+{
+    return summarize_selected(profile, grouping, threads, NULL);
+}
+
+void zone_selection_init(struct zone_selection *selection, const struct profile *profile,
+                         const struct view_options *options)
+{
+    selection->threads = g_new(bool, PROFILE_COUNT(profile, thread));
+    selection->zones = g_new(bool, PROFILE_COUNT(profile, zone));
+    for (guint i = 0; i < PROFILE_COUNT(profile, thread); i++)
+        selection->threads[i] = selects_thread(options, profile, i);
+    for (guint i = 0; i < PROFILE_COUNT(profile, zone); i++)
+        selection->zones[i] = selects_zone(options, profile, i);
+}
+
+void zone_selection_deinit(struct zone_selection *selection)
+{
+    g_free(selection->threads);
+    g_free(selection->zones);
+}
+
+GArray *zone_summaries_in_view(const struct profile *profile, const struct view_options *options)
+{
+    static const enum zone_grouping groupings[] = {[BY_NOTHING] = ZONES_BY_NAME,
+                                                   [BY_THREAD] = ZONES_BY_THREAD,
+                                                   [BY_PROCESS] = ZONES_BY_PROCESS};
+    g_auto(ZoneSelection) selection;
+    zone_selection_init(&selection, profile, options);
+    return summarize_selected(profile, groupings[options->by], selection.threads, selection.zones);
 }

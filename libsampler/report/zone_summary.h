@@ -3,6 +3,7 @@
 #pragma once
 
 #include "profile/profile.h"
+#include "report/options.h"
 
 enum zone_grouping { ZONES_BY_NAME, ZONES_BY_THREAD, ZONES_BY_PROCESS, ZONES_BY_RUN };
 
@@ -21,3 +22,16 @@ struct zone_summary {
  * each of the profile's threads, to select them; NULL takes all. */
 GArray *zone_summaries(const struct profile *profile, enum zone_grouping grouping,
                        const bool *threads);
+
+/* The same, of the threads and zones that the options select, grouped by --by. */
+GArray *zone_summaries_in_view(const struct profile *profile, const struct view_options *options);
+
+/* What the options select: a flag for each of a profile's threads, and for each of its zones. */
+typedef struct zone_selection {
+    bool *threads, *zones;
+} ZoneSelection;
+
+void zone_selection_init(struct zone_selection *selection, const struct profile *profile,
+                         const struct view_options *options);
+void zone_selection_deinit(struct zone_selection *selection);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ZoneSelection, zone_selection_deinit)

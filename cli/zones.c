@@ -1,0 +1,50 @@
+#include "cli/command.h"
+#include "cli/loading.h"
+#include "cli/messages.h"
+#include "cli/terminal.h"
+#include "report/zone_report.h"
+
+static struct zone_report report;
+
+static int zones_main(const struct invocation *invocation)
+{
+    report.view = invocation->view;
+    g_autoptr(GError) error = NULL;
+    if (!zone_report_check(&report, &error))
+        return wrong_call(&zones_command, "%s", error->message);
+
+    g_autoptr(Profile) profile =
+        load_profiles(invocation->operands, invocation->operand_count,
+                      LOAD_NO_SYMBOLS | (report.events ? LOAD_TIMELINE : 0));
+    if (!profile)
+        return STATUS_FAILED;
+    struct text_style style = text_style_of(stdout);
+    zone_report_print(profile, &report, &style, report.csv ? stdout : paged_stdout(), stderr);
+    return STATUS_OK;
+}
+
+const struct command zones_command = {
+    .name = "zones",
+    .summary = "show how long each timed zone took",
+    .synopsis = "[FILE...]",
+    .description =
+        "Prints a row for each name given to SPROF_ZONE, largest sum first. Self time is the sum "
+        "less the zones inside. Count, sum, min and max are exact, and p50 and p99 are within 1%.\n"
+        "To see which lines made a zone slow, use 'sprof report --zone NAME'.",
+    .options =
+        (const struct command_option[]){
+            {"csv", 0, OPTION_FLAG, &report.csv, NULL, "write CSV, with times in nanoseconds"},
+            {"events", 0, OPTION_FLAG, &report.events, NULL,
+             "list single timings, in order of time"},
+            {0},
+        },
+    .view_groups = ZONE_REPORT_VIEW_OPTIONS,
+    .examples =
+        (const struct command_example[]){
+            {"sprof zones", "the table of sprof.data"},
+            {"sprof zones --by thread", "a row for each zone on each thread"},
+            {"sprof zones --events --csv --zone '^frame$'", "every timing of frame and inside it"},
+            {0},
+        },
+    .main = zones_main,
+};

@@ -1,0 +1,19 @@
+/* The way to libsampler-reader.so, which is opened on first need and never closed.
+ *
+ * One thread reads at a time, and fork waits for it: the reader's libraries have locks of their own
+ * that a child would inherit held. Take this before the session's lock, never after. */
+#pragma once
+
+#include "capture/api/reader_ops.h"
+
+struct reader {
+    const struct reader_ops *ops; /* NULL, with sprof_error set, if the library cannot be loaded */
+    int cancel_state;
+};
+
+struct reader reader_acquire(void);
+void reader_release(const struct reader *reader);
+
+/* Holds the reader to the end of the scope. */
+#define WITH_READER(name)                                                                          \
+    const struct reader name __attribute__((cleanup(reader_release))) = reader_acquire()
