@@ -26,10 +26,22 @@ static void guard_forks(void)
     pthread_atfork(lock, unlock, unlock);
 }
 
+/* The loader knows this library's folder, even if it came by a relative path before a chdir.
+ * "$ORIGIN" would not do: under a sanitizer, that is the folder of whatever wraps dlopen. */
+static void *open_beside_self(void)
+{
+    Dl_info symbol;
+    void *self;
+    char folder[PATH_MAX] = "", path[PATH_MAX + 32];
+    if (dladdr1(&loaded, &symbol, &self, RTLD_DL_LINKMAP))
+        dlinfo(self, RTLD_DI_ORIGIN, folder);
+    snprintf(path, sizeof path, "%s/libsampler-reader.so", folder);
+    return dlopen(path, RTLD_NOW | RTLD_LOCAL);
+}
+
 static const struct reader_ops *load(void)
 {
-    /* The loader knows this library's folder, even if it came by a relative path before a chdir. */
-    void *library = dlopen("$ORIGIN/libsampler-reader.so", RTLD_NOW | RTLD_LOCAL);
+    void *library = open_beside_self();
     const struct reader_ops *ops = library ? dlsym(library, READER_OPS_SYMBOL) : NULL;
     if (!ops) {
         api_fail(ELIBACC, "%s; install libsampler-reader.so beside libsampler.so", dlerror());
