@@ -7,6 +7,7 @@
 
 enum {
     ZONE_NAME_MAX = 1000, /* bytes; a longer name is cut */
+    ZONE_PATH_MAX_DEPTH = 256,
 
     /* Single timings kept in a generation. The second half goes to long ones only, so that one
      * busy inner zone cannot empty the rest of the timeline. */

@@ -94,6 +94,8 @@ static void extend_to_last_record(struct raw_reader *reader)
         struct launch_block launch;
         if (block->head.kind == BLOCK_SAMPLES)
             extend_to(reader, sample_at(reader, block, true).time_ns);
+        else if (block->head.kind == BLOCK_ZONE_EVENTS)
+            extend_to(reader, raw_last_zone_end(reader, block));
         else if (raw_copy_block(reader, block->ref, BLOCK_LAUNCH, &launch, sizeof launch))
             extend_to(reader, launch.time_ns);
         input_touch(reader->input, block->head.size);
@@ -212,7 +214,7 @@ bool read_raw(struct input *input, struct profile *profile)
     g_autoptr(GArray) sample_blocks = list_sample_blocks(&reader);
     if (input->live && !raw_walk_blocks(&reader))
         return false;
-    if (!raw_add_samples(&reader, sample_blocks))
+    if (!raw_add_samples(&reader, sample_blocks) || !raw_add_zones(&reader))
         return false;
     add_run(&reader);
     return true;

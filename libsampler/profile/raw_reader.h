@@ -106,3 +106,12 @@ uint32_t raw_node(struct raw_reader *reader, recording_ref ref);
 
 /* Adds the samples of `blocks`, the waits in progress, and the counts that a full file spilled. */
 bool raw_add_samples(struct raw_reader *reader, const GArray *blocks);
+
+/* raw_zones.c */
+
+/* The profile's row for a zone path, added when first asked for; NO_INDEX for 0 or a bad ref. */
+uint32_t raw_zone(struct raw_reader *reader, recording_ref ref);
+/* When the last event in a BLOCK_ZONE_EVENTS ended, or 0. */
+uint64_t raw_last_zone_end(const struct raw_reader *reader, const struct raw_block *block);
+/* Adds the generation's totals, and for a timeline its single events. */
+bool raw_add_zones(struct raw_reader *reader);

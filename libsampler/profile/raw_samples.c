@@ -31,7 +31,7 @@ static void add_sample(struct raw_reader *reader, struct raw_thread *thread,
         return;
     }
     trace.thread = thread->row;
-    trace.zone = NO_INDEX;
+    trace.zone = raw_zone(reader, record.zone);
     thread->last_event_ns = MAX(thread->last_event_ns, raw_time(reader, record.time_ns));
     if (reader->input->options.timeline)
         profile_add_sample(reader->profile, &trace, thread->last_event_ns);

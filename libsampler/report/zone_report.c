@@ -158,8 +158,18 @@ static GArray *selected_events(const struct profile *profile, const struct view_
     return events;
 }
 
+static bool has_unranked_timings(const GArray *summaries)
+{
+    for (guint i = 0; i < summaries->len; i++) {
+        const struct zone_summary *summary = &g_array_index(summaries, struct zone_summary, i);
+        if (summary->ranked < summary->count)
+            return true;
+    }
+    return false;
+}
+
 static void print_notes(const struct profile *profile, const struct zone_report *report,
-                        size_t shown, FILE *notes)
+                        const GArray *shown, FILE *notes)
 {
     uint64_t timings = 0, kept = PROFILE_COUNT(profile, zone_event);
     for (guint i = 0; i < PROFILE_COUNT(profile, zone_total); i++)
@@ -170,7 +180,7 @@ static void print_notes(const struct profile *profile, const struct zone_report 
         fputs("No zone was timed. Put SPROF_ZONE(\"name\") in the code, and build it with "
               "-DSPROF_ENABLE_ZONES and -lsampler.\n",
               notes);
-    else if (timings && !shown)
+    else if (timings && !shown->len)
         fputs("No zone matches the options; leave some out to see more.\n", notes);
     if (report->events && kept < timings)
         fprintf(notes,
@@ -183,6 +193,9 @@ static void print_notes(const struct profile *profile, const struct zone_report 
                 text_count(summary.losses[LOSS_ZONES]).text,
                 summary.full ? "Record with more disk space or a larger --max-size."
                              : "Use fewer distinct names, and no zones in signal handlers.");
+    if (summary.full && !report->events && has_unranked_timings(shown))
+        fputs("The recording was full, so p50 and p99 leave out some timings; raise --max-size.\n",
+              notes);
     if (summary.cut_short)
         fputs("The file was cut short, so timings may be missing.\n", notes);
 }
@@ -213,5 +226,5 @@ void zone_report_print(const struct profile *profile, const struct zone_report *
     struct rows rows = {profile, report->events ? BY_THREAD : report->view->by, items};
     print_rows(&rows, report, style, out);
     if (notes)
-        print_notes(profile, report, items->len, notes);
+        print_notes(profile, report, items, notes);
 }

@@ -51,10 +51,10 @@ static int compare_sums(const void *left, const void *right)
 /* The ends are known exactly, so no percentile is shown beyond them. */
 static uint64_t percentile(const struct zone_summary *summary, const GArray *buckets, int percent)
 {
-    uint64_t rank = ((unsigned __int128)summary->count * percent + 99) / 100, seen = 0;
+    uint64_t rank = ((__uint128_t)summary->ranked * percent + 99) / 100, seen = 0;
     if (rank <= 1)
         return summary->min_ns;
-    for (guint i = 0; i < buckets->len && rank < summary->count; i++) {
+    for (guint i = 0; i < buckets->len && rank < summary->ranked; i++) {
         const struct zone_bucket *bucket = &g_array_index(buckets, struct zone_bucket, i);
         seen += bucket->count;
         if (seen >= rank)
@@ -76,6 +76,8 @@ static void add_percentiles(struct zone_summary *summary, const struct profile *
                 total->bucket_count);
     }
     g_array_sort(buckets, compare_buckets);
+    for (guint i = 0; i < buckets->len; i++)
+        summary->ranked += g_array_index(buckets, struct zone_bucket, i).count;
     summary->p50_ns = percentile(summary, buckets, 50);
     summary->p99_ns = percentile(summary, buckets, 99);
 }

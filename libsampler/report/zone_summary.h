@@ -14,6 +14,7 @@ struct zone_summary {
     uint64_t self_ns; /* the sum, less the zones inside */
     uint64_t min_ns, max_ns;
     uint64_t p50_ns, p99_ns; /* by nearest rank, to within 1% */
+    uint64_t ranked; /* the timings behind those two; fewer than `count` in a full recording */
     double mean_ns;
     double std_ns; /* with count - 1 in the divisor; NAN for one timing */
 };
