@@ -151,6 +151,9 @@ enum parse_result arguments_parse(const struct command *command, int count, char
             g_string_append_printf(letters, "%c%s", options[i].letter, has_argument ? ":" : "");
     }
 
+    struct complaint complaint;
+    bool variables_valid =
+        !command->settings || settings_read_environment(command->settings, &complaint);
     optind = 0;
     for (int code; (code = getopt_long(count, words, letters->str, long_options, NULL)) != -1;) {
         const struct command_option *option = option_with_code(options, code);
@@ -163,6 +166,10 @@ enum parse_result arguments_parse(const struct command *command, int count, char
             return PARSE_WANTS_HELP;
         if (!store(option, optarg, invocation->view, error))
             return PARSE_REFUSED;
+    }
+    if (!variables_valid) {
+        g_set_error_literal(error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE, complaint.text);
+        return PARSE_REFUSED;
     }
     invocation->operands = words + optind;
     invocation->operand_count = count - optind;

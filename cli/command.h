@@ -66,8 +66,9 @@ struct command {
     const struct command_option *options; /* ends with {0}; may be NULL */
     unsigned view_groups;                 /* the VIEW_OPTION_ kinds that it takes, or 0 */
     void (*set_view_defaults)(struct view_options *view); /* before parsing; may be NULL */
-    const struct command_example *examples;               /* ends with {0} */
-    int (*main)(const struct invocation *invocation);     /* returns the exit status */
+    struct settings *settings; /* is read from SPROF_ variables before parsing; may be NULL */
+    const struct command_example *examples;           /* ends with {0} */
+    int (*main)(const struct invocation *invocation); /* returns the exit status */
 };
 
 extern const struct command run_command, report_command, annotate_command, zones_command,

@@ -145,6 +145,21 @@ static bool refuse_foreign(const char *path, struct complaint *complaint)
                     path);
 }
 
+bool output_check(const char *path, struct complaint *complaint)
+{
+    char other[PATH_MAX + SUFFIX_ROOM];
+    int fd = output_open_draft(path, other, complaint);
+    if (fd < 0)
+        return false;
+    close(fd);
+    unlink(other);
+    snprintf(other, sizeof other, "%s.old", path);
+    enum occupant occupant = occupant_of(path);
+    if (occupant == PROFILE && occupant_of(other) == FOREIGN)
+        return refuse_foreign(other, complaint);
+    return occupant != FOREIGN || refuse_foreign(path, complaint);
+}
+
 static bool make_way(char path[PATH_MAX], struct complaint *complaint)
 {
     enum occupant occupant = occupant_of(path);

@@ -14,6 +14,9 @@ int launcher_rank(void);
  * errno set. */
 int output_open_draft(const char *path, char draft[PATH_MAX], struct complaint *complaint);
 
+/* Whether output_publish could put a profile at `path` now. Changes nothing. */
+bool output_check(const char *path, struct complaint *complaint);
+
 /* Renames `draft` to `path`, after moving a profile that is there to `path`.old. Refuses, with
  * errno set and the draft removed, to replace anything that is no profile. If another run still
  * records into `path`, that is left alone and `path` is changed to a free name beside it. */

@@ -1,0 +1,156 @@
+#include "cli/run/child.h"
+
+#include "cli/command.h"
+#include "cli/run/witness.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+static const int ending_signals[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM};
+static const int other_forwarded_signals[] = {SIGABRT, SIGALRM, SIGUSR1, SIGUSR2, SIGWINCH,
+                                              SIGPWR,  SIGTSTP, SIGCONT, SIGURG};
+
+static sigset_t original_mask, ending, awaited;
+static struct sigaction original_child_action;
+static bool asked_to_end;
+
+/* Keeps our own files off a closed stdin, stdout or stderr. The command finds those closed. */
+static void reserve_standard_descriptors(void)
+{
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+        if (fcntl(fd, F_GETFD) < 0)
+            open("/dev/null", O_RDWR | O_CLOEXEC);
+}
+
+void hold_signals(void)
+{
+    reserve_standard_descriptors();
+    for (size_t i = 0; i < G_N_ELEMENTS(ending_signals); i++) {
+        struct sigaction action;
+        sigaction(ending_signals[i], NULL, &action);
+        if (action.sa_handler != SIG_IGN) /* as under nohup */
+            sigaddset(&ending, ending_signals[i]);
+        sigaddset(&awaited, ending_signals[i]);
+    }
+    for (size_t i = 0; i < G_N_ELEMENTS(other_forwarded_signals); i++)
+        sigaddset(&awaited, other_forwarded_signals[i]);
+    for (int number = SIGRTMIN; number <= SIGRTMAX; number++)
+        sigaddset(&awaited, number);
+    sigaddset(&awaited, SIGCHLD);
+
+    /* With these two blocked, our own failed writes return errors. */
+    sigset_t held = awaited;
+    sigaddset(&held, SIGPIPE);
+    sigaddset(&held, SIGXFSZ);
+    sigprocmask(SIG_BLOCK, &held, &original_mask);
+    /* While SIGCHLD is ignored, a child's status is thrown away. */
+    sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, &original_child_action);
+}
+
+bool was_asked_to_end(void)
+{
+    while (sigtimedwait(&ending, NULL, &(struct timespec){0}) > 0)
+        asked_to_end = true;
+    return asked_to_end;
+}
+
+void release_signals(void)
+{
+    /* After one request to end, more are likely on their way, meant for the command. */
+    if (!was_asked_to_end())
+        sigprocmask(SIG_UNBLOCK, &ending, NULL);
+}
+
+pid_t child_start(const char *path, char *const *arguments, char *const *environment)
+{
+    int failure[2], cause = 0;
+    if (pipe2(failure, O_CLOEXEC) != 0)
+        return -1;
+    /* Not posix_spawn, which cannot leave SIGCHLD ignored, and changes glibc's own signals. */
+    pid_t child = fork();
+    if (child == 0) {
+        sigaction(SIGCHLD, &original_child_action, NULL);
+        sigprocmask(SIG_SETMASK, &original_mask, NULL);
+        execvpe(path, arguments, environment);
+        _exit(write(failure[1], &errno, sizeof errno) < 0 ? STATUS_CANNOT_EXECUTE : STATUS_FAILED);
+    }
+    if (child < 0)
+        cause = errno;
+    close(failure[1]);
+    if (read(failure[0], &cause, sizeof cause) > 0)
+        waitpid(child, NULL, 0);
+    close(failure[0]);
+    errno = cause;
+    return cause ? -1 : child;
+}
+
+void leave_descriptors_to_child(int kept)
+{
+    close_range(STDIN_FILENO, STDOUT_FILENO, 0);
+    close_range(STDERR_FILENO + 1, kept - 1, 0);
+    close_range(kept + 1, ~0U, 0);
+    reserve_standard_descriptors();
+}
+
+static void take_default_action(int number)
+{
+    sigset_t only, before;
+    sigemptyset(&only);
+    sigaddset(&only, number);
+    signal(number, SIG_DFL);
+    raise(number);
+    sigprocmask(SIG_UNBLOCK, &only, &before);
+    sigprocmask(SIG_SETMASK, &before, NULL);
+}
+
+static void forward(const siginfo_t *signal, pid_t child)
+{
+    asked_to_end |= sigismember(&ending, signal->si_signo);
+    /* A terminal signals its foreground group, but for a hangup, which goes to the leader. */
+    bool from_terminal = signal->si_code == SI_KERNEL && signal->si_signo != SIGALRM &&
+                         !(signal->si_signo == SIGHUP && getsid(0) == getpid());
+    bool sent_to_group = witness_got(signal->si_signo) || from_terminal;
+    bool from_child = signal->si_code <= 0 && signal->si_pid == child;
+    if (from_child || (sent_to_group && getpgid(child) == getpgrp()))
+        return;
+    if (signal->si_code == SI_QUEUE)
+        sigqueue(child, signal->si_signo, signal->si_value);
+    else
+        kill(child, signal->si_signo);
+}
+
+int child_wait(pid_t child)
+{
+    for (;;) {
+        siginfo_t signal;
+        int status;
+        if (sigwaitinfo(&awaited, &signal) < 0)
+            continue;
+        if (signal.si_signo != SIGCHLD)
+            forward(&signal, child);
+        else if (waitpid(child, &status, WNOHANG | WUNTRACED) != child)
+            continue;
+        else if (!WIFSTOPPED(status))
+            return status;
+        else if (WSTOPSIG(status) == SIGTSTP) /* the shell is waiting for us, not for the child */
+            take_default_action(SIGTSTP);
+    }
+}
+
+int end_as(int wait_status)
+{
+    if (!WIFSIGNALED(wait_status))
+        return WEXITSTATUS(wait_status);
+    prctl(PR_SET_DUMPABLE, 0); /* a core of ours would replace the command's */
+    take_default_action(WTERMSIG(wait_status));
+    return 128 + WTERMSIG(wait_status); /* process 1 of a container cannot kill itself */
+}
+
+int or_our_failure(int wait_status)
+{
+    return wait_status ?: W_EXITCODE(STATUS_RUN_FAILED, 0);
+}

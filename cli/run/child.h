@@ -1,0 +1,31 @@
+/* Starting the command as if we were not there, standing in for it, and ending as it did. */
+#pragma once
+
+#include <stdbool.h>
+#include <sys/types.h>
+
+/* Comes first. From here on signals wait for us, in every thread, instead of ending us. */
+void hold_signals(void);
+
+/* Lets signals end us again, once that would lose nothing. Those that came already are dropped. */
+void release_signals(void);
+
+/* Whether a signal that asks for an end, such as Ctrl-C's, has come since hold_signals. */
+bool was_asked_to_end(void);
+
+/* Runs `path` with the signal mask and dispositions that we came with. Returns -1, with errno set,
+ * if the fork or the exec failed. */
+pid_t child_start(const char *path, char *const *arguments, char *const *environment);
+
+/* Lets go of every descriptor but stderr and `kept`, so that when the child closes one, its peer
+ * notices. */
+void leave_descriptors_to_child(int kept);
+
+/* Passes signals on until the child has ended, and returns its status as waitpid gives it. */
+int child_wait(pid_t child);
+
+/* Dies of the same signal, or returns the same exit status. */
+int end_as(int wait_status);
+
+/* For when a profile was lost: the command's own failure if it failed, and else ours. */
+int or_our_failure(int wait_status);
