@@ -3,6 +3,7 @@
 #include "cli/messages.h"
 #include "format/settings.h"
 #include "profile/load.h"
+#include "report/text.h"
 #include "symbols/symbolize.h"
 
 void symbolize_with_progress(struct profile *profile, unsigned flags)
@@ -13,6 +14,26 @@ void symbolize_with_progress(struct profile *profile, unsigned flags)
     else if (!(flags & LOAD_NO_SYMBOLS))
         profile_symbolize(profile, NULL);
     progress_end();
+}
+
+void note_flaws_of_files(const struct profile *profile)
+{
+    bool cut_short = false;
+    uint64_t damaged = 0;
+    for (uint32_t i = 0, count = PROFILE_COUNT(profile, run); i < count; i++) {
+        const struct profile_run *run = PROFILE_AT(profile, run, i);
+        cut_short |= run->cut_short;
+        damaged += run->losses[LOSS_DAMAGED];
+        if (i + 1 < count && run[1].file == run->file)
+            continue;
+        if (cut_short)
+            note("%s was cut short; using what is whole in it", run->file);
+        else if (damaged)
+            note("%s is damaged; %s of its samples cannot be read, and are counted as lost",
+                 run->file, text_count(damaged).text);
+        cut_short = false;
+        damaged = 0;
+    }
 }
 
 struct profile *load_profiles(char *const *paths, int count, unsigned flags)
@@ -28,6 +49,7 @@ struct profile *load_profiles(char *const *paths, int count, unsigned flags)
         fail_with(error);
         return NULL;
     }
+    note_flaws_of_files(profile);
     symbolize_with_progress(profile, flags);
     return profile;
 }

@@ -13,5 +13,8 @@ enum load_flags {
  * Returns NULL, with a message printed, on failure. The caller destroys the profile. */
 struct profile *load_profiles(char *const *paths, int count, unsigned flags);
 
+/* Names each file that had lost its end or some of its samples. load_profiles calls this. */
+void note_flaws_of_files(const struct profile *profile);
+
 /* The second half of that, for a profile that came another way. */
 void symbolize_with_progress(struct profile *profile, unsigned flags);

@@ -38,11 +38,17 @@ bool draft_open(draft *draft, const char *path, GError **error)
     return draft_failed(draft, ENOMEM, error);
 }
 
+void draft_unlink(draft *draft)
+{
+    if (draft->name[0])
+        unlink(draft->name);
+    draft->name[0] = '\0';
+}
+
 void draft_clear(draft *draft)
 {
     g_clear_pointer(&draft->stream, fclose);
-    if (draft->name[0])
-        unlink(draft->name);
+    draft_unlink(draft);
 }
 
 char *draft_publish(draft *draft, bool overwrite, GError **error)

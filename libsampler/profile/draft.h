@@ -16,6 +16,9 @@ bool draft_open(draft *draft, const char *path, GError **error);
 void draft_clear(draft *draft);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(draft, draft_clear)
 
+/* Makes it a scratch file, which leaves nothing behind however the process ends. */
+void draft_unlink(draft *draft);
+
 /* Sets the error for a write that failed with this errno value, and returns false. */
 bool draft_failed(const draft *draft, int code, GError **error);
 

@@ -164,6 +164,16 @@ void write_part(finished_writer *writer, const struct profile *profile)
     write_timeline(writer, profile);
 }
 
+void write_spooled_parts(finished_writer *writer, FILE *spool)
+{
+    char buffer[BUFSIZ];
+    bool rewound = fseek(spool, 0, SEEK_SET) == 0;
+    for (size_t size; rewound && (size = fread(buffer, 1, sizeof buffer, spool));)
+        write_bytes(writer, buffer, size);
+    if (!rewound || ferror(spool))
+        writer->error = errno;
+}
+
 void write_end(finished_writer *writer)
 {
     write_section(writer, (struct section_header){.kind = SECTION_END}, NULL);

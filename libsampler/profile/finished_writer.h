@@ -26,4 +26,6 @@ void write_finished(finished_writer *writer, const struct profile *profile);
  * tables that belong to runs, and its end. */
 void write_shared_tables(finished_writer *writer, const struct profile *profile);
 void write_part(finished_writer *writer, const struct profile *profile);
+/* Copies all that another writer's write_part calls wrote to `spool`. */
+void write_spooled_parts(finished_writer *writer, FILE *spool);
 void write_end(finished_writer *writer);

@@ -141,6 +141,9 @@ static struct profile *read_mapped(struct input *input, int fd, size_t file_size
         return refuse_unreadable(input, errno);
     input->file = cursor_over(bytes, size);
     input->is_mapping = true;
+    struct file_prefix prefix;
+    input->live = cursor_copy(&input->file, 0, &prefix, sizeof prefix) && prefix.kind == FILE_RAW &&
+                  !input->options.ended && recording_is_live(fd);
     struct profile *profile = read_input(input);
     if (bytes)
         munmap(bytes, size);
@@ -179,7 +182,6 @@ static struct profile *read_descriptor(struct input *input, int fd)
         return refuse_unreadable(input, errno);
     if (!S_ISREG(status.st_mode) || !status.st_size)
         return read_stream(input, fd);
-    input->live = !input->options.ended && recording_is_live(fd);
     return read_mapped(input, fd, status.st_size);
 }
 

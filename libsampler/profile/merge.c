@@ -136,7 +136,7 @@ static void append_zone_timings(struct merge *merge)
     }
 }
 
-static bool clocks_agree(const struct profile *into, const struct profile *from, GError **error)
+bool profile_can_merge(const struct profile *into, const struct profile *from, GError **error)
 {
     if (!PROFILE_COUNT(into, run) || !PROFILE_COUNT(from, run))
         return true;
@@ -153,7 +153,7 @@ static bool clocks_agree(const struct profile *into, const struct profile *from,
 
 bool profile_merge(struct profile *into, const struct profile *from, GError **error)
 {
-    if (!clocks_agree(into, from, error))
+    if (!profile_can_merge(into, from, error))
         return false;
     g_autofree uint32_t *modules = g_new(uint32_t, PROFILE_COUNT(from, module));
     g_autofree uint32_t *locations = g_new(uint32_t, PROFILE_COUNT(from, location));

@@ -4,7 +4,10 @@
 
 #include "profile/profile.h"
 
-/* Adds all of `from` to `into`. Refuses to mix CPU and wall-clock time, and then changes nothing.
+/* CPU and wall-clock time do not mix. */
+bool profile_can_merge(const struct profile *into, const struct profile *from, GError **error);
+
+/* Adds all of `from` to `into`. Changes nothing if the two cannot be merged.
  * After the last one, call profile_lay_out_runs. */
 bool profile_merge(struct profile *into, const struct profile *from, GError **error);
 

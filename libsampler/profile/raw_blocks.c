@@ -11,11 +11,6 @@ enum {
 
 _Static_assert(BLOCK_KINDS <= 16, "a raw_target has four bits for the kind");
 
-static bool is_block_size(uint32_t size)
-{
-    return size >= BLOCK_MIN_SIZE && size <= BLOCK_MAX_SIZE && (size & (size - 1)) == 0;
-}
-
 /* The kind and the count are what publish, so they are read before what they vouch for. */
 static bool copy_head(const struct raw_reader *reader, uint64_t offset, struct block *head)
 {
@@ -78,7 +73,7 @@ bool raw_walk_blocks(struct raw_reader *reader)
     uint64_t offset = RECORDING_HEADER_SIZE, published_until = offset;
     struct block head;
     while (copy_head(reader, offset, &head)) {
-        bool sized = is_block_size(head.size);
+        bool sized = block_size_is_valid(head.size);
         if (head.kind == BLOCK_UNPUBLISHED) {
             offset += sized ? head.size : BLOCK_MIN_SIZE;
             if (offset - published_until <= UNPUBLISHED_LIMIT)

@@ -45,8 +45,8 @@ static bool read_header(struct raw_reader *reader)
     if (fault)
         return input_damaged(input, "its header has an impossible %s", fault);
 
-    uint64_t extent = MIN(MIN(header->used, header->committed), header->capacity);
-    reader->cut_short = extent > input->file.size && !input->live;
+    uint64_t stored = MIN(header->committed, header->capacity), extent = MIN(header->used, stored);
+    reader->cut_short = stored > input->file.size && !input->live;
     reader->file = cursor_over(input->file.bytes, MIN(extent, input->file.size));
     reader->targets = g_try_new0(struct raw_target, reader->file.size / RECORDING_REF_UNIT + 1);
     if (!reader->targets)
@@ -187,7 +187,7 @@ static uint64_t monotonic_ns(void)
 {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
-    return now.tv_sec * UINT64_C(1000000000) + now.tv_nsec;
+    return now.tv_sec * NS_PER_SECOND + now.tv_nsec;
 }
 
 bool read_raw(struct input *input, struct profile *profile)

@@ -2,8 +2,8 @@
 #include "profile/raw_reader.h"
 
 #include "format/active_clock.h"
+#include "format/settings.h"
 
-#define NS_PER_SECOND UINT64_C(1000000000)
 /* No sample stands for much more time than has passed. This allows for a first, whole period. */
 #define WEIGHT_SLACK_NS (10 * NS_PER_SECOND)
 #define STAND_IN_NAME "(recording full)"

@@ -191,14 +191,22 @@ static void add_unsampled(struct raw_reader *reader, const struct beginning *lau
     profile_add_process(reader->profile, &row);
 }
 
-/* An image that never said that it ended did so when its pid next began anything. */
+/* An image has ended by the time that its pid next begins anything. In other pid namespaces, a fork
+ * may well take the pid of a living process. */
 static void end_replaced_processes(const GArray *list)
 {
     const struct beginning *entries = (const struct beginning *)list->data;
-    for (uint32_t i = 0; i + 1 < list->len; i++)
-        if (entries[i].process && !entries[i].process->end_ns &&
-            entries[i + 1].pid == entries[i].pid)
-            entries[i].process->end_ns = entries[i + 1].time_ns;
+    for (uint32_t i = 0; i + 1 < list->len; i++) {
+        struct raw_process *process = entries[i].process;
+        const struct beginning *next = &entries[i + 1];
+        if (!process || next->pid != entries[i].pid)
+            continue;
+        bool foreign =
+            process->record.foreign_pids || (next->process && next->process->record.foreign_pids);
+        if (foreign && (process->end_ns || (next->process && next->process->record.forked)))
+            continue;
+        process->end_ns = process->end_ns ? MIN(process->end_ns, next->time_ns) : next->time_ns;
+    }
 }
 
 static void add_unanswered_launches(struct raw_reader *reader, const GArray *list)
