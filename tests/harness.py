@@ -64,13 +64,15 @@ def build(source, *flags, compiler=None):
 
 
 class Profile:
-    """A profile as `sprof export --format json` gives it. Each stack's frames are the objects."""
+    """A profile as `sprof export --format json` gives it. Each stack's frames are the objects, and
+    one that was seen in several states or zones is here once for each."""
 
     def __init__(self, *arguments):
         self.json = json.loads(sprof("export", "--format", "json", *arguments).stdout)
         self.samples = self.json["samples"]
-        self.stacks = [{**stack, "frames": [self.json["frames"][i] for i in stack["frames"]]}
-                       for stack in self.json["stacks"]]
+        self.stacks = [
+            {**stack, **part, "frames": [self.json["frames"][i] for i in stack["frames"]]}
+            for stack in self.json["stacks"] for part in stack.get("parts", [{}])]
         self.weight_ns = sum(stack["weight_ns"] for stack in self.stacks)
 
     def through(self, function):

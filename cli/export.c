@@ -1,0 +1,166 @@
+#include "cli/command.h"
+#include "cli/destination.h"
+#include "cli/export/formats.h"
+#include "cli/export/gzip.h"
+#include "cli/loading.h"
+#include "cli/messages.h"
+
+#include <string.h>
+#include <unistd.h>
+
+#define FORMAT_NAMES "json|folded|pprof|firefox|speedscope|chrome|callgrind|svg"
+
+struct format {
+    format_writer *write;
+    enum granularity granularity; /* unless --granularity is given */
+    bool has_timeline, compressed;
+    const char *file_names[5]; /* patterns in lower case, without a final .gz */
+};
+
+/* In the order of FORMAT_NAMES. Of two that match a file name, the later one is meant. */
+static const struct format formats[] = {
+    {export_json, GRANULARITY_ADDRESS, .file_names = {"*.json"}},
+    {export_folded, GRANULARITY_FUNCTION, .file_names = {"*.folded", "*.collapsed"}},
+    {export_pprof, GRANULARITY_ADDRESS, .compressed = true,
+     .file_names = {"*.pprof", "*.pb", "*.prof"}},
+    {export_firefox, GRANULARITY_ADDRESS, .has_timeline = true,
+     .file_names = {"*.firefox.json", "*.firefox"}},
+    {export_speedscope, GRANULARITY_FUNCTION, .has_timeline = true,
+     .file_names = {"*.speedscope.json", "*.speedscope"}},
+    {export_chrome, GRANULARITY_FUNCTION, .has_timeline = true,
+     .file_names = {"*.trace.json", "*.chrome.json", "*.perfetto.json", "*.trace", "*.chrome"}},
+    {export_callgrind, GRANULARITY_LINE,
+     .file_names = {"*.callgrind", "*callgrind.out", "callgrind.out.*"}},
+    {export_svg, GRANULARITY_FUNCTION, .file_names = {"*.svg"}},
+};
+
+static int format_index = -1;
+static const char *output;
+
+static const struct format *format_of_file(const char *name)
+{
+    for (size_t i = G_N_ELEMENTS(formats); i-- > 0;) {
+        const char *const *patterns = formats[i].file_names;
+        for (size_t j = 0; j < G_N_ELEMENTS(formats[i].file_names) && patterns[j]; j++) {
+            if (g_pattern_match_simple(patterns[j], name))
+                return &formats[i];
+        }
+    }
+    return NULL;
+}
+
+/* Returns false if neither --format nor the output's name says what to write. */
+static bool choose_format(struct format *chosen)
+{
+    g_autofree char *base = g_path_get_basename(output ?: "-");
+    g_autofree char *name = g_ascii_strdown(base, -1);
+    bool compressed = g_str_has_suffix(name, ".gz");
+    if (compressed)
+        *strrchr(name, '.') = '\0';
+    const struct format *format = format_index < 0 ? format_of_file(name) : &formats[format_index];
+    if (!format)
+        return false;
+    *chosen = *format;
+    chosen->compressed |= compressed;
+    return true;
+}
+
+static int ask_for_format(void)
+{
+    if (!output)
+        return wrong_call(&export_command, "say what to write: --format " FORMAT_NAMES);
+    if (g_str_has_suffix(output, ".html"))
+        return wrong_call(&export_command, "for an HTML page, use 'sprof view -o %s'", output);
+    return wrong_call(&export_command, "the name %s tells no format; add --format " FORMAT_NAMES,
+                      output);
+}
+
+static int write_view(const struct format *format, const struct view *view,
+                      struct destination *destination)
+{
+    static char buffer[1 << 16]; /* stdio's own would make a system call for every 4 KiB */
+    FILE *out = format->compressed ? gzip_stream(destination->stream) : destination->stream;
+    if (!out)
+        return fail("there is no memory left to compress the output");
+    setvbuf(out, buffer, _IOFBF, sizeof buffer);
+    if (!isatty(fileno(destination->stream)))
+        progress_begin("Exporting");
+    format->write(view, out);
+    if (format->compressed)
+        fclose(out);
+    progress_end();
+    g_autoptr(GError) error = NULL;
+    return destination_commit(destination, &error) ? STATUS_OK : fail_with(error);
+}
+
+static int export_main(const struct invocation *invocation)
+{
+    struct format format;
+    if (!choose_format(&format))
+        return ask_for_format();
+    g_autoptr(GError) error = NULL;
+    g_autoptr(Destination) destination = destination_open(output, &error);
+    if (!destination)
+        return fail_with(error);
+    if (format.compressed && isatty(fileno(destination->stream)))
+        return wrong_call(&export_command,
+                          "this output is binary, and would garble the terminal; name a file with "
+                          "-o, or redirect it");
+
+    struct view_options *options = invocation->view;
+    if (options->granularity == GRANULARITY_ADDRESS)
+        options->granularity = format.granularity;
+    bool timeline = format.has_timeline || view_options_need_timeline(options);
+    g_autoptr(Profile) profile = load_profiles(invocation->operands, invocation->operand_count,
+                                               timeline ? LOAD_TIMELINE : 0);
+    if (!profile)
+        return STATUS_FAILED;
+    g_autoptr(view) selected = view_create(profile, options);
+    view_trim(selected);
+    if (!selected->total.samples) {
+        g_autofree char *why = view_why_empty(selected);
+        note("%s", why);
+    }
+    return write_view(&format, selected, destination);
+}
+
+static void keep_everything(struct view_options *options)
+{
+    options->frames = FRAMES_ALL;
+    options->granularity = GRANULARITY_ADDRESS; /* which no option sets */
+}
+
+const struct command export_command = {
+    .name = "export",
+    .summary = "write a profile in the format of another tool",
+    .synopsis = "[FILE...]",
+    .description =
+        "Writes the profile for scripts (json), flame graph tools (folded), go tool pprof, "
+        "Pyroscope and Parca (pprof), the Firefox Profiler (firefox), speedscope, Perfetto "
+        "(chrome) or KCachegrind (callgrind), or draws it as a flame graph (svg). All frames are "
+        "kept unless --mine is given.\n"
+        "Without --format, the name of the output decides: .json, .folded, .pprof or .pb.gz, "
+        ".firefox.json, .speedscope.json, .trace.json, .callgrind or callgrind.out.*, and .svg. "
+        "A further .gz compresses any of them.",
+    .operands = OPERANDS_PROFILES,
+    .options =
+        (const struct command_option[]){
+            {"format", 'f', OPTION_CHOICE, &format_index, FORMAT_NAMES,
+             "what to write; by default, what the output's name says"},
+            {"output", 'o', OPTION_PATH, &output, "FILE", "where to write it; by default, stdout"},
+            {0},
+        },
+    .view_groups = VIEW_OPTION_WHOSE | VIEW_OPTION_NAMES | VIEW_OPTION_STACKS | VIEW_OPTION_SELECT |
+                   VIEW_OPTION_GROUP | VIEW_OPTION_MERGE | VIEW_OPTION_TRIM,
+    .set_view_defaults = keep_everything,
+    .examples =
+        (const struct command_example[]){
+            {"sprof export -o cpu.pprof", "for go tool pprof"},
+            {"sprof export --mine --granularity line -o flame.svg", "a flame graph of your lines"},
+            {"sprof export -o app.firefox.json.gz",
+             "a timeline with zones, for the Firefox Profiler"},
+            {"sprof export --format json --thread worker", "some threads' stacks, for a script"},
+            {0},
+        },
+    .main = export_main,
+};

@@ -1,0 +1,14 @@
+NEEDED_HEADERS += jansson.h:libjansson-dev zlib.h:zlib1g-dev \
+	protobuf-c/protobuf-c.h:libprotobuf-c-dev
+CLI_MODULES += jansson zlib libprotobuf-c
+BUILD_PACKAGES += protobuf-c-compiler
+TEST_PACKAGES += valgrind $(call unless_found,go,golang-go)
+
+PPROF_MESSAGES := $(BUILD)/generated/pprof.pb-c
+CLI_OBJECTS += $(BUILD)/obj/$(PPROF_MESSAGES).o
+$(BUILD)/obj/cli/export/pprof.o: $(PPROF_MESSAGES).h
+$(PPROF_MESSAGES).c $(PPROF_MESSAGES).h &: cli/export/pprof.proto | $(BUILD)/headers-found
+	@command -v protoc-c >/dev/null || \
+		{ echo "Missing package: protobuf-c-compiler. 'make deps' installs it." >&2; exit 1; }
+	@mkdir -p $(@D)
+	protoc-c -I$(<D) --c_out=$(@D) $<

@@ -1,0 +1,58 @@
+#include "cli/export/facts.h"
+
+const struct profile_module *module_of(const struct view *view, const struct view_frame *frame)
+{
+    if (frame->kind != FRAME_CODE || frame->module == NO_INDEX)
+        return NULL;
+    return PROFILE_AT(view->profile, module, frame->module);
+}
+
+const struct profile_frame *symbol_of(const struct view *view, const struct view_frame *frame)
+{
+    enum granularity granularity = view->options->granularity;
+    if (frame->kind != FRAME_CODE || frame->profile_frame == NO_INDEX ||
+        granularity == GRANULARITY_FILE || granularity == GRANULARITY_MODULE)
+        return NULL;
+    return PROFILE_AT(view->profile, frame, frame->profile_frame);
+}
+
+uint32_t first_line_of(const struct view *view, const struct view_frame *frame)
+{
+    const struct profile_frame *symbol = symbol_of(view, frame);
+    bool same_file = symbol && g_strcmp0(symbol->function_file, frame->file) == 0;
+    return same_file ? symbol->function_line : 0;
+}
+
+bool has_address(const struct view *view, const struct view_frame *frame)
+{
+    return module_of(view, frame) && view->options->granularity == GRANULARITY_ADDRESS;
+}
+
+uint64_t period_ns(const struct profile_summary *summary)
+{
+    const uint64_t second_ns = 1000000000;
+    if (summary->asked_hz)
+        return second_ns / summary->asked_hz;
+    return summary->samples ? MAX(summary->weight_ns / summary->samples, 1) : second_ns;
+}
+
+uint64_t timeline_origin_unix_ns(const struct profile *profile)
+{
+    const struct profile_run *first = NULL;
+    for (uint32_t i = 0; i < PROFILE_COUNT(profile, run); i++) {
+        const struct profile_run *run = PROFILE_AT(profile, run, i);
+        if (!first || run->offset_ns < first->offset_ns)
+            first = run;
+    }
+    return first ? first->start_unix_ns - first->offset_ns : 0;
+}
+
+uint64_t timeline_end_ns(const struct profile *profile)
+{
+    uint64_t end_ns = 0;
+    for (uint32_t i = 0; i < PROFILE_COUNT(profile, run); i++) {
+        const struct profile_run *run = PROFILE_AT(profile, run, i);
+        end_ns = MAX(end_ns, run->offset_ns + run->duration_ns);
+    }
+    return end_ns;
+}

@@ -1,0 +1,202 @@
+/* A flame graph as a picture: no script and no outside resource, so it shows wherever an image
+ * does. Widths are time, and each box has a tooltip. */
+#include "cli/export/facts.h"
+#include "cli/export/formats.h"
+#include "cli/export/labels.h"
+#include "report/costs.h"
+#include "report/text.h"
+
+#include <string.h>
+
+/* In pixels. */
+enum { WIDTH = 1200, MARGIN = 12, HEADER = 62, ROW = 18, TEXT_INSET = 4, BASELINE = 13 };
+enum { GRAPH_WIDTH = WIDTH - 2 * MARGIN, SWATCH = 10, LEGEND_ENTRY = 84 };
+#define LETTER_WIDTH 7.25
+#define THINNEST_BOX 0.1
+
+enum paint { PAINT_USER, PAINT_LIBRARY, PAINT_BLOCKED, PAINT_OTHER };
+
+/* A box takes a colour between the two of its paint, by its name, so that neighbours differ. */
+static const struct {
+    const char *name;
+    uint8_t from[3], to[3];
+} paints[] = {
+    [PAINT_USER] = {"my code", {246, 141, 86}, {253, 205, 108}},
+    [PAINT_LIBRARY] = {"library", {178, 187, 196}, {214, 220, 226}},
+    [PAINT_BLOCKED] = {"blocked", {125, 176, 234}, {176, 211, 246}},
+    [PAINT_OTHER] = {NULL, {228, 226, 220}, {228, 226, 220}},
+};
+
+struct box {
+    const char *label;
+    const struct view_frame *frame; /* NULL for the base */
+    uint32_t node, parent, depth;
+    struct amount total;
+    uint64_t blocked_ns, start_ns;
+};
+
+struct writer {
+    const struct view *view;
+    FILE *out;
+    unsigned height;
+};
+
+/* Escapes the strings among its arguments. */
+G_GNUC_PRINTF(2, 3) static void put(const struct writer *writer, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *markup = g_markup_vprintf_escaped(format, arguments);
+    va_end(arguments);
+    fputs(markup, writer->out);
+}
+
+static double pixels(const struct view *view, uint64_t ns)
+{
+    return (double)GRAPH_WIDTH * ns / MAX(view->total.weight_ns, 1);
+}
+
+/* For each node, and after them for the whole view. */
+static uint64_t *sum_blocked_time(const struct view *view)
+{
+    uint32_t count = VIEW_COUNT(view, node);
+    uint64_t *blocked_ns = g_new0(uint64_t, count + 1);
+    for (uint32_t i = 0; i < VIEW_COUNT(view, trace); i++) {
+        const struct view_trace *trace = VIEW_AT(view, trace, i);
+        if (PROFILE_AT(view->profile, trace, trace->source)->state != STATE_RUNNING)
+            blocked_ns[trace->node] += trace->amount.weight_ns;
+    }
+    for (uint32_t node = count; node-- > 0;)
+        blocked_ns[MIN(VIEW_AT(view, node, node)->parent, count)] += blocked_ns[node];
+    return blocked_ns;
+}
+
+static int compare_boxes(const void *one, const void *other)
+{
+    const struct box *a = one, *b = other;
+    if (a->depth != b->depth)
+        return a->depth < b->depth ? -1 : 1;
+    return strcmp(a->label, b->label);
+}
+
+/* The boxes that are wide enough to see, row by row. */
+static GArray *lay_out_boxes(const struct view *view, char **labels)
+{
+    uint32_t base = VIEW_COUNT(view, node);
+    g_autofree struct cost *costs = costs_of_nodes(view);
+    g_autofree uint64_t *blocked_ns = sum_blocked_time(view);
+    GArray *boxes = g_array_new(FALSE, FALSE, sizeof(struct box));
+    struct box all = {"all", NULL, base, base, 0, view->total, blocked_ns[base], 0};
+    g_array_append_val(boxes, all);
+    for (uint32_t i = 0; i < base; i++) {
+        const struct view_node *node = VIEW_AT(view, node, i);
+        struct box box = {.label = labels[node->frame],
+                          .frame = VIEW_AT(view, frame, node->frame),
+                          .node = i,
+                          .parent = MIN(node->parent, base),
+                          .depth = node->depth + 1,
+                          .total = costs[i].total,
+                          .blocked_ns = blocked_ns[i]};
+        if (pixels(view, box.total.weight_ns) >= THINNEST_BOX)
+            g_array_append_val(boxes, box);
+    }
+    g_array_sort(boxes, compare_boxes);
+
+    g_autofree uint64_t *next_child_ns = g_new0(uint64_t, base + 1);
+    for (guint i = 1; i < boxes->len; i++) {
+        struct box *box = &g_array_index(boxes, struct box, i);
+        box->start_ns = next_child_ns[box->node] = next_child_ns[box->parent];
+        next_child_ns[box->parent] += box->total.weight_ns;
+    }
+    return boxes;
+}
+
+static unsigned colour_of(enum paint paint, unsigned shade)
+{
+    unsigned colour = 0;
+    for (int i = 0; i < 3; i++) {
+        unsigned from = paints[paint].from[i], to = paints[paint].to[i];
+        colour = colour << 8 | (from + (to - from) * shade / UINT8_MAX);
+    }
+    return colour;
+}
+
+static enum paint paint_of(const struct box *box)
+{
+    if (!box->frame || box->frame->kind != FRAME_CODE)
+        return PAINT_OTHER;
+    if (box->blocked_ns > box->total.weight_ns / 2)
+        return PAINT_BLOCKED;
+    return box->frame->user ? PAINT_USER : PAINT_LIBRARY;
+}
+
+static void put_tooltip(const struct writer *writer, const struct box *box)
+{
+    put(writer, "<title>%s (%s sample%s, %.2f%%, %s", box->label,
+        text_count(box->total.samples).text, box->total.samples == 1 ? "" : "s",
+        view_percent(writer->view, box->total), text_duration(box->total.weight_ns).text);
+    if (box->blocked_ns)
+        put(writer, ", of which %s blocked", text_duration(box->blocked_ns).text);
+    put(writer, ")</title>");
+}
+
+static void put_text(const struct writer *writer, const char *kind, double x, unsigned y,
+                     double width, const char *label)
+{
+    const int fewest_letters = 3, letters = width / LETTER_WIDTH;
+    if (letters < fewest_letters)
+        return;
+    g_autoptr(GString) cut = g_string_new(NULL);
+    text_append_cut(cut, label, letters, &(struct text_style){.utf8 = true});
+    put(writer, "<text class=\"%s\" x=\"%.2f\" y=\"%u\">%s</text>", kind, x, y, cut->str);
+}
+
+static void put_box(const struct writer *writer, const struct box *box)
+{
+    double x = MARGIN + pixels(writer->view, box->start_ns);
+    double width = pixels(writer->view, box->total.weight_ns);
+    unsigned y = writer->height - MARGIN - (box->depth + 1) * ROW;
+    unsigned shade = (g_str_hash(box->label) * 2654435761U) >> 24;
+    put(writer, "<g>");
+    put_tooltip(writer, box);
+    put(writer, "<rect x=\"%.2f\" y=\"%u\" width=\"%.2f\" height=\"%d\" rx=\"2\" fill=\"#%06x\"/>",
+        x, y, width, ROW - 1, colour_of(paint_of(box), shade));
+    put_text(writer, "name", x + TEXT_INSET, y + BASELINE, width - 2 * TEXT_INSET, box->label);
+    put(writer, "</g>\n");
+}
+
+static void put_header(const struct writer *writer, bool any_blocked)
+{
+    g_autofree char *command = label_profile(writer->view->profile);
+    g_autofree char *total = label_total(writer->view);
+    put(writer,
+        "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
+        "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%d\" height=\"%u\" "
+        "viewBox=\"0 0 %d %u\" font-family=\"monospace\" font-size=\"12\" fill=\"#1f2328\">\n"
+        "<style>.title{font-weight:bold} .note{fill:#59636e} .name{pointer-events:none} "
+        "g:hover rect{stroke:#1f2328}</style>\n"
+        "<rect width=\"100%%\" height=\"100%%\" fill=\"#fff\"/>\n",
+        WIDTH, writer->height, WIDTH, writer->height);
+    put_text(writer, "title", MARGIN, MARGIN + BASELINE, GRAPH_WIDTH, command);
+    unsigned y = MARGIN + ROW + BASELINE, entries = any_blocked ? 3 : 2;
+    put_text(writer, "note", MARGIN, y, GRAPH_WIDTH, total);
+    for (unsigned paint = 0; paint < entries; paint++) {
+        unsigned x = WIDTH - MARGIN - (entries - paint) * LEGEND_ENTRY;
+        put(writer, "\n<circle cx=\"%u\" cy=\"%u\" r=\"%d\" fill=\"#%06x\"/>", x + SWATCH,
+            y - SWATCH / 2 + 1, SWATCH / 2, colour_of(paint, UINT8_MAX / 2));
+        put_text(writer, "note", x + 2 * SWATCH, y, LEGEND_ENTRY, paints[paint].name);
+    }
+    put(writer, "\n");
+}
+
+void export_svg(const struct view *view, FILE *out)
+{
+    g_auto(GStrv) labels = label_frames(view);
+    g_autoptr(GArray) boxes = lay_out_boxes(view, labels);
+    unsigned rows = g_array_index(boxes, struct box, boxes->len - 1).depth + 1;
+    struct writer writer = {view, out, HEADER + rows * ROW + MARGIN};
+    put_header(&writer, g_array_index(boxes, struct box, 0).blocked_ns > 0);
+    for (guint i = 0; i < boxes->len; i++)
+        put_box(&writer, &g_array_index(boxes, struct box, i));
+    put(&writer, "</svg>\n");
+}

@@ -1,0 +1,165 @@
+#include "cli/export/timeline.h"
+
+#include "cli/export/facts.h"
+#include "cli/messages.h"
+#include "report/selection.h"
+#include "report/text.h"
+
+enum { LINUX_PID_LIMIT = 1 << 22 };
+
+static void track_destroy(void *data)
+{
+    g_autofree struct track *track = data;
+    g_array_unref(track->events);
+    g_array_unref(track->zones);
+}
+
+/* `tracks` has a place for each of the profile's threads. */
+static struct track *track_of_thread(struct track **tracks, uint32_t thread)
+{
+    if (!tracks[thread]) {
+        tracks[thread] = g_new0(struct track, 1);
+        tracks[thread]->thread = thread;
+        tracks[thread]->events = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+        tracks[thread]->zones = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+    }
+    return tracks[thread];
+}
+
+static struct track *track_of_trace(const struct view *view, struct track **tracks, uint32_t trace)
+{
+    uint32_t source = VIEW_AT(view, trace, trace)->source;
+    return track_of_thread(tracks, PROFILE_AT(view->profile, trace, source)->thread);
+}
+
+/* Untimed events are numbered after the profile's own. */
+static void add_untimed(struct timeline *timeline, struct track **tracks,
+                        const struct amount *timed)
+{
+    const struct view *view = timeline->view;
+    uint64_t samples = 0;
+    for (uint32_t trace = 0; trace < VIEW_COUNT(view, trace); trace++) {
+        struct amount all = VIEW_AT(view, trace, trace)->amount;
+        if (all.samples <= timed[trace].samples)
+            continue;
+        struct amount rest = {all.samples - timed[trace].samples,
+                              all.weight_ns - MIN(all.weight_ns, timed[trace].weight_ns)};
+        struct view_event event = {timeline->end_ns += rest.weight_ns, trace, rest};
+        uint32_t index = PROFILE_COUNT(view->profile, event) + timeline->untimed->len;
+        g_array_append_val(timeline->untimed, event);
+        g_array_append_val(track_of_trace(view, tracks, trace)->events, index);
+        samples += rest.samples;
+    }
+    if (samples)
+        note("%s samples were kept without their times, so they are shown after the end of the run",
+             text_count(samples).text);
+}
+
+static void add_events(struct timeline *timeline, struct track **tracks)
+{
+    const struct view *view = timeline->view;
+    g_autofree struct amount *timed = g_new0(struct amount, VIEW_COUNT(view, trace));
+    for (uint32_t i = 0; i < PROFILE_COUNT(view->profile, event); i++) {
+        struct view_event event;
+        if (!view_event(view, i, &event))
+            continue;
+        g_array_append_val(track_of_trace(view, tracks, event.trace)->events, i);
+        amount_add(&timed[event.trace], event.amount);
+        timeline->end_ns = MAX(timeline->end_ns, event.time_ns);
+    }
+    add_untimed(timeline, tracks, timed);
+}
+
+static void add_zones(const struct view *view, struct track **tracks)
+{
+    const struct profile *profile = view->profile;
+    const struct view_options *options = view->options;
+    g_autofree bool *threads = g_new(bool, PROFILE_COUNT(profile, thread));
+    g_autofree bool *zones = g_new(bool, PROFILE_COUNT(profile, zone));
+    for (uint32_t i = 0; i < PROFILE_COUNT(profile, thread); i++)
+        threads[i] = selects_thread(options, profile, i);
+    for (uint32_t i = 0; i < PROFILE_COUNT(profile, zone); i++)
+        zones[i] = selects_zone(options, profile, i);
+    for (uint32_t i = 0; i < PROFILE_COUNT(profile, zone_event); i++) {
+        const struct profile_zone_event *event = PROFILE_AT(profile, zone_event, i);
+        if (threads[event->thread] && zones[event->zone] && event->start_ns < options->to_ns &&
+            event->start_ns + event->duration_ns >= options->from_ns)
+            g_array_append_val(track_of_thread(tracks, event->thread)->zones, i);
+    }
+}
+
+uint32_t timeline_spare_id(struct timeline *timeline)
+{
+    return ++timeline->last_spare_id;
+}
+
+static uint32_t claim_id(struct timeline *timeline, GHashTable *taken, int32_t id)
+{
+    if (id > 0 && id < LINUX_PID_LIMIT && g_hash_table_add(taken, GINT_TO_POINTER(id)))
+        return id;
+    return timeline_spare_id(timeline);
+}
+
+static void give_ids(struct timeline *timeline)
+{
+    const struct profile *profile = timeline->view->profile;
+    g_autoptr(GHashTable) pids = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) tids = g_hash_table_new(NULL, NULL);
+    g_autofree uint32_t *process_ids = g_new0(uint32_t, PROFILE_COUNT(profile, process));
+    for (guint i = 0; i < timeline->tracks->len; i++) {
+        struct track *track = timeline->tracks->pdata[i];
+        const struct profile_thread *thread = PROFILE_AT(profile, thread, track->thread);
+        uint32_t *pid = &process_ids[thread->process];
+        if (!*pid)
+            *pid = claim_id(timeline, pids, PROFILE_AT(profile, process, thread->process)->pid);
+        track->pid = *pid;
+        track->tid = claim_id(timeline, tids, thread->tid);
+    }
+}
+
+struct timeline *timeline_create(const struct view *view)
+{
+    struct timeline *timeline = g_new(struct timeline, 1);
+    *timeline = (struct timeline){
+        .view = view,
+        .tracks = g_ptr_array_new_with_free_func(track_destroy),
+        .end_ns = timeline_end_ns(view->profile),
+        .untimed = g_array_new(FALSE, FALSE, sizeof(struct view_event)),
+        .last_spare_id = LINUX_PID_LIMIT,
+    };
+    g_autofree struct track **tracks = g_new0(struct track *, PROFILE_COUNT(view->profile, thread));
+    add_events(timeline, tracks);
+    add_zones(view, tracks);
+    for (uint32_t i = 0; i < PROFILE_COUNT(view->profile, thread); i++) {
+        if (tracks[i])
+            g_ptr_array_add(timeline->tracks, tracks[i]);
+    }
+    give_ids(timeline);
+    return timeline;
+}
+
+void timeline_destroy(struct timeline *timeline)
+{
+    g_ptr_array_unref(timeline->tracks);
+    g_array_unref(timeline->untimed);
+    g_free(timeline);
+}
+
+struct view_event track_event(const struct timeline *timeline, const struct track *track,
+                              uint32_t position)
+{
+    uint32_t index = g_array_index(track->events, uint32_t, position);
+    uint32_t timed_count = PROFILE_COUNT(timeline->view->profile, event);
+    if (index >= timed_count)
+        return g_array_index(timeline->untimed, struct view_event, index - timed_count);
+    struct view_event event;
+    view_event(timeline->view, index, &event);
+    return event;
+}
+
+const struct profile_zone_event *track_zone(const struct timeline *timeline,
+                                            const struct track *track, uint32_t position)
+{
+    return PROFILE_AT(timeline->view->profile, zone_event,
+                      g_array_index(track->zones, uint32_t, position));
+}
