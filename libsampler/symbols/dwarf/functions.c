@@ -1,0 +1,240 @@
+#include "symbols/dwarf/functions.h"
+
+#include "symbols/demangle.h"
+#include "symbols/dwarf/files.h"
+#include "symbols/source_text.h"
+
+#include <string.h>
+
+enum { MOST_HOPS = 16, DEEPEST_NESTING = 128 };
+
+struct known_function {
+    struct function function;
+    const char *own_name; /* with no scope */
+    bool is_mangled;      /* so its name is whole already */
+};
+
+/* What a function's DIEs say between them: its code refers to an abstract instance, and that to a
+ * declaration. The nearest value counts. */
+struct facts {
+    const char *name, *linkage_name, *file;
+    uint32_t line;
+    bool is_artificial, is_defaulted;
+    struct unit *unit; /* of the last of the DIEs, which stands in the function's true scope */
+    uint64_t offset;
+};
+
+static struct known_function *describe(Die die, unsigned language, unsigned depth);
+
+static void add_facts(struct facts *facts, Die die)
+{
+    if (!facts->name)
+        facts->name = die_string(die, DW_AT_name);
+    if (!facts->linkage_name)
+        facts->linkage_name = die_string(die, DW_AT_linkage_name);
+    if (!facts->linkage_name && die.unit->version < 4)
+        facts->linkage_name = die_string(die, DW_AT_MIPS_linkage_name);
+    if (!facts->line)
+        facts->line = die_number(die, DW_AT_decl_line);
+    g_auto(Attribute) file = facts->file ? (Attribute){0} : die_attribute(die, DW_AT_decl_file);
+    if (file.entry)
+        facts->file = unit_file_path(die.unit, attribute_number(die.unit, file));
+    facts->is_artificial |= die_number(die, DW_AT_artificial) != 0;
+    facts->is_defaulted |= die_number(die, DW_AT_defaulted) != DW_DEFAULTED_no;
+    facts->unit = die.unit;
+    facts->offset = die_offset(die);
+}
+
+static void gather_facts(struct facts *facts, Die die, unsigned hops)
+{
+    add_facts(facts, die);
+    g_auto(Die) next = die_reference(die, DW_AT_abstract_origin);
+    if (!next.entry)
+        next = die_reference(die, DW_AT_specification);
+    if (next.entry && hops < MOST_HOPS)
+        gather_facts(facts, next, hops + 1);
+}
+
+static const GArray *children_of(struct unit *unit, uint64_t offset)
+{
+    if (!unit->children)
+        unit->children = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
+    GArray *children = g_hash_table_lookup(unit->children, GSIZE_TO_POINTER(offset));
+    if (children)
+        return children;
+    children = g_array_new(FALSE, FALSE, sizeof(uint64_t));
+    g_hash_table_insert(unit->children, GSIZE_TO_POINTER(offset), children);
+    g_auto(Die) parent = die_at(unit, offset);
+    if (parent.entry)
+        FOR_EACH_CHILD (child, parent)
+            g_array_append_vals(children, &(uint64_t){die_offset(child)}, 1);
+    return children;
+}
+
+/* DIEs do not point to their parents, so the way is found from the root down. No DIE is returned
+ * for one at the top. */
+static Die parent_of(struct unit *unit, uint64_t offset)
+{
+    uint64_t root = die_offset(unit->root), parent = root;
+    for (;;) {
+        const GArray *children = children_of(unit, parent);
+        ssize_t index = last_offset_up_to(children, offset);
+        if (index < 0 || g_array_index(children, uint64_t, index) == offset)
+            return parent == root ? (Die){0} : die_at(unit, parent);
+        parent = g_array_index(children, uint64_t, index);
+    }
+}
+
+static bool is_class(Die die)
+{
+    unsigned tag = die.entry ? die_tag(die) : 0;
+    return tag == DW_TAG_class_type || tag == DW_TAG_structure_type || tag == DW_TAG_union_type;
+}
+
+static bool is_lambda_body(const char *name)
+{
+    return g_str_has_prefix(name, "operator()") || g_str_has_prefix(name, "_FUN") ||
+           g_str_has_prefix(name, "__invoke");
+}
+
+/* Appends the scopes around a DIE, each followed by "::". `inner` is that DIE's own name. */
+static void append_scopes(GString *text, struct unit *unit, uint64_t offset, const char *inner,
+                          unsigned language, unsigned depth)
+{
+    g_auto(Die) scope = depth < DEEPEST_NESTING ? parent_of(unit, offset) : (Die){0};
+    if (!scope.entry)
+        return;
+    unsigned tag = die_tag(scope);
+    if (tag == DW_TAG_subprogram || tag == DW_TAG_inlined_subroutine) {
+        const char *function = describe(scope, language, depth + 1)->function.name;
+        if (function)
+            g_string_append_printf(text, "%s::", function);
+        return;
+    }
+    struct facts facts = {0};
+    gather_facts(&facts, scope, 0);
+    const char *name = facts.name;
+    if (tag == DW_TAG_namespace && !name)
+        name = "(anonymous namespace)";
+    else if (is_class(scope) && (!name || g_str_has_prefix(name, "<lambda")))
+        name = is_lambda_body(inner) || strstr(inner, "<lambda") ? "{lambda}" : "{unnamed type}";
+    append_scopes(text, facts.unit, facts.offset, name ? name : inner, language, depth + 1);
+    if (name)
+        g_string_append_printf(text, "%s::", name);
+}
+
+static bool has_scoped_names(unsigned language)
+{
+    return language != DW_LANG_C89 && language != DW_LANG_C && language != DW_LANG_C99 &&
+           language != DW_LANG_C11 && language != DW_LANG_Go && language != DW_LANG_Mips_Assembler;
+}
+
+/* gcc gives no linkage name to what has internal linkage: static functions, lambdas, and templates
+ * over those. The name of an OpenMP body already holds that of the function around it. */
+static const char *scoped_name(const struct facts *facts, unsigned language, unsigned depth)
+{
+    if (!facts->name || !has_scoped_names(language) || strstr(facts->name, "._omp_"))
+        return facts->name;
+    GString *text = g_string_new(NULL);
+    append_scopes(text, facts->unit, facts->offset, facts->name, language, depth);
+    return g_string_free(g_string_append(text, facts->name), FALSE);
+}
+
+/* Only the source tells a derived method: it is declared where a trait is named, not a function. */
+static bool is_rust_derive(const struct facts *facts, const char *whole_name)
+{
+    const char *trait_end = strstr(whole_name, " as ") ? g_strrstr(whole_name, ">::") : NULL;
+    g_autoptr(SourceText) source = trait_end && facts->file ? source_text_read(facts->file) : NULL;
+    const char *line = source ? source_text_line(source, facts->line) : NULL;
+    if (!line || strstr(line, "fn "))
+        return false;
+    const char *trait = trait_end;
+    while (trait > whole_name && g_ascii_isalnum(trait[-1]))
+        trait--;
+    g_autofree char *trait_name = g_strndup(trait, trait_end - trait);
+    return strstr(line, "derive(") || (*trait_name && strstr(line, trait_name));
+}
+
+static bool is_generated(const struct facts *facts, const char *whole_name, unsigned language)
+{
+    if (!facts->name)
+        return false;
+    switch (language) {
+    case DW_LANG_Rust:
+        return g_str_has_prefix(facts->name, "drop_in_place<") ||
+               g_str_has_prefix(facts->name, "drop_glue<") ||
+               (facts->name[0] != '{' && is_rust_derive(facts, whole_name));
+    case DW_LANG_Go:
+        return false;
+    default:
+        break;
+    }
+    /* gfortran's helpers for derived types. */
+    if (strstr(whole_name, "::__copy_") || strstr(whole_name, "::__final_"))
+        return facts->linkage_name && strstr(facts->linkage_name, "_MOD___");
+    /* Lambdas, OpenMP bodies and coroutines are artificial too, but hold what a person wrote. */
+    if (!facts->is_artificial || is_lambda_body(facts->name) || strchr(facts->name, '.'))
+        return facts->is_defaulted;
+    g_auto(Die) parent = parent_of(facts->unit, facts->offset);
+    return is_class(parent);
+}
+
+static struct known_function *describe_anew(Die die, unsigned language, unsigned depth)
+{
+    struct facts facts = {0};
+    gather_facts(&facts, die, 0);
+    const char *linkage_name = facts.linkage_name ? facts.linkage_name : facts.name;
+    const char *name = linkage_name ? demangle(linkage_name) : NULL;
+    struct known_function *known = g_new(struct known_function, 1);
+    known->own_name = facts.name;
+    known->is_mangled = name != NULL;
+    if (!name)
+        name = facts.name ? scoped_name(&facts, language, depth) : linkage_name;
+    known->function =
+        (struct function){name, known->is_mangled ? linkage_name : facts.linkage_name, facts.file,
+                          facts.line, name && is_generated(&facts, name, language)};
+    return known;
+}
+
+/* All the copies of a function share one description, so that they share one name. */
+static struct known_function *describe(Die die, unsigned language, unsigned depth)
+{
+    g_auto(Die) origin = die_reference(die, DW_AT_abstract_origin);
+    Die shared = origin.entry ? origin : die;
+    if (!shared.unit->functions)
+        shared.unit->functions = g_hash_table_new(NULL, NULL);
+    void *key = GSIZE_TO_POINTER(die_offset(shared));
+    struct known_function *known = g_hash_table_lookup(shared.unit->functions, key);
+    if (!known) {
+        known = describe_anew(shared, language, depth);
+        g_hash_table_insert(shared.unit->functions, key, known);
+    }
+    return known;
+}
+
+/* The symbol has the whole name where DWARF has no linkage name, and the public one where DWARF has
+ * a library's private name. But a linker may have merged two functions of the same code. */
+static void learn_from_symbol(struct known_function *known, const char *symbol)
+{
+    const char *own = known->own_name;
+    char *original = g_strndup(symbol, strcspn(symbol, "."));
+    char *demangled = demangle(original);
+    g_autofree char *stem = g_strndup(own, strcspn(own, "<"));
+    if (demangled && strstr(demangled, stem)) {
+        known->function.name = demangled;
+        known->is_mangled = true;
+    } else if (g_str_equal(original, own) ||
+               (own[0] == '_' && symbol[0] != '_' && !demangled && g_str_equal(original, symbol))) {
+        known->function.name = original;
+    }
+    if (known->is_mangled || !known->function.linkage_name)
+        known->function.linkage_name = known->is_mangled ? original : symbol;
+}
+
+const struct function *function_of_die(Die die, struct unit *sampled, const char *symbol)
+{
+    struct known_function *known = describe(die, die_number(sampled->root, DW_AT_language), 0);
+    if (symbol && known->own_name && !known->is_mangled)
+        learn_from_symbol(known, symbol);
+    return &known->function;
+}

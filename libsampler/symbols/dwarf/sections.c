@@ -1,0 +1,109 @@
+#include "symbols/dwarf/sections.h"
+
+#include "symbols/elf/compression.h"
+#include "symbols/worker/limits.h"
+#include "symbols/worker/parallel.h"
+
+/* In a whole file, and in a split one. */
+static const char *const section_names[DWARF_SECTIONS][2] = {
+    [SECTION_INFO] = {".debug_info", ".debug_info.dwo"},
+    [SECTION_ABBREV] = {".debug_abbrev", ".debug_abbrev.dwo"},
+    [SECTION_LINE] = {".debug_line"},
+    [SECTION_STR] = {".debug_str", ".debug_str.dwo"},
+    [SECTION_LINE_STR] = {".debug_line_str"},
+    [SECTION_STR_OFFSETS] = {".debug_str_offsets", ".debug_str_offsets.dwo"},
+    [SECTION_ADDR] = {".debug_addr"},
+    [SECTION_RANGES] = {".debug_ranges"},
+    [SECTION_RNGLISTS] = {".debug_rnglists", ".debug_rnglists.dwo"},
+    [SECTION_ARANGES] = {".debug_aranges"},
+    [SECTION_CU_INDEX] = {NULL, ".debug_cu_index"},
+};
+
+enum { WORTH_THREADS = 256 << 10 }; /* bytes gained by unpacking */
+
+struct loading {
+    struct dwarf_sections *sections;
+    const struct elf_section *stored[DWARF_SECTIONS];
+};
+
+static void unpack(size_t section, unsigned thread G_GNUC_UNUSED, void *data)
+{
+    struct loading *loading = data;
+    if (loading->stored[section])
+        loading->sections->spans[section] = section_unpack(loading->stored[section]);
+}
+
+struct dwarf_sections *dwarf_sections_load(const struct elf_file *file, bool is_split)
+{
+    struct dwarf_sections *sections = g_new0(struct dwarf_sections, 1);
+    sections->is_split = is_split;
+    struct loading loading = {.sections = sections};
+    uint64_t growth = 0;
+    for (int i = 0; i < DWARF_SECTIONS; i++) {
+        const char *name = section_names[i][is_split];
+        const struct elf_section *stored = name ? elf_file_section(file, name) : NULL;
+        uint64_t size = stored ? section_unpacked_size(stored) : 0;
+        loading.stored[i] = stored;
+        growth += size ? size - MIN(size, stored->stored.size) : 0;
+        allow_work_on(size);
+    }
+    if (growth >= WORTH_THREADS)
+        run_in_parallel(DWARF_SECTIONS, unpack, &loading);
+    for (int i = 0; i < DWARF_SECTIONS; i++) {
+        if (growth < WORTH_THREADS)
+            unpack(i, 0, &loading);
+        sections->damaged |= loading.stored[i] && !sections->spans[i].size;
+    }
+    dwarf_sections_index_units(sections);
+    return sections;
+}
+
+struct span dwarf_record_at(struct span section, uint64_t offset)
+{
+    struct span rest = span_from(section, offset);
+    bool is_64_bit = span_integer(rest, 0, 4) == UINT32_MAX;
+    size_t length_size = is_64_bit ? 12 : 4;
+    uint64_t length = is_64_bit ? span_integer(rest, 4, 8) : span_integer(rest, 0, 4);
+    if (!span_part(rest, length_size, length).size)
+        return (struct span){0};
+    return span_part(rest, 0, length_size + length);
+}
+
+void dwarf_sections_index_units(struct dwarf_sections *sections)
+{
+    struct span info = sections->spans[SECTION_INFO];
+    sections->unit_starts = g_array_new(FALSE, FALSE, sizeof(uint64_t));
+    uint64_t start = 0, size;
+    do {
+        g_array_append_val(sections->unit_starts, start);
+        size = dwarf_record_at(info, start).size;
+        start += size;
+    } while (size > 0);
+    sections->damaged |= start != info.size;
+}
+
+ssize_t last_offset_up_to(const GArray *offsets, uint64_t offset)
+{
+    size_t low = 0, high = offsets->len;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (g_array_index(offsets, uint64_t, middle) <= offset)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return (ssize_t)low - 1;
+}
+
+struct dwarf_handle *dwarf_sections_open(const struct dwarf_sections *sections, struct span info,
+                                         unsigned wanted, bool *failed)
+{
+    struct handle_section shown[DWARF_SECTIONS];
+    size_t count = 0;
+    for (int i = 0; i < DWARF_SECTIONS; i++)
+        if (i == SECTION_INFO || i == SECTION_ABBREV || (wanted & 1U << i))
+            shown[count++] =
+                (struct handle_section){.name = section_names[i][sections->is_split],
+                                        .bytes = i == SECTION_INFO ? info : sections->spans[i]};
+    return dwarf_handle_open(shown, count, failed);
+}

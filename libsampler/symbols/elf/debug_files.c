@@ -1,0 +1,173 @@
+#include "symbols/elf/debug_files.h"
+
+#include <dlfcn.h>
+#include <libdeflate.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#define SYSTEM_DEBUG_FOLDER "/usr/lib/debug"
+
+/* A file is known by its build id or, without one, by the checksum in a debuglink. */
+struct search {
+    const char *build_id;
+    uint32_t checksum;
+    struct elf_file *found;
+    struct elf_file *without_dwarf; /* the right file, with at most a symbol table */
+    char *mismatched;               /* a file of the right name, from another build */
+};
+
+static bool has_dwarf(const struct elf_file *file)
+{
+    return elf_file_section(file, ".debug_info") || elf_file_section(file, ".debug_str");
+}
+
+/* DWARF 5's .debug_sup: a version, a flag, a path, and an id after its one-byte length. */
+static struct span link_in_debug_sup(const struct elf_file *file, bool is_supplement)
+{
+    const struct elf_section *section = elf_file_section(file, ".debug_sup");
+    if (!section || span_integer(section->stored, 2, 1) != is_supplement)
+        return (struct span){0};
+    return span_from(section->stored, 3);
+}
+
+/* The id that follows a link's path, after `gap` more bytes. */
+static char *id_in_link(struct span link, size_t gap)
+{
+    const char *path = span_string(link, 0);
+    return path ? span_to_hex(span_from(link, strlen(path) + 1 + gap)) : NULL;
+}
+
+static bool is_wanted(const struct search *search, const struct elf_file *file)
+{
+    if (search->build_id) {
+        g_autofree char *supplement_id = id_in_link(link_in_debug_sup(file, true), 1);
+        return g_strcmp0(supplement_id ? supplement_id : file->build_id, search->build_id) == 0;
+    }
+    size_t size;
+    const void *bytes = g_bytes_get_data(file->bytes, &size);
+    return libdeflate_crc32(0, bytes, size) == search->checksum;
+}
+
+/* Takes `path`. */
+static void try_path(struct search *search, char *path)
+{
+    struct elf_file *file = path && !search->found ? elf_file_open(path) : NULL;
+    g_free(path);
+    if (!file)
+        return;
+    if (!is_wanted(search, file)) {
+        search->mismatched = g_strdup(file->path);
+        elf_file_close(file);
+    } else if (has_dwarf(file)) {
+        search->found = file;
+    } else {
+        search->without_dwarf = file;
+    }
+}
+
+static GStrv debug_folders(void)
+{
+    const char *own = g_getenv("SPROF_DEBUG_PATH");
+    g_autofree char *all = g_strjoin(":", SYSTEM_DEBUG_FOLDER, own && *own ? own : NULL, NULL);
+    return g_strsplit(all, ":", -1);
+}
+
+static void try_build_id_folders(struct search *search)
+{
+    if (!search->build_id || strlen(search->build_id) < 4)
+        return;
+    g_auto(GStrv) folders = debug_folders();
+    for (char **folder = folders; *folder; folder++)
+        try_path(search, g_strdup_printf("%s/.build-id/%.2s/%s.debug", *folder, search->build_id,
+                                         search->build_id + 2));
+}
+
+static char *real_folder_of(const char *path)
+{
+    g_autofree char *real = realpath(path, NULL);
+    return g_path_get_dirname(real ? real : path);
+}
+
+/* A debuglink holds a name, padding to four bytes, and a checksum. */
+static void try_debuglink(struct search *search, const struct elf_file *program)
+{
+    const struct elf_section *link = elf_file_section(program, ".gnu_debuglink");
+    const char *name = link ? span_string(link->stored, 0) : NULL;
+    if (!name)
+        return;
+    search->checksum = span_integer(link->stored, (strlen(name) + 4) & ~(size_t)3, 4);
+    g_autofree char *beside = real_folder_of(program->path);
+    try_path(search, g_build_filename(beside, name, NULL));
+    try_path(search, g_build_filename(beside, ".debug", name, NULL));
+    g_auto(GStrv) folders = debug_folders();
+    for (char **folder = folders; *folder; folder++) {
+        try_path(search, g_build_filename(*folder, beside, name, NULL));
+        try_path(search, g_build_filename(*folder, name, NULL));
+    }
+}
+
+/* The client library brings in curl and TLS, so it is loaded only when it has a server to ask. */
+static void try_debuginfod(struct search *search, struct lookup *lookup)
+{
+    const char *servers = g_getenv("DEBUGINFOD_URLS");
+    if (search->found || !search->build_id || !servers || !servers[strspn(servers, " ")])
+        return;
+    void *library = dlopen("libdebuginfod.so.1", RTLD_LAZY | RTLD_LOCAL);
+    if (!library) {
+        lookup_note(lookup, "DEBUGINFOD_URLS is set, but its client is missing; install the "
+                            "package libdebuginfod1");
+        return;
+    }
+    /* The client's own default would hold a report up for 90 s on each module. */
+    g_setenv("DEBUGINFOD_TIMEOUT", "10", FALSE);
+    void *(*begin)(void) = dlsym(library, "debuginfod_begin");
+    int (*find)(void *client, const char *id, int zero_for_hex, char **path) =
+        dlsym(library, "debuginfod_find_debuginfo");
+    void *client = begin && find ? begin() : NULL;
+    char *path = NULL;
+    int fd = client ? find(client, search->build_id, 0, &path) : -1;
+    if (fd >= 0) {
+        close(fd);
+        try_path(search, path);
+    }
+}
+
+const struct elf_file *find_debug_file(const struct profile_module *module,
+                                       const struct elf_file *program, struct lookup *lookup)
+{
+    if (program && has_dwarf(program))
+        return program;
+    struct search search = {.build_id = program ? program->build_id : module->build_id};
+    try_build_id_folders(&search);
+    if (program)
+        try_debuglink(&search, program);
+    if (module->kind == MODULE_FILE)
+        try_debuginfod(&search, lookup);
+    if (search.found)
+        return search.found;
+    if (search.mismatched && program && !search.without_dwarf)
+        lookup_note(lookup, "%s belongs to another build of %s, so it was not used",
+                    search.mismatched, program->path);
+    return search.without_dwarf;
+}
+
+const struct elf_file *find_supplement(const struct elf_file *debug, struct lookup *lookup)
+{
+    const struct elf_section *gnu_link = elf_file_section(debug, ".gnu_debugaltlink");
+    struct span link = gnu_link ? gnu_link->stored : link_in_debug_sup(debug, false);
+    struct search search = {.build_id = id_in_link(link, gnu_link ? 0 : 1)};
+    if (!search.build_id)
+        return NULL;
+    const char *path = span_string(link, 0);
+    g_autofree char *beside = real_folder_of(debug->path);
+    g_autofree char *name = g_path_get_basename(path);
+    try_path(&search, g_build_filename(g_path_is_absolute(path) ? "" : beside, path, NULL));
+    try_path(&search, g_build_filename(beside, name, NULL));
+    try_build_id_folders(&search);
+    try_debuginfod(&search, lookup);
+    if (!search.found)
+        lookup_note(lookup, "%s needs the dwz file %s, which is missing or from another build",
+                    debug->path, path);
+    return search.found;
+}

@@ -1,0 +1,16 @@
+/* Finds debug data that was split off a program. Nothing is returned unless it is proved, by build
+ * id or checksum, to belong to that program. */
+#pragma once
+
+#include "symbols/elf/file.h"
+#include "symbols/lookup.h"
+
+/* The file with the module's DWARF: `program` itself, or one found by build id, by debuglink or
+ * through debuginfod. Failing that, a debug file with only a symbol table, or NULL. `program` is
+ * NULL if the module's own file is gone. */
+const struct elf_file *find_debug_file(const struct profile_module *module,
+                                       const struct elf_file *program, struct lookup *lookup);
+
+/* The file into which dwz moved what `debug` shares with others. NULL if there is none, or, with a
+ * note, if it is missing. */
+const struct elf_file *find_supplement(const struct elf_file *debug, struct lookup *lookup);

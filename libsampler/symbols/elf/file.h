@@ -1,0 +1,70 @@
+/* A 64-bit ELF file, mapped read-only. Spans into it last as long as it does. */
+#pragma once
+
+#include <gelf.h>
+#include <glib.h>
+#include <stdbool.h>
+#include <sys/stat.h>
+
+struct span {
+    const uint8_t *data;
+    size_t size;
+};
+
+struct elf_section {
+    const char *name;
+    Elf_Scn *handle;
+    GElf_Shdr header;
+    struct span stored; /* empty if the section has no bytes in this file */
+};
+
+struct elf_file {
+    char *path;
+    struct stat status;
+    GBytes *bytes;
+    Elf *elf;
+    unsigned machine;
+    char *build_id; /* in hex, or NULL */
+    struct elf_section *sections;
+    size_t section_count;
+    bool damaged; /* some of its sections could not be found */
+};
+
+/* Both give NULL on failure, with errno set: ENOEXEC for what is no 64-bit ELF file. */
+struct elf_file *elf_file_open(const char *path);
+struct elf_file *elf_file_from_memory(const char *name, GBytes *image);
+
+void elf_file_close(struct elf_file *file);
+typedef struct elf_file ElfFile;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(ElfFile, elf_file_close)
+
+/* The section of that name, if it has bytes in this file. ".debug_x" also finds ".zdebug_x". */
+const struct elf_section *elf_file_section(const struct elf_file *file, const char *name);
+
+/* The section of machine code that holds `address`, or NULL. */
+const struct elf_section *elf_file_code_section(const struct elf_file *file, uint64_t address);
+
+/* The file's bytes from `address` to the end of its segment; empty if there are none. */
+struct span elf_file_bytes_at(const struct elf_file *file, uint64_t address);
+
+/* The part of `whole` at `offset`, or an empty span unless all of it lies inside. */
+static inline struct span span_part(struct span whole, uint64_t offset, uint64_t size)
+{
+    if (!whole.data || offset > whole.size || size > whole.size - offset)
+        return (struct span){0};
+    return (struct span){whole.data + offset, size};
+}
+
+static inline struct span span_from(struct span whole, uint64_t offset)
+{
+    return span_part(whole, offset, whole.size - offset);
+}
+
+/* The little-endian integer of `size` bytes at `offset`, or 0 if it does not lie inside. */
+uint64_t span_integer(struct span whole, uint64_t offset, size_t size);
+
+/* The string at `offset`, or NULL unless it ends inside. */
+const char *span_string(struct span whole, uint64_t offset);
+
+/* Lower-case hex, to be freed; NULL for an empty span. */
+char *span_to_hex(struct span bytes);

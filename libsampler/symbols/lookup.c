@@ -1,0 +1,107 @@
+#include "symbols/lookup.h"
+
+#include "symbols/dwarf/lookup.h"
+#include "symbols/elf/compression.h"
+#include "symbols/elf/debug_files.h"
+#include "symbols/elf/stubs.h"
+#include "symbols/elf/symbol_table.h"
+#include "symbols/elf/unnamed_code.h"
+#include "symbols/module_file.h"
+#include "symbols/perf_map.h"
+#include "symbols/worker/limits.h"
+
+static struct place *first_place_from(struct places run, uint64_t address)
+{
+    while (run.begin != run.end) {
+        struct place *middle = run.begin + (run.end - run.begin) / 2;
+        if (middle->address < address)
+            run.begin = middle + 1;
+        else
+            run.end = middle;
+    }
+    return run.begin;
+}
+
+struct places places_between(struct places all, uint64_t start, uint64_t end)
+{
+    all.begin = first_place_from(all, start);
+    bool any = all.begin != all.end && all.begin->address < end;
+    return (struct places){all.begin, any ? first_place_from(all, end) : all.begin};
+}
+
+void lookup_note(struct lookup *lookup, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    char *note = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    if (!g_atomic_pointer_compare_and_exchange(&lookup->note, NULL, note))
+        g_free(note);
+}
+
+void lookup_note_damage(struct lookup *lookup, const char *path)
+{
+    lookup_note(lookup,
+                "the debug data in %s is damaged, so the symbol table stands in for it; "
+                "rebuild or reinstall the file",
+                path);
+}
+
+static void look_up_symbols(struct lookup *lookup, const struct elf_file *program,
+                            const struct elf_file *debug, bool is_vdso)
+{
+    g_autoptr(GArray) symbols = symbol_table_create();
+    const struct elf_file *mini = program && !debug ? open_mini_debug_info(program) : NULL;
+    const struct elf_file *files[] = {program, debug == program ? NULL : debug, mini};
+    for (size_t i = 0; i < G_N_ELEMENTS(files); i++)
+        if (files[i]) {
+            allow_work_on(g_bytes_get_size(files[i]->bytes));
+            symbol_table_add(symbols, files[i]);
+            if (files[i]->damaged)
+                lookup_note(lookup,
+                            "%s is damaged, so names may be missing; rebuild or reinstall it",
+                            files[i]->path);
+        }
+    name_by_sized_symbols(lookup->places, symbols);
+    if (program) {
+        name_stubs(lookup->places, program, symbols);
+        find_unnamed_functions(lookup->places, program, symbols, is_vdso);
+    }
+    name_by_labels(lookup->places, program ? program : debug, symbols);
+    lookup->source = symbols->len ? SYMBOLS_TABLE : SYMBOLS_NONE;
+}
+
+static void look_up_elf(struct lookup *lookup, const struct lookup_request *request)
+{
+    const struct profile_module *module = &request->module;
+    g_autoptr(GError) error = NULL;
+    const struct elf_file *program = module_file_open(module, &error);
+    /* A debug file found by build id still describes a program that is gone. */
+    const struct elf_file *debug = find_debug_file(module, program, lookup);
+    if (!program && !debug) {
+        bool changed = error->code == MODULE_FILE_CHANGED;
+        lookup->source = changed ? SYMBOLS_CHANGED_FILE : SYMBOLS_MISSING_FILE;
+        lookup_note(lookup, "%s; put back the file that ran, or record again", error->message);
+        return;
+    }
+    if (debug && debug != program)
+        lookup->debug_path = debug->path;
+    if (debug && request->without_dwarf)
+        lookup_note_damage(lookup, debug->path);
+    look_up_symbols(lookup, program, debug, module->kind == MODULE_VDSO);
+    if (debug && !request->without_dwarf && look_up_dwarf(lookup, debug, module->path))
+        lookup->source = SYMBOLS_DWARF;
+}
+
+struct lookup lookup_module(const struct lookup_request *request)
+{
+    struct place *places = g_new0(struct place, request->address_count + 1);
+    for (size_t i = 0; i < request->address_count; i++)
+        places[i].address = request->addresses[i];
+    struct lookup lookup = {{places, places + request->address_count}, .source = SYMBOLS_NONE};
+    if (request->module.kind == MODULE_ANONYMOUS)
+        look_up_perf_map(&lookup, request->module.pid, request->started_unix_ns);
+    else
+        look_up_elf(&lookup, request);
+    return lookup;
+}

@@ -1,0 +1,11 @@
+/* Names code made at run time by /tmp/perf-PID.map, whose lines read "START SIZE name" in hex. */
+#pragma once
+
+#include "symbols/elf/file.h"
+#include "symbols/lookup.h"
+
+void look_up_perf_map(struct lookup *lookup, int32_t pid, uint64_t started_unix_ns);
+
+/* Names the places that the lines of `text` cover; a later line overrules an earlier one. Other
+ * lines, and a last one that has no end, are skipped. The names are kept in `names`. */
+void perf_map_apply(struct span text, struct places places, GStringChunk *names);

@@ -1,0 +1,46 @@
+#include "symbols/source_origins.h"
+
+bool is_system_path(const char *path)
+{
+    return g_str_has_prefix(path, "/usr/include/") || g_str_has_prefix(path, "/usr/lib") ||
+           g_str_has_prefix(path, "/usr/bin/") || g_str_has_prefix(path, "/lib");
+}
+
+static void add_origin(GHashTable *origins, const char *path, const struct profile_module *module)
+{
+    struct source_origin *origin = g_hash_table_lookup(origins, path);
+    if (!origin) {
+        origin = g_new(struct source_origin, 1);
+        *origin = (struct source_origin){UINT64_MAX, true};
+        g_hash_table_insert(origins, (char *)path, origin);
+    }
+    if (module->file_mtime_ns)
+        origin->built_ns = MIN(origin->built_ns, module->file_mtime_ns);
+    origin->only_system &= module->path && is_system_path(module->path);
+}
+
+GHashTable *source_origins_create(const struct profile *profile)
+{
+    GHashTable *origins = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
+    for (uint32_t i = 0; i < PROFILE_COUNT(profile, location); i++) {
+        const struct profile_location *location = PROFILE_AT(profile, location, i);
+        for (uint32_t depth = 0; depth < location->frame_count; depth++) {
+            const char *path = PROFILE_AT(profile, frame, location->first_frame + depth)->file;
+            if (path)
+                add_origin(origins, path, PROFILE_AT(profile, module, location->module));
+        }
+    }
+    return origins;
+}
+
+struct source_text *source_origin_read(const struct source_origin *origin, const char *disk_path)
+{
+    if (origin && origin->only_system && !g_path_is_absolute(disk_path))
+        return NULL;
+    return source_text_read(disk_path);
+}
+
+bool source_is_newer_than_binary(const struct source_origin *origin, const struct source_text *text)
+{
+    return origin && source_text_mtime_ns(text) > origin->built_ns;
+}

@@ -1,0 +1,22 @@
+/* For each source path in a profile, what is known of the binaries that were built from it. */
+#pragma once
+
+#include "profile/profile.h"
+#include "symbols/source_text.h"
+
+struct source_origin {
+    uint64_t built_ns; /* when the oldest of them was written; UINT64_MAX if unknown */
+    bool only_system;  /* all are the system's, so a relative path is not the working folder's */
+};
+
+/* Maps each path to a struct source_origin. The profile must outlive the result. */
+GHashTable *source_origins_create(const struct profile *profile);
+
+/* Reads `disk_path`, unless it could only be a namesake of the source. `origin` may be NULL. */
+struct source_text *source_origin_read(const struct source_origin *origin, const char *disk_path);
+
+bool source_is_newer_than_binary(const struct source_origin *origin,
+                                 const struct source_text *text);
+
+/* Whether a path lies where the system's packages put their files. */
+bool is_system_path(const char *path);

@@ -1,0 +1,209 @@
+#include "symbols/worker/host.h"
+
+#include "symbols/worker/answer.h"
+
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <gnu/lib-names.h>
+#include <link.h>
+#include <pthread.h>
+#include <sched.h>
+#include <signal.h>
+#include <spawn.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+/* Kind, path, build id, size, time, pid, start of the run, image and addresses. */
+#define REQUEST_TYPE "(uayayttitayat)"
+#define ANSWERS_TYPE "aay"
+
+enum { GO_BETWEEN_STACK_SIZE = 256 << 10 };
+
+static GVariant *array_of(const char *type, const void *items, size_t count, size_t item_size)
+{
+    return g_variant_new_fixed_array(G_VARIANT_TYPE(type), count ? items : "", count, item_size);
+}
+
+static GVariant *bytes_to_variant(GBytes *bytes)
+{
+    size_t size = 0;
+    const void *data = bytes ? g_bytes_get_data(bytes, &size) : NULL;
+    return array_of("y", data, size, 1);
+}
+
+static GVariant *encode_requests(const struct lookup_job *jobs, size_t count)
+{
+    g_auto(GVariantBuilder) all = G_VARIANT_BUILDER_INIT(G_VARIANT_TYPE("a" REQUEST_TYPE));
+    for (size_t i = 0; i < count; i++) {
+        const struct lookup_request *request = &jobs[i].request;
+        const struct profile_module *module = &request->module;
+        g_variant_builder_add(
+            &all, "(u^ay^ayttit@ay@at)", module->kind, module->path ? module->path : "",
+            module->build_id ? module->build_id : "", module->file_size, module->file_mtime_ns,
+            module->pid, request->started_unix_ns, bytes_to_variant(module->image),
+            array_of("t", request->addresses, request->address_count, sizeof(uint64_t)));
+    }
+    return g_variant_ref_sink(g_variant_builder_end(&all));
+}
+
+static void decode_request(GVariant *requests, size_t index, struct lookup_request *request)
+{
+    struct profile_module *module = &request->module;
+    GVariant *image, *addresses;
+    g_variant_get_child(requests, index, "(u^ay^ayttit@ay@at)", &module->kind, &module->path,
+                        &module->build_id, &module->file_size, &module->file_mtime_ns, &module->pid,
+                        &request->started_unix_ns, &image, &addresses);
+    module->build_id = *module->build_id ? module->build_id : NULL;
+    module->image = g_variant_get_data_as_bytes(image);
+    request->addresses =
+        g_variant_get_fixed_array(addresses, &request->address_count, sizeof(uint64_t));
+}
+
+/* Even a file in memory raises SIGXFSZ past the limit. */
+static bool write_variant(int fd, GVariant *value)
+{
+    struct rlimit limit;
+    return getrlimit(RLIMIT_FSIZE, &limit) == 0 && g_variant_get_size(value) <= limit.rlim_cur &&
+           write_all(fd, g_variant_get_data(value), g_variant_get_size(value));
+}
+
+static GVariant *read_variant(int fd, const char *type)
+{
+    g_autoptr(GMappedFile) file = g_mapped_file_new_from_fd(fd, FALSE, NULL);
+    g_autoptr(GBytes) bytes = file ? g_mapped_file_get_bytes(file) : g_bytes_new(NULL, 0);
+    return g_variant_ref_sink(g_variant_new_from_bytes(G_VARIANT_TYPE(type), bytes, FALSE));
+}
+
+/* No caller has pushed a return address, so the stack is not aligned as a function expects. */
+#ifdef __x86_64__
+__attribute__((force_align_arg_pointer))
+#endif
+void symbol_host_start(void)
+{
+    GVariant *requests = read_variant(STDIN_FILENO, "a" REQUEST_TYPE);
+    size_t count = g_variant_n_children(requests);
+    struct lookup_job *jobs = g_new0(struct lookup_job, count);
+    for (size_t i = 0; i < count; i++)
+        decode_request(requests, i, &jobs[i].request);
+    pool_run(jobs, count, NULL);
+    GVariantBuilder answers = G_VARIANT_BUILDER_INIT(G_VARIANT_TYPE(ANSWERS_TYPE));
+    for (size_t i = 0; i < count; i++)
+        g_variant_builder_add_value(&answers, bytes_to_variant(jobs[i].answer));
+    _exit(!write_variant(STDOUT_FILENO, g_variant_builder_end(&answers)));
+}
+
+/* The C library's own function: the sampler's wrappers would record the host as the program's. */
+#define UNWRAPPED(launch, name) ((typeof(&(name)))dlsym((launch)->libc, #name))
+
+struct launch {
+    void *libc;
+    typeof(&posix_spawn) spawn;
+    typeof(&waitpid) wait;
+    char *arguments[3];
+    char **environment;
+    posix_spawn_file_actions_t descriptors;
+    posix_spawnattr_t attributes;
+};
+
+/* The host's parent. A process that has called exec always ends with SIGCHLD; this one never calls
+ * it and asked for no signal, so the program's handlers and its wait() see neither of the two. */
+static int go_between(void *data)
+{
+    struct launch *launch = data;
+    pid_t host;
+    if (launch->spawn(&host, launch->arguments[0], &launch->descriptors, &launch->attributes,
+                      launch->arguments, launch->environment) == 0)
+        launch->wait(host, NULL, 0);
+    return 0;
+}
+
+/* The go-between borrows this thread's memory and thread-local state until it ends, so no signal
+ * handler may run in it, and it may not be cancelled. */
+static void run_unseen(struct launch *launch)
+{
+    launch->spawn = UNWRAPPED(launch, posix_spawn);
+    launch->wait = UNWRAPPED(launch, waitpid);
+    g_autofree char *stack = g_malloc(GO_BETWEEN_STACK_SIZE);
+    sigset_t all, before;
+    sigfillset(&all);
+    int cancel_state;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+    UNWRAPPED(launch, pthread_sigmask)(SIG_SETMASK, &all, &before);
+    pid_t pid = UNWRAPPED(launch, clone)(go_between, stack + GO_BETWEEN_STACK_SIZE,
+                                         CLONE_VM | CLONE_VFORK | CLONE_FILES, launch);
+    if (pid > 0)
+        launch->wait(pid, NULL, __WALL);
+    UNWRAPPED(launch, pthread_sigmask)(SIG_SETMASK, &before, NULL);
+    pthread_setcancelstate(cancel_state, NULL);
+}
+
+static void start_host_and_wait(char *loader, char *library, int requests_fd, int answers_fd)
+{
+    g_auto(GStrv) environment = g_environ_unsetenv(g_get_environ(), "LD_PRELOAD");
+    struct launch launch = {
+        .libc = dlopen(LIBC_SO, RTLD_LAZY | RTLD_NOLOAD),
+        .arguments = {loader, library},
+        .environment = environment,
+    };
+    posix_spawn_file_actions_init(&launch.descriptors);
+    posix_spawn_file_actions_adddup2(&launch.descriptors, requests_fd, STDIN_FILENO);
+    posix_spawn_file_actions_adddup2(&launch.descriptors, answers_fd, STDOUT_FILENO);
+    posix_spawn_file_actions_addclosefrom_np(&launch.descriptors, STDERR_FILENO);
+    posix_spawn_file_actions_addopen(&launch.descriptors, STDERR_FILENO, "/dev/null", O_WRONLY, 0);
+    sigset_t none;
+    sigemptyset(&none);
+    posix_spawnattr_init(&launch.attributes);
+    posix_spawnattr_setsigmask(&launch.attributes, &none);
+    posix_spawnattr_setflags(&launch.attributes, POSIX_SPAWN_SETSIGMASK);
+    run_unseen(&launch);
+    posix_spawnattr_destroy(&launch.attributes);
+    posix_spawn_file_actions_destroy(&launch.descriptors);
+    dlclose(launch.libc);
+}
+
+/* Empty for the main program. */
+static char *path_of_object_at(const void *address)
+{
+    Dl_info symbol;
+    struct link_map *object;
+    return dladdr1(address, &symbol, (void **)&object, RTLD_DL_LINKMAP) ? object->l_name : "";
+}
+
+static bool take_answers(GVariant *answers, struct lookup_job *jobs, size_t count)
+{
+    if (g_variant_n_children(answers) != count)
+        return false;
+    for (size_t i = 0; i < count; i++) {
+        g_autoptr(GVariant) bytes = g_variant_get_child_value(answers, i);
+        /* A copy is aligned. */
+        g_autoptr(GBytes) answer =
+            g_bytes_new(g_variant_get_data(bytes), g_variant_get_size(bytes));
+        if (answer_is_whole(answer, jobs[i].request.address_count))
+            jobs[i].answer = g_steal_pointer(&answer);
+    }
+    return true;
+}
+
+static void close_descriptor(const int *fd)
+{
+    if (*fd >= 0)
+        close(*fd);
+}
+
+bool host_run(struct lookup_job *jobs, size_t count)
+{
+    char *library = path_of_object_at(symbol_host_start);
+    if (!*library)
+        return false;
+    char *loader = path_of_object_at((const void *)_r_debug.r_ldbase);
+    __attribute__((cleanup(close_descriptor))) int requests_fd = memfd_create("sprof", MFD_CLOEXEC);
+    __attribute__((cleanup(close_descriptor))) int answers_fd = memfd_create("sprof", MFD_CLOEXEC);
+    g_autoptr(GVariant) requests = encode_requests(jobs, count);
+    if (answers_fd < 0 || !write_variant(requests_fd, requests))
+        return false;
+    start_host_and_wait(loader, library, requests_fd, answers_fd);
+    g_autoptr(GVariant) answers = read_variant(answers_fd, ANSWERS_TYPE);
+    return take_answers(answers, jobs, count);
+}
