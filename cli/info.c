@@ -4,7 +4,8 @@
 #include "cli/terminal.h"
 #include "format/settings.h"
 #include "profile/summary.h"
-#include "report/table.h"
+#include "report/sheet.h"
+#include "report/stream_style.h"
 #include "report/whose.h"
 
 struct info {
@@ -13,6 +14,7 @@ struct info {
     struct profile_summary summary;
     struct text_style style;
     FILE *out;
+    uint64_t *thread_samples, *process_samples, *run_samples, *module_samples;
 };
 
 G_GNUC_PRINTF(3, 4)
@@ -27,11 +29,10 @@ static void print_fact(const struct info *info, const char *label, const char *f
             text_ink(&info->style, INK_PLAIN), safe);
 }
 
-static void print_section(const struct info *info, const char *title, const struct table *table)
+static void print_title(const struct info *info, const char *title)
 {
     fprintf(info->out, "\n%s%s%s\n", text_ink(&info->style, INK_BOLD), title,
             text_ink(&info->style, INK_PLAIN));
-    table_print(table, info->out);
 }
 
 static const char *or_unknown(const char *text)
@@ -44,29 +45,24 @@ static double percent(uint64_t part, uint64_t whole)
     return whole ? 100.0 * part / whole : 0;
 }
 
-static struct figure start_of(const struct profile_run *run)
-{
-    struct figure figure = {""};
-    struct tm local;
-    time_t seconds = run->start_unix_ns / NS_PER_SECOND;
-    if (localtime_r(&seconds, &local))
-        strftime(figure.text, sizeof figure.text, "%Y-%m-%d %H:%M:%S %z", &local);
-    return figure;
-}
-
 static void print_origin(const struct info *info)
 {
     const struct profile_run *run = PROFILE_AT(info->profile, run, 0);
     uint32_t runs = PROFILE_COUNT(info->profile, run);
-    print_fact(info, "Command", "%s%s", or_unknown(run->command),
-               runs > 1 ? " (the first run; all are listed below)" : "");
-    print_fact(info, "Folder", "%s", or_unknown(run->directory));
     if (runs > 1)
-        return;
+        print_fact(info, "Runs", "%s, listed below; this is the first", text_count(runs).text);
+    print_fact(info, "Command", "%s", or_unknown(run->command));
+    print_fact(info, "Folder", "%s", or_unknown(run->directory));
     print_fact(info, "Host", "%s", or_unknown(run->host));
     if (run->rank >= 0)
         print_fact(info, "Rank", "%d", run->rank);
-    print_fact(info, "Started", "%s", start_of(run).text);
+
+    char started[64] = "";
+    struct tm local;
+    if (localtime_r(&(time_t){run->start_unix_ns / NS_PER_SECOND}, &local))
+        strftime(started, sizeof started, "%Y-%m-%d %H:%M:%S %z", &local);
+    print_fact(info, "Started", "%s", started);
+    fputs(runs > 1 ? "\n" : "", info->out);
 }
 
 static void print_sampling(const struct info *info)
@@ -128,91 +124,112 @@ static void print_losses(const struct info *info)
 
 static void print_walks(const struct info *info)
 {
-    g_autoptr(Table) table = table_create(&info->style, ">samples|>%|where the walk ended");
+    const char *label = "Stacks";
     for (int end = 0; end < WALK_ENDS; end++) {
         uint64_t samples = info->summary.walk_ends[end];
-        if (!samples && end != WALK_COMPLETE)
+        if (!samples)
             continue;
-        table_add(table, "%s", text_count(samples).text);
-        table_add(table, "%s", text_decimal(percent(samples, info->summary.samples), 2).text);
-        table_add(table, "%s", walk_end_text(end));
-    }
-    print_section(info, "Stacks", table);
-}
-
-/* Samples by thread, by process and by run. */
-struct tallies {
-    uint64_t *threads, *processes, *runs;
-};
-
-static void tally(const struct profile *profile, struct tallies tallies)
-{
-    for (uint32_t i = 0; i < PROFILE_COUNT(profile, trace); i++)
-        tallies.threads[PROFILE_AT(profile, trace, i)->thread] +=
-            PROFILE_AT(profile, trace, i)->samples;
-    for (uint32_t i = 0; i < PROFILE_COUNT(profile, thread); i++) {
-        tallies.processes[PROFILE_AT(profile, thread, i)->process] += tallies.threads[i];
-        tallies.runs[profile_run_of_thread(profile, i)] += tallies.threads[i];
+        print_fact(info, label, "%s (%s%%) %s", text_count(samples).text,
+                   text_decimal(percent(samples, info->summary.samples), 2).text,
+                   walk_end_text(end));
+        label = "";
     }
 }
 
-static void print_runs(const struct info *info, const uint64_t *samples)
+static void print_unsampled_programs(const struct info *info)
 {
-    g_autoptr(Table) table =
-        table_create(&info->style, ">samples|>wall|>CPU|>Hz|>rank|host|started|command");
-    for (uint32_t i = 0; i < PROFILE_COUNT(info->profile, run); i++) {
-        const struct profile_run *run = PROFILE_AT(info->profile, run, i);
-        table_add(table, "%s", text_count(samples[i]).text);
-        table_add(table, "%s", text_duration(run->wall_ns).text);
-        table_add(table, "%s", text_duration(run->cpu_ns).text);
-        table_add(table, "%u", run->rate_hz);
-        table_add(table, run->rank < 0 ? "-" : "%d", run->rank);
-        table_add(table, "%s", or_unknown(run->host));
-        table_add(table, "%s", start_of(run).text);
-        table_add(table, "%s", or_unknown(run->command));
-    }
-    print_section(info, "Runs", table);
-}
-
-static void print_processes(const struct info *info, const uint64_t *samples)
-{
-    g_autoptr(Table) table = table_create(&info->style, ">samples|>pid|>parent|name|command");
+    if (!info->summary.unsampled_programs)
+        return;
+    print_title(info, "Programs that never loaded the sampler (static, setuid or 32-bit ones)");
     for (uint32_t i = 0; i < PROFILE_COUNT(info->profile, process); i++) {
         const struct profile_process *process = PROFILE_AT(info->profile, process, i);
-        table_add(table, "%s", process->unsampled ? "-" : text_count(samples[i]).text);
-        table_add(table, "%d", process->pid);
-        table_add(table, "%d", process->parent_pid);
-        table_add(table, "%s", process->name);
-        table_add(table, "%s%s", or_unknown(process->command),
-                  process->unsampled
-                      ? " (not sampled: static, setuid, 32-bit or without our environment)"
-                      : "");
+        if (process->unsampled)
+            print_fact(info, "", "%s (pid %d)", or_unknown(process->command), process->pid);
     }
-    print_section(info, "Processes", table);
 }
 
-static const char *timer_of(const struct profile_thread *thread)
+static void print_sheet(const struct info *info, const char *title, struct sheet sheet)
 {
-    if (!thread->tid)
-        return "-";
-    return thread->no_timer ? "none" : thread->precise ? "precise" : "tick";
+    sheet.source = info;
+    print_title(info, title);
+    sheet_print(&sheet, &info->style, info->out);
 }
 
-static void print_threads(const struct info *info, const uint64_t *samples)
+static void fill_run(const void *source, size_t row, union cell cells[SHEET_MAX_CELLS])
 {
-    g_autoptr(Table) table =
-        table_create(&info->style, ">samples|>CPU|>lived|>pid|>tid|timer|name");
-    for (uint32_t i = 0; i < PROFILE_COUNT(info->profile, thread); i++) {
-        const struct profile_thread *thread = PROFILE_AT(info->profile, thread, i);
-        table_add(table, "%s", text_count(samples[i]).text);
-        table_add(table, "%s", text_duration(thread->cpu_ns).text);
-        table_add(table, "%s", text_duration(thread->end_ns - thread->start_ns).text);
-        table_add(table, "%d", PROFILE_AT(info->profile, process, thread->process)->pid);
-        table_add(table, "%d", thread->tid);
-        table_add(table, "%s", timer_of(thread));
-        table_add(table, "%s", thread->name);
-    }
-    print_section(info, "Threads", table);
+    const struct info *info = source;
+    const struct profile_run *run = PROFILE_AT(info->profile, run, row);
+    cells[0].whole = MAX(run->rank, 0);
+    cells[1].whole = info->run_samples[row];
+    cells[2].whole = run->wall_ns;
+    cells[3].whole = run->cpu_ns;
+    cells[4].whole = run->rate_hz;
+    cells[5].name = or_unknown(run->host);
+    cells[6].name = or_unknown(run->command);
+}
+
+static void print_runs(const struct info *info)
+{
+    static const struct sheet_column columns[] = {
+        {"rank", CELL_ID, 0},      {"samples", CELL_COUNT, 1}, {"wall", CELL_DURATION, 2},
+        {"CPU", CELL_DURATION, 3}, {"Hz", CELL_ID, 4},         {"host", CELL_NAME, 5},
+        {"command", CELL_NAME, 6}};
+    uint32_t count = PROFILE_COUNT(info->profile, run);
+    bool unranked = false;
+    for (uint32_t i = 0; i < count; i++)
+        unranked |= PROFILE_AT(info->profile, run, i)->rank < 0;
+    if (count > 1)
+        print_sheet(info, "Runs",
+                    (struct sheet){columns + unranked, G_N_ELEMENTS(columns) - unranked, count,
+                                   .fill_row = fill_run});
+}
+
+static void fill_process(const void *source, size_t row, union cell cells[SHEET_MAX_CELLS])
+{
+    const struct info *info = source;
+    const struct profile_process *process = PROFILE_AT(info->profile, process, row);
+    cells[0].whole = info->process_samples[row];
+    cells[1].whole = process->pid;
+    cells[2].whole = process->parent_pid;
+    cells[3].name = process->name;
+    cells[4].name = or_unknown(process->command);
+}
+
+static void print_processes(const struct info *info)
+{
+    static const struct sheet_column columns[] = {
+        {"samples", CELL_COUNT, 0}, {"pid", CELL_ID, 1},       {"parent", CELL_ID, 2},
+        {"name", CELL_NAME, 3},     {"command", CELL_NAME, 4},
+    };
+    print_sheet(info, "Processes",
+                (struct sheet){columns, G_N_ELEMENTS(columns),
+                               PROFILE_COUNT(info->profile, process), .fill_row = fill_process});
+}
+
+static void fill_thread(const void *source, size_t row, union cell cells[SHEET_MAX_CELLS])
+{
+    const struct info *info = source;
+    const struct profile_thread *thread = PROFILE_AT(info->profile, thread, row);
+    cells[0].whole = info->thread_samples[row];
+    cells[1].whole = thread->cpu_ns;
+    cells[2].whole = thread->end_ns - thread->start_ns;
+    cells[3].whole = PROFILE_AT(info->profile, process, thread->process)->pid;
+    cells[4].whole = thread->tid;
+    cells[5].name = thread->no_timer || !thread->tid ? "none"
+                    : thread->precise                ? "precise"
+                                                     : "tick";
+    cells[6].name = thread->name;
+}
+
+static void print_threads(const struct info *info)
+{
+    static const struct sheet_column columns[] = {
+        {"samples", CELL_COUNT, 0}, {"CPU", CELL_DURATION, 1}, {"lived", CELL_DURATION, 2},
+        {"pid", CELL_ID, 3},        {"tid", CELL_ID, 4},       {"timer", CELL_NAME, 5},
+        {"name", CELL_NAME, 6}};
+    print_sheet(info, "Threads",
+                (struct sheet){columns, G_N_ELEMENTS(columns), PROFILE_COUNT(info->profile, thread),
+                               .fill_row = fill_thread});
 }
 
 static const char *symbols_of(const struct profile_module *module)
@@ -229,31 +246,21 @@ static const char *symbols_of(const struct profile_module *module)
     return texts[module->symbols];
 }
 
-G_GNUC_PRINTF(2, 3) static void add_detail(struct table *table, const char *format, ...)
+static void print_module(const struct info *info, uint32_t index)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *text = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
-    table_add(table, "%s", "");
-    table_add(table, "  %s", text);
-}
-
-static void add_module(const struct info *info, struct table *table,
-                       const struct profile_module *module, uint64_t samples)
-{
-    table_add(table, "%s", text_count(samples).text);
+    const struct profile_module *module = PROFILE_AT(info->profile, module, index);
+    g_autofree char *samples = g_strdup_printf("%9s", text_count(info->module_samples[index]).text);
     if (module->kind == MODULE_ANONYMOUS)
-        table_add(table, "code outside any file, in process %d", module->pid);
+        print_fact(info, samples, "code outside any file, in process %d", module->pid);
     else
-        table_add(table, "%s", module->path);
-    add_detail(table, "%s", whose_describe(whose_module(info->options, module)));
-    add_detail(table, "debug info: %s%s%s", symbols_of(module), module->debug_path ? ", from " : "",
-               module->debug_path ? module->debug_path : "");
+        print_fact(info, samples, "%s", module->path);
+    print_fact(info, "", "  %s", whose_describe(whose_module(info->options, module)));
+    print_fact(info, "", "  debug info: %s%s%s", symbols_of(module),
+               module->debug_path ? ", from " : "", module->debug_path ? module->debug_path : "");
     if (module->note)
-        add_detail(table, "note: %s", module->note);
+        print_fact(info, "", "  note: %s", module->note);
     if (module->build_id)
-        add_detail(table, "build id: %s", module->build_id);
+        print_fact(info, "", "  build id: %s", module->build_id);
 }
 
 static int compare_by_samples(const void *left, const void *right, void *samples)
@@ -265,25 +272,29 @@ static int compare_by_samples(const void *left, const void *right, void *samples
 
 static void print_modules(const struct info *info)
 {
+    g_autoptr(GArray) order = g_array_new(false, false, sizeof(uint32_t));
+    for (uint32_t i = 0; i < PROFILE_COUNT(info->profile, module); i++)
+        if (PROFILE_AT(info->profile, module, i)->kind != MODULE_GAP)
+            g_array_append_val(order, i);
+    g_array_sort_with_data(order, compare_by_samples, info->module_samples);
+    print_title(info, "Modules, by the samples in their own code");
+    for (uint32_t i = 0; i < order->len; i++)
+        print_module(info, g_array_index(order, uint32_t, i));
+}
+
+static void count_samples(const struct info *info)
+{
     const struct profile *profile = info->profile;
-    g_autofree uint64_t *samples = g_new0(uint64_t, PROFILE_COUNT(profile, module));
     for (uint32_t i = 0; i < PROFILE_COUNT(profile, trace); i++) {
         const struct profile_trace *trace = PROFILE_AT(profile, trace, i);
         uint32_t location = PROFILE_AT(profile, node, trace->node)->location;
-        samples[PROFILE_AT(profile, location, location)->module] += trace->samples;
+        info->module_samples[PROFILE_AT(profile, location, location)->module] += trace->samples;
+        info->thread_samples[trace->thread] += trace->samples;
     }
-    g_autoptr(GArray) order = g_array_new(false, false, sizeof(uint32_t));
-    for (uint32_t i = 0; i < PROFILE_COUNT(profile, module); i++)
-        if (PROFILE_AT(profile, module, i)->kind != MODULE_GAP)
-            g_array_append_val(order, i);
-    g_array_sort_with_data(order, compare_by_samples, samples);
-
-    g_autoptr(Table) table = table_create(&info->style, ">self|module");
-    for (uint32_t i = 0; i < order->len; i++) {
-        uint32_t module = g_array_index(order, uint32_t, i);
-        add_module(info, table, PROFILE_AT(profile, module, module), samples[module]);
+    for (uint32_t i = 0; i < PROFILE_COUNT(profile, thread); i++) {
+        info->process_samples[PROFILE_AT(profile, thread, i)->process] += info->thread_samples[i];
+        info->run_samples[profile_run_of_thread(profile, i)] += info->thread_samples[i];
     }
-    print_section(info, "Modules", table);
 }
 
 static int info_main(const struct invocation *invocation)
@@ -291,27 +302,31 @@ static int info_main(const struct invocation *invocation)
     g_autoptr(Profile) profile = load_profiles(invocation->operands, invocation->operand_count, 0);
     if (!profile)
         return STATUS_FAILED;
-    struct terminal terminal = terminal_of(stdout);
-    struct info info = {.profile = profile,
-                        .options = invocation->view,
-                        .summary = profile_summarize(profile),
-                        .style = {.colour = terminal.colour, .utf8 = terminal.utf8},
-                        .out = paged_stdout()};
     g_autofree uint64_t *threads = g_new0(uint64_t, PROFILE_COUNT(profile, thread));
     g_autofree uint64_t *processes = g_new0(uint64_t, PROFILE_COUNT(profile, process));
     g_autofree uint64_t *runs = g_new0(uint64_t, PROFILE_COUNT(profile, run));
-    tally(profile, (struct tallies){threads, processes, runs});
+    g_autofree uint64_t *modules = g_new0(uint64_t, PROFILE_COUNT(profile, module));
+    struct info info = {.profile = profile,
+                        .options = invocation->view,
+                        .summary = profile_summarize(profile),
+                        .style = text_style_of(stdout),
+                        .out = paged_stdout(),
+                        .thread_samples = threads,
+                        .process_samples = processes,
+                        .run_samples = runs,
+                        .module_samples = modules};
+    count_samples(&info);
 
     print_origin(&info);
     print_sampling(&info);
     print_zones(&info);
-    print_losses(&info);
     print_walks(&info);
+    print_losses(&info);
+    print_unsampled_programs(&info);
     print_modules(&info);
-    if (PROFILE_COUNT(profile, run) > 1)
-        print_runs(&info, runs);
-    print_processes(&info, processes);
-    print_threads(&info, threads);
+    print_runs(&info);
+    print_processes(&info);
+    print_threads(&info);
     return STATUS_OK;
 }
 

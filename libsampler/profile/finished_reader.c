@@ -116,8 +116,7 @@ static bool read_sections(struct finished_reader *reader)
         reader->section_offset = file.position;
         if (!cursor_copy(&file, file.position, &header, sizeof header))
             return keep_what_is_whole(reader);
-        if (section_checksum(&header, offsetof(struct section_header, header_checksum)) !=
-            header.header_checksum)
+        if (section_header_checksum(&header) != header.header_checksum)
             return damaged_section(reader, "fails its checksum");
         cursor_take(&file, sizeof header);
         const void *body = cursor_take(&file, header.stored_size);

@@ -31,9 +31,7 @@ static void write_bytes(finished_writer *writer, const void *bytes, size_t size)
 
 static void write_section(finished_writer *writer, struct section_header header, const void *body)
 {
-    header.body_checksum = section_checksum(body, header.stored_size);
-    header.header_checksum =
-        section_checksum(&header, offsetof(struct section_header, header_checksum));
+    section_sign(&header, body);
     write_bytes(writer, &header, sizeof header);
     write_bytes(writer, body, header.stored_size);
 }

@@ -45,6 +45,17 @@ static inline uint32_t section_checksum(const void *bytes, size_t size)
     return crc32_z(0, bytes, size);
 }
 
+static inline uint32_t section_header_checksum(const struct section_header *header)
+{
+    return section_checksum(header, offsetof(struct section_header, header_checksum));
+}
+
+static inline void section_sign(struct section_header *header, const void *body)
+{
+    header->body_checksum = section_checksum(body, header->stored_size);
+    header->header_checksum = section_header_checksum(header);
+}
+
 enum column_type {
     COLUMN_NUMBER, /* the field's bits, as an unsigned number */
     COLUMN_INDEX,  /* a row of another table */

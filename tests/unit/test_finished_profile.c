@@ -112,9 +112,7 @@ static struct profile *load_with_section(const struct profile *profile,
 {
     static const uint8_t body[] = "anything";
     header.stored_size = sizeof body;
-    header.body_checksum = section_checksum(body, sizeof body);
-    header.header_checksum =
-        section_checksum(&header, offsetof(struct section_header, header_checksum));
+    section_sign(&header, body);
     g_autoptr(GByteArray) file = g_bytes_unref_to_array(profile_as_bytes(profile));
     struct section_header end;
     memcpy(&end, file->data + file->len - sizeof end, sizeof end);
