@@ -11,6 +11,7 @@ struct cost {
 
 /* One for each node. */
 struct cost *costs_of_nodes(const struct view *view);
+struct amount *totals_of_nodes(const struct view *view);
 
 /* One for each of `key_count` keys. `key_of_frame` has an entry for each of the view's frames,
  * NO_INDEX for those to leave out. NULL makes each frame its own key. */

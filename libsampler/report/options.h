@@ -5,6 +5,8 @@
  * some plain fields changed is valid for as long as the original lives. */
 #pragma once
 
+#include "symbols/sources.h"
+
 #include <glib.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -48,6 +50,7 @@ struct view_options {
     enum recursion recursion;
     enum view_order order;
     bool full_names;
+    bool keep_idle;       /* the text report does not set idle pool threads aside */
     bool mark_incomplete; /* stacks that did not reach their root go under a FRAME_INCOMPLETE */
     int width;            /* 0 leaves it to the terminal */
 
@@ -69,7 +72,7 @@ struct view_options {
 
 /* What an option is about. Each command offers the kinds that make sense for it. */
 enum view_option_kind {
-    VIEW_OPTION_LAYOUT = 1 << 0, /* --flat, --inverted, --callers */
+    VIEW_OPTION_LAYOUT = 1 << 0, /* --flat, --inverted, --callers, --idle */
     VIEW_OPTION_WHOSE = 1 << 1,  /* --all, --mine, --mine-path, --library-path */
     VIEW_OPTION_NAMES = 1 << 2,  /* --full-names */
     VIEW_OPTION_WIDTH = 1 << 3,  /* --width */
@@ -105,3 +108,7 @@ bool view_options_set(struct view_options *options, const char *name, const char
 
 /* Whether the profile must be loaded with its timeline. */
 bool view_options_need_timeline(const struct view_options *options);
+
+/* sources_create with the --source-map options. */
+struct sources *view_options_sources(const struct view_options *options,
+                                     const struct profile *profile);

@@ -18,6 +18,9 @@ char *patterns_text(const GPtrArray *patterns);
 
 bool patterns_match(const GPtrArray *patterns, const char *text);
 
+/* Whether a member, or one of its alternatives, is just this number. */
+bool patterns_have_number(const GPtrArray *patterns, int number);
+
 /* Every pattern is tried on the short name. One that spells out parameters or template arguments
  * is tried on the whole name too, and one that ends like a file name on file, file:line and module.
  * So `std::` leaves f(std::string) alone, and `main` the rest of main.c. */

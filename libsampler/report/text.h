@@ -17,6 +17,10 @@ enum ink { INK_PLAIN, INK_BOLD, INK_DIM, INK_RED, INK_YELLOW, INK_GREEN, INK_CYA
 /* The escape sequence that switches to an ink, or "" without colour. INK_PLAIN switches back. */
 const char *text_ink(const struct text_style *style, enum ink ink);
 
+/* Appends safe text in an ink, and switches back. */
+void text_append_inked(GString *out, const char *safe, enum ink ink,
+                       const struct text_style *style);
+
 /* How a share is painted: red from 20%, yellow from 5%. */
 enum ink text_heat(double percent);
 
@@ -40,6 +44,12 @@ void text_append_tail(GString *out, const char *safe, int width, const struct te
 /* Appends safe text with spaces before or after it, to fill `width` columns. */
 void text_append_right(GString *out, const char *safe, int width);
 void text_append_left(GString *out, const char *safe, int width);
+
+/* Appends safe text, broken at spaces into lines of `width` columns; 0 is no limit. */
+void text_append_wrapped(GString *out, const char *safe, int width);
+
+/* "s", unless there is one. */
+const char *text_plural(uint64_t count);
 
 /* Returned by value, so that printf("%s", text_count(n).text) needs no freeing. */
 struct figure {

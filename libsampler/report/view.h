@@ -9,6 +9,8 @@
 #include "profile/profile.h"
 #include "report/options.h"
 
+#include <string.h>
+
 #define VIEW_AT(view, table, index)                                                                \
     (&g_array_index((view)->table##_table, struct view_##table, index))
 #define VIEW_COUNT(view, table) ((view)->table##_table->len)
@@ -103,9 +105,19 @@ bool view_event(const struct view *view, uint32_t index, struct view_event *even
 /* Whether a frame matches a list of report/patterns.h, as it would for --focus. */
 bool view_frame_matches(const struct view *view, uint32_t frame, const GPtrArray *patterns);
 
+/* The options that select samples, as they could be typed; empty if none does. The caller frees it.
+ */
+char *view_describe_filters(const struct view *view);
+
 /* Why the view has no samples, and the remedy, in one line safe for a terminal. The caller frees
  * it. */
 char *view_why_empty(const struct view *view);
+
+/* `count` times NO_INDEX. The caller frees it. */
+static inline uint32_t *index_array_new(size_t count)
+{
+    return memset(g_new(uint32_t, count + 1), 0xff, count * sizeof(uint32_t));
+}
 
 static inline void amount_add(struct amount *sum, struct amount more)
 {

@@ -1,0 +1,193 @@
+/* Building a view's tree, and the stages that make one tree from another. */
+#include "report/costs.h"
+#include "report/view_internals.h"
+#include "report/walk.h"
+
+#include <math.h>
+
+struct node_builder node_builder_start(void)
+{
+    return (struct node_builder){.nodes = g_array_new(false, false, sizeof(struct view_node))};
+}
+
+static bool nodes_equal(const void *row, const void *key)
+{
+    const struct view_node *a = row, *b = key;
+    return a->parent == b->parent && a->frame == b->frame;
+}
+
+uint32_t node_builder_child(struct node_builder *builder, uint32_t parent, uint32_t frame,
+                            uint32_t via)
+{
+    GArray *nodes = builder->nodes;
+    struct view_node node = {parent, frame, parent == NO_INDEX ? NO_INDEX : via, 0};
+    uint32_t index = row_index_claim(&builder->index, nodes->data, sizeof node, &node,
+                                     row_hash(parent, frame), nodes_equal, nodes->len);
+    if (index == nodes->len) {
+        if (parent != NO_INDEX)
+            node.depth = g_array_index(nodes, struct view_node, parent).depth + 1;
+        g_array_append_val(nodes, node);
+    }
+    return index;
+}
+
+static void drop_unused_nodes(struct view *view)
+{
+    uint32_t count = VIEW_COUNT(view, node), kept = 0;
+    g_autofree uint32_t *new_index = index_array_new(count);
+    for (uint32_t i = 0; i < VIEW_COUNT(view, trace); i++)
+        new_index[VIEW_AT(view, trace, i)->node] = 0;
+    for (uint32_t i = count; i-- > 0;)
+        if (new_index[i] != NO_INDEX && VIEW_AT(view, node, i)->parent != NO_INDEX)
+            new_index[VIEW_AT(view, node, i)->parent] = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        if (new_index[i] == NO_INDEX)
+            continue;
+        struct view_node node = *VIEW_AT(view, node, i);
+        if (node.parent != NO_INDEX)
+            node.parent = new_index[node.parent];
+        *VIEW_AT(view, node, kept) = node;
+        new_index[i] = kept++;
+    }
+    g_array_set_size(view->node_table, kept);
+    for (uint32_t i = 0; kept < count && i < VIEW_COUNT(view, trace); i++)
+        VIEW_AT(view, trace, i)->node = new_index[VIEW_AT(view, trace, i)->node];
+}
+
+void node_builder_finish(struct node_builder *builder, struct view *view,
+                         const uint32_t *new_of_old)
+{
+    row_index_clear(&builder->index);
+    g_array_unref(view->node_table);
+    view->node_table = builder->nodes;
+    for (uint32_t i = 0; new_of_old && i < VIEW_COUNT(view, trace); i++)
+        VIEW_AT(view, trace, i)->node = new_of_old[VIEW_AT(view, trace, i)->node];
+    drop_unused_nodes(view);
+}
+
+void view_drop_traces(struct view *view, const bool *dropped)
+{
+    uint32_t kept = 0;
+    view->total = (struct amount){0};
+    for (uint32_t i = 0; i < VIEW_COUNT(view, trace); i++) {
+        struct view_trace trace = *VIEW_AT(view, trace, i);
+        view->internals->trace_of_source[trace.source] = dropped[i] ? NO_INDEX : kept;
+        if (dropped[i])
+            continue;
+        *VIEW_AT(view, trace, kept++) = trace;
+        amount_add(&view->total, trace.amount);
+    }
+    g_array_set_size(view->trace_table, kept);
+    if (VIEW_COUNT(view, node))
+        drop_unused_nodes(view);
+}
+
+/* One level of the folded stack at the node where a walk stands. */
+struct level {
+    uint32_t node, function;
+};
+
+/* What entering a node overwrote, so that leaving it takes constant time. */
+struct undo {
+    struct level level;
+    uint32_t depth_of_function;
+};
+
+struct recursion_fold {
+    struct node_builder builder;
+    uint32_t *new_of_old;
+    uint32_t *depth_of_function; /* a guess, which `levels` confirms */
+    struct level *levels;        /* by depth in the new tree */
+    struct undo *undos;          /* by depth in the old */
+};
+
+static const struct view_node *new_node(const struct recursion_fold *fold, uint32_t old)
+{
+    return &g_array_index(fold->builder.nodes, struct view_node, fold->new_of_old[old]);
+}
+
+static void enter_call(struct view *view, struct recursion_fold *fold, uint32_t index)
+{
+    const struct view_node *node = VIEW_AT(view, node, index);
+    uint32_t function = VIEW_AT(view, frame, node->frame)->function, via = node->via;
+    uint32_t depth = node->parent == NO_INDEX ? 0 : new_node(fold, node->parent)->depth + 1;
+    uint32_t outer = fold->depth_of_function[function];
+    if (outer < depth && fold->levels[outer].function == function) {
+        view->recursion_folded = true;
+        depth = outer;
+        via = g_array_index(fold->builder.nodes, struct view_node, fold->levels[outer].node).via;
+    }
+    uint32_t parent = depth ? fold->levels[depth - 1].node : NO_INDEX;
+    fold->new_of_old[index] = node_builder_child(&fold->builder, parent, node->frame, via);
+    fold->undos[node->depth] = (struct undo){fold->levels[depth], outer};
+    fold->levels[depth] = (struct level){fold->new_of_old[index], function};
+    fold->depth_of_function[function] = depth;
+}
+
+static void leave_call(const struct view *view, struct recursion_fold *fold, uint32_t index)
+{
+    const struct undo *undo = &fold->undos[VIEW_AT(view, node, index)->depth];
+    struct level *level = &fold->levels[new_node(fold, index)->depth];
+    fold->depth_of_function[level->function] = undo->depth_of_function;
+    *level = undo->level;
+}
+
+void view_fold_recursion(struct view *view)
+{
+    uint32_t depths = 0;
+    for (uint32_t i = 0; i < VIEW_COUNT(view, node); i++)
+        depths = MAX(depths, VIEW_AT(view, node, i)->depth + 1);
+    g_autofree uint32_t *new_of_old = g_new(uint32_t, VIEW_COUNT(view, node));
+    g_autofree uint32_t *depth_of_function = index_array_new(view->function_count);
+    g_autofree struct level *levels = g_new0(struct level, depths);
+    g_autofree struct undo *undos = g_new0(struct undo, depths);
+    struct recursion_fold fold = {node_builder_start(), new_of_old, depth_of_function, levels,
+                                  undos};
+    g_auto(view_walk) walk = view_walk_start(view);
+    while (view_walk_next(&walk)) {
+        if (walk.entering)
+            enter_call(view, &fold, walk.node);
+        else
+            leave_call(view, &fold, walk.node);
+    }
+    node_builder_finish(&fold.builder, view, new_of_old);
+}
+
+bool is_below_floor(const struct view *view, struct amount row, struct amount parent)
+{
+    const struct view_options *options = view->options;
+    return row.samples < options->min_count || view_percent(view, row) < options->min_percent ||
+           (double)row.samples < options->noise_floor * sqrt((double)parent.samples);
+}
+
+void view_trim(struct view *view)
+{
+    uint32_t max_depth = view->options->max_depth;
+    if (!view->options->has_floor && !max_depth)
+        return;
+    uint32_t omitted = frames_label(view->internals->frames, FRAME_OMITTED, "[trimmed]");
+    g_autofree struct amount *totals = totals_of_nodes(view);
+    g_autofree uint32_t *new_of_old = g_new(uint32_t, VIEW_COUNT(view, node));
+    g_autofree bool *cut = g_new0(bool, VIEW_COUNT(view, node));
+    struct node_builder builder = node_builder_start();
+    for (uint32_t i = 0; i < VIEW_COUNT(view, node); i++) {
+        const struct view_node *node = VIEW_AT(view, node, i);
+        bool is_root = node->parent == NO_INDEX;
+        uint32_t parent = is_root ? NO_INDEX : new_of_old[node->parent];
+        if (!is_root && cut[node->parent]) {
+            cut[i] = true;
+            new_of_old[i] = parent;
+            continue;
+        }
+        cut[i] = (max_depth && node->depth >= max_depth) ||
+                 is_below_floor(view, totals[i], is_root ? view->total : totals[node->parent]);
+        new_of_old[i] = cut[i] ? node_builder_child(&builder, parent, omitted, NO_INDEX)
+                               : node_builder_child(&builder, parent, node->frame, node->via);
+    }
+    for (uint32_t i = 0; i < VIEW_COUNT(view, trace); i++) {
+        struct view_trace *trace = VIEW_AT(view, trace, i);
+        if (cut[trace->node])
+            trace->callee = trace->leaf = NO_INDEX;
+    }
+    node_builder_finish(&builder, view, new_of_old);
+}
