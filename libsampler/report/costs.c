@@ -29,17 +29,22 @@ struct cost *costs_of_nodes(const struct view *view)
     return costs;
 }
 
-static uint32_t key_of_node(const struct view *view, const uint32_t *key_of_frame, uint32_t node)
+uint32_t *keys_of_nodes(const struct view *view, const uint32_t *key_of_frame)
 {
-    uint32_t frame = VIEW_AT(view, node, node)->frame;
-    return key_of_frame ? key_of_frame[frame] : frame;
+    uint32_t *keys = index_array_new(VIEW_COUNT(view, node));
+    for (uint32_t node = 0; node < VIEW_COUNT(view, node); node++) {
+        uint32_t frame = VIEW_AT(view, node, node)->frame;
+        keys[node] = key_of_frame ? key_of_frame[frame] : frame;
+    }
+    return keys;
 }
 
-struct cost *costs_by_key(const struct view *view, const uint32_t *key_of_frame, uint32_t key_count)
+struct cost *costs_by_node_key(const struct view *view, const uint32_t *key_of_node,
+                               uint32_t key_count)
 {
     struct cost *costs = g_new0(struct cost, key_count);
     for (uint32_t i = 0; i < VIEW_COUNT(view, trace); i++) {
-        uint32_t key = key_of_node(view, key_of_frame, VIEW_AT(view, trace, i)->node);
+        uint32_t key = key_of_node[VIEW_AT(view, trace, i)->node];
         if (key != NO_INDEX)
             add_own(&costs[key], VIEW_AT(view, trace, i));
     }
@@ -47,7 +52,7 @@ struct cost *costs_by_key(const struct view *view, const uint32_t *key_of_frame,
     g_autofree uint32_t *times_open = g_new0(uint32_t, key_count);
     g_auto(view_walk) walk = view_walk_start(view);
     while (view_walk_next(&walk)) {
-        uint32_t key = key_of_node(view, key_of_frame, walk.node);
+        uint32_t key = key_of_node[walk.node];
         if (key == NO_INDEX)
             continue;
         if (!walk.entering)
@@ -56,6 +61,12 @@ struct cost *costs_by_key(const struct view *view, const uint32_t *key_of_frame,
             amount_add(&costs[key].total, totals[walk.node]);
     }
     return costs;
+}
+
+struct cost *costs_by_key(const struct view *view, const uint32_t *key_of_frame, uint32_t key_count)
+{
+    g_autofree uint32_t *key_of_node = keys_of_nodes(view, key_of_frame);
+    return costs_by_node_key(view, key_of_node, key_count);
 }
 
 struct cost *costs_of_functions(const struct view *view)

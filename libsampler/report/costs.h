@@ -18,6 +18,11 @@ struct amount *totals_of_nodes(const struct view *view);
 struct cost *costs_by_key(const struct view *view, const uint32_t *key_of_frame,
                           uint32_t key_count);
 
+/* The same in two steps, for keys that depend on more than the frame. */
+uint32_t *keys_of_nodes(const struct view *view, const uint32_t *key_of_frame);
+struct cost *costs_by_node_key(const struct view *view, const uint32_t *key_of_node,
+                               uint32_t key_count);
+
 /* One for each of view->function_count functions. */
 struct cost *costs_of_functions(const struct view *view);
 

@@ -1,26 +1,14 @@
 #include "report/frames.h"
 
-#include "profile/row_index.h"
 #include "report/libc_names.h"
 #include "report/names.h"
+#include "report/numbering.h"
 #include "report/paths.h"
 #include "report/patterns.h"
 #include "report/whose.h"
 
 #include <inttypes.h>
 #include <string.h>
-
-/* Every string in a key is interned, so keys compare as bytes. */
-struct key {
-    const void *first, *second;
-    uint64_t number;
-};
-
-/* Numbers keys in the order that they are first seen. */
-struct numbering {
-    GArray *keys;
-    struct row_index index;
-};
 
 /* What is worked out once for each symbol, and each source file that it has lines in. */
 struct symbol {
@@ -46,33 +34,6 @@ struct frames {
     struct span *spans;  /* in `marked`, for each location; empty until it is asked for */
 };
 
-static bool keys_equal(const void *row, const void *key)
-{
-    return memcmp(row, key, sizeof(struct key)) == 0;
-}
-
-static uint32_t number_of(struct numbering *numbering, struct key key)
-{
-    GArray *keys = numbering->keys;
-    uint32_t hash = row_hash(row_hash((uintptr_t)key.first, (uintptr_t)key.second), key.number);
-    uint32_t number = row_index_claim(&numbering->index, keys->data, sizeof key, &key, hash,
-                                      keys_equal, keys->len);
-    if (number == keys->len)
-        g_array_append_val(keys, key);
-    return number;
-}
-
-static struct numbering numbering_start(void)
-{
-    return (struct numbering){.keys = g_array_new(false, false, sizeof(struct key))};
-}
-
-static void numbering_end(struct numbering *numbering)
-{
-    g_array_unref(numbering->keys);
-    row_index_clear(&numbering->index);
-}
-
 struct frames *frames_create(struct view *view)
 {
     const struct profile *profile = view->profile;
@@ -82,9 +43,6 @@ struct frames *frames_create(struct view *view)
         .strings = g_string_chunk_new(1 << 14),
         .short_paths = short_paths_create(profile),
         .module_owners = g_new(struct whose, PROFILE_COUNT(profile, module)),
-        .symbol_numbers = numbering_start(),
-        .function_numbers = numbering_start(),
-        .frame_numbers = numbering_start(),
         .symbols = g_array_new(false, false, sizeof(struct symbol)),
         .short_names = g_array_new(false, false, sizeof(const char *)),
         .marked = g_array_new(false, false, sizeof(struct marked_frame)),
@@ -100,9 +58,9 @@ void frames_destroy(struct frames *frames)
     g_string_chunk_free(frames->strings);
     g_hash_table_unref(frames->short_paths);
     g_free(frames->module_owners);
-    numbering_end(&frames->symbol_numbers);
-    numbering_end(&frames->function_numbers);
-    numbering_end(&frames->frame_numbers);
+    numbering_clear(&frames->symbol_numbers);
+    numbering_clear(&frames->function_numbers);
+    numbering_clear(&frames->frame_numbers);
     g_array_unref(frames->symbols);
     g_array_unref(frames->short_names);
     g_array_unref(frames->marked);
@@ -110,9 +68,14 @@ void frames_destroy(struct frames *frames)
     g_free(frames);
 }
 
+const char *frames_keep(struct frames *frames, const char *text)
+{
+    return g_string_chunk_insert_const(frames->strings, text);
+}
+
 static const char *keep(struct frames *frames, char *text)
 {
-    const char *kept = g_string_chunk_insert_const(frames->strings, text);
+    const char *kept = frames_keep(frames, text);
     g_free(text);
     return kept;
 }
@@ -204,7 +167,7 @@ static uint32_t intern_frame(struct frames *frames, struct key function, struct 
 {
     struct view *view = frames->view;
     frame.function = number_of(&frames->function_numbers, function);
-    view->function_count = frames->function_numbers.keys->len;
+    view->function_count = frames->function_numbers.count;
     position.first = GUINT_TO_POINTER(frame.function);
     uint32_t number = number_of(&frames->frame_numbers, position);
     if (number == VIEW_COUNT(view, frame)) {
@@ -219,7 +182,7 @@ static uint32_t intern_frame(struct frames *frames, struct key function, struct 
 
 uint32_t frames_label(struct frames *frames, enum frame_kind kind, const char *label)
 {
-    const char *name = g_string_chunk_insert_const(frames->strings, label);
+    const char *name = frames_keep(frames, label);
     struct view_frame frame = {.kind = kind,
                                .name = name,
                                .full_name = name,

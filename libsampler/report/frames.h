@@ -33,5 +33,8 @@ const struct marked_frame *frames_of_location(struct frames *frames, uint32_t lo
 /* A frame that stands for no code. Equal labels give one frame. */
 uint32_t frames_label(struct frames *frames, enum frame_kind kind, const char *label);
 
+/* A copy that lives as long as the view. Equal strings give one pointer. */
+const char *frames_keep(struct frames *frames, const char *text);
+
 /* Whether a frame of the view matches a list of report/patterns.h. */
 bool frames_match(const struct frames *frames, uint32_t frame, const GPtrArray *patterns);

@@ -153,9 +153,11 @@ void view_fold_recursion(struct view *view)
     node_builder_finish(&fold.builder, view, new_of_old);
 }
 
-bool is_below_floor(const struct view *view, struct amount row, struct amount parent)
+bool view_is_below_floor(const struct view *view, struct amount row, struct amount parent)
 {
     const struct view_options *options = view->options;
+    if (!options->has_floor)
+        return view_percent(view, row) < 1;
     return row.samples < options->min_count || view_percent(view, row) < options->min_percent ||
            (double)row.samples < options->noise_floor * sqrt((double)parent.samples);
 }
@@ -179,8 +181,10 @@ void view_trim(struct view *view)
             new_of_old[i] = parent;
             continue;
         }
-        cut[i] = (max_depth && node->depth >= max_depth) ||
-                 is_below_floor(view, totals[i], is_root ? view->total : totals[node->parent]);
+        cut[i] =
+            (max_depth && node->depth >= max_depth) ||
+            (view->options->has_floor &&
+             view_is_below_floor(view, totals[i], is_root ? view->total : totals[node->parent]));
         new_of_old[i] = cut[i] ? node_builder_child(&builder, parent, omitted, NO_INDEX)
                                : node_builder_child(&builder, parent, node->frame, node->via);
     }

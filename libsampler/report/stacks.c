@@ -44,11 +44,6 @@ static void gather_marks(struct stack_builder *builder)
     }
 }
 
-static const struct profile_trace *source_of(const struct view *view, uint32_t trace)
-{
-    return PROFILE_AT(view->profile, trace, VIEW_AT(view, trace, trace)->source);
-}
-
 static uint32_t marks_of_node(const struct stack_builder *builder, uint32_t node)
 {
     return node == NO_INDEX ? 0 : builder->marks_so_far[node];
@@ -61,7 +56,7 @@ static void select_by_stack(struct stack_builder *builder)
         (view->options->root->len ? MARK_ROOT : 0) | (view->options->focus->len ? MARK_FOCUS : 0);
     g_autofree bool *dropped = g_new(bool, VIEW_COUNT(view, trace));
     for (uint32_t i = 0; i < VIEW_COUNT(view, trace); i++) {
-        uint32_t marks = marks_of_node(builder, source_of(view, i)->node);
+        uint32_t marks = marks_of_node(builder, view_source(view, i)->node);
         dropped[i] = (marks & (needed | MARK_IGNORE)) != needed;
     }
     view_drop_traces(view, dropped);
@@ -80,7 +75,7 @@ static bool most_lack_users_frame(const struct stack_builder *builder)
     const struct view *view = builder->view;
     uint64_t running = 0, lacking = 0;
     for (uint32_t i = 0; i < VIEW_COUNT(view, trace); i++) {
-        const struct profile_trace *source = source_of(view, i);
+        const struct profile_trace *source = view_source(view, i);
         uint32_t marks = marks_of_node(builder, source->node);
         if (source->node == NO_INDEX || (source->state != STATE_RUNNING && !(marks & MARK_TELLING)))
             continue;
@@ -210,7 +205,7 @@ static void place_under_prefixes(struct stack_builder *builder)
     const struct view_options *options = view->options;
     g_autofree uint32_t *groups = index_array_new(PROFILE_COUNT(view->profile, thread));
     for (uint32_t i = 0; i < VIEW_COUNT(view, trace); i++) {
-        const struct profile_trace *source = source_of(view, i);
+        const struct profile_trace *source = view_source(view, i);
         uint32_t *group = &groups[source->thread];
         if (options->by != BY_NOTHING && *group == NO_INDEX) {
             g_autofree char *label = group_label(view, source->thread);
@@ -247,7 +242,7 @@ static void place_traces(struct stack_builder *builder)
         struct view_trace *trace = VIEW_AT(view, trace, order[i]);
         builder->prefix = trace->node;
         builder->stamp = trace->node + 2;
-        uint32_t node = source_of(view, order[i])->node;
+        uint32_t node = view_source(view, order[i])->node;
         struct position position = position_at(builder, node);
         if (position.node == builder->prefix)
             show_something(builder, &position, node);

@@ -96,6 +96,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(view, view_destroy)
  * as they print. What is cut stays counted, in one FRAME_OMITTED child. Renumbers the nodes. */
 void view_trim(struct view *view);
 
+/* Whether a row is under the floors that the options give, or under 1% if they give none. */
+bool view_is_below_floor(const struct view *view, struct amount row, struct amount parent);
+
 /* Sets `frames`, an array of uint32_t, to the stack from the root down to `node`. */
 void view_stack(const struct view *view, uint32_t node, GArray *frames);
 
@@ -119,10 +122,27 @@ static inline uint32_t *index_array_new(size_t count)
     return memset(g_new(uint32_t, count + 1), 0xff, count * sizeof(uint32_t));
 }
 
+static inline const struct profile_trace *view_source(const struct view *view, uint32_t trace)
+{
+    return PROFILE_AT(view->profile, trace, VIEW_AT(view, trace, trace)->source);
+}
+
+static inline bool view_is_wall(const struct view *view)
+{
+    return PROFILE_COUNT(view->profile, run) &&
+           PROFILE_AT(view->profile, run, 0)->clock == SAMPLING_WALL;
+}
+
 static inline void amount_add(struct amount *sum, struct amount more)
 {
     sum->samples += more.samples;
     sum->weight_ns += more.weight_ns;
+}
+
+static inline void amount_subtract(struct amount *from, struct amount part)
+{
+    from->samples -= part.samples;
+    from->weight_ns -= part.weight_ns;
 }
 
 static inline double view_percent(const struct view *view, struct amount amount)

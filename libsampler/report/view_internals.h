@@ -35,6 +35,3 @@ void view_fold_recursion(struct view *view);
 
 /* Takes the traces for which `dropped` is true out of the view and its total. */
 void view_drop_traces(struct view *view, const bool *dropped);
-
-/* Whether a row falls under the floors that the options give. */
-bool is_below_floor(const struct view *view, struct amount row, struct amount parent);

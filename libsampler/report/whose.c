@@ -105,6 +105,13 @@ static bool in_system_folder(const char *path)
     return starts_with_any(path, roots) || contains_any(path, folders);
 }
 
+bool is_packaged(const struct profile_module *module)
+{
+    static const char *const roots[] = {"/usr/bin/", "/usr/sbin/", "/usr/lib", "/bin/",
+                                        "/sbin/",    "/lib",       NULL};
+    return module->path && starts_with_any(module->path, roots);
+}
+
 struct whose whose_module(const struct view_options *options, const struct profile_module *module)
 {
     const struct path_rule *rule = rule_for(options, module->path);

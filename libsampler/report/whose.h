@@ -31,7 +31,8 @@ struct whose whose_frame(const struct view_options *options, struct whose of_mod
 const char *whose_describe(struct whose whose);
 
 bool is_openmp_runtime(const struct profile_module *module);
-bool is_libc(const struct profile_module *module); /* with libm and the vDSO */
+bool is_libc(const struct profile_module *module);     /* with libm and the vDSO */
+bool is_packaged(const struct profile_module *module); /* by the distribution */
 bool is_sprof(const struct profile_module *module);
 
 /* By its short name: what starts a process or a thread, and says nothing about it. */

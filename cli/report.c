@@ -1,0 +1,47 @@
+/* sprof report: the call tree, and its flat, inverted and callers forms. */
+#include "report/report.h"
+
+#include "cli/command.h"
+#include "cli/loading.h"
+#include "cli/terminal.h"
+
+static int report_main(const struct invocation *invocation)
+{
+    unsigned flags = view_options_need_timeline(invocation->view) ? LOAD_TIMELINE : 0;
+    struct profile *profile = load_profiles(invocation->operands, invocation->operand_count, flags);
+    if (!profile)
+        return STATUS_FAILED;
+    struct text_style style = text_style_of(stdout);
+    FILE *out = paged_stdout();
+    /* A pager would hide what goes to the same terminal by way of stderr. */
+    bool share_terminal = terminal_of(stdout).is_terminal && terminal_of(stderr).is_terminal;
+    uint64_t shown =
+        report_print(profile, invocation->view, &style, out, share_terminal ? out : stderr);
+    profile_destroy(profile);
+    return shown ? STATUS_OK : STATUS_FAILED;
+}
+
+const struct command report_command = {
+    .name = "report",
+    .summary = "Show the file:line call tree, and the hottest lines",
+    .synopsis = "[FILE...]",
+    .description =
+        "Shows where the time went, as a tree of your source lines. 'total' counts the samples in "
+        "a line and all that it calls, 'self' those in its own code, and 'lib' those in library "
+        "code that it called, which the arrow names. The default fits one screen: rows under 1% "
+        "are summed up, and any floor that you give shows all the rows above it.\n"
+        "RE is a POSIX extended regular expression, matched against function names; one that ends "
+        "like a file name, such as parse.c, parse.c:120 or libz.so, matches that place too.",
+    .operands = OPERANDS_PROFILES,
+    .view_groups = VIEW_OPTION_EVERY,
+    .examples =
+        (const struct command_example[]){
+            {"sprof report", "the tree of sprof.data"},
+            {"sprof report --flat", "lines by their own time, whoever called them"},
+            {"sprof report --callers malloc", "which of your lines allocate"},
+            {"sprof report --root handle_request --time 10s..", "one function, after warming up"},
+            {"sprof report --all --min-percent 0", "every frame of every sample"},
+            {0},
+        },
+    .main = report_main,
+};

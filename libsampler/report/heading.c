@@ -1,0 +1,79 @@
+#include "report/heading.h"
+
+#include "report/text.h"
+#include "report/why.h"
+
+#include <math.h>
+
+char *heading_title(const struct profile *profile)
+{
+    g_autoptr(GHashTable) commands = g_hash_table_new(NULL, NULL);
+    for (uint32_t i = 0; i < PROFILE_COUNT(profile, run); i++)
+        g_hash_table_add(commands, (void *)PROFILE_AT(profile, run, i)->command);
+    unsigned count = g_hash_table_size(commands);
+    const char *first = count ? PROFILE_AT(profile, run, 0)->command : NULL;
+    first = first && *first ? first : "profile";
+    return count > 1 ? g_strdup_printf("%s and %u other command%s", first, count - 1,
+                                       text_plural(count - 1))
+                     : g_strdup(first);
+}
+
+static void append_rate(GString *out, const struct profile_summary *summary)
+{
+    if (summary->samples == 0)
+        return;
+    g_string_append_printf(out, ", %.0f Hz", summary->achieved_hz);
+    /* A few samples more or less are no shortfall. */
+    double slack = fmax(0.03, 3.0 / summary->samples);
+    if (summary->achieved_hz < summary->asked_hz * (1 - slack))
+        g_string_append_printf(out, " of %u asked", summary->asked_hz);
+}
+
+char *heading_totals(const struct profile_summary *summary)
+{
+    GString *out = g_string_new(NULL);
+    bool wall = summary->clock == SAMPLING_WALL;
+    g_string_append_printf(out, "%s sample%s, %s of %s on %s thread%s",
+                           text_count(summary->samples).text, text_plural(summary->samples),
+                           text_duration(wall ? summary->weight_ns : summary->cpu_ns).text,
+                           wall ? "wall time" : "CPU", text_count(summary->sampled_threads).text,
+                           text_plural(summary->sampled_threads));
+    if (summary->processes > summary->executions)
+        g_string_append_printf(out, " in %s processes", text_count(summary->processes).text);
+    if (summary->executions > 1)
+        g_string_append_printf(out, " over %s runs", text_count(summary->executions).text);
+    append_rate(out, summary);
+    return g_string_free(out, false);
+}
+
+char *heading_usage(const struct profile_summary *summary)
+{
+    GString *out = g_string_new(text_duration(summary->wall_ns).text);
+    if (summary->clock == SAMPLING_WALL)
+        g_string_append_printf(out, " elapsed, %s of CPU", text_duration(summary->cpu_ns).text);
+    else
+        g_string_append(out, " of wall time");
+    double cores = summary->wall_ns ? (double)summary->cpu_ns / summary->wall_ns : 0;
+    g_string_append_printf(out, ", %s cores busy", text_decimal(cores, cores < 0.95 ? 2 : 1).text);
+    double unsampled = summary->cpu_ns ? 100.0 * summary->unsampled_ns / summary->cpu_ns : 0;
+    if (unsampled >= 0.5)
+        g_string_append_printf(out, ", %s of CPU (%.0f%%) unsampled",
+                               text_duration(summary->unsampled_ns).text, fmax(1, unsampled));
+    if (summary->clock == SAMPLING_WALL && summary->weight_ns) {
+        g_string_append(out, "; threads' time: ");
+        why_append_states(out, summary->state_ns);
+    }
+    return g_string_free(out, false);
+}
+
+char *heading_selection(const struct view *view)
+{
+    g_autofree char *filters = view_describe_filters(view);
+    if (!*filters || !view->recorded.weight_ns)
+        return NULL;
+    return g_strdup_printf(
+        "Percentages are of the %s sample%s (%s, %s%% of all) selected by %s.",
+        text_count(view->total.samples).text, text_plural(view->total.samples),
+        text_duration(view->total.weight_ns).text,
+        text_decimal(100.0 * view->total.weight_ns / view->recorded.weight_ns, 1).text, filters);
+}

@@ -1,0 +1,122 @@
+/* The end of a report: the hottest lines, with their source text and their reasons. */
+#include "report/label.h"
+#include "report/paths.h"
+#include "report/row_table.h"
+
+enum { PERCENT_WIDTH = 7, GAP = 2, LEAST_TEXT_WIDTH = 24, MOST_TEXT_WIDTH = 120 };
+
+struct hot_list {
+    const struct view *view;
+    struct sources *sources;
+    const struct text_style *style;
+    int place_width;
+    bool basenames;
+    FILE *out;
+};
+
+static char *place_of(const struct hot_list *list, const struct row *row)
+{
+    g_autofree char *place = label_place(list->view, row->frame, true, list->style->utf8);
+    return g_strdup(list->basenames ? path_basename(place) : place);
+}
+
+static void measure_places(struct hot_list *list, const GArray *rows)
+{
+    list->place_width = 0;
+    for (uint32_t i = 0; i < rows->len; i++) {
+        g_autofree char *place = place_of(list, ROW_AT(rows, i));
+        list->place_width = MAX(list->place_width, text_width(place));
+    }
+}
+
+/* The source line, or failing that the function. A line that may not be the one that ran is not
+ * shown. */
+static char *text_of(const struct hot_list *list, const struct view_frame *frame)
+{
+    const struct source_file *file =
+        frame->file && frame->line ? sources_file(list->sources, frame->file) : NULL;
+    const char *source = file ? source_file_line(file, frame->line) : NULL;
+    if (source && file->state != SOURCE_NEWER) {
+        char *text = g_strstrip(text_safe(source, list->style->utf8));
+        if (*text)
+            return text;
+        g_free(text);
+    }
+    GString *text = g_string_new(NULL);
+    text_append_safe(text, frame->name, list->style->utf8);
+    if (file && (file->state == SOURCE_NEWER || file->state == SOURCE_CHANGED))
+        g_string_append_printf(text, " (the file %s)", source_state_describe(file->state));
+    return g_string_free(text, false);
+}
+
+static void append_reason(GString *out, const struct hot_list *list, const struct row *row,
+                          int width)
+{
+    g_autofree char *states = label_states(list->view, row);
+    if (*states && text_width(states) <= width) {
+        text_append_inked(out, states, INK_YELLOW, list->style);
+        g_string_append(out, "  ");
+    }
+    /* A little library time is not why the line is hot. */
+    if (row->why.folded.weight_ns >= row->total.weight_ns / 10)
+        why_append_callees(out, &row->why, width - text_width(out->str), list->style);
+}
+
+static void print_spread(const struct hot_list *list, const struct spread *spread, int indent)
+{
+    g_autofree char *text = g_strdup_printf(
+        "min %s, mean %s, max %s (rank %d)", text_duration(spread->min_ns).text,
+        text_duration(spread->mean_ns).text, text_duration(spread->max_ns).text, spread->max_rank);
+    g_autoptr(GString) line = g_string_new(NULL);
+    text_append_left(line, "", indent);
+    text_append_cut(line, text, list->style->width - indent, list->style);
+    line_print(line, list->out);
+}
+
+static void print_row(const struct hot_list *list, const struct row *row)
+{
+    const struct text_style *style = list->style;
+    double percent = view_percent(list->view, row->total);
+    g_autofree char *share = g_strconcat(text_decimal(percent, 1).text, "%", NULL);
+    g_autofree char *place = place_of(list, row);
+    g_autofree char *text = text_of(list, VIEW_AT(list->view, frame, row->frame));
+    g_autoptr(GString) line = g_string_new(NULL);
+    text_append_right(line, "", PERCENT_WIDTH - strlen(share));
+    text_append_inked(line, share, text_heat(percent), style);
+    g_string_append(line, "  ");
+    text_append_inked(line, place, INK_CYAN, style);
+    text_append_left(line, "", *place ? list->place_width - text_width(place) + GAP + 1 : 0);
+    int indent = text_width(line->str);
+    text_append_cut(line, text, MIN(style->width - indent, MOST_TEXT_WIDTH), style);
+
+    if (style->width - indent < 2 * LEAST_TEXT_WIDTH)
+        indent = PERCENT_WIDTH + 2 * GAP;
+    g_autoptr(GString) reason = g_string_new(NULL);
+    append_reason(reason, list, row, style->width - indent);
+    if (reason->len && text_width(line->str) + GAP + text_width(reason->str) > style->width) {
+        line_print(line, list->out);
+        text_append_left(line, "", indent - GAP);
+    }
+    g_string_append_printf(line, "  %s", reason->str);
+    line_print(line, list->out);
+    if (row->spread.known)
+        print_spread(list, &row->spread, indent);
+}
+
+void hottest_print(const struct view *view, const GArray *rows, struct sources *sources,
+                   const struct text_style *style, FILE *out)
+{
+    struct hot_list list = {.view = view, .sources = sources, .style = style, .out = out};
+    measure_places(&list, rows);
+    if (PERCENT_WIDTH + 2 * GAP + list.place_width + 2 * LEAST_TEXT_WIDTH > style->width) {
+        list.basenames = true;
+        measure_places(&list, rows);
+    }
+    bool has_lines = false;
+    for (uint32_t i = 0; i < rows->len; i++)
+        has_lines |= VIEW_AT(view, frame, ROW_AT(rows, i)->frame)->line != 0;
+    fprintf(out, "\n%sHottest %s%s\n", text_ink(style, INK_BOLD), has_lines ? "lines" : "functions",
+            text_ink(style, INK_PLAIN));
+    for (uint32_t i = 0; i < rows->len; i++)
+        print_row(&list, ROW_AT(rows, i));
+}

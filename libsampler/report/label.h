@@ -1,0 +1,22 @@
+/* The words of a row: "src/trace.c:52  shade (inlined)  → pow". Private to report/. */
+#pragma once
+
+#include "report/rows.h"
+
+struct label {
+    const struct view *view;
+    const struct text_style *style;
+    const struct row *row; /* ROW_FRAME or ROW_FUNCTION */
+    const char *name;
+};
+
+/* Appends it in `width` columns. What gives way, in turn: details of the reason, the file's
+ * folders, the name's qualifiers, the reason. "basename:line" is never cut. */
+void label_append(GString *out, const struct label *label, int width);
+
+/* "src/trace.c:52", or for code with no source its module, or "". Safe for a terminal; the caller
+ * frees it. */
+char *label_place(const struct view *view, uint32_t frame, bool with_line, bool utf8);
+
+/* "[lock 80%, running 20%]" in wall mode, if the row's own time is worth it; or "". */
+char *label_states(const struct view *view, const struct row *row);

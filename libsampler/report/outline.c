@@ -1,0 +1,285 @@
+#include "report/outline.h"
+
+/* A node above the floors. Branch 0 stands above the roots. */
+struct branch {
+    struct candidate node;
+    uint32_t parent;
+    uint32_t first_child, next_sibling; /* among the branches that show, in order; 0 for none */
+    uint32_t children, shown_children;  /* the first counts every child in the tree */
+    uint32_t rank;                      /* by weight; never below its parent's */
+    uint32_t row, more_row;
+};
+
+struct outline {
+    const struct view *view;
+    const struct tree *tree;
+    uint32_t *branch_of_node;
+    struct branch *branches;
+    uint32_t count;
+    uint32_t *by_weight, *by_order; /* the numbers of the real branches */
+    uint64_t floor_ns;              /* what the lightest branch that shows weighs */
+    uint32_t chain_ends;            /* how many calls show at each end of a chain; 0 for all */
+    GArray *rows, *pending;
+};
+
+/* A row still to be added: a branch, or what its children that do not show sum to. */
+struct step {
+    uint32_t branch;
+    bool is_more;
+    uint32_t parent_row;
+    uint32_t chain_position; /* how many calls that only pass time on lead up to it */
+    struct indent indent;
+};
+
+bool tree_may_show(const struct view *view, const struct tree *tree, uint32_t node)
+{
+    const struct view_node *at = &tree->nodes[node];
+    /* The row of a thread or a process is no level of calls. */
+    uint32_t depths = view->options->max_depth + (view->options->by != BY_NOTHING);
+    if (view->options->max_depth && at->depth >= depths)
+        return false;
+    return !view_is_below_floor(view, tree->totals[node],
+                                at->parent == NO_INDEX ? view->total : tree->totals[at->parent]);
+}
+
+static void find_branches(struct outline *outline)
+{
+    const struct tree *tree = outline->tree;
+    GArray *branches = g_array_new(false, true, sizeof(struct branch));
+    struct branch top = {.node = {.total = outline->view->total, .own = outline->view->total}};
+    g_array_append_val(branches, top);
+    for (uint32_t i = 0; i < tree->count; i++) {
+        uint32_t parent_node = tree->nodes[i].parent;
+        uint32_t parent = parent_node == NO_INDEX ? 0 : outline->branch_of_node[parent_node];
+        if (parent == NO_INDEX)
+            continue;
+        g_array_index(branches, struct branch, parent).children++;
+        amount_subtract(&g_array_index(branches, struct branch, parent).node.own, tree->totals[i]);
+        if (!tree_may_show(outline->view, tree, i))
+            continue;
+        struct branch branch = {.node = {i, tree->nodes[i].frame, tree->totals[i], tree->totals[i]},
+                                .parent = parent};
+        outline->branch_of_node[i] = branches->len;
+        g_array_append_val(branches, branch);
+    }
+    outline->count = branches->len;
+    outline->branches = (struct branch *)g_array_free(branches, false);
+}
+
+static int compare_weights(const void *first, const void *second, void *data)
+{
+    const struct outline *outline = data;
+    uint64_t a = outline->branches[*(const uint32_t *)first].node.total.weight_ns;
+    uint64_t b = outline->branches[*(const uint32_t *)second].node.total.weight_ns;
+    return (a < b) - (a > b);
+}
+
+static int compare_in_order(const void *first, const void *second, void *data)
+{
+    const struct outline *outline = data;
+    struct ordering ordering = ordering_of(outline->view, ORDER_TOTAL);
+    return candidates_compare(&outline->branches[*(const uint32_t *)first].node,
+                              &outline->branches[*(const uint32_t *)second].node, &ordering);
+}
+
+/* The sort is stable, so among equals a parent stays before its child. */
+static uint32_t *sorted_branches(struct outline *outline, GCompareDataFunc compare)
+{
+    GArray *numbers = g_array_sized_new(false, false, sizeof(uint32_t), outline->count);
+    for (uint32_t i = 1; i < outline->count; i++)
+        g_array_append_val(numbers, i);
+    g_array_sort_with_data(numbers, compare, outline);
+    return (uint32_t *)g_array_free(numbers, false);
+}
+
+static void link_heaviest(struct outline *outline, uint32_t shown)
+{
+    struct branch *branches = outline->branches;
+    for (uint32_t i = 0; i < outline->count; i++) {
+        branches[i].first_child = branches[i].shown_children = 0;
+        branches[i].row = branches[i].more_row = NO_INDEX;
+    }
+    for (uint32_t i = outline->count - 1; i-- > 0;) {
+        struct branch *branch = &branches[outline->by_order[i]];
+        if (branch->rank >= shown)
+            continue;
+        branch->next_sibling = branches[branch->parent].first_child;
+        branches[branch->parent].first_child = outline->by_order[i];
+        branches[branch->parent].shown_children++;
+    }
+    outline->floor_ns = shown + 1 < outline->count
+                            ? branches[outline->by_weight[shown]].node.total.weight_ns + 1
+                            : outline->view->total.weight_ns / 100;
+}
+
+static bool passes_time_on(const struct outline *outline, const struct branch *branch)
+{
+    return branch->shown_children == 1 &&
+           VIEW_AT(outline->view, frame, branch->node.frame)->kind != FRAME_GAP &&
+           branch->node.total.weight_ns -
+                   outline->branches[branch->first_child].node.total.weight_ns <
+               outline->floor_ns;
+}
+
+static struct indent indent_below(struct indent parent, enum connector connector)
+{
+    if (parent.connector != CONNECT_NONE) {
+        parent.guides = parent.guides << 1 | (parent.connector == CONNECT_MIDDLE);
+        parent.levels++;
+    }
+    parent.connector = connector;
+    return parent;
+}
+
+/* Steps are taken from the end of `pending`, so they are pushed last first. */
+static void push_children(struct outline *outline, const struct step *step)
+{
+    const struct branch *branch = &outline->branches[step->branch];
+    bool has_more = branch->children > branch->shown_children, is_top = step->branch == 0;
+    bool in_chain = !is_top && branch->parent != 0 && branch->shown_children == 1 &&
+                    outline->branches[branch->parent].shown_children == 1;
+    struct step more = {step->branch, true, branch->row, 0, step->indent};
+    if (!is_top)
+        more.indent = indent_below(step->indent, in_chain ? CONNECT_MIDDLE : CONNECT_LAST);
+    if (has_more && !in_chain)
+        g_array_append_val(outline->pending, more);
+
+    uint32_t end = outline->pending->len + branch->shown_children;
+    g_array_set_size(outline->pending, end);
+    for (uint32_t i = branch->first_child; i; i = outline->branches[i].next_sibling) {
+        bool is_last = !outline->branches[i].next_sibling && !has_more;
+        enum connector connector = is_top || in_chain ? CONNECT_NONE
+                                   : is_last          ? CONNECT_LAST
+                                                      : CONNECT_MIDDLE;
+        g_array_index(outline->pending, struct step, --end) =
+            (struct step){i, false, branch->row,
+                          !is_top && passes_time_on(outline, branch) ? step->chain_position + 1 : 0,
+                          indent_below(step->indent, connector)};
+    }
+    if (has_more && in_chain)
+        g_array_append_val(outline->pending, more);
+}
+
+static void add_more(struct outline *outline, const struct step *step)
+{
+    struct branch *branch = &outline->branches[step->branch];
+    struct row row = {.kind = ROW_MORE,
+                      .count = branch->children - branch->shown_children,
+                      .parent = step->parent_row,
+                      .indent = step->indent,
+                      .total = branch->node.total};
+    amount_subtract(&row.total, branch->node.own);
+    for (uint32_t i = branch->first_child; i; i = outline->branches[i].next_sibling)
+        amount_subtract(&row.total, outline->branches[i].node.total);
+    branch->more_row = rows_add(outline->rows, row);
+}
+
+/* Replaces the calls from here to near the end of a chain with one row, if that saves any. */
+static bool skip_chain(struct outline *outline, const struct step *step)
+{
+    if (!outline->chain_ends || step->chain_position != outline->chain_ends)
+        return false;
+    struct branch *branches = outline->branches;
+    uint32_t length = 0;
+    for (uint32_t i = step->branch; passes_time_on(outline, &branches[i]);
+         i = branches[i].first_child)
+        length++;
+    if (length < outline->chain_ends + 1)
+        return false;
+    struct row row = {.kind = ROW_SKIPPED,
+                      .count = length - (outline->chain_ends - 1),
+                      .parent = step->parent_row,
+                      .indent = step->indent,
+                      .total = branches[step->branch].node.total};
+    struct step next = {step->branch, false, rows_add(outline->rows, row), outline->chain_ends + 1,
+                        indent_below(step->indent, CONNECT_NONE)};
+    for (uint32_t i = 0; i < row.count; i++, next.branch = branches[next.branch].first_child)
+        branches[next.branch].row = branches[next.branch].more_row = next.parent_row;
+    g_array_append_val(outline->pending, next);
+    return true;
+}
+
+/* Makes the rows for the `shown` heaviest branches, unless there are more than `limit`. */
+static bool lay_out(struct outline *outline, uint32_t shown, uint32_t limit)
+{
+    link_heaviest(outline, shown);
+    g_array_set_size(outline->rows, 0);
+    g_array_set_size(outline->pending, 0);
+    push_children(outline, &(struct step){0});
+    while (outline->pending->len && outline->rows->len < limit) {
+        struct step step = g_array_index(outline->pending, struct step, outline->pending->len - 1);
+        g_array_set_size(outline->pending, outline->pending->len - 1);
+        struct branch *branch = &outline->branches[step.branch];
+        if (step.is_more) {
+            add_more(outline, &step);
+        } else if (!skip_chain(outline, &step)) {
+            branch->row = rows_add(outline->rows, (struct row){.frame = branch->node.frame,
+                                                               .parent = step.parent_row,
+                                                               .indent = step.indent,
+                                                               .total = branch->node.total});
+            push_children(outline, &step);
+        }
+    }
+    return outline->pending->len == 0;
+}
+
+static void fit_screen(struct outline *outline)
+{
+    static const uint32_t chain_ends[] = {0, 8, 4, 2};
+    uint32_t all = outline->count - 1;
+    for (size_t i = 0; i < G_N_ELEMENTS(chain_ends); i++) {
+        outline->chain_ends = chain_ends[i];
+        if (lay_out(outline, all, SCREEN_ROWS))
+            return;
+    }
+    uint32_t fits = 0, too_many = all;
+    while (fits + 1 < too_many) {
+        uint32_t middle = fits + (too_many - fits) / 2;
+        *(lay_out(outline, middle, SCREEN_ROWS) ? &fits : &too_many) = middle;
+    }
+    lay_out(outline, fits, UINT32_MAX);
+}
+
+static struct placement place_nodes(const struct outline *outline)
+{
+    const struct tree *tree = outline->tree;
+    struct placement placement = {index_array_new(tree->count), index_array_new(tree->count)};
+    for (uint32_t i = 0; i < tree->count; i++) {
+        uint32_t branch = outline->branch_of_node[i], parent = tree->nodes[i].parent;
+        uint32_t above = parent == NO_INDEX ? 0 : outline->branch_of_node[parent];
+        uint32_t row = branch == NO_INDEX ? NO_INDEX : outline->branches[branch].row;
+        if (row == NO_INDEX && above != NO_INDEX)
+            row = outline->branches[above].more_row;
+        if (row == NO_INDEX)
+            row = placement.row_of_node[parent];
+        placement.row_of_node[i] = row;
+        if (ROW_AT(outline->rows, row)->kind != ROW_MORE)
+            placement.own_row[i] = row;
+    }
+    return placement;
+}
+
+GArray *outline_rows(const struct view *view, const struct tree *tree, struct placement *placement)
+{
+    g_autofree uint32_t *branch_of_node = index_array_new(tree->count);
+    g_autoptr(GArray) pending = g_array_new(false, false, sizeof(struct step));
+    struct outline outline = {.view = view,
+                              .tree = tree,
+                              .branch_of_node = branch_of_node,
+                              .rows = rows_create(),
+                              .pending = pending};
+    find_branches(&outline);
+    outline.by_weight = sorted_branches(&outline, compare_weights);
+    outline.by_order = sorted_branches(&outline, compare_in_order);
+    for (uint32_t rank = 0; rank + 1 < outline.count; rank++)
+        outline.branches[outline.by_weight[rank]].rank = rank;
+    if (view->options->has_floor)
+        lay_out(&outline, outline.count - 1, UINT32_MAX);
+    else
+        fit_screen(&outline);
+    *placement = place_nodes(&outline);
+    g_free(outline.branches);
+    g_free(outline.by_weight);
+    g_free(outline.by_order);
+    return outline.rows;
+}

@@ -1,0 +1,178 @@
+#include "report/remedies.h"
+
+#include "profile/summary.h"
+#include "report/paths.h"
+#include "report/text.h"
+#include "report/whose.h"
+
+enum {
+    FEW_SAMPLES = 100,
+    NOTABLE_PERCENT = 10,
+    MOST_MODULE_NOTES = 3,
+    MOST_PROGRAMS_NAMED = 3,
+    NOTABLE_NS = 50 * 1000 * 1000, /* less than this is start-up, or noise */
+};
+
+G_GNUC_PRINTF(2, 3) static void say(GPtrArray *remedies, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_ptr_array_add(remedies, g_strdup_vprintf(format, arguments));
+    va_end(arguments);
+}
+
+static void check_sample_count(GPtrArray *remedies, const struct view *view)
+{
+    uint64_t samples = view->total.samples;
+    if (samples == 0)
+        g_ptr_array_add(remedies, view_why_empty(view));
+    else if (samples < FEW_SAMPLES)
+        say(remedies,
+            "Only %s sample%s, too few to trust: record with --min-samples 1000, or a higher rate "
+            "(-F).",
+            text_count(samples).text, text_plural(samples));
+}
+
+static char *module_remedy(const struct profile_module *module, double lineless_percent)
+{
+    const char *name = module->path ? path_basename(module->path) : "";
+    if (module->symbols == SYMBOLS_CHANGED_FILE)
+        return g_strdup_printf("%s has changed since the recording (%s), so only its addresses are "
+                               "shown: restore it, or record again.",
+                               name,
+                               module->build_id ? "another build id" : "another size or date");
+    if (module->symbols == SYMBOLS_MISSING_FILE)
+        return g_strdup_printf("%s is missing, so only its addresses are shown: restore it, or "
+                               "record with 'sprof run', which stores the symbols.",
+                               module->path);
+    if (module->note)
+        return g_strdup(module->note);
+    if (lineless_percent < NOTABLE_PERCENT || module->symbols == SYMBOLS_PERF_MAP)
+        return NULL;
+    if (module->kind == MODULE_ANONYMOUS)
+        return g_strdup("Generated code has no names: have its runtime write /tmp/perf-PID.map "
+                        "(node --perf-basic-prof).");
+    if (module->kind != MODULE_FILE)
+        return NULL;
+    if (is_packaged(module))
+        return g_strdup_printf("%s was packaged without debug info (-g): install its -dbgsym "
+                               "package, or set DEBUGINFOD_URLS.",
+                               name);
+    return g_strdup_printf("%s has no %s: compile it with -g%s.", name,
+                           module->symbols == SYMBOLS_NONE ? "symbols" : "line numbers",
+                           module->symbols == SYMBOLS_NONE ? ", and do not strip it" : "");
+}
+
+static void check_modules(GPtrArray *remedies, const struct view *view)
+{
+    const struct profile *profile = view->profile;
+    g_autofree struct amount *lineless = g_new0(struct amount, PROFILE_COUNT(profile, module));
+    g_autofree bool *shown = g_new0(bool, PROFILE_COUNT(profile, module));
+    for (uint32_t i = 0; i < VIEW_COUNT(view, node); i++) {
+        const struct view_frame *frame = VIEW_AT(view, frame, VIEW_AT(view, node, i)->frame);
+        if (frame->kind == FRAME_CODE)
+            shown[frame->module] = true;
+    }
+    bool has_files = view->options->granularity != GRANULARITY_MODULE;
+    for (uint32_t i = 0; has_files && i < VIEW_COUNT(view, trace); i++) {
+        const struct view_trace *trace = VIEW_AT(view, trace, i);
+        const struct view_frame *frame =
+            VIEW_AT(view, frame, VIEW_AT(view, node, trace->node)->frame);
+        if (frame->kind == FRAME_CODE && !frame->file && (frame->user || view->unfolded))
+            amount_add(&lineless[frame->module], trace->amount);
+    }
+    unsigned count = 0;
+    for (uint32_t i = 0; i < PROFILE_COUNT(profile, module); i++) {
+        g_autofree char *remedy = shown[i] ? module_remedy(PROFILE_AT(profile, module, i),
+                                                           view_percent(view, lineless[i]))
+                                           : NULL;
+        if (remedy && count++ < MOST_MODULE_NOTES)
+            g_ptr_array_add(remedies, g_steal_pointer(&remedy));
+    }
+    if (count > MOST_MODULE_NOTES)
+        say(remedies, "%u more module%s no good symbols: see 'sprof info'.",
+            count - MOST_MODULE_NOTES, count == MOST_MODULE_NOTES + 1 ? " has" : "s have");
+}
+
+static void check_stacks(GPtrArray *remedies, const struct view *view)
+{
+    struct amount incomplete = {0}, untabled = {0};
+    for (uint32_t i = 0; i < VIEW_COUNT(view, trace); i++) {
+        enum walk_end end = view_source(view, i)->end;
+        if (end != WALK_COMPLETE && end != WALK_UNRECORDED)
+            amount_add(&incomplete, VIEW_AT(view, trace, i)->amount);
+        if (end == WALK_NO_TABLE || end == WALK_BAD_FRAME)
+            amount_add(&untabled, VIEW_AT(view, trace, i)->amount);
+    }
+    if (view_percent(view, incomplete) >= 1)
+        say(remedies, "%.0f%% of the stacks are incomplete, so their callers miss that time: %s.",
+            view_percent(view, incomplete),
+            untabled.samples * 2 >= incomplete.samples ? "compile with -fasynchronous-unwind-tables"
+                                                       : "'sprof info' says why");
+}
+
+static void check_recording(GPtrArray *remedies, const struct profile_summary *summary)
+{
+    if (summary->cut_short)
+        say(remedies, "The file is cut short, so this is only the part that is whole: copy it "
+                      "again, or record again.");
+    if (summary->live)
+        say(remedies, "The program is still being recorded; these are the samples so far.");
+    if (summary->full != NOT_FULL)
+        say(remedies, "The %s full, so later samples have no time or thread: %s.",
+            summary->full == FULL_DISK ? "disk was" : "recording was",
+            summary->full == FULL_DISK ? "free some space, or record elsewhere with -o"
+                                       : "raise --max-size, or use --rotate");
+    if (summary->lost_samples)
+        say(remedies, "%s sample%s lost: 'sprof info' gives the causes.",
+            text_count(summary->lost_samples).text, summary->lost_samples == 1 ? " was" : "s were");
+    if (summary->losses[LOSS_NO_TIMER])
+        say(remedies, "%s thread%s got no timer, and so no samples: raise 'ulimit -i'.",
+            text_count(summary->losses[LOSS_NO_TIMER]).text,
+            text_plural(summary->losses[LOSS_NO_TIMER]));
+}
+
+static void check_unsampled_programs(GPtrArray *remedies, const struct profile *profile)
+{
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    g_autoptr(GString) names = g_string_new(NULL);
+    for (uint32_t i = 0; i < PROFILE_COUNT(profile, process); i++) {
+        const struct profile_process *process = PROFILE_AT(profile, process, i);
+        if (process->unsampled && process->name && g_hash_table_add(seen, (void *)process->name) &&
+            g_hash_table_size(seen) <= MOST_PROGRAMS_NAMED)
+            g_string_append_printf(names, "%s%s", names->len ? ", " : "", process->name);
+    }
+    if (names->len)
+        say(remedies,
+            "%s%s ran unsampled, as static, setuid and 32-bit programs do: use a dynamically "
+            "linked build without setuid.",
+            names->str, g_hash_table_size(seen) > MOST_PROGRAMS_NAMED ? " and others" : "");
+}
+
+static void check_time(GPtrArray *remedies, const struct profile_summary *summary)
+{
+    if (summary->clock == SAMPLING_CPU && summary->wall_ns >= 2 * summary->cpu_ns + NOTABLE_NS &&
+        !summary->unsampled_programs)
+        say(remedies,
+            "The program was mostly blocked or waiting (on a CPU %.0f%% of the time): record with "
+            "--clock wall to see where.",
+            100.0 * summary->cpu_ns / summary->wall_ns);
+    if (summary->unsampled_ns >= NOTABLE_NS && !summary->unsampled_programs &&
+        100.0 * summary->unsampled_ns >= (double)NOTABLE_PERCENT * summary->cpu_ns)
+        say(remedies, "%s of CPU has no samples and is in no row: try --timer precise.",
+            text_duration(summary->unsampled_ns).text);
+}
+
+GPtrArray *remedies_of(const struct view *view)
+{
+    GPtrArray *remedies = g_ptr_array_new_with_free_func(g_free);
+    struct profile_summary summary = profile_summarize(view->profile);
+    check_sample_count(remedies, view);
+    check_recording(remedies, &summary);
+    check_unsampled_programs(remedies, view->profile);
+    check_modules(remedies, view);
+    check_stacks(remedies, view);
+    if (summary.samples)
+        check_time(remedies, &summary);
+    return remedies;
+}

@@ -1,0 +1,191 @@
+#include "report/report.h"
+
+#include "report/heading.h"
+#include "report/idle.h"
+#include "report/label.h"
+#include "report/patterns.h"
+#include "report/remedies.h"
+#include "report/row_table.h"
+
+enum {
+    NO_WIDTH_LIMIT = 1 << 28,
+    LEAST_TITLE_WIDTH = 24,
+    MOST_TITLE_WIDTH = 100,
+    MOST_IDLE_POOLS = 3,
+};
+
+static void print_sentence(const char *text, enum ink ink, const struct text_style *style,
+                           FILE *out)
+{
+    if (!text || !out)
+        return;
+    g_autofree char *safe = text_safe(text, style->utf8);
+    g_autoptr(GString) wrapped = g_string_new(NULL);
+    text_append_wrapped(wrapped, safe, style->width);
+    g_autoptr(GString) line = g_string_new(NULL);
+    text_append_inked(line, wrapped->str, ink, style);
+    line_print(line, out);
+}
+
+static void print_totals(const struct profile *profile, const struct text_style *style, FILE *out)
+{
+    struct profile_summary summary = profile_summarize(profile);
+    g_autofree char *title = heading_title(profile);
+    g_autofree char *safe_title = text_safe(title, style->utf8);
+    g_autofree char *totals = heading_totals(&summary);
+    g_autofree char *usage = heading_usage(&summary);
+    int room = CLAMP(style->width - 2 - text_width(totals), LEAST_TITLE_WIDTH, MOST_TITLE_WIDTH);
+    g_autoptr(GString) line = g_string_new(NULL);
+    /* The program's name says more than its folders, and those more than its arguments. */
+    size_t program_length = strcspn(safe_title, " ");
+    const char *slash =
+        text_width(safe_title) > room ? memrchr(safe_title, '/', program_length) : NULL;
+    text_append_cut(line, slash ? slash + 1 : safe_title, MIN(room, style->width - 1), style);
+    g_string_append_printf(line, ": %s", totals);
+    print_sentence(line->str, INK_BOLD, style, out);
+    print_sentence(usage, INK_PLAIN, style, out);
+}
+
+static void print_legend(const struct view *view, const struct text_style *style, FILE *out)
+{
+    if (view->folded)
+        print_sentence(
+            "Library frames are folded into the lines that call them (--all shows them).", INK_DIM,
+            style, out);
+    if (view->unfolded)
+        print_sentence("Most samples have no named frame of yours, so library frames are shown "
+                       "unfolded (--mine folds them).",
+                       INK_DIM, style, out);
+    if (view->recursion_folded)
+        print_sentence(
+            "Recursive calls are merged into the outermost (--recursion keep shows them).", INK_DIM,
+            style, out);
+    if (view->options->layout == LAYOUT_INVERTED)
+        print_sentence("Inverted: below each row are its callers.", INK_DIM, style, out);
+}
+
+static void print_idle(const struct view *view, const GArray *pools, const struct text_style *style,
+                       FILE *out)
+{
+    if (pools->len == 0)
+        return;
+    struct amount sum = {0};
+    for (uint32_t i = 0; i < pools->len; i++)
+        amount_add(&sum, g_array_index(pools, struct idle_pool, i).amount);
+    g_autofree char *title =
+        g_strdup_printf("Idle threads are left out of the rows and percentages: %s samples, %s "
+                        "(--idle counts them).",
+                        text_count(sum.samples).text, text_duration(sum.weight_ns).text);
+    fputc('\n', out);
+    print_sentence(title, INK_DIM, style, out);
+    g_autoptr(GString) line = g_string_new(NULL);
+    for (uint32_t i = 0; i < MIN(pools->len, MOST_IDLE_POOLS); i++) {
+        const struct idle_pool *pool = &g_array_index(pools, struct idle_pool, i);
+        struct row row = {.frame = pool->frame};
+        if (pool->callee != NO_INDEX)
+            row.why.callees[0].entered.name = why_name(view, pool->callee);
+        g_string_printf(line, "%6u threads  ", pool->threads);
+        label_append(line,
+                     &(struct label){view, style, &row, VIEW_AT(view, frame, pool->frame)->name},
+                     style->width - line->len);
+        line_print(line, out);
+    }
+}
+
+static void print_remedies(const struct view *view, const struct text_style *style, FILE *out,
+                           FILE *notes)
+{
+    g_autoptr(GPtrArray) remedies = remedies_of(view);
+    if (!notes || remedies->len == 0)
+        return;
+    /* The style is that of `out`; another stream may be a file. */
+    struct text_style of_notes = *style;
+    of_notes.colour &= notes == out;
+    if (notes == out)
+        fputc('\n', out);
+    else
+        fflush(out);
+    for (uint32_t i = 0; i < remedies->len; i++)
+        print_sentence(remedies->pdata[i], INK_YELLOW, &of_notes, notes);
+}
+
+static void print_hottest(const struct view *view, const struct text_style *style, FILE *out)
+{
+    const struct view_options *options = view->options;
+    if (options->layout == LAYOUT_CALLERS || options->granularity == GRANULARITY_FILE ||
+        options->granularity == GRANULARITY_MODULE)
+        return;
+    g_autoptr(GArray) rows = hottest_rows(view);
+    g_autoptr(Sources) sources = view_options_sources(options, view->profile);
+    if (rows->len)
+        hottest_print(view, rows, sources, style, out);
+}
+
+static GArray *rows_of_layout(const struct view *view)
+{
+    static GArray *(*const layouts[])(const struct view *view) = {
+        [LAYOUT_TREE] = tree_rows,
+        [LAYOUT_FLAT] = flat_rows,
+        [LAYOUT_INVERTED] = inverted_rows,
+        [LAYOUT_CALLERS] = callers_rows,
+    };
+    return layouts[view->options->layout](view);
+}
+
+static struct view_options options_for_text(const struct view_options *given)
+{
+    struct view_options options = *given;
+    bool is_tree = options.layout == LAYOUT_TREE || options.layout == LAYOUT_INVERTED;
+    options.mark_incomplete = options.layout != LAYOUT_FLAT;
+    /* The lists count a sample once anyway, and folding would cost the functions within a cycle
+     * some of their time. */
+    if (!is_tree || options.recursion == RECURSION_AUTO)
+        options.recursion = is_tree ? RECURSION_FOLD : RECURSION_KEEP;
+    return options;
+}
+
+static void print_no_match(const struct view *view, const struct text_style *style, FILE *notes)
+{
+    g_autofree char *patterns = patterns_text(view->options->callers);
+    g_autofree char *text = g_strdup_printf("No sampled function matches --callers '%s'; 'sprof "
+                                            "report --flat --all' lists the functions.",
+                                            patterns);
+    print_sentence(text, INK_PLAIN, style, notes);
+}
+
+uint64_t report_print(const struct profile *profile, const struct view_options *options,
+                      const struct text_style *style, FILE *out, FILE *notes)
+{
+    struct view_options for_text = options_for_text(options);
+    struct text_style fitted = *style;
+    if (options->width)
+        fitted.width = options->width;
+    else if (style->width <= 0 || options->full_names)
+        fitted.width = NO_WIDTH_LIMIT;
+
+    g_autoptr(view) shown = view_create(profile, &for_text);
+    print_totals(profile, &fitted, out);
+    if (shown->total.samples == 0) {
+        print_remedies(shown, &fitted, out, notes);
+        return 0;
+    }
+    g_autoptr(GArray) idle_pools = view_set_idle_aside(shown);
+    g_autofree char *selection = heading_selection(shown);
+    print_sentence(selection, INK_PLAIN, &fitted, out);
+    g_autoptr(GArray) rows = rows_of_layout(shown);
+    if (rows->len == 0) {
+        fflush(out);
+        print_no_match(shown, &fitted, notes);
+        return 0;
+    }
+    print_legend(shown, &fitted, out);
+    fputc('\n', out);
+    row_table_print(shown, rows, &fitted, out);
+    print_idle(shown, idle_pools, &fitted, out);
+    if (notes == out)
+        print_remedies(shown, &fitted, out, notes);
+    print_hottest(shown, &fitted, out);
+    if (notes != out)
+        print_remedies(shown, &fitted, out, notes);
+    return shown->total.samples;
+}

@@ -1,0 +1,235 @@
+#include "report/row_table.h"
+
+#include "report/distinct_names.h"
+#include "report/label.h"
+
+#include <inttypes.h>
+
+enum {
+    LEVEL_WIDTH = 3,
+    LEAST_LEVELS = 2,
+    MOST_LEVELS = 24,
+    LEAST_LABEL_WIDTH = 32,
+};
+
+enum column {
+    COLUMN_TOTAL,
+    COLUMN_SELF,
+    COLUMN_FOLDED,
+    COLUMN_TOTAL_PERCENT,
+    COLUMN_OWN_PERCENT,
+    COLUMN_MIN,
+    COLUMN_MEAN,
+    COLUMN_MAX,
+    COLUMN_MAX_RANK,
+    COLUMNS
+};
+
+struct table {
+    const struct view *view;
+    const struct text_style *style;
+    GHashTable *names;
+    enum column columns[COLUMNS];
+    int widths[COLUMNS]; /* by enum column */
+    int column_count, label_width;
+};
+
+void line_print(GString *line, FILE *out)
+{
+    while (line->len && line->str[line->len - 1] == ' ')
+        g_string_truncate(line, line->len - 1);
+    g_string_append_c(line, '\n');
+    fwrite(line->str, 1, line->len, out);
+    g_string_truncate(line, 0);
+}
+
+static bool is_flat(const struct table *table)
+{
+    return table->view->options->layout == LAYOUT_FLAT;
+}
+
+static const char *column_title(const struct table *table, enum column column)
+{
+    static const char *const titles[COLUMNS] = {"total", "self", "lib", "%",   "%",
+                                                "min",   "mean", "max", "rank"};
+    return column == COLUMN_TOTAL_PERCENT && is_flat(table) ? "total%" : titles[column];
+}
+
+static struct figure count_cell(uint64_t samples, bool show_zero)
+{
+    struct figure figure = {0};
+    if (samples || show_zero)
+        g_snprintf(figure.text, sizeof figure.text, "%" PRIu64, samples);
+    return figure;
+}
+
+static struct amount own_time(const struct row *row)
+{
+    struct amount own = row->why.self;
+    amount_add(&own, row->why.folded);
+    return own;
+}
+
+static struct figure cell(const struct table *table, const struct row *row, enum column column)
+{
+    static const struct figure blank;
+    /* The totals of a flat list's small rows overlap, so only their own time can be summed. */
+    bool has_total = !is_flat(table) || row->kind != ROW_MORE || !own_time(row).samples;
+    if (column >= COLUMN_MIN && !row->spread.known)
+        return blank;
+    switch (column) {
+    case COLUMN_TOTAL:
+        return has_total ? count_cell(row->total.samples, true) : blank;
+    case COLUMN_SELF:
+        return count_cell(row->why.self.samples, false);
+    case COLUMN_FOLDED:
+        return count_cell(row->why.folded.samples, false);
+    case COLUMN_TOTAL_PERCENT:
+        return has_total ? text_decimal(view_percent(table->view, row->total), 1) : blank;
+    case COLUMN_OWN_PERCENT:
+        return own_time(row).samples ? text_decimal(view_percent(table->view, own_time(row)), 1)
+                                     : blank;
+    case COLUMN_MIN:
+        return text_duration(row->spread.min_ns);
+    case COLUMN_MEAN:
+        return text_duration(row->spread.mean_ns);
+    case COLUMN_MAX:
+        return text_duration(row->spread.max_ns);
+    default:
+        return count_cell(row->spread.max_rank, true);
+    }
+}
+
+static void add_column(struct table *table, const GArray *rows, enum column column)
+{
+    bool is_optional = column >= COLUMN_MIN;
+    int width = 0;
+    for (uint32_t i = 0; i < rows->len; i++)
+        width = MAX(width, (int)strlen(cell(table, ROW_AT(rows, i), column).text));
+    if ((is_optional && width == 0) || (column == COLUMN_FOLDED && !table->view->folded))
+        return;
+    width = MAX(width, (int)strlen(column_title(table, column)));
+    bool is_roomy = table->style->width >= 100;
+    width =
+        MAX(width + (is_optional ? 2 : 1), is_roomy ? 7 : 0) - (is_roomy && !table->column_count);
+    table->columns[table->column_count++] = column;
+    table->widths[column] = width;
+    table->label_width -= width;
+}
+
+static void choose_columns(struct table *table, const GArray *rows)
+{
+    static const enum column of_tree[] = {COLUMN_TOTAL, COLUMN_SELF, COLUMN_FOLDED,
+                                          COLUMN_TOTAL_PERCENT, COLUMNS};
+    static const enum column of_flat[] = {COLUMN_SELF,  COLUMN_FOLDED,        COLUMN_OWN_PERCENT,
+                                          COLUMN_TOTAL, COLUMN_TOTAL_PERCENT, COLUMNS};
+    table->label_width = table->style->width - 2;
+    for (const enum column *column = is_flat(table) ? of_flat : of_tree; *column != COLUMNS;
+         column++)
+        add_column(table, rows, *column);
+    for (enum column column = COLUMN_MIN; column < COLUMNS; column++)
+        add_column(table, rows, column);
+}
+
+static void append_cells(GString *line, const struct table *table, const struct row *row)
+{
+    for (int i = 0; i < table->column_count; i++) {
+        enum column column = table->columns[i];
+        struct figure figure = cell(table, row, column);
+        bool is_headline = column == (is_flat(table) ? COLUMN_OWN_PERCENT : COLUMN_TOTAL_PERCENT);
+        enum ink ink = row->kind == ROW_MORE || row->kind == ROW_SKIPPED ? INK_DIM
+                       : is_headline ? text_heat(view_percent(table->view, own_time(row)))
+                                     : INK_PLAIN;
+        text_append_right(line, "", table->widths[column] - strlen(figure.text));
+        text_append_inked(line, figure.text, ink, table->style);
+    }
+    g_string_append(line, "  ");
+}
+
+/* A tree too deep for the width starts again from the left, with the levels dropped in front. */
+static int append_indent(GString *line, const struct table *table, struct indent indent)
+{
+    const struct text_style *style = table->style;
+    uint32_t most =
+        CLAMP((table->label_width - LEAST_LABEL_WIDTH) / LEVEL_WIDTH, LEAST_LEVELS, MOST_LEVELS);
+    g_autoptr(GString) lines = g_string_new(NULL);
+    uint32_t levels = indent.levels;
+    if (levels > most) {
+        levels = (levels - most - 1) % (most - 1);
+        g_string_printf(lines, "+%u ", indent.levels - levels);
+    }
+    while (levels-- > 0)
+        g_string_append(lines,
+                        indent.guides >> levels & 1 ? text_glyph(style, "│  ", "|  ") : "   ");
+    if (indent.connector == CONNECT_MIDDLE)
+        g_string_append(lines, text_glyph(style, "├─ ", "|- "));
+    else if (indent.connector == CONNECT_LAST)
+        g_string_append(lines, text_glyph(style, "└─ ", "`- "));
+    text_append_inked(line, lines->str, INK_DIM, style);
+    return text_width(lines->str);
+}
+
+static char *summary_text(const struct table *table, const struct row *row)
+{
+    if (row->kind == ROW_MORE)
+        return g_strdup_printf("%s %s more (%s%%)", text_glyph(table->style, "…", "..."),
+                               text_count(row->count).text,
+                               text_decimal(view_percent(table->view, row->total), 1).text);
+    if (row->kind == ROW_SKIPPED)
+        return g_strdup_printf("%s through %s calls", text_glyph(table->style, "⋮", ":"),
+                               text_count(row->count).text);
+    return g_strdup(row->text);
+}
+
+static void append_row(GString *line, const struct table *table, const struct row *row)
+{
+    if (row->kind == ROW_TITLE) {
+        g_string_append_c(line, '\n');
+        text_append_inked(line, row->text, INK_BOLD, table->style);
+        return;
+    }
+    append_cells(line, table, row);
+    int width = table->label_width - append_indent(line, table, row->indent);
+    if (row->kind == ROW_FRAME || row->kind == ROW_FUNCTION) {
+        const char *name = g_hash_table_lookup(table->names, GUINT_TO_POINTER(row->frame));
+        name = name ? name : VIEW_AT(table->view, frame, row->frame)->name;
+        label_append(line, &(struct label){table->view, table->style, row, name}, width);
+        return;
+    }
+    g_autofree char *text = summary_text(table, row);
+    g_autoptr(GString) fitted = g_string_new(NULL);
+    text_append_cut(fitted, text, width, table->style);
+    text_append_inked(line, fitted->str, INK_DIM, table->style);
+}
+
+static GHashTable *names_of_rows(const struct view *view, const GArray *rows)
+{
+    g_autoptr(GArray) frames = g_array_new(false, false, sizeof(uint32_t));
+    g_autofree bool *listed = g_new0(bool, VIEW_COUNT(view, frame));
+    for (uint32_t i = 0; i < rows->len; i++) {
+        const struct row *row = ROW_AT(rows, i);
+        if ((row->kind == ROW_FRAME || row->kind == ROW_FUNCTION) && !listed[row->frame]) {
+            listed[row->frame] = true;
+            g_array_append_val(frames, row->frame);
+        }
+    }
+    return distinct_names(view, frames);
+}
+
+void row_table_print(const struct view *view, const GArray *rows, const struct text_style *style,
+                     FILE *out)
+{
+    g_autoptr(GHashTable) names = names_of_rows(view, rows);
+    struct table table = {.view = view, .style = style, .names = names};
+    choose_columns(&table, rows);
+    g_autoptr(GString) line = g_string_new(text_ink(style, INK_DIM));
+    for (int i = 0; i < table.column_count; i++)
+        text_append_right(line, column_title(&table, table.columns[i]),
+                          table.widths[table.columns[i]]);
+    g_string_append(line, text_ink(style, INK_PLAIN));
+    line_print(line, out);
+    for (uint32_t i = 0; i < rows->len && !ferror(out); i++) {
+        append_row(line, &table, ROW_AT(rows, i));
+        line_print(line, out);
+    }
+}

@@ -1,0 +1,18 @@
+/* Draws rows as text. Private to report/. */
+#pragma once
+
+#include "report/rows.h"
+#include "symbols/sources.h"
+
+#include <stdio.h>
+
+/* In both, the style's width must be above 0. */
+void row_table_print(const struct view *view, const GArray *rows, const struct text_style *style,
+                     FILE *out);
+
+/* Rows from hottest_rows, each with its source text. */
+void hottest_print(const struct view *view, const GArray *rows, struct sources *sources,
+                   const struct text_style *style, FILE *out);
+
+/* Writes a line and a newline, less trailing spaces, and empties it. */
+void line_print(GString *line, FILE *out);

@@ -1,0 +1,35 @@
+/* The call tree, from the roots down. */
+#include "report/costs.h"
+#include "report/outline.h"
+
+/* A line that calls back through a library names it, even if none of the time is the library's. */
+static void name_callbacks(GArray *rows, const struct view *view, const struct amount *totals,
+                           const uint32_t *own_row)
+{
+    g_autofree uint64_t *heaviest_ns = g_new0(uint64_t, rows->len);
+    for (uint32_t i = 0; i < VIEW_COUNT(view, node); i++) {
+        const struct view_node *node = VIEW_AT(view, node, i);
+        if (node->via == NO_INDEX || own_row[i] == NO_INDEX)
+            continue;
+        uint32_t row = own_row[node->parent];
+        struct why *why = &ROW_AT(rows, row)->why;
+        if (why->folded.samples || totals[i].weight_ns <= heaviest_ns[row])
+            continue;
+        heaviest_ns[row] = totals[i].weight_ns;
+        why->callees[0].entered.name = why_name(view, node->via);
+    }
+}
+
+GArray *tree_rows(const struct view *view)
+{
+    g_autofree struct amount *totals = totals_of_nodes(view);
+    struct tree tree = {VIEW_AT(view, node, 0), totals, VIEW_COUNT(view, node)};
+    struct placement placement;
+    GArray *rows = outline_rows(view, &tree, &placement);
+    rows_explain(rows, view, placement.own_row);
+    name_callbacks(rows, view, totals, placement.own_row);
+    rows_spread(rows, view, placement.row_of_node);
+    g_free(placement.row_of_node);
+    g_free(placement.own_row);
+    return rows;
+}

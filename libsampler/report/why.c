@@ -1,0 +1,200 @@
+#include "report/why.h"
+
+#include "report/numbering.h"
+#include "report/view_internals.h"
+
+enum {
+    LEAST_CALLEE_PERCENT = 5,
+    LEAST_LEAF_PERCENT = 5,
+    LEAST_SAMPLES_FOR_SHARES = 8, /* with fewer, a share would be noise */
+    LEAST_NAME_WIDTH = 10,
+};
+
+/* The last two parts of a qualified name, or three if the first is std. */
+static const char *last_parts(const char *name)
+{
+    const char *last = g_strrstr(name, "::");
+    const char *before = last ? g_strrstr_len(name, last - name, "::") : NULL;
+    if (!before || (before == name + strlen("std") && g_str_has_prefix(name, "std")))
+        return name;
+    return before + strlen("::");
+}
+
+const char *why_name(const struct view *view, uint32_t frame)
+{
+    const char *name = VIEW_AT(view, frame, frame)->name;
+    g_autoptr(GString) brief = g_string_new(view->options->full_names ? name : last_parts(name));
+    if (g_str_has_suffix(brief->str, "@plt"))
+        g_string_truncate(brief, brief->len - strlen("@plt"));
+    if (!view->options->full_names)
+        g_string_replace(brief, "basic_string", "string", 0);
+    return frames_keep(view->internals->frames, brief->str);
+}
+
+/* Sums of time by key. */
+struct tally {
+    numbering numbers;
+    GArray *weights;
+};
+
+static void tally_add(struct tally *tally, struct key key, uint64_t weight_ns)
+{
+    uint32_t number = number_of(&tally->numbers, key);
+    if (number == tally->weights->len)
+        g_array_set_size(tally->weights, number + 1);
+    g_array_index(tally->weights, uint64_t, number) += weight_ns;
+}
+
+/* Inserts a part among the heaviest: structs of `size` bytes that start with a why_part. */
+static void rank_part(void *parts, size_t size, struct why_part part)
+{
+    for (size_t i = 0; i < WHY_PARTS; i++) {
+        struct why_part *slot = (struct why_part *)((char *)parts + i * size);
+        if (slot->name && slot->weight_ns >= part.weight_ns)
+            continue;
+        memmove((char *)slot + size, slot, (WHY_PARTS - 1 - i) * size);
+        *slot = part;
+        return;
+    }
+}
+
+/* A key is a callee, a leaf or NULL for the callee as a whole, and the number of a why. */
+static void rank_parts(const struct tally *tally, struct why *whys)
+{
+    const struct key *keys = tally->numbers.keys;
+    const uint64_t *weights = (const uint64_t *)tally->weights->data;
+    for (uint32_t i = 0; i < tally->numbers.count; i++)
+        if (!keys[i].second)
+            rank_part(whys[keys[i].number].callees, sizeof(struct why_callee),
+                      (struct why_part){keys[i].first, weights[i]});
+    for (uint32_t i = 0; i < tally->numbers.count; i++) {
+        struct why_callee *callees = whys[keys[i].number].callees;
+        for (size_t j = 0; keys[i].second && j < WHY_PARTS; j++)
+            if (callees[j].entered.name == keys[i].first)
+                rank_part(callees[j].leaves, sizeof(struct why_part),
+                          (struct why_part){keys[i].second, weights[i]});
+    }
+}
+
+static const char *remembered_name(const struct view *view, const char **names, uint32_t frame)
+{
+    if (!names[frame])
+        names[frame] = why_name(view, frame);
+    return names[frame];
+}
+
+struct why *whys_by_node_key(const struct view *view, const uint32_t *key_of_node,
+                             uint32_t key_count)
+{
+    struct why *whys = g_new0(struct why, key_count);
+    g_autofree const char **names = g_new0(const char *, VIEW_COUNT(view, frame));
+    struct tally tally = {.weights = g_array_new(false, true, sizeof(uint64_t))};
+    for (uint32_t i = 0; i < VIEW_COUNT(view, trace); i++) {
+        const struct view_trace *trace = VIEW_AT(view, trace, i);
+        uint32_t key = key_of_node[trace->node];
+        if (key == NO_INDEX)
+            continue;
+        uint64_t weight_ns = trace->amount.weight_ns;
+        whys[key].state_ns[PROFILE_AT(view->profile, trace, trace->source)->state] += weight_ns;
+        amount_add(trace->callee == NO_INDEX ? &whys[key].self : &whys[key].folded, trace->amount);
+        if (trace->callee == NO_INDEX)
+            continue;
+        const char *callee = remembered_name(view, names, trace->callee);
+        const char *leaf = remembered_name(view, names, trace->leaf);
+        /* A stack with no frame of the user's shows a library's, which need not name itself. */
+        if (callee == remembered_name(view, names, VIEW_AT(view, node, trace->node)->frame) &&
+            leaf == callee)
+            continue;
+        tally_add(&tally, (struct key){callee, NULL, key}, weight_ns);
+        if (leaf != callee)
+            tally_add(&tally, (struct key){callee, leaf, key}, weight_ns);
+    }
+    rank_parts(&tally, whys);
+    numbering_clear(&tally.numbers);
+    g_array_unref(tally.weights);
+    return whys;
+}
+
+static double share_of(const struct why *why, const struct why_part *part)
+{
+    return why->folded.weight_ns ? 100.0 * part->weight_ns / why->folded.weight_ns : 0;
+}
+
+static void append_part(GString *out, const struct why *why, const struct why_part *part,
+                        bool with_share, bool utf8)
+{
+    text_append_safe(out, part->name, utf8);
+    if (with_share && why->folded.samples >= LEAST_SAMPLES_FOR_SHARES)
+        g_string_append_printf(out, " %.0f%%", share_of(why, part));
+}
+
+/* How much to say: how many callees, and how many leaves of the first and of the others. */
+struct detail {
+    size_t callees, first_leaves, other_leaves;
+};
+
+static void append_callees(GString *out, const struct why *why, struct detail detail, bool utf8)
+{
+    for (size_t i = 0; i < detail.callees; i++) {
+        const struct why_callee *callee = &why->callees[i];
+        double share = share_of(why, &callee->entered);
+        if (!callee->entered.name || (i > 0 && share < LEAST_CALLEE_PERCENT))
+            return;
+        g_string_append(out, i ? ", " : "");
+        append_part(out, why, &callee->entered, share > 0 && share <= 100 - LEAST_CALLEE_PERCENT,
+                    utf8);
+        size_t shown = 0;
+        for (; shown < (i ? detail.other_leaves : detail.first_leaves); shown++) {
+            if (share_of(why, &callee->leaves[shown]) < LEAST_LEAF_PERCENT)
+                break;
+            g_string_append(out, shown ? ", " : " (");
+            append_part(out, why, &callee->leaves[shown], true, utf8);
+        }
+        g_string_append(out, shown ? ")" : "");
+    }
+}
+
+void why_append_callees(GString *out, const struct why *why, int width,
+                        const struct text_style *style)
+{
+    static const struct detail details[] = {{3, 3, 1}, {3, 2, 0}, {2, 2, 0},
+                                            {1, 2, 0}, {1, 1, 0}, {1, 0, 0}};
+    if (!why->callees[0].entered.name || width < LEAST_NAME_WIDTH)
+        return;
+    g_autoptr(GString) text = g_string_new(NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(details); i++) {
+        g_string_assign(text, text_glyph(style, "→ ", "-> "));
+        append_callees(text, why, details[i], style->utf8);
+        if (text_width(text->str) <= width)
+            break;
+    }
+    text_append_cut(out, text->str, width, style);
+}
+
+void why_append_states(GString *out, const uint64_t state_ns[THREAD_STATES])
+{
+    static const char *const names[THREAD_STATES] = {"running", "lock", "sleep", "I/O"};
+    struct {
+        const char *name;
+        double percent;
+    } shares[THREAD_STATES];
+    uint64_t sum = 0;
+    for (int state = 0; state < THREAD_STATES; state++)
+        sum += state_ns[state];
+    int count = 0;
+    for (int state = 0; sum && state < THREAD_STATES; state++) {
+        double percent = 100.0 * state_ns[state] / sum;
+        if (percent < 0.5)
+            continue;
+        int at = count++;
+        for (; at > 0 && shares[at - 1].percent < percent; at--)
+            shares[at] = shares[at - 1];
+        shares[at].name = names[state];
+        shares[at].percent = percent;
+    }
+    for (int i = 0; i < count; i++) {
+        g_string_append_printf(out, "%s%s", i ? ", " : "", shares[i].name);
+        if (count > 1)
+            g_string_append_printf(out, " %.0f%%", shares[i].percent);
+    }
+}
