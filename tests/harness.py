@@ -18,6 +18,7 @@ COMPILERS = {
     ".c": ("gcc", "-O2", "-g", "-D_GNU_SOURCE", "-pthread"),
     ".cpp": ("g++", "-O2", "-g", "-pthread"),
     ".f90": ("gfortran", "-O2", "-g"),
+    ".F90": ("gfortran", "-O2", "-g"),
     ".rs": ("rustc", "-O", "-g"),
 }
 

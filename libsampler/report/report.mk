@@ -1,0 +1,1 @@
+TEST_PACKAGES += g++ gfortran rustc
