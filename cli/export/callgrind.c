@@ -1,5 +1,5 @@
 /* The callgrind format: each line's own cost, and the cost of each call from a line to a function.
- * Inlined calls count as calls. */
+ * Inlined calls count as calls. Names are whole, because readers join functions of one name. */
 #include "cli/export/facts.h"
 #include "cli/export/formats.h"
 #include "cli/export/labels.h"
@@ -13,7 +13,7 @@
 
 /* Readers take a function's inclusive cost from the calls to it, so the roots need a caller too. */
 static const struct view_frame root = {
-    .kind = FRAME_GROUP, .name = "[all]", .function = NO_INDEX, .profile_frame = NO_INDEX};
+    .kind = FRAME_GROUP, .full_name = "[all]", .function = NO_INDEX, .profile_frame = NO_INDEX};
 
 struct cost_line {
     const struct view_frame *frame, *callee; /* no callee for the line's own cost */
@@ -120,7 +120,7 @@ static void put_function(struct writer *writer, const struct view_frame *home)
     fputc('\n', writer->out);
     put_name(writer, "ob", writer->objects, object_of(writer, home));
     put_name(writer, "fl", writer->files, writer->file = home->file);
-    put_name(writer, "fn", writer->functions, home->name);
+    put_name(writer, "fn", writer->functions, home->full_name);
 }
 
 static void put_call(const struct writer *writer, const struct view_frame *callee, uint64_t calls)
@@ -128,7 +128,7 @@ static void put_call(const struct writer *writer, const struct view_frame *calle
     put_name(writer, "cob", writer->objects, object_of(writer, callee));
     if (g_strcmp0(callee->file, writer->file) != 0)
         put_name(writer, "cfi", writer->files, callee->file);
-    put_name(writer, "cfn", writer->functions, callee->name);
+    put_name(writer, "cfn", writer->functions, callee->full_name);
     fprintf(writer->out, "calls=%" PRIu64 " %u\n", calls, first_line_of(writer->view, callee));
 }
 
