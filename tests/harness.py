@@ -98,3 +98,9 @@ def record(*command, options=(), **run_options):
     """Profiles a command into ./sprof.data, and returns its result and its profile."""
     result = sprof("run", "-q", *options, "--", *command, **run_options)
     return result, Profile("sprof.data")
+
+
+def random_profile(path, seed, samples=0, clock="cpu"):
+    """Saves a profile of tests/unit/support/random_profile.h. The seed chooses 0 `samples`."""
+    run(BUILD / "tests" / "unit" / "write_random_profile", path, seed, samples, clock)
+    return path

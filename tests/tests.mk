@@ -13,11 +13,13 @@ $(BUILD)/tests/unit/support.a: $(UNIT_SUPPORT)
 	@mkdir -p $(@D) && rm -f $@
 	$(AR) qcs $@ $^
 
-$(BUILD)/tests/unit/test_%: $(BUILD)/obj/tests/unit/test_%.o $(BUILD)/tests/unit/support.a $(BUILD)/reader.a
+$(BUILD)/tests/unit/%: $(BUILD)/obj/tests/unit/%.o $(BUILD)/tests/unit/support.a $(BUILD)/reader.a
 	$(CC) $(CFLAGS) $(LDFLAGS) $(filter %.o,$^) $(filter %.a,$^) $(READER_LIBS) -lcmocka -o $@
 
 test-unit: $(UNIT_TESTS)
 	@set -e; for test in $^; do timeout 300 $$test; done
+
+test-e2e test-sanitized bench: $(BUILD)/tests/unit/write_random_profile
 
 test-e2e: all
 	$(PYTEST) tests/e2e
