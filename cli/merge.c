@@ -4,43 +4,49 @@
 #include "format/output_path.h"
 #include "profile/load.h"
 #include "profile/merged_file.h"
+#include "profile/save.h"
+#include "profile/summary.h"
 #include "report/text.h"
 
 #include <unistd.h>
 
 static const char *output;
 
-static bool add_file(struct merged_file *merged, const char *path, uint64_t *samples,
-                     GError **error)
+static struct profile *load_file(const char *path, uint64_t *samples, GError **error)
 {
-    g_autoptr(Profile) profile =
-        profile_load(path, &(struct load_options){.timeline = true}, error);
+    struct profile *profile = profile_load(path, &(struct load_options){.timeline = true}, error);
     if (!profile)
-        return false;
+        return NULL;
     note_flaws_of_files(profile);
-    for (uint32_t i = 0; i < PROFILE_COUNT(profile, trace); i++)
-        *samples += PROFILE_AT(profile, trace, i)->samples;
-    return merged_file_add(merged, profile, error);
+    *samples += profile_summarize(profile).samples;
+    return profile;
 }
 
-static bool merge_files(const char *const *paths, int count, const char *path, GError **error)
+/* These two return where the profile went, or NULL. */
+
+static char *finish_file(const char *input, const char *path, uint64_t *samples, GError **error)
+{
+    g_autoptr(Profile) profile = load_file(input, samples, error);
+    if (!profile)
+        return NULL;
+    symbolize_with_progress(profile, LOAD_SOURCES);
+    progress_begin("Writing");
+    return profile_save(profile, path, error);
+}
+
+static char *merge_files(char *const *inputs, const char *path, uint64_t *samples, GError **error)
 {
     g_autoptr(MergedFile) merged = merged_file_create(path, error);
     if (!merged)
-        return false;
-    uint64_t samples = 0;
-    progress_begin("Merging");
-    for (int i = 0; i < count; i++)
-        if (!add_file(merged, paths[i], &samples, error))
-            return false;
+        return NULL;
+    for (; *inputs; inputs++) {
+        g_autoptr(Profile) profile = load_file(*inputs, samples, error);
+        if (!profile || !merged_file_add(merged, profile, error))
+            return NULL;
+    }
     symbolize_with_progress(merged_file_stacks(merged), LOAD_SOURCES);
-    g_autofree char *saved = merged_file_finish(merged, error);
-    if (saved)
-        note("wrote %s: %s sample%s from %s file%s",
-             g_str_equal(saved, path) && !strchr(output, '%') ? output : saved,
-             text_count(samples).text, samples == 1 ? "" : "s", text_count(count).text,
-             count == 1 ? "" : "s");
-    return saved;
+    progress_begin("Writing");
+    return merged_file_finish(merged, error);
 }
 
 static int merge_main(const struct invocation *invocation)
@@ -54,13 +60,22 @@ static int merge_main(const struct invocation *invocation)
     if (!output_path_expand(output, getpid(), path, &complaint))
         return wrong_call(&merge_command, "%s", complaint.text);
 
-    static const char *const default_paths[] = {DEFAULT_OUTPUT};
     int count = invocation->operand_count;
+    uint64_t samples = 0;
     g_autoptr(GError) error = NULL;
-    bool merged = merge_files(count ? (const char *const *)invocation->operands : default_paths,
-                              MAX(count, 1), path, &error);
+    progress_begin("Reading samples");
+    g_autofree char *saved =
+        count > 1
+            ? merge_files(invocation->operands, path, &samples, &error)
+            : finish_file(count ? invocation->operands[0] : DEFAULT_OUTPUT, path, &samples, &error);
     progress_end();
-    return merged ? STATUS_OK : fail_with(error);
+    if (!saved)
+        return fail_with(error);
+    bool as_typed = g_str_equal(saved, path) && !strchr(output, '%');
+    note("wrote %s: %s sample%s from %s file%s", as_typed ? output : saved,
+         text_count(samples).text, samples == 1 ? "" : "s", text_count(MAX(count, 1)).text,
+         count > 1 ? "s" : "");
+    return STATUS_OK;
 }
 
 const struct command merge_command = {

@@ -296,6 +296,23 @@ uint32_t profile_add_trace(struct profile *profile, const struct profile_trace *
     return index;
 }
 
+void profile_expect_traces(const struct profile *profile, const struct profile_trace *traces,
+                           size_t count)
+{
+    const struct interner *interner = &profile->indexes->traces;
+    const struct row_index *index = &interner->index;
+    for (size_t i = 0; i < count; i++) {
+        if (traces[i].node >= interner->group_capacity || !interner->firsts[traces[i].node])
+            continue;
+        __builtin_prefetch(PROFILE_AT(profile, trace, interner->firsts[traces[i].node] - 1));
+        if (!index->capacity)
+            continue;
+        uint32_t hash = hash_trace(&traces[i]);
+        const struct row_slot *slot = &index->slots[hash & (index->capacity - 1)];
+        __builtin_prefetch(PROFILE_AT(profile, trace, slot->row_after - (slot->row_after != 0)));
+    }
+}
+
 uint32_t profile_add_sample(struct profile *profile, const struct profile_trace *trace,
                             uint64_t time_ns)
 {

@@ -213,6 +213,11 @@ uint32_t profile_add_trace(struct profile *profile, const struct profile_trace *
 uint32_t profile_add_sample(struct profile *profile, const struct profile_trace *trace,
                             uint64_t time_ns);
 
+/* A hint that these are about to be added. In a large profile each one costs several cache misses,
+ * and a few dozen can wait for theirs together. */
+void profile_expect_traces(const struct profile *profile, const struct profile_trace *traces,
+                           size_t count);
+
 /* Symbolizes a location. `frames` run from the outermost call inward, and lie outside the profile.
  */
 void profile_set_frames(struct profile *profile, uint32_t location,

@@ -19,6 +19,14 @@ struct raw_target {
     uint32_t row_after : 28; /* the row plus one, or 0; what a row is depends on the kind */
 };
 
+/* Samples on their way into the profile; see profile_expect_traces. */
+enum { RAW_BATCH_SIZE = 64 };
+struct raw_batch {
+    struct profile_trace traces[RAW_BATCH_SIZE];
+    uint64_t times_ns[RAW_BATCH_SIZE];
+    uint32_t count;
+};
+
 struct raw_reader {
     struct input *input;
     struct profile *profile;
@@ -33,6 +41,7 @@ struct raw_reader {
     uint64_t start_ns, end_ns; /* of the generation, CLOCK_MONOTONIC */
     uint64_t end_active_ns;
     uint64_t damaged_samples;
+    struct raw_batch batch;
 
     GArray *processes, *threads; /* of struct raw_process and raw_thread */
 };

@@ -8,6 +8,21 @@
 #define WEIGHT_SLACK_NS (10 * NS_PER_SECOND)
 #define STAND_IN_NAME "(recording full)"
 
+enum { LOOK_AHEAD = 16 };
+
+static void add_batch(struct raw_reader *reader)
+{
+    struct raw_batch *batch = &reader->batch;
+    profile_expect_traces(reader->profile, batch->traces, batch->count);
+    for (uint32_t i = 0; i < batch->count; i++) {
+        if (reader->input->options.timeline)
+            profile_add_sample(reader->profile, &batch->traces[i], batch->times_ns[i]);
+        else
+            profile_add_trace(reader->profile, &batch->traces[i]);
+    }
+    batch->count = 0;
+}
+
 static uint32_t samples_in_wait(const struct raw_reader *reader, uint64_t weight_ns)
 {
     uint64_t period_ns = NS_PER_SECOND / reader->header.rate_hz;
@@ -33,10 +48,12 @@ static void add_sample(struct raw_reader *reader, struct raw_thread *thread,
     trace.thread = thread->row;
     trace.zone = raw_zone(reader, record.zone);
     thread->last_event_ns = MAX(thread->last_event_ns, raw_time(reader, record.time_ns));
-    if (reader->input->options.timeline)
-        profile_add_sample(reader->profile, &trace, thread->last_event_ns);
-    else
-        profile_add_trace(reader->profile, &trace);
+
+    struct raw_batch *batch = &reader->batch;
+    batch->traces[batch->count] = trace;
+    batch->times_ns[batch->count] = thread->last_event_ns;
+    if (++batch->count == G_N_ELEMENTS(batch->traces))
+        add_batch(reader);
 }
 
 /* Keeps the part of a wait that lies in the generation. One that lasts beyond its end is the wait
@@ -64,6 +81,10 @@ static void add_block(struct raw_reader *reader, const struct raw_block *block)
     struct sample_record record;
     struct cursor records = raw_records(reader, block, sizeof(struct block), sizeof record);
     for (size_t at = 0; cursor_copy(&records, at, &record, sizeof record); at += sizeof record) {
+        const struct sample_record *ahead =
+            cursor_peek(&records, at + LOOK_AHEAD * sizeof record, sizeof record);
+        if (ahead)
+            __builtin_prefetch(reader->targets + ahead->stack);
         bool running = record.state == STATE_RUNNING;
         bool later = record.time_ns > reader->end_ns;
         if (running ? only_waits || (later && is_snapshot)
@@ -196,6 +217,7 @@ bool raw_add_samples(struct raw_reader *reader, const GArray *blocks)
         if (thread->row != NO_INDEX && thread->record.wait_stack)
             close_wait(reader, thread);
     }
+    add_batch(reader);
     if (reader->totals.spilled_samples)
         add_spilled_counts(reader);
     return true;
