@@ -136,7 +136,7 @@ int main(int argc, char **argv)
 
     search::ThreadPool pool(4);
     std::vector<std::future<std::vector<search::Hit>>> answers;
-    for (int i = 0, queries = argc > 1 ? atoi(argv[1]) : 400; i < queries; i++) {
+    for (int i = 0, queries = argc > 1 ? atoi(argv[1]) : 2000; i < queries; i++) {
         const auto *query = &corpus[i % corpus.size()];
         answers.push_back(pool.submit([&corpus, query] { return search::rank(corpus, *query); }));
     }

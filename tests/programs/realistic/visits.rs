@@ -47,7 +47,7 @@ fn median_time(log: &[Visit]) -> u64 {
 }
 
 fn main() {
-    let passes = std::env::args().nth(1).map_or(400, |text| text.parse().unwrap());
+    let passes = std::env::args().nth(1).map_or(2000, |text| text.parse().unwrap());
     let log = invent(5000);
     let mut checksum = 0;
     for _ in 0..passes {
