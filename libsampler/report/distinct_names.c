@@ -23,6 +23,8 @@ static void append_type(GString *out, const char *at, const char *end, int depth
         if (g_str_has_prefix(at, "::")) {
             g_string_truncate(out, word_start);
             at += 2;
+        } else if (g_str_has_prefix(at, " >")) {
+            at++;
         } else if (strchr("<(", *at) &&
                    (depth == 1 || g_str_has_prefix(name_skip_group(at), "::"))) {
             at = name_skip_group(at);

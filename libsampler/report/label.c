@@ -25,8 +25,7 @@ char *label_place(const struct view *view, uint32_t frame, bool with_line, bool 
 
 char *label_states(const struct view *view, const struct row *row)
 {
-    struct amount own = row->why.self;
-    amount_add(&own, row->why.folded);
+    struct amount own = row_own(row);
     GString *out = g_string_new(NULL);
     if (view_is_wall(view) && own.weight_ns &&
         (view_percent(view, own) >= 1 || own.weight_ns >= row->total.weight_ns / 10)) {

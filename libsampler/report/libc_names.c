@@ -33,6 +33,7 @@ static const char *public_alias(const char *name)
     static const char *const aliases[][2] = {
         {"memmove", "memcpy"},
         {"cfree", "free"},
+        {"__libc_start_main_impl", "__libc_start_main"},
         {"exp1", "exp"},
         {"lseek64", "lseek"},
         {"open64", "open"},
@@ -62,7 +63,7 @@ char *name_in_libc(const char *function)
     g_autofree char *whole = name_shorten(function);
     const char *name = after_any(whole, hidden);
     if (after_any(name, kept) != name)
-        return g_strdup(name);
+        return g_strdup(public_alias(name));
     name = after_any(name, stdio) != name ? name + strlen("_IO_") : after_any(name, prefixes);
     if (!*name)
         return g_steal_pointer(&whole);

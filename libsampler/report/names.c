@@ -95,8 +95,8 @@ char *name_without_clone(const char *function)
     GString *out = g_string_sized_new(strlen(function));
     for (const char *at = function; *at;) {
         const char *next = at;
-        if (*at == ' ' && skip(&next, " [clone ") && !g_str_has_prefix(next, "._omp_") &&
-            !g_str_has_prefix(next, ".omp_"))
+        if (*at == ' ' && at > function && skip(&next, " [clone ") &&
+            !g_str_has_prefix(next, "._omp_") && !g_str_has_prefix(next, ".omp_"))
             at = name_skip_group(at + 1);
         else if (!(*at == '.' && at > function && skip_clone_suffix(&at)) &&
                  !(*at == ':' && skip_rust_hash(&at)))

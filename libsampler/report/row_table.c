@@ -63,18 +63,11 @@ static struct figure count_cell(uint64_t samples, bool show_zero)
     return figure;
 }
 
-static struct amount own_time(const struct row *row)
-{
-    struct amount own = row->why.self;
-    amount_add(&own, row->why.folded);
-    return own;
-}
-
 static struct figure cell(const struct table *table, const struct row *row, enum column column)
 {
     static const struct figure blank;
     /* The totals of a flat list's small rows overlap, so only their own time can be summed. */
-    bool has_total = !is_flat(table) || row->kind != ROW_MORE || !own_time(row).samples;
+    bool has_total = !is_flat(table) || row->kind != ROW_MORE || !row_own(row).samples;
     if (column >= COLUMN_MIN && !row->spread.known)
         return blank;
     switch (column) {
@@ -87,8 +80,8 @@ static struct figure cell(const struct table *table, const struct row *row, enum
     case COLUMN_TOTAL_PERCENT:
         return has_total ? text_decimal(view_percent(table->view, row->total), 1) : blank;
     case COLUMN_OWN_PERCENT:
-        return own_time(row).samples ? text_decimal(view_percent(table->view, own_time(row)), 1)
-                                     : blank;
+        return row_own(row).samples ? text_decimal(view_percent(table->view, row_own(row)), 1)
+                                    : blank;
     case COLUMN_MIN:
         return text_duration(row->spread.min_ns);
     case COLUMN_MEAN:
@@ -138,7 +131,7 @@ static void append_cells(GString *line, const struct table *table, const struct 
         struct figure figure = cell(table, row, column);
         bool is_headline = column == (is_flat(table) ? COLUMN_OWN_PERCENT : COLUMN_TOTAL_PERCENT);
         enum ink ink = row->kind == ROW_MORE || row->kind == ROW_SKIPPED ? INK_DIM
-                       : is_headline ? text_heat(view_percent(table->view, own_time(row)))
+                       : is_headline ? text_heat(view_percent(table->view, row_own(row)))
                                      : INK_PLAIN;
         text_append_right(line, "", table->widths[column] - strlen(figure.text));
         text_append_inked(line, figure.text, ink, table->style);

@@ -45,6 +45,13 @@ struct row {
 
 #define ROW_AT(rows, index) (&g_array_index(rows, struct row, index))
 
+static inline struct amount row_own(const struct row *row)
+{
+    struct amount own = row->why.self;
+    amount_add(&own, row->why.folded);
+    return own;
+}
+
 /* Each of these returns an array of struct row, which the caller frees. */
 GArray *tree_rows(const struct view *view);
 GArray *inverted_rows(const struct view *view);

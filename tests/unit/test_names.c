@@ -56,7 +56,8 @@ static void cpp_names_lose_their_types(G_GNUC_UNUSED void **state)
 static void other_languages_read_as_their_programmers_write_them(G_GNUC_UNUSED void **state)
 {
     static const char *const pairs[][2] = {
-        {"<alloc::string::String as core::clone::Clone>::clone::h0123456789abcdef", "String::clone"},
+        {"<alloc::string::String as core::clone::Clone>::clone::h0123456789abcdef",
+         "String::clone"},
         {"<&mut app::Reader<T> as std::io::Read>::read", "Reader::read"},
         {"<alloc::vec::Vec<u8>>::push", "alloc::vec::Vec::push"},
         {"core::ptr::drop_in_place::<alloc::vec::Vec<u8>>", "core::ptr::drop_in_place"},
@@ -99,7 +100,8 @@ static void libc_goes_by_its_public_names(G_GNUC_UNUSED void **state)
 static void names_keep_only_what_tells_them_apart(G_GNUC_UNUSED void **state)
 {
     static const char *const cases[][4] = {
-        {"float dot<float>(V<float>)", "double dot<double>(V<double>)", "dot<float>", "dot<double>"},
+        {"float dot<float>(V<float>)", "double dot<double>(V<double>)", "dot<float>",
+         "dot<double>"},
         {"scale(Image&, int)", "scale(Image&, double)", "scale(..., int)", "scale(..., double)"},
         {"Tree<app::A, Alloc>::add(int)", "Tree<app::B, Alloc>::add(int)", "Tree<A, ...>::add",
          "Tree<B, ...>::add"},
@@ -118,10 +120,11 @@ static void names_keep_only_what_tells_them_apart(G_GNUC_UNUSED void **state)
 
 static void any_jumble_of_a_name_shortens_to_something(G_GNUC_UNUSED void **state)
 {
-    static const char *const pieces[] = {"<", ">", "(", ")", "[", "]", "{", "}", "::", " ", ".",
-                                         ",", "f", "1", "/", "\xff", "operator", " as ", "<impl ",
-                                         " for ", "{lambda", "$_1", "._omp_", " [clone ", ".cold",
-                                         "__", "_MOD_", "->", "&"};
+    static const char *const pieces[] = {
+        "<",        ">",    "(",      ")",     "[",       "]",   "{",      "}",
+        "::",       " ",    ".",      ",",     "f",       "1",   "/",      "\xff",
+        "operator", " as ", "<impl ", " for ", "{lambda", "$_1", "._omp_", " [clone ",
+        ".cold",    "__",   "_MOD_",  "->",    "&"};
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
     for (int round = 0; round < 5000; round++) {
         g_autoptr(GString) jumble = g_string_new(NULL);
@@ -156,7 +159,10 @@ static void frames_are_placed_by_the_first_rule_that_matches(G_GNUC_UNUSED void 
         {"", "/app", "/h/go/src/app/main.go", "main.sort", {true, WHOSE_OWN_SOURCE}},
         {"", "/app", NULL, "void std::sort<app::Rec>(app::Rec*)", {false, WHOSE_NAMESPACE}},
         {"", "/app", NULL, "std::string app::tally<std::string>()", {true, WHOSE_NAMESPACE}},
-        {"", "/app", NULL, "<alloc::string::String as core::clone::Clone>::clone",
+        {"",
+         "/app",
+         NULL,
+         "<alloc::string::String as core::clone::Clone>::clone",
          {false, WHOSE_NAMESPACE}},
         {"", "/app", NULL, "<app::Rec as core::cmp::Ord>::cmp", {true, WHOSE_NAMESPACE}},
         {"", "/app", NULL, "__plate_MOD_relax", {true, WHOSE_NAMESPACE}},
@@ -179,13 +185,13 @@ static void frames_are_placed_by_the_first_rule_that_matches(G_GNUC_UNUSED void 
 
 int main(void)
 {
-const struct CMUnitTest tests[] = {
-cmocka_unit_test(cpp_names_lose_their_types),
-cmocka_unit_test(other_languages_read_as_their_programmers_write_them),
-cmocka_unit_test(libc_goes_by_its_public_names),
-cmocka_unit_test(names_keep_only_what_tells_them_apart),
-cmocka_unit_test(any_jumble_of_a_name_shortens_to_something),
-cmocka_unit_test(frames_are_placed_by_the_first_rule_that_matches),
-};
-return cmocka_run_group_tests(tests, NULL, NULL);
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(cpp_names_lose_their_types),
+        cmocka_unit_test(other_languages_read_as_their_programmers_write_them),
+        cmocka_unit_test(libc_goes_by_its_public_names),
+        cmocka_unit_test(names_keep_only_what_tells_them_apart),
+        cmocka_unit_test(any_jumble_of_a_name_shortens_to_something),
+        cmocka_unit_test(frames_are_placed_by_the_first_rule_that_matches),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
 }

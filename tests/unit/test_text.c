@@ -42,19 +42,19 @@ static void figures_are_readable(G_GNUC_UNUSED void **state)
     static const struct {
         double ns;
         const char *text;
-    } cases[] = {{0, "0 ns"},          {2.5, "2.50 ns"},      {999.7e3, "1.00 ms"},
-                 {9.996e6, "10.0 ms"}, {-250e6, "-250 ms"},   {4.82e9, "4.82 s"},
-                 {1199.8e9, "20 min 00 s"}, {7500e9, "2 h 05 min"}};
+    } cases[] = {
+        {0, "0 ns"},         {2.5, "2.50 ns"},   {999.7e3, "1.00 ms"},      {9.996e6, "10.0 ms"},
+        {-250e6, "-250 ms"}, {4.82e9, "4.82 s"}, {1199.8e9, "20 min 00 s"}, {7500e9, "2 h 05 min"}};
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++)
         assert_string_equal(text_duration(cases[i].ns).text, cases[i].text);
 }
 
 int main(void)
 {
-const struct CMUnitTest tests[] = {
-cmocka_unit_test(nothing_that_steers_a_terminal_gets_through),
-cmocka_unit_test(text_is_cut_by_columns),
-cmocka_unit_test(figures_are_readable),
-};
-return cmocka_run_group_tests(tests, NULL, NULL);
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(nothing_that_steers_a_terminal_gets_through),
+        cmocka_unit_test(text_is_cut_by_columns),
+        cmocka_unit_test(figures_are_readable),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
 }

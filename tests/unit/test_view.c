@@ -1,7 +1,7 @@
 /* The filter pipeline, against a plain model that works on one whole stack at a time. */
 #include "report/costs.h"
-#include "report/selection.h"
 #include "report/patterns.h"
+#include "report/selection.h"
 #include "tests/unit/support/random_profile.h"
 #include "tests/unit/support/report_fixture.h"
 
@@ -268,10 +268,10 @@ static void patterns_match_types_and_files_only_when_they_name_them(G_GNUC_UNUSE
     const struct {
         const char *words;
         uint64_t samples;
-    } cases[] = {{"--focus std::", 0},     {"--focus load\\(std", 1}, {"--focus parse", 2},
-                 {"--focus parse.c", 3},   {"--focus parse.c:4", 1},  {"--focus sum<int>", 4},
-                 {"--focus ^sum$", 4},     {"--focus libz.so", 8},    {"--thread 101", 12},
-                 {"--thread 10", 0},       {"--focus load --focus sum", 5}};
+    } cases[] = {{"--focus std::", 0},   {"--focus load\\(std", 1},      {"--focus parse", 2},
+                 {"--focus parse.c", 3}, {"--focus parse.c:4", 1},       {"--focus sum<int>", 4},
+                 {"--focus ^sum$", 4},   {"--focus libz.so", 8},         {"--thread 101", 12},
+                 {"--thread 10", 0},     {"--focus load --focus sum", 5}};
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++)
         assert_int_equal(samples_selected(profile, cases[i].words), cases[i].samples);
 }
@@ -279,11 +279,11 @@ static void patterns_match_types_and_files_only_when_they_name_them(G_GNUC_UNUSE
 static void bad_values_are_refused_by_name(G_GNUC_UNUSED void **state)
 {
     static const char *const cases[][2] = {
-        {"width", "5"},        {"width", "80x"},     {"pid", "-1"},         {"time", "2s"},
-        {"time", "1..2"},      {"time", "2s..1s"},   {"by", "core"},        {"focus", "f("},
-        {"min-percent", "nan"}, {"min-percent", "101"}, {"min-count", ""},  {"max-depth", "0"},
-        {"noise-floor", "-1"}, {"source-map", "/a"}, {"mine-path", ""},     {"flat", "yes"},
-        {"root", NULL},        {"colour", NULL}};
+        {"width", "5"},         {"width", "80x"},       {"pid", "-1"},     {"time", "2s"},
+        {"time", "1..2"},       {"time", "2s..1s"},     {"by", "core"},    {"focus", "f("},
+        {"min-percent", "nan"}, {"min-percent", "101"}, {"min-count", ""}, {"max-depth", "0"},
+        {"noise-floor", "-1"},  {"source-map", "/a"},   {"mine-path", ""}, {"flat", "yes"},
+        {"root", NULL},         {"colour", NULL}};
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autoptr(view_options) options = view_options_create();
         g_autoptr(GError) error = NULL;
@@ -294,15 +294,15 @@ static void bad_values_are_refused_by_name(G_GNUC_UNUSED void **state)
 
 int main(void)
 {
-const struct CMUnitTest tests[] = {
-cmocka_unit_test(stacks_are_selected_then_rooted_then_hidden_and_folded),
-cmocka_unit_test(recursion_counts_once_a_sample),
-cmocka_unit_test(folded_recursion_keeps_the_innermost_line),
-cmocka_unit_test(trimming_loses_no_sample),
-cmocka_unit_test(the_two_sides_of_a_moment_add_up),
-cmocka_unit_test(a_blocked_stretch_is_clipped_to_the_time),
-cmocka_unit_test(patterns_match_types_and_files_only_when_they_name_them),
-cmocka_unit_test(bad_values_are_refused_by_name),
-};
-return cmocka_run_group_tests(tests, NULL, NULL);
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(stacks_are_selected_then_rooted_then_hidden_and_folded),
+        cmocka_unit_test(recursion_counts_once_a_sample),
+        cmocka_unit_test(folded_recursion_keeps_the_innermost_line),
+        cmocka_unit_test(trimming_loses_no_sample),
+        cmocka_unit_test(the_two_sides_of_a_moment_add_up),
+        cmocka_unit_test(a_blocked_stretch_is_clipped_to_the_time),
+        cmocka_unit_test(patterns_match_types_and_files_only_when_they_name_them),
+        cmocka_unit_test(bad_values_are_refused_by_name),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
 }

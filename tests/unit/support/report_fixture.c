@@ -12,7 +12,8 @@ struct view_options *options_from(const char *words)
         if (!**word)
             continue;
         const char *name = *word + strlen("--");
-        const char *value = word[1] && *word[1] && !g_str_has_prefix(word[1], "--") ? *++word : NULL;
+        const char *value =
+            word[1] && *word[1] && !g_str_has_prefix(word[1], "--") ? *++word : NULL;
         GError *error = NULL;
         if (!view_options_set(options, name, value, &error))
             g_error("%s", error->message);
@@ -77,8 +78,8 @@ static uint32_t sketch_location(struct profile *profile, const char *text)
         frame.file = path;
         frame.line = strtoul(colon + 1, NULL, 10);
     }
-    uint32_t location =
-        profile_add_location(profile, profile_add_module(profile, &module), g_quark_from_string(text));
+    uint32_t location = profile_add_location(profile, profile_add_module(profile, &module),
+                                             g_quark_from_string(text));
     if (!PROFILE_AT(profile, location, location)->frame_count)
         profile_set_frames(profile, location, &frame, 1);
     return location;

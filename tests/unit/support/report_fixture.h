@@ -15,8 +15,8 @@ char *report_text(const struct profile *profile, const char *words, const struct
 /* An empty profile of one run, with `threads` threads, sampled every millisecond. */
 struct profile *sketch_profile(enum sampling_clock clock, uint32_t threads);
 
-/* Adds samples of a stack, written from the root as "main@app.c:3;qsort@libc.so.6;...". What follows
- * the @ is a source line of the program, or a library in /usr/lib; "..." is a gap. Returns the
- * trace, which lasts until the next call. */
+/* Adds samples of a stack, written from the root as "main@app.c:3;qsort@libc.so.6;...". What
+ * follows the @ is a source line of the program, or a library in /usr/lib; "..." is a gap. Returns
+ * the trace, which lasts until the next call. */
 struct profile_trace *sketch_samples(struct profile *profile, uint32_t thread,
                                      enum thread_state state, uint64_t samples, const char *stack);
