@@ -94,7 +94,8 @@ struct recording_header {
     uint64_t end_ns;        /* when the last process that could say so ended; else 0 */
     uint64_t zone_events;   /* single zone timings reserved in this generation */
     uint64_t pid_namespace; /* the recorder's, as the inode of /proc/self/ns/pid */
-    uint64_t reserved;
+    uint32_t has_samples;
+    uint32_t reserved;
 
     uint64_t used;                            /* the end of the last block */
     uint64_t committed;                       /* how far the file has storage behind it */

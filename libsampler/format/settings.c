@@ -188,7 +188,7 @@ uint32_t kernel_tick_ns(void)
 {
     struct timespec resolution = {0};
     clock_getres(CLOCK_MONOTONIC_COARSE, &resolution);
-    return resolution.tv_nsec > 0 ? resolution.tv_nsec : NS_PER_SECOND / 250;
+    return resolution.tv_nsec;
 }
 
 uint32_t kernel_tick_hz(void)

@@ -1,0 +1,56 @@
+#include "capture/handler/handler.h"
+
+#include "capture/handler/precise.h"
+#include "capture/handler/program_signal.h"
+#include "capture/handler/samples.h"
+#include "capture/handler/tick.h"
+
+#include <errno.h>
+
+struct sampler sampler;
+__thread struct thread_local_state this_thread;
+
+struct delivery {
+    struct thread *thread;
+    const siginfo_t *info;
+    ucontext_t *context;
+    bool from_tick_timer;
+};
+
+static void take_sample(void *argument)
+{
+    const struct delivery *delivery = argument;
+    struct thread *thread = delivery->thread;
+    /* libunwind's pool can fail to grow. A thread that others adopted may have no TLS of its own.
+     */
+    int error = thread->adopted_itself ? errno : 0;
+
+    /* The kernel sets the alternate stack from the context when the handler returns. */
+    if (delivery->context->uc_stack.ss_size == 0)
+        delivery->context->uc_stack = signal_stack_of(thread);
+    if (delivery->from_tick_timer)
+        refresh_thread_name(thread);
+    if (thread->precise)
+        precise_on_signal(thread, delivery->context, delivery->from_tick_timer);
+    else if (delivery->from_tick_timer)
+        tick_on_signal(thread, delivery->context, delivery->info->si_overrun);
+
+    if (thread->adopted_itself)
+        errno = error;
+}
+
+void handle_sigprof(int signal, siginfo_t *info, void *context)
+{
+    (void)signal;
+    if (!is_our_signal(info)) {
+        deliver_to_program(info, context);
+        return;
+    }
+    if (!__atomic_load_n(&sampler.running, __ATOMIC_ACQUIRE))
+        return;
+    uintptr_t value = (uintptr_t)info->si_value.sival_ptr;
+    struct thread *thread = (struct thread *)(value & (((uintptr_t)1 << TIMER_TAG_SHIFT) - 2));
+    struct delivery delivery = {thread, info, context, !(value & 1)};
+    /* The stack that the signal came on may have little room left. */
+    call_on_stack(take_sample, &delivery, thread);
+}

@@ -1,0 +1,22 @@
+/* The SIGPROF handler. This folder holds all that it can reach, and the build checks what that may
+ * call: it never allocates, takes no loader lock, uses no descriptor and leaves errno alone. */
+#pragma once
+
+#include "capture/handler/thread.h"
+
+/* Our timers carry their thread's state under a tag, since raw clones can share their TLS. */
+enum { TIMER_TAG = 0x5350, TIMER_TAG_SHIFT = 48 };
+
+static inline void *timer_value(struct thread *thread, bool precise)
+{
+    return (void *)((uintptr_t)TIMER_TAG << TIMER_TAG_SHIFT | (uintptr_t)thread | precise);
+}
+
+static inline bool is_our_signal(const siginfo_t *info)
+{
+    return info->si_signo == SIGPROF && info->si_code == SI_TIMER &&
+           (uintptr_t)info->si_value.sival_ptr >> TIMER_TAG_SHIFT == TIMER_TAG;
+}
+
+/* Runs with every signal blocked. */
+void handle_sigprof(int signal, siginfo_t *info, void *context);

@@ -1,0 +1,91 @@
+#include "capture/handler/interrupted_call.h"
+
+#include "capture/handler/kernel.h"
+
+#include <errno.h>
+
+enum { SYSCALL_INSTRUCTION = 0x050f, SYSCALL_LENGTH = 2 };
+
+enum thread_state state_in_system_call(long number)
+{
+    /* clang-format off */
+    switch (number) {
+    case SYS_futex: case SYS_futex_waitv: case SYS_flock: case SYS_fcntl: case SYS_semop:
+    case SYS_semtimedop:
+        return STATE_LOCK;
+    case SYS_nanosleep: case SYS_clock_nanosleep: case SYS_pause: case SYS_rt_sigsuspend:
+    case SYS_rt_sigtimedwait: case SYS_wait4: case SYS_waitid:
+        return STATE_SLEEP;
+    case SYS_read: case SYS_readv: case SYS_pread64: case SYS_preadv: case SYS_preadv2:
+    case SYS_write: case SYS_writev: case SYS_pwrite64: case SYS_pwritev: case SYS_pwritev2:
+    case SYS_open: case SYS_openat: case SYS_openat2: case SYS_ioctl: case SYS_getrandom:
+    case SYS_accept: case SYS_accept4: case SYS_connect:
+    case SYS_recvfrom: case SYS_recvmsg: case SYS_recvmmsg:
+    case SYS_sendto: case SYS_sendmsg: case SYS_sendmmsg:
+    case SYS_sendfile: case SYS_splice: case SYS_tee: case SYS_vmsplice: case SYS_copy_file_range:
+    case SYS_poll: case SYS_ppoll: case SYS_select: case SYS_pselect6:
+    case SYS_epoll_wait: case SYS_epoll_pwait: case SYS_epoll_pwait2:
+    case SYS_msgrcv: case SYS_msgsnd: case SYS_mq_timedreceive: case SYS_mq_timedsend:
+    case SYS_io_getevents: case SYS_io_pgetevents: case SYS_io_uring_enter:
+    case SYS_fsync: case SYS_fdatasync: case SYS_fallocate:
+        return STATE_IO;
+    default:
+        return STATE_RUNNING;
+    }
+    /* clang-format on */
+}
+
+/* A call that failed has lost its number, unless the instruction just before it loads one. */
+static long number_loaded_before(uintptr_t instruction, struct memory *memory)
+{
+    if (!memory_is_readable(memory, instruction - 8, 8))
+        return UNKNOWN_CALL;
+    uint64_t code = word_at(instruction - 8);
+    uint8_t prefix = code >> 16, opcode = code >> 24;
+    bool to_r8 = (prefix & 0xf1) == 0x41;
+    if ((opcode == 0xb8 && !to_r8) || (code >> 8 & 0xffffff) == 0xc0c748) /* mov $N, %eax or %rax */
+        return (long)(code >> 32);
+    bool clears_eax = code >> 48 == 0xc031 && (code >> 40 & 0xff) != 0x45;
+    return clears_eax ? SYS_read : UNKNOWN_CALL;
+}
+
+struct interrupted_call interrupted_call_in(const ucontext_t *context, struct memory *memory)
+{
+    /* The syscall instruction leaves its return address in rcx. To restart it, the kernel moves rip
+     * back onto it and restores the number. */
+    const greg_t *registers = context->uc_mcontext.gregs;
+    uintptr_t instruction = registers[REG_RCX] - SYSCALL_LENGTH;
+    bool restarts = (uintptr_t)registers[REG_RIP] == instruction;
+    bool fails = registers[REG_RIP] == registers[REG_RCX] && registers[REG_RAX] == -EINTR;
+    if (!restarts && !fails)
+        return (struct interrupted_call){CALL_NONE, UNKNOWN_CALL};
+    memory_forget_pages(memory);
+    if (!memory_is_readable(memory, instruction - 6, 8) ||
+        word_at(instruction - 6) >> 48 != SYSCALL_INSTRUCTION)
+        return (struct interrupted_call){CALL_NONE, UNKNOWN_CALL};
+    if (restarts)
+        return (struct interrupted_call){CALL_RESTARTS, registers[REG_RAX]};
+    return (struct interrupted_call){CALL_FAILS, number_loaded_before(instruction, memory)};
+}
+
+void restart_call(ucontext_t *context, struct interrupted_call call)
+{
+    if (call.outcome != CALL_FAILS || state_in_system_call(call.number) == STATE_RUNNING)
+        return;
+    /* If one of the program's own signals is about to be delivered, the EINTR is rightly its. */
+    signal_mask pending = 0;
+    KERNEL(SYS_rt_sigpending, &pending, sizeof pending);
+    if (pending & ~mask_of(&context->uc_sigmask) & ~SIGNAL_BIT(SIGPROF))
+        return;
+    context->uc_mcontext.gregs[REG_RIP] -= SYSCALL_LENGTH;
+    context->uc_mcontext.gregs[REG_RAX] = call.number;
+}
+
+void fail_call(ucontext_t *context, struct interrupted_call call)
+{
+    if (call.outcome != CALL_RESTARTS || call.number == SYS_futex ||
+        state_in_system_call(call.number) == STATE_RUNNING)
+        return;
+    context->uc_mcontext.gregs[REG_RIP] += SYSCALL_LENGTH;
+    context->uc_mcontext.gregs[REG_RAX] = -EINTR;
+}

@@ -1,0 +1,23 @@
+/* Recognises, from a signal's context, a system call that the signal cut short. Signal-safe. */
+#pragma once
+
+#include "capture/handler/memory.h"
+#include "format/recording.h"
+
+#include <ucontext.h>
+
+enum { UNKNOWN_CALL = -1 };
+
+struct interrupted_call {
+    enum { CALL_NONE, CALL_RESTARTS, CALL_FAILS } outcome; /* CALL_FAILS means with EINTR */
+    long number;                                           /* or UNKNOWN_CALL */
+};
+
+struct interrupted_call interrupted_call_in(const ucontext_t *context, struct memory *memory);
+
+/* STATE_RUNNING for a call that is not known to block. */
+enum thread_state state_in_system_call(long number);
+
+/* Turn one outcome into the other, where that is known to be safe. */
+void restart_call(ucontext_t *context, struct interrupted_call call);
+void fail_call(ucontext_t *context, struct interrupted_call call);

@@ -1,0 +1,67 @@
+/* The system calls that sampling needs, made directly: through libc they would reach our own
+ * wrappers or a sanitizer's, set errno, and act as cancellation points. All are signal-safe. */
+#pragma once
+
+#include "capture/handler/x86_64.h"
+#include "format/settings.h"
+
+#include <signal.h>
+#include <sys/syscall.h>
+#include <time.h>
+
+#define KERNEL_PADDED(number, a, b, c, d, e, f, ...)                                               \
+    raw_syscall(number, (long)(a), (long)(b), (long)(c), (long)(d), (long)(e), (long)(f))
+#define KERNEL(...) KERNEL_PADDED(__VA_ARGS__, 0, 0, 0, 0, 0, 0, 0)
+
+/* The kernel's signal set, which is the first word of libc's. */
+typedef uint64_t signal_mask;
+#define SIGNAL_BIT(signal) (UINT64_C(1) << ((signal)-1))
+#define LIBC_SIGNALS (SIGNAL_BIT(__SIGRTMIN) | SIGNAL_BIT(__SIGRTMIN + 1))
+#define ALL_SIGNALS UINT64_MAX
+enum { NO_TIMER = -1 };
+
+static inline signal_mask mask_of(const sigset_t *set)
+{
+    return set->__val[0];
+}
+
+static inline void set_mask_of(sigset_t *set, signal_mask mask)
+{
+    set->__val[0] = mask;
+}
+
+/* Returns the mask as it was. */
+static inline signal_mask change_signal_mask(int how, signal_mask mask)
+{
+    signal_mask before = 0;
+    KERNEL(SYS_rt_sigprocmask, how, &mask, &before, sizeof mask);
+    return before;
+}
+
+static inline uint64_t nanoseconds_of(struct timespec time)
+{
+    return time.tv_sec * NS_PER_SECOND + time.tv_nsec;
+}
+
+/* 0 if the clock's thread is gone. */
+static inline uint64_t cpu_clock_ns(clockid_t clock)
+{
+    struct timespec now = {0};
+    KERNEL(SYS_clock_gettime, clock, &now);
+    return nanoseconds_of(now);
+}
+
+static inline clockid_t cpu_clock_of_thread(int tid)
+{
+    return (clockid_t)(~(unsigned)tid << 3 | 6);
+}
+
+/* A delay of 0 disarms the timer, and an interval of 0 fires it once. */
+static inline void set_timer(int timer, uint64_t delay_ns, uint64_t interval_ns)
+{
+    struct itimerspec times = {
+        .it_value = {delay_ns / NS_PER_SECOND, delay_ns % NS_PER_SECOND},
+        .it_interval = {interval_ns / NS_PER_SECOND, interval_ns % NS_PER_SECOND}};
+    if (timer != NO_TIMER)
+        KERNEL(SYS_timer_settime, timer, 0, &times);
+}

@@ -1,0 +1,283 @@
+#include "capture/handler/precise.h"
+
+#include "capture/handler/interrupted_call.h"
+#include "capture/handler/samples.h"
+#include "capture/handler/tick.h"
+
+enum {
+    FIRST_PROBES = 2,
+    MOST_PROBES = 64,
+    PROBE_COST_NS = 40000, /* waking a blocked thread takes less CPU time than this */
+    /* A thread that was moved to this timer goes back once holding the signal would slow it. */
+    MOST_CALLS_PER_TICK = 256,
+};
+
+struct moment {
+    uint64_t now_ns, cpu_ns;
+    uint64_t clock_ns; /* on the clock that the deadline is on */
+    bool active;
+};
+
+static struct moment read_moment(struct thread *thread)
+{
+    struct moment moment = {monotonic_ns(), cpu_clock_ns(CLOCK_THREAD_CPUTIME_ID), 0, false};
+    moment.clock_ns =
+        thread->plan.wall ? active_clock_ns(sampler.recording, moment.now_ns) : moment.cpu_ns;
+    moment.active = recording_is_active(sampler.recording, moment.now_ns);
+    count_cpu_time(thread, moment.cpu_ns, moment.now_ns);
+
+    /* What a parked thread did with its wall time is known only if it was seen to wait. */
+    struct schedule *schedule = &thread->schedule;
+    bool lost_track = thread->plan.wall
+                          ? (schedule->stale || schedule->parked) && !thread->wait.state
+                          : schedule->stale || !moment.active;
+    if (lost_track) {
+        schedule->deadline_ns = moment.clock_ns + 1 + random_below(thread, thread->plan.period_ns);
+        schedule->unwatched = thread->plan.wall ? schedule->unwatched : 0;
+    }
+    schedule->stale = !thread->plan.wall && !moment.active;
+    return moment;
+}
+
+/* How many samples have come due by then. Jitter keeps them out of step with any loop. */
+static uint64_t take_due(struct thread *thread, uint64_t clock_ns)
+{
+    uint64_t *deadline_ns = &thread->schedule.deadline_ns;
+    if (clock_ns < *deadline_ns)
+        return 0;
+    uint64_t due = (clock_ns - *deadline_ns) / thread->plan.period_ns;
+    *deadline_ns += due * thread->plan.period_ns;
+    for (; *deadline_ns <= clock_ns; due++)
+        *deadline_ns += thread->plan.period_ns / 2 + random_below(thread, thread->plan.period_ns);
+    return due;
+}
+
+/* The least delay that lets the program run before the next signal. Under a tracer that is long. */
+static uint64_t least_delay_ns(const struct schedule *schedule)
+{
+    const uint64_t *took_ns = schedule->arming_ns;
+    return 2000 + 4 * (took_ns[0] < took_ns[1] ? took_ns[0] : took_ns[1]);
+}
+
+static void arm(struct thread *thread, uint64_t delay_ns)
+{
+    struct schedule *schedule = &thread->schedule;
+    uint64_t before_ns = monotonic_ns(), least_ns = least_delay_ns(schedule);
+    delay_ns = delay_ns > least_ns ? delay_ns : least_ns;
+    set_timer(thread->precise_timer, delay_ns, 0);
+    schedule->arming_ns[1] = schedule->arming_ns[0];
+    schedule->arming_ns[0] = monotonic_ns() - before_ns;
+    schedule->expiry_ns = before_ns + delay_ns;
+}
+
+static void arm_for_deadline(struct thread *thread, struct moment moment, uint64_t least_ns)
+{
+    struct schedule *schedule = &thread->schedule;
+    /* A pause in wall mode may end while the thread is blocked, so its waits must still be seen. */
+    schedule->parked =
+        !moment.active && (!thread->plan.wall || moment.now_ns >= sampler.recording->window_end_ns);
+    if (schedule->parked)
+        return;
+    uint64_t delay_ns =
+        schedule->deadline_ns > moment.clock_ns ? schedule->deadline_ns - moment.clock_ns : 0;
+    delay_ns = moment.active ? delay_ns : sampler.tick_ns;
+    arm(thread, delay_ns > least_ns ? delay_ns : least_ns);
+}
+
+void precise_start(struct thread *thread)
+{
+    thread->schedule = (struct schedule){.stale = true, .probes = FIRST_PROBES};
+    thread->careful_calls = 0;
+    arm_for_deadline(thread, read_moment(thread), 0);
+}
+
+void precise_resume(struct thread *thread, struct registers *registers)
+{
+    struct schedule *schedule = &thread->schedule;
+    struct moment moment = read_moment(thread);
+    uint64_t due = take_due(thread, moment.clock_ns);
+    if (schedule->parked)
+        schedule->unwatched += due;
+    else if (due > 0)
+        sample_running(thread, sample_stack(thread, registers), moment.now_ns, due,
+                       thread->plan.period_ns);
+    schedule->set_aside = false;
+    schedule->blocked_since_ns = 0;
+    arm_for_deadline(thread, moment, 0);
+}
+
+void precise_abandon(struct thread *thread)
+{
+    thread->precise = thread->careful = false;
+    thread->phase_watch.failures++;
+    set_timer(thread->precise_timer, 0, 0);
+    /* Its overruns would count again what has been sampled. */
+    tick_arm(thread);
+}
+
+/* Records the blocked part of a wait's samples, and returns the number that it spent running. */
+static uint64_t settle_wait(struct thread *thread, const struct wait *wait, struct moment moment)
+{
+    uint64_t due = take_due(thread, moment.clock_ns), running = 0;
+    if (due > 0 && moment.clock_ns > wait->since_active_ns) {
+        double share = (double)(moment.cpu_ns - wait->since_cpu_ns) /
+                       (double)(moment.clock_ns - wait->since_active_ns);
+        double dither = (double)random_below(thread, 1024) / 1024;
+        running = share < 1 ? (uint64_t)(share * (double)due + dither) : due;
+    }
+    sample_blocked(thread, wait, moment.now_ns, due - running);
+    publish_wait(thread, NULL);
+    return running;
+}
+
+static struct wait open_wait(struct thread *thread, struct stack stack, enum thread_state state,
+                             struct moment moment)
+{
+    struct wait wait = {stack, state, thread->zone, moment.clock_ns, moment.cpu_ns};
+    publish_wait(thread, &wait);
+    return wait;
+}
+
+struct wait precise_begin_wait(struct thread *thread, struct registers *registers,
+                               enum thread_state state)
+{
+    struct stack stack = sample_stack(thread, registers);
+    struct moment moment = read_moment(thread);
+    if (thread->wait.state) {
+        const struct wait earlier = thread->wait;
+        thread->schedule.unwatched += settle_wait(thread, &earlier, moment);
+    }
+    return open_wait(thread, stack, state, moment);
+}
+
+void precise_end_wait(struct thread *thread, const struct wait *wait)
+{
+    uint64_t clock_ns = active_clock_ns(sampler.recording, monotonic_ns());
+    if (clock_ns < thread->schedule.deadline_ns) {
+        publish_wait(thread, NULL);
+        return;
+    }
+    thread->wait = *wait; /* a signal handler's own wait may have displaced it */
+    struct moment moment = read_moment(thread);
+    sample_running(thread, wait->stack, moment.now_ns, settle_wait(thread, wait, moment),
+                   thread->plan.period_ns);
+}
+
+static struct stack interrupted_stack(struct thread *thread, const ucontext_t *context)
+{
+    struct registers registers;
+    registers_from_context(&registers, context);
+    return sample_stack(thread, &registers);
+}
+
+/* A watched thread was right here at each deadline, in one long system call or page fault. Where a
+ * parked one ran is unknown, so all such time goes to wherever it is next found running. */
+static void sample_here(struct thread *thread, const ucontext_t *context, struct moment moment,
+                        uint64_t due, bool was_watched)
+{
+    if (!was_watched) {
+        due += thread->schedule.unwatched;
+        thread->schedule.unwatched = 0;
+    }
+    if (due == 0)
+        return;
+    sample_running(thread, interrupted_stack(thread, context), moment.now_ns, was_watched ? due : 1,
+                   thread->plan.period_ns * (was_watched ? 1 : due));
+    thread->careful_calls = 0;
+}
+
+static void sample_cpu_time(struct thread *thread, const ucontext_t *context, struct moment moment,
+                            bool blocked)
+{
+    struct schedule *schedule = &thread->schedule;
+    if (!moment.active)
+        return;
+    /* The CPU time of our own probes is not the program's. */
+    uint64_t since_probe_ns = moment.cpu_ns - schedule->blocked_cpu_ns;
+    if (blocked && schedule->blocked_since_ns && since_probe_ns < PROBE_COST_NS)
+        schedule->deadline_ns += since_probe_ns;
+    /* A deadline too near to arm the timer for falls within this signal. */
+    uint64_t slack_ns = least_delay_ns(schedule) / 2;
+    slack_ns = slack_ns < thread->plan.period_ns / 4 ? slack_ns : thread->plan.period_ns / 4;
+    sample_here(thread, context, moment, take_due(thread, moment.clock_ns + slack_ns),
+                !schedule->parked);
+}
+
+static void sample_wall_time(struct thread *thread, const ucontext_t *context, struct moment moment,
+                             enum thread_state state)
+{
+    const struct wait earlier = thread->wait;
+    uint64_t due =
+        earlier.state ? settle_wait(thread, &earlier, moment) : take_due(thread, moment.clock_ns);
+    if (state == STATE_RUNNING) {
+        sample_here(thread, context, moment, due, !earlier.state);
+        return;
+    }
+    struct wait wait = open_wait(thread, interrupted_stack(thread, context), state, moment);
+    /* Between two probes that found it blocked, little but the probe itself has run. */
+    if (!earlier.state || moment.cpu_ns - earlier.since_cpu_ns < PROBE_COST_NS)
+        sample_blocked(thread, &wait, moment.now_ns, due);
+    else
+        thread->schedule.unwatched += due;
+}
+
+/* Waking a blocked thread keeps it watched, should its wait be short. It earns that by running. */
+static void probe_or_park(struct thread *thread, struct moment moment, bool may_probe)
+{
+    struct schedule *schedule = &thread->schedule;
+    schedule->blocked_since_ns = schedule->blocked_since_ns ?: moment.now_ns;
+    schedule->blocked_cpu_ns = moment.cpu_ns;
+    if (may_probe && schedule->probes > 0) {
+        schedule->probes--;
+        arm_for_deadline(thread, moment, thread->plan.period_ns / 2);
+        return;
+    }
+    /* In wall mode it may move on to another wait without meeting a tick. */
+    if (may_probe && thread->plan.wall)
+        arm_for_deadline(thread, moment, moment.now_ns - schedule->blocked_since_ns);
+    schedule->parked = true;
+}
+
+static bool tick_is_needed(struct schedule *schedule)
+{
+    /* A wrapper that stays away for several ticks has been left by a longjmp. */
+    if (schedule->set_aside && ++schedule->ticks_aside < 3)
+        return false;
+    if (!schedule->parked && monotonic_ns() < schedule->expiry_ns + 2 * sampler.tick_ns)
+        return false;
+    schedule->set_aside = false;
+    schedule->parked = true;
+    return true;
+}
+
+void precise_on_signal(struct thread *thread, ucontext_t *context, bool from_tick_timer)
+{
+    struct schedule *schedule = &thread->schedule;
+    if (from_tick_timer ? !tick_is_needed(schedule) : schedule->set_aside)
+        return;
+    struct interrupted_call call = {CALL_NONE, UNKNOWN_CALL};
+    if (!from_tick_timer)
+        call = interrupted_call_in(context, &thread->walk.memory);
+    bool blocked = call.outcome != CALL_NONE;
+    bool too_busy =
+        thread->careful_calls > MOST_CALLS_PER_TICK * thread->plan.period_ns / sampler.tick_ns;
+
+    struct moment moment = read_moment(thread);
+    if (thread->plan.wall)
+        sample_wall_time(thread, context, moment,
+                         blocked ? state_in_system_call(call.number) ?: STATE_IO : STATE_RUNNING);
+    else
+        sample_cpu_time(thread, context, moment, blocked);
+    restart_call(context, call);
+
+    if (!thread->plan.always_precise && (too_busy || (blocked && call.number != SYS_futex))) {
+        precise_abandon(thread);
+    } else if (blocked) {
+        /* Each restart of a failed call would begin its time-out anew. */
+        probe_or_park(thread, moment, call.outcome == CALL_RESTARTS);
+    } else {
+        schedule->blocked_since_ns = 0;
+        schedule->probes += schedule->probes < MOST_PROBES;
+        arm_for_deadline(thread, moment, monotonic_ns() - moment.now_ns);
+    }
+}

@@ -1,0 +1,23 @@
+/* The precise timer: a one-shot POSIX timer on the monotonic clock, armed for what remains until a
+ * jittered deadline. The deadline is in the thread's CPU time, or in wall mode in active time.
+ *
+ * Its signal can interrupt a system call, so wrappers hold it back. A thread that it finds blocked
+ * elsewhere has its call restarted, and is soon parked: left to the tick timer, which hands it back
+ * when it runs again. Signal-safe; everything runs on the thread itself, with SIGPROF blocked. */
+#pragma once
+
+#include "capture/handler/thread.h"
+
+/* Arms the timer of a thread that has just been given it. */
+void precise_start(struct thread *thread);
+
+/* Moves a thread back to the tick timer alone. */
+void precise_abandon(struct thread *thread);
+
+/* These need all signals blocked, and those that take registers need the thread's walk stack. */
+void precise_on_signal(struct thread *thread, ucontext_t *context, bool from_tick_timer);
+struct wait precise_begin_wait(struct thread *thread, struct registers *registers,
+                               enum thread_state state);
+void precise_end_wait(struct thread *thread, const struct wait *wait);
+/* After a wrapped call, for a thread that is parked or whose timer was set aside. */
+void precise_resume(struct thread *thread, struct registers *registers);

@@ -1,0 +1,81 @@
+#include "capture/handler/program_signal.h"
+
+#include "capture/handler/interrupted_call.h"
+
+enum { ACTIONS_KEPT = 8 };
+
+/* A new action goes into the next slot, so a handler that is reading the last one sees it whole. */
+static struct sigaction actions[ACTIONS_KEPT];
+static uint32_t actions_set, current_action;
+
+static const struct sigaction *action_in_force(void)
+{
+    return &actions[__atomic_load_n(&current_action, __ATOMIC_ACQUIRE)];
+}
+
+struct sigaction program_action(void)
+{
+    return *action_in_force();
+}
+
+void set_program_action(const struct sigaction *action)
+{
+    uint32_t slot = __atomic_add_fetch(&actions_set, 1, __ATOMIC_RELAXED) % ACTIONS_KEPT;
+    actions[slot] = *action;
+    __atomic_store_n(&current_action, slot, __ATOMIC_RELEASE);
+}
+
+bool program_handles_sigprof(void)
+{
+    void (*handler)(int) = action_in_force()->sa_handler;
+    return handler != SIG_DFL && handler != SIG_IGN;
+}
+
+void set_real_disposition(void (*disposition)(int))
+{
+    const uintptr_t kernel_action[4] = {(uintptr_t)disposition};
+    KERNEL(SYS_rt_sigaction, SIGPROF, kernel_action, NULL, sizeof(signal_mask));
+}
+
+static void send_again(siginfo_t *info)
+{
+    long pid = KERNEL(SYS_getpid), tid = KERNEL(SYS_gettid);
+    if (info->si_code == SI_TKILL)
+        KERNEL(SYS_rt_tgsigqueueinfo, pid, tid, SIGPROF, info);
+    else if (KERNEL(SYS_rt_sigqueueinfo, tid, SIGPROF, info) != 0)
+        KERNEL(SYS_kill, pid, SIGPROF);
+}
+
+/* A stack of our own is not to be had here, so this stays out of the handler's usual frame. */
+__attribute__((noinline)) static void interrupt_call(ucontext_t *context)
+{
+    struct memory memory = {0};
+    fail_call(context, interrupted_call_in(context, &memory));
+}
+
+void deliver_to_program(siginfo_t *info, ucontext_t *context)
+{
+    signal_mask mask = mask_of(&context->uc_sigmask);
+    if (program_blocks_sigprof(mask)) {
+        /* Now it is blocked in earnest, and the kernel finds another thread or keeps it pending. */
+        set_mask_of(&context->uc_sigmask, mask | SIGNAL_BIT(SIGPROF));
+        send_again(info);
+        return;
+    }
+    const struct sigaction action = program_action();
+    if (action.sa_handler == SIG_IGN)
+        return;
+    if (action.sa_handler == SIG_DFL) {
+        set_real_disposition(SIG_DFL);
+        send_again(info);
+        return;
+    }
+    if (action.sa_flags & SA_RESETHAND)
+        set_program_action(&(struct sigaction){.sa_handler = SIG_DFL});
+    if (!(action.sa_flags & SA_RESTART))
+        interrupt_call(context);
+    mask |= mask_of(&action.sa_mask) | (action.sa_flags & SA_NODEFER ? 0 : SIGNAL_BIT(SIGPROF));
+    change_signal_mask(SIG_SETMASK, mask);
+    /* The kernel passes all three arguments whatever the flags, and some handlers count on it. */
+    action.sa_sigaction(SIGPROF, info, context);
+}

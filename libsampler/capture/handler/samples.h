@@ -1,0 +1,22 @@
+/* Writes a thread's samples, CPU time and waits into the recording. Signal-safe; unless it says
+ * otherwise a function runs on the thread itself, with all signals blocked. */
+#pragma once
+
+#include "capture/handler/thread.h"
+
+/* Needs the thread's walk stack. */
+struct stack sample_stack(struct thread *thread, struct registers *registers);
+
+/* Records that the thread ran there, `count` times for `weight_ns` each. */
+void sample_running(struct thread *thread, struct stack stack, uint64_t now_ns, uint64_t count,
+                    uint64_t weight_ns);
+void sample_blocked(struct thread *thread, const struct wait *wait, uint64_t now_ns,
+                    uint64_t periods);
+
+/* Makes `wait` the thread's wait in progress, where a reader can see it. NULL clears it. */
+void publish_wait(struct thread *thread, const struct wait *wait);
+
+/* Accounts for the thread's CPU time up to that reading of its clock. From any thread. */
+void count_cpu_time(struct thread *thread, uint64_t cpu_ns, uint64_t now_ns);
+
+void refresh_thread_name(struct thread *thread);

@@ -1,0 +1,134 @@
+#include "capture/handler/tableless.h"
+
+#include <string.h>
+
+enum { LONGEST_FUNCTION = 64 << 10, LONGEST_LEAF = 4 << 10, LARGEST_FRAME = 1 << 20 };
+
+#define STARTS_WITH(code, bytes) (memcmp(code, bytes, sizeof(bytes) - 1) == 0)
+#define ENDBR64 "\xf3\x0f\x1e\xfa"
+#define MOV_RSP_TO_RBP "\x48\x89\xe5"
+
+static const uint8_t *code_at(uintptr_t address, size_t size, struct memory *memory)
+{
+    return memory_is_readable(memory, address, size) ? (const uint8_t *)address : NULL;
+}
+
+/* The length of an indirect call, `ff /2`, that starts at `code`; else 0. */
+static int indirect_call_length(const uint8_t *code)
+{
+    int mode = code[1] >> 6, operand = code[1] & 7;
+    if (code[0] != 0xff || (code[1] >> 3 & 7) != 2)
+        return 0;
+    if (mode == 3)
+        return 2;
+    bool scaled = operand == 4, absolute = mode == 0 && (scaled ? code[2] & 7 : operand) == 5;
+    return 2 + scaled + (mode == 1 ? 1 : mode == 2 || absolute ? 4 : 0);
+}
+
+/* Where the direct call that ends at `address` goes; 0 if there is none. */
+static uintptr_t direct_call_target(uintptr_t address, struct memory *memory)
+{
+    const uint8_t *code = code_at(address - 8, 8, memory);
+    return code && code[3] == 0xe8 ? address + ((int64_t)word_at(address - 8) >> 32) : 0;
+}
+
+bool follows_call(uintptr_t address, struct memory *memory)
+{
+    const uint8_t *code = code_at(address - 8, 9, memory);
+    for (int length = 2; code && length <= 7; length++)
+        if (indirect_call_length(code + 8 - length) == length)
+            return true;
+    return direct_call_target(address, memory) != 0;
+}
+
+static bool sets_frame_pointer(const uint8_t *code)
+{
+    /* Older Go saves rbp with a mov, then points at the copy with a lea. */
+    if (STARTS_WITH(code, "\x48\x8d\x6c\x24"))
+        return STARTS_WITH(code - 5, "\x48\x89\x6c\x24");
+    if (STARTS_WITH(code, "\x48\x8d\xac\x24"))
+        return STARTS_WITH(code - 8, "\x48\x89\xac\x24");
+    /* The exception is in gcc's start-up code, which lies just before the program's own. */
+    if (!STARTS_WITH(code, MOV_RSP_TO_RBP) || STARTS_WITH(code - 9, "\x55\x48\x83\x3d"))
+        return false;
+    for (int back = 1; back <= 16; back++)
+        if (code[-back] == 0x55) /* push %rbp */
+            return true;
+    return false;
+}
+
+struct rule tableless_rule(const struct code_object *object, uintptr_t address,
+                           struct memory *memory)
+{
+    for (int32_t distance = 0; distance < LONGEST_FUNCTION; distance++) {
+        uintptr_t at = address - distance;
+        if (!object_holds(object, at) || !code_at(at - 16, 20, memory))
+            break;
+        if (!sets_frame_pointer((const uint8_t *)at))
+            continue;
+        /* A prologue that a table covers is some other function's. */
+        enum rule_kind kind = rule_decode(object, at, memory).kind;
+        if (kind == RULE_NO_TABLE)
+            return (struct rule){.kind = RULE_FRAME_POINTER, .offset = distance};
+        return (struct rule){.kind = kind == RULE_BUSY ? RULE_BUSY : RULE_NO_TABLE};
+    }
+    return (struct rule){.kind = RULE_NO_TABLE};
+}
+
+/* Whether the next instruction shows that the return address is on top of the stack. */
+static bool is_between_frames(const uint8_t *code)
+{
+    if (STARTS_WITH(code, ENDBR64) || STARTS_WITH(code, "\x55" MOV_RSP_TO_RBP) || code[0] == 0xc3)
+        return true;
+    code += STARTS_WITH(code, "\x41\xbb") ? 6 : 0; /* mold's PLT loads an index first */
+    return STARTS_WITH(code, "\xff\x25") || STARTS_WITH(code, "\xf2\xff\x25");
+}
+
+/* Whether the word on top of the stack returns from a call to this very function, which has set up
+ * no frame pointer since. */
+static bool was_just_called(struct rule rule, uintptr_t address, uintptr_t top,
+                            struct memory *memory)
+{
+    uintptr_t into_function = address - direct_call_target(top, memory);
+    bool after_prologue = rule.kind == RULE_FRAME_POINTER && rule.offset > 0 &&
+                          (uintptr_t)rule.offset <= into_function;
+    return into_function < LONGEST_LEAF && !after_prologue;
+}
+
+static bool return_from(uintptr_t slot, struct registers *registers, struct memory *memory)
+{
+    if (!memory_is_readable(memory, slot, 8) || !follows_call(word_at(slot), memory))
+        return false;
+    registers->value[RIP] = word_at(slot);
+    registers->value[RSP] = slot + 8;
+    return true;
+}
+
+static bool step_frameless(struct rule rule, struct registers *registers, struct memory *memory)
+{
+    uintptr_t address = registers->value[RIP], top = registers->value[RSP];
+    const uint8_t *code = code_at(address, 9, memory);
+    if (!code || !memory_is_readable(memory, top, 8))
+        return false;
+    if (STARTS_WITH(code, MOV_RSP_TO_RBP) && word_at(top) == registers->value[RBP])
+        return return_from(top + 8, registers, memory);
+    return (is_between_frames(code) || was_just_called(rule, address, word_at(top), memory)) &&
+           return_from(top, registers, memory);
+}
+
+bool tableless_step(struct rule rule, bool interrupted, struct registers *registers,
+                    struct memory *memory)
+{
+    if (interrupted && step_frameless(rule, registers, memory))
+        return true;
+    uintptr_t frame = registers->value[RBP];
+    if (rule.kind != RULE_FRAME_POINTER || frame % 8 != 0 ||
+        frame - registers->value[RSP] > LARGEST_FRAME || !memory_is_readable(memory, frame, 16))
+        return false;
+    /* The ABI ends the chain with a null frame pointer. Go's last return address is made up. */
+    registers->value[RBP] = word_at(frame);
+    if (return_from(frame + 8, registers, memory))
+        return true;
+    registers->value[RIP] = registers->value[RBP] ? registers->value[RIP] : 0;
+    return registers->value[RIP] == 0;
+}

@@ -1,0 +1,19 @@
+/* Stepping through code without unwind tables: JIT output, Go, some PLTs and assembly.
+ *
+ * A step is taken only on evidence from the instructions, since a stack that stops short is better
+ * than one that skips a caller. Signal-safe. */
+#pragma once
+
+#include "capture/handler/rules.h"
+
+/* For an address in `object` that no table covers: RULE_FRAME_POINTER, RULE_NO_TABLE or RULE_BUSY.
+ */
+struct rule tableless_rule(const struct code_object *object, uintptr_t address,
+                           struct memory *memory);
+
+/* `interrupted` says that the frame was stopped at any instruction, not at a call. */
+bool tableless_step(struct rule rule, bool interrupted, struct registers *registers,
+                    struct memory *memory);
+
+/* Whether a call instruction ends at `address`. */
+bool follows_call(uintptr_t address, struct memory *memory);

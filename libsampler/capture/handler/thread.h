@@ -1,0 +1,107 @@
+/* One thread's state. capture/threads.h makes and ends it.
+ *
+ * Unless a field says otherwise only the thread itself writes it, in the handler or with signals
+ * blocked. The memory is never unmapped, but serves another thread after this one has ended. */
+#pragma once
+
+#include "capture/handler/stack_tree.h"
+
+/* Blocked time in wall mode, from the moment that it was noticed. */
+struct wait {
+    struct stack stack;
+    uint8_t state; /* enum thread_state; STATE_RUNNING means no wait */
+    recording_ref zone;
+    uint64_t since_active_ns, since_cpu_ns;
+};
+
+/* When the precise timer takes its samples; see handler/precise.h. */
+struct schedule {
+    uint64_t deadline_ns;  /* on the thread's CPU clock, or in wall mode on the active clock */
+    uint64_t expiry_ns;    /* when the timer fires, CLOCK_MONOTONIC */
+    uint64_t unwatched;    /* samples that came due while the thread was parked */
+    uint64_t arming_ns[2]; /* what setting the timer took, the last two times */
+    uint64_t blocked_since_ns, blocked_cpu_ns; /* if the last signal found the thread blocked */
+    uint32_t probes;                           /* how often it may be woken to see if it still is */
+    bool parked;                               /* only the tick timer is watching */
+    bool stale;     /* sampling was off, so the deadline means nothing; set by whoever starts it */
+    bool set_aside; /* a wrapper has disarmed the timer for its call */
+    uint8_t ticks_aside;
+};
+
+enum { PHASES_KEPT = 12 };
+
+/* Whether the thread wakes in step with the tick; see capture/phase_lock.h. */
+struct phase_watch {
+    uint32_t quick_calls, count, unlocked_windows, failures;
+    uint32_t harmonics; /* a bit for each that the last window was locked to */
+    bool on_trial;
+    uint64_t next_phase_ns, next_trial_ns, switches;
+    uint16_t phases[PHASES_KEPT];
+};
+
+struct thread {
+    struct thread *next, *next_spare; /* in the lists of capture/thread_pool.c */
+
+    /* What every wrapper reads. A call gets a closer look if `careful`, or when the count runs out.
+     */
+    bool careful, precise; /* also set by whoever starts or stops sampling */
+    int32_t calls_to_skip;
+    uint32_t careful_calls; /* since the last sample */
+
+    recording_ref zone;         /* the innermost open zone, which goes into each sample */
+    struct thread_zones *zones; /* capture/zones/ owns this */
+    bool muted;                 /* its samples are dropped and its CPU time is not counted */
+
+    struct plan plan;
+    int tid;
+    int tick_timer, precise_timer; /* or NO_TIMER; set under the lock of capture/threads.c */
+    bool in_use, adopted_itself;
+    bool lends_tls;   /* it has made a raw clone, whose wrappers find this state too */
+    uintptr_t handle; /* its pthread_t, once it has adopted itself */
+    struct {
+        void *(*function)(void *);
+        void *argument;
+        bool blocks_sigprof;
+    } start; /* from pthread_create to the new thread */
+
+    struct thread_block *record; /* in the recording, or else `unrecorded` */
+    recording_ref ref;           /* 0 in the second case */
+    struct thread_block unrecorded;
+    uint64_t counted_cpu_ns; /* how far its CPU clock has been accounted for; atomic */
+    uint64_t random;
+    struct appender samples;
+    struct schedule schedule;
+    struct wait wait;
+    struct phase_watch phase_watch;
+
+    /* These end in large arrays, which are touched only as deep as its stacks go. */
+    struct walk walk;
+    struct tree_writer tree;
+} __attribute__((aligned(64)));
+
+/* Below each state lie the stack that walks run on, then the alternate signal stack, then a guard.
+ * The program's own SA_ONSTACK handlers use the second if it has none, so that one is large. */
+enum { WALK_STACK_SIZE = 48 << 10, SIGNAL_STACK_SIZE = 256 << 10 };
+
+static inline stack_t signal_stack_of(struct thread *thread)
+{
+    return (stack_t){.ss_sp = (char *)thread - WALK_STACK_SIZE - SIGNAL_STACK_SIZE,
+                     .ss_size = SIGNAL_STACK_SIZE};
+}
+
+/* Initial-exec TLS is scarce under dlopen, so this is all that the library takes. */
+struct thread_local_state {
+    struct thread *thread; /* NULL until the thread has adopted itself, and after its end */
+    /* If not 0, the program believes that SIGPROF is blocked, along with these signals. */
+    signal_mask blocked_with_sigprof;
+    bool ended, held_for_fork;
+};
+extern __thread struct thread_local_state this_thread
+    __attribute__((tls_model("initial-exec"), visibility("hidden")));
+
+/* Uniform in [0, bound). */
+static inline uint64_t random_below(struct thread *thread, uint64_t bound)
+{
+    thread->random = thread->random * UINT64_C(6364136223846793005) + 1442695040888963407;
+    return (uint64_t)((__uint128_t)thread->random * bound >> 64);
+}

@@ -1,0 +1,11 @@
+/* The tick timer: a POSIX timer on the thread's CPU clock. The kernel looks at it on each tick and
+ * sends the signal on the way back to user mode, so it never interrupts a system call. It cannot
+ * go faster than the tick, and is blind to a thread that sleeps through every tick. Signal-safe. */
+#pragma once
+
+#include "capture/handler/thread.h"
+
+/* From any thread. */
+void tick_arm(struct thread *thread);
+
+void tick_on_signal(struct thread *thread, const ucontext_t *context, int overruns);

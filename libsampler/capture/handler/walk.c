@@ -1,0 +1,186 @@
+#include "capture/handler/walk.h"
+
+#include "capture/handler/cache_slot.h"
+#include "capture/handler/modules.h"
+#include "capture/handler/tableless.h"
+
+#include <string.h>
+
+enum {
+    RULE_CACHE_BITS = 14,
+    OBJECTS_PER_WALK = 8,
+    MOST_STEPS = 1 << 20,
+    MOST_STACK_SWITCHES = 32,
+    KEPT_AT_EACH_END = STACK_MAX_FRAMES / 2,
+};
+
+extern void *__libc_stack_end;
+
+static struct cache_slot rule_cache[1 << RULE_CACHE_BITS][2] __attribute__((aligned(64)));
+
+/* The objects that this walk has met. They are on its stack, so they cannot be unloaded. */
+struct met_objects {
+    uint32_t count;
+    struct code_object objects[OBJECTS_PER_WALK], anonymous;
+};
+
+static const struct code_object *object_at(struct met_objects *met, uintptr_t address)
+{
+    for (int i = 0; i < LASTING_OBJECTS; i++)
+        if (object_holds(&lasting_objects[i], address))
+            return &lasting_objects[i];
+    for (uint32_t i = 0; i < met->count && i < OBJECTS_PER_WALK; i++)
+        if (object_holds(&met->objects[i], address))
+            return &met->objects[i];
+    struct code_object found;
+    object_find(address, &found);
+    if (found.fingerprint)
+        return memcpy(&met->objects[met->count++ % OBJECTS_PER_WALK], &found, sizeof found);
+    if (!met->anonymous.module)
+        met->anonymous.module = module_for_anonymous_code();
+    return &met->anonymous;
+}
+
+union cached_rule {
+    struct rule rule;
+    uint64_t words[2];
+};
+_Static_assert(sizeof(union cached_rule) == sizeof(uint64_t[2]), "a rule fits a cache slot");
+
+__attribute__((noinline)) static struct rule learn_rule(struct cache_slot slots[2], uint64_t key,
+                                                        const struct code_object *object,
+                                                        uintptr_t address, struct memory *memory)
+{
+    /* JIT code comes and goes unseen, and by convention keeps a frame pointer. */
+    if (!object->fingerprint)
+        return (struct rule){.kind = RULE_FRAME_POINTER, .offset = 1};
+    union cached_rule cached = {rule_decode(object, address, memory)};
+    if (cached.rule.kind == RULE_NO_TABLE)
+        cached.rule = tableless_rule(object, address, memory);
+    if (cached.rule.kind != RULE_BUSY)
+        cache_slot_write(&slots[slots[1].version < slots[0].version], key, cached.words);
+    return cached.rule;
+}
+
+static inline struct rule rule_for(const struct code_object *object, uintptr_t address,
+                                   struct memory *memory)
+{
+    uint64_t key = address + object->fingerprint;
+    struct cache_slot *slots = rule_cache[(key ^ key >> RULE_CACHE_BITS) % (1 << RULE_CACHE_BITS)];
+    union cached_rule cached;
+    if (cache_slot_read(&slots[0], key, cached.words) ||
+        cache_slot_read(&slots[1], key, cached.words))
+        return cached.rule;
+    return learn_rule(slots, key, object, address, memory);
+}
+
+static inline bool step_by_offsets(struct rule rule, struct registers *registers,
+                                   struct memory *memory)
+{
+    uint64_t *value = registers->value;
+    uintptr_t frame_end = value[rule.base_register] + rule.offset;
+    if (!memory_is_readable(memory, frame_end - rule.saved_bytes, rule.saved_bytes))
+        return false;
+    value[RIP] = word_at(frame_end - 8);
+    value[RSP] = frame_end;
+    /* Without a branch: which registers a function saves is too varied to predict. */
+#pragma GCC unroll 6
+    for (int i = 0; i < CALLEE_SAVED_COUNT; i++) {
+        uintptr_t kept = (uintptr_t)&value[callee_saved[i]],
+                  saved = frame_end - 8 * rule.saved_at[i];
+        value[callee_saved[i]] =
+            word_at(kept ^ ((kept ^ saved) & -(uintptr_t)(saved != frame_end)));
+    }
+    return true;
+}
+
+/* Past the limit, the outer half becomes a ring that holds the outermost frames so far. */
+static inline void add_frame(struct walk *walk, uint32_t depth, const struct code_object *object,
+                             uintptr_t address)
+{
+    uint32_t at = depth < STACK_MAX_FRAMES ? depth : KEPT_AT_EACH_END + depth % KEPT_AT_EACH_END;
+    walk->frames[at] = (struct frame){.address = address - object->bias, .module = object->module};
+}
+
+static void close_gap(struct walk *walk, uint32_t depth)
+{
+    struct frame ring[KEPT_AT_EACH_END], *outer = &walk->frames[KEPT_AT_EACH_END];
+    memcpy(ring, outer, sizeof ring);
+    *outer++ = (struct frame){.module = module_for_gaps()};
+    for (uint32_t i = 0; i < KEPT_AT_EACH_END; i++)
+        outer[i] = ring[(depth + i) % KEPT_AT_EACH_END];
+}
+
+enum { WALK_GOES_ON = WALK_ENDS };
+
+/* Every kind of step but the usual one. Returns WALK_GOES_ON or an enum walk_end. */
+__attribute__((noinline)) static int step_otherwise(struct rule rule, bool interrupted,
+                                                    struct registers *registers,
+                                                    struct memory *memory)
+{
+    switch (rule.kind) {
+    case RULE_OUTERMOST:
+        return WALK_COMPLETE;
+    case RULE_BUSY:
+        return WALK_BUSY;
+    case RULE_ROW:
+    case RULE_SIGNAL_ROW:
+        return rule_replay(rule, registers, memory) ? WALK_GOES_ON : WALK_BAD_FRAME;
+    default:
+        /* The loader's entry point, under the libraries' constructors, has no table. */
+        if ((uintptr_t)__libc_stack_end + 32 - registers->value[RSP] <= 64)
+            return WALK_COMPLETE;
+        if (!tableless_step(rule, interrupted, registers, memory))
+            return WALK_NO_TABLE;
+        return registers->value[RIP] ? WALK_GOES_ON : WALK_COMPLETE;
+    }
+}
+
+static enum walk_end walk_frames(struct walk *walk, struct registers *registers, uint32_t *depth)
+{
+    struct met_objects met;
+    met.count = 0;
+    met.anonymous = (struct code_object){0};
+    const struct code_object *object = &lasting_objects[OBJECT_EXECUTABLE];
+    bool interrupted = true;
+    for (uint32_t steps = 0, switches = 0; steps < MOST_STEPS; steps++) {
+        uintptr_t address = registers->value[RIP] - !interrupted, stack = registers->value[RSP];
+        if (!object_holds(object, address))
+            object = object_at(&met, address);
+        struct rule rule = rule_for(object, address, &walk->memory);
+        /* A wrong table yields a return address that is none. */
+        if ((rule.kind == RULE_FRAME_POINTER || rule.kind == RULE_NO_TABLE) && !interrupted &&
+            !follows_call(address + 1, &walk->memory))
+            return WALK_BAD_FRAME;
+
+        if (object != &lasting_objects[OBJECT_SAMPLER] || (steps == 0 && !walk->wrapped_function))
+            add_frame(walk, (*depth)++, object, address);
+        else if (steps == 0)
+            add_frame(walk, (*depth)++, object_at(&met, walk->wrapped_function),
+                      walk->wrapped_function);
+
+        if (rule.kind != RULE_OFFSETS) {
+            int end = step_otherwise(rule, interrupted, registers, &walk->memory);
+            if (end != WALK_GOES_ON)
+                return end;
+        } else if (!step_by_offsets(rule, registers, &walk->memory)) {
+            return WALK_BAD_FRAME;
+        }
+        if (registers->value[RSP] <= stack && ++switches > MOST_STACK_SWITCHES)
+            return WALK_BAD_FRAME;
+        interrupted = rule.kind == RULE_SIGNAL_ROW;
+        if (walk->floor >= stack && walk->floor < registers->value[RSP] && !interrupted)
+            return WALK_COMPLETE;
+    }
+    return WALK_TOO_DEEP;
+}
+
+void walk_stack(struct walk *walk, struct registers *registers)
+{
+    uint32_t depth = 0;
+    memory_begin_walk(&walk->memory, registers->value[RSP]);
+    walk->end = walk_frames(walk, registers, &depth);
+    if (depth > STACK_MAX_FRAMES)
+        close_gap(walk, depth);
+    walk->count = depth > STACK_MAX_FRAMES ? STACK_MAX_FRAMES + 1 : depth;
+}

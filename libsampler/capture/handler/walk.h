@@ -1,0 +1,29 @@
+/* Walks a stack by cached rules. Signal-safe, with all signals blocked and on a roomy stack. Once
+ * the rules are cached, a walk over the thread's own stack makes no system call. */
+#pragma once
+
+#include "capture/handler/memory.h"
+#include "capture/handler/x86_64.h"
+#include "format/recording.h"
+
+struct frame {
+    uint64_t address;     /* in the module's ELF file; for a caller, the return address minus one */
+    recording_ref module; /* 0 if the recording had no room for it */
+    recording_ref node;   /* for handler/stack_tree.h */
+};
+
+struct walk {
+    /* The caller sets these. */
+    struct memory memory;
+    uintptr_t floor; /* if not 0, the frame that ends above this address is the outermost */
+    /* If not 0, the libc function that a wrapper has called. It stands for the wrapper's own code.
+     */
+    uintptr_t wrapped_function;
+
+    enum walk_end end;
+    uint32_t count;
+    struct frame frames[STACK_MAX_FRAMES + 1]; /* from the innermost; the sampler's are left out */
+};
+
+/* Uses up `registers`. */
+void walk_stack(struct walk *walk, struct registers *registers);

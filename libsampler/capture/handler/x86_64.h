@@ -1,0 +1,44 @@
+/* What the sampler knows about the CPU: registers, system calls, and a few instructions. */
+#pragma once
+
+#ifndef __x86_64__
+#error "sprof samples x86-64 programs only"
+#endif
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <ucontext.h>
+
+/* In DWARF's numbering, which libunwind shares. */
+enum { RBX = 3, RBP = 6, RSP = 7, R12 = 12, R13, R14, R15, RIP, REGISTER_COUNT };
+enum { CALLEE_SAVED_COUNT = 6, PAGE_BYTES = 4096, RED_ZONE_BYTES = 128 };
+static const uint8_t callee_saved[CALLEE_SAVED_COUNT] = {RBX, RBP, R12, R13, R14, R15};
+
+struct registers {
+    uint64_t value[REGISTER_COUNT];
+};
+
+void registers_from_context(struct registers *registers, const ucontext_t *context);
+
+/* The caller's frame, good for a walk until the caller returns. */
+void registers_of_caller(struct registers *registers);
+
+void call_on_stack(void (*function)(void *), void *argument, void *stack_top);
+
+/* Returns a negative errno on failure, and leaves errno alone. */
+static inline long raw_syscall(long number, long a, long b, long c, long d, long e, long f)
+{
+    register long r10 __asm__("r10") = d, r8 __asm__("r8") = e, r9 __asm__("r9") = f;
+    __asm__ volatile("syscall"
+                     : "+a"(number)
+                     : "D"(a), "S"(b), "d"(c), "r"(r10), "r"(r8), "r"(r9)
+                     : "rcx", "r11", "memory");
+    return number;
+}
+
+static inline uintptr_t thread_pointer(void)
+{
+    uintptr_t pointer;
+    __asm__("mov %%fs:0, %0" : "=r"(pointer));
+    return pointer;
+}

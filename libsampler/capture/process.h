@@ -1,0 +1,14 @@
+/* This process's block in the recording. */
+#pragma once
+
+#include <stdbool.h>
+
+/* Adds the modules that are always there. The first call must not be in a fork child. */
+void process_add_modules(void);
+
+/* Adds the block, and sets sampler.pid and sampler.process. */
+void process_enrol(bool forked);
+
+/* Signal-safe. */
+void process_before_exec(void);
+void process_end(void);

@@ -1,0 +1,181 @@
+#include "capture/session.h"
+
+#include "capture/handler/rules.h"
+#include "capture/lookout.h"
+#include "capture/process.h"
+#include "capture/threads.h"
+#include "capture/unwinder.h"
+#include "capture/wrappers/real.h"
+#include "capture/wrappers/signals.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <sys/mman.h>
+
+static struct recording_file file;
+static struct settings api_settings; /* for a fork child's own recording */
+static bool prepared, started, needs_lookout;
+
+const struct recording_file *session_file(void)
+{
+    return sampler.recording && file.path[0] ? &file : NULL;
+}
+
+static void use_recording(bool forked)
+{
+    sampler.mapped_size = file.mapped_size;
+    sampler.recording = file.header;
+    process_add_modules();
+    process_enrol(forked);
+}
+
+static void start_sampling(void)
+{
+    const struct recording_header *recording = sampler.recording;
+    sampler.tick_ns = kernel_tick_ns();
+    bool at_tick_rate = recording->rate_hz == kernel_tick_hz();
+    struct plan plan = {.period_ns = at_tick_rate ? sampler.tick_ns
+                                                  : NS_PER_SECOND / (recording->rate_hz ?: 1),
+                        .wall = recording->clock == SAMPLING_WALL};
+    plan.always_precise =
+        plan.wall || recording->timer == TIMER_PRECISE || plan.period_ns < sampler.tick_ns;
+    plan.may_promote = recording->timer == TIMER_AUTO && !plan.always_precise;
+    sampler.plan = plan;
+    signals_take_sigprof();
+    threads_start();
+    if (needs_lookout)
+        lookout_start();
+}
+
+void session_attach(const struct recording_file *attached)
+{
+    file = *attached;
+    use_recording(false);
+    start_sampling();
+}
+
+int session_start(const struct settings *settings)
+{
+    struct complaint complaint;
+    if (started && !recording_is_paused(sampler.recording))
+        return -EALREADY;
+    if (!session_file()) {
+        if (!settings_check(settings, &complaint))
+            return -EINVAL;
+        api_settings = *settings;
+        api_settings.paused = true;
+        if (!sampler.recording) {
+            if (!session_prepare(&complaint) ||
+                !recording_create_in_memory(&file, &api_settings, &complaint))
+                return -errno;
+            use_recording(false);
+        }
+        if (sampler.running)
+            threads_stop();
+        recording_configure(sampler.recording, settings);
+    }
+    started = true;
+    recording_set_paused(sampler.recording, false, monotonic_ns());
+    if (!session_file())
+        start_sampling();
+    return 0;
+}
+
+int session_stop(void)
+{
+    if (!sampler.running || (session_file() && recording_is_paused(sampler.recording)))
+        return -EINVAL;
+    started = false;
+    threads_count_cpu_time();
+    recording_set_paused(sampler.recording, true, monotonic_ns());
+    if (!session_file()) {
+        threads_stop();
+        lookout_stop();
+    }
+    return 0;
+}
+
+void session_before_fork(void)
+{
+    /* A fork starts over if a signal is pending, and a sample now could not be unwound. */
+    this_thread.held_for_fork =
+        !(change_signal_mask(SIG_BLOCK, SIGNAL_BIT(SIGPROF)) & SIGNAL_BIT(SIGPROF));
+    rules_suspend_decoding();
+}
+
+/* The parent's header stays mapped, to zeros, for whatever still points into it. */
+static bool replace_recording_in_memory(void)
+{
+    struct complaint complaint;
+    struct recording_file parents = file;
+    api_settings.paused = recording_is_paused(sampler.recording);
+    bool replaced = recording_create_in_memory(&file, &api_settings, &complaint);
+    parents.mapped_size = sampler.mapped_size;
+    recording_leave(&parents);
+    stack_tree_reset();
+    return replaced;
+}
+
+static void go_on_in_child(void)
+{
+    int error = errno;
+    signal_mask mask = change_signal_mask(SIG_SETMASK, ALL_SIGNALS);
+    bool sampling = sampler.running;
+    if (session_file()) {
+        process_enrol(true);
+    } else if (sampler.recording) {
+        sampling = replace_recording_in_memory() && sampling;
+        use_recording(true);
+    }
+    lookout_forget();
+    threads_forget_parent();
+    if (sampling)
+        threads_start();
+    change_signal_mask(SIG_SETMASK, mask);
+    errno = error;
+}
+
+void session_after_fork(bool in_child)
+{
+    rules_resume_decoding(in_child);
+    if (in_child)
+        go_on_in_child();
+    if (this_thread.held_for_fork)
+        change_signal_mask(SIG_UNBLOCK, SIGNAL_BIT(SIGPROF));
+}
+
+static void after_fork_in_parent(void)
+{
+    session_after_fork(false);
+}
+
+static void after_fork_in_child(void)
+{
+    session_after_fork(true);
+}
+
+bool session_prepare(struct complaint *complaint)
+{
+    if (prepared)
+        return true;
+    resolve_real_functions();
+    if (!unwinder_load(complaint))
+        return false;
+    pthread_atfork(session_before_fork, after_fork_in_parent, after_fork_in_child);
+    needs_lookout = !wrappers_are_active();
+    return prepared = true;
+}
+
+void session_finish(void)
+{
+    static bool finished;
+    if (!session_file() || KERNEL(SYS_getpid) != sampler.pid ||
+        __atomic_exchange_n(&finished, true, __ATOMIC_RELAXED))
+        return;
+    process_end();
+    __atomic_store_n(&sampler.running, false, __ATOMIC_RELEASE);
+    /* After mlockall(MCL_FUTURE), what replaces the mapping would become resident. */
+    KERNEL(SYS_munlockall);
+    file.mapped_size = sampler.mapped_size;
+    recording_leave(&file);
+}

@@ -1,0 +1,29 @@
+/* This process's one recording, in sampler.recording: either a file that its whole tree shares, or
+ * memory of its own for the C API. Nothing here is thread-safe: the API's lock covers start and
+ * stop, and the rest happens as the process starts, forks or ends. */
+#pragma once
+
+#include "format/recording_file.h"
+
+/* Loads what sampling needs. Comes before anything else here; does nothing the second time. */
+bool session_prepare(struct complaint *complaint);
+
+/* Starts sampling into a file, which the session takes over. */
+void session_attach(const struct recording_file *file);
+
+/* The file, or NULL if there is no recording or it is in memory. */
+const struct recording_file *session_file(void);
+
+/* With a file these resume and pause its recording, and `settings` is ignored. Otherwise they give
+ * and take the timers, and the first start makes a recording in memory. They return 0 or a negative
+ * errno: -EALREADY for a second start, -EINVAL for a stop while nothing is being sampled. */
+int session_start(const struct settings *settings);
+int session_stop(void);
+
+/* Around any kind of fork; signal-safe. A child goes on in its parent's file, or gets a blank
+ * recording in memory. */
+void session_before_fork(void);
+void session_after_fork(bool in_child);
+
+/* As the process ends; signal-safe. */
+void session_finish(void);

@@ -1,0 +1,5 @@
+/* Starts recording as the library is loaded, if the environment asks for that. */
+#pragma once
+
+/* For a process that ends without running its exit handlers. Signal-safe. */
+void startup_end_process(void);

@@ -1,0 +1,29 @@
+/* The memory for thread states, and the lock over them. It comes from mmap, since threads are
+ * adopted inside malloc and inside signal handlers. */
+#pragma once
+
+#include "capture/handler/thread.h"
+
+/* Blocks all signals while it is held. The handler never takes it. */
+signal_mask thread_pool_lock(void);
+void thread_pool_unlock(const signal_mask *restored);
+#define LOCK_THREAD_POOL()                                                                         \
+    __attribute__((cleanup(thread_pool_unlock), unused)) signal_mask pool_lock = thread_pool_lock()
+
+/* The head of the list of all states, in use or not. Walking it needs no lock. */
+struct thread *thread_pool_first(void);
+#define FOR_EACH_THREAD(thread)                                                                    \
+    for (struct thread * (thread) = thread_pool_first(); (thread); (thread) = (thread)->next)      \
+        if ((thread)->in_use)
+
+bool thread_pool_owns_stack(const void *signal_stack);
+
+/* These need the lock. */
+struct thread *thread_pool_take(void); /* blank, or NULL */
+void thread_pool_assign(struct thread *thread, int tid);
+struct thread *thread_pool_find(int tid);
+void thread_pool_give_back(struct thread *thread);
+uint32_t thread_pool_count(void); /* of those assigned */
+
+/* In a fork child: frees the lock, and every state but `kept`, which is left unassigned. */
+void thread_pool_reset(struct thread *kept);

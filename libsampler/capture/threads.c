@@ -1,0 +1,369 @@
+#include "capture/threads.h"
+
+#include "capture/handler/handler.h"
+#include "capture/handler/hash.h"
+#include "capture/handler/precise.h"
+#include "capture/handler/program_signal.h"
+#include "capture/handler/samples.h"
+#include "capture/handler/tick.h"
+#include "capture/thread_pool.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <pthread.h>
+#include <string.h>
+#include <sys/single_threaded.h>
+#include <sys/stat.h>
+
+#define TASK_FOLDER "/proc/self/task"
+
+int threads_unsampled_tid;
+static pthread_key_t end_key;
+static bool has_end_key;
+
+static int create_timer(struct thread *thread, clockid_t clock, bool precise)
+{
+    struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID,
+                             .sigev_signo = SIGPROF,
+                             .sigev_value.sival_ptr = timer_value(thread, precise),
+                             ._sigev_un._tid = thread->tid};
+    int timer;
+    return KERNEL(SYS_timer_create, clock, &event, &timer) == 0 ? timer : NO_TIMER;
+}
+
+static void delete_timer(int *timer)
+{
+    int deleted = __atomic_exchange_n(timer, NO_TIMER, __ATOMIC_RELAXED);
+    if (deleted != NO_TIMER)
+        KERNEL(SYS_timer_delete, deleted);
+}
+
+static bool is_alive(int tid)
+{
+    return KERNEL(SYS_tgkill, sampler.pid, tid, 0) == 0;
+}
+
+static bool add_precise_timer(struct thread *thread)
+{
+    if (thread->precise_timer == NO_TIMER)
+        thread->precise_timer = create_timer(thread, CLOCK_MONOTONIC, true);
+    thread->careful = thread->precise = thread->precise_timer != NO_TIMER;
+    thread->record->precise |= thread->precise;
+    return thread->precise;
+}
+
+/* The precise timer is left unarmed: from outside, arming it could interrupt a call in progress. */
+static void start_timers(struct thread *thread)
+{
+    clockid_t clock = cpu_clock_of_thread(thread->tid);
+    thread->plan = sampler.plan;
+    thread->counted_cpu_ns = cpu_clock_ns(clock);
+    thread->schedule.stale = thread->schedule.parked = true;
+    thread->tick_timer = create_timer(thread, clock, false);
+    if (thread->tick_timer == NO_TIMER) {
+        if (!thread->record->no_timer && is_alive(thread->tid)) {
+            thread->record->no_timer = true;
+            count_loss(LOSS_NO_TIMER, 1);
+        }
+        return;
+    }
+    if (thread->plan.always_precise)
+        add_precise_timer(thread);
+    tick_arm(thread);
+}
+
+static void stop_timers(struct thread *thread)
+{
+    delete_timer(&thread->tick_timer);
+    delete_timer(&thread->precise_timer);
+    thread->careful = thread->precise = false;
+}
+
+static void add_record(struct thread *thread)
+{
+    uint64_t now_ns = monotonic_ns();
+    thread->random = mix_hash(now_ns, thread->tid);
+    memset(&thread->tree, 0, offsetof(struct tree_writer, known));
+    thread->samples = (struct appender){0};
+    thread->wait = (struct wait){0};
+    struct thread_block *record =
+        sampler.process ? block_allocate(sizeof *record, sampler.process) : NULL;
+    thread->record = record ?: &thread->unrecorded;
+    thread->record->tid = thread->tid;
+    thread->record->start_ns = now_ns;
+    thread->ref = record ? block_publish(&record->block, BLOCK_THREAD) : 0;
+}
+
+static void enrol(struct thread *thread, int tid)
+{
+    thread_pool_assign(thread, tid);
+    add_record(thread);
+    start_timers(thread);
+}
+
+static void release(struct thread *thread)
+{
+    stop_timers(thread);
+    appender_close(&thread->samples);
+    appender_close(&thread->tree.nodes);
+    thread->record->end_ns = monotonic_ns();
+    thread_pool_give_back(thread);
+}
+
+static void end_own_thread(void *rounds)
+{
+    /* Other keys' destructors are the thread's work too, so this one comes back after them. */
+    if ((uintptr_t)rounds < PTHREAD_DESTRUCTOR_ITERATIONS - 1) {
+        pthread_setspecific(end_key, (char *)rounds + 1);
+        return;
+    }
+    struct thread *thread = this_thread.thread;
+    if (!thread)
+        return;
+    /* A signal that is already queued names this state, which another thread may get next. */
+    signal_mask mask = thread_pool_lock() | SIGNAL_BIT(SIGPROF);
+    const struct wait cancelled = thread->wait;
+    if (cancelled.state)
+        precise_end_wait(thread, &cancelled);
+    if (sampler.running)
+        count_cpu_time(thread, cpu_clock_ns(CLOCK_THREAD_CPUTIME_ID), monotonic_ns());
+    refresh_thread_name(thread);
+    stack_t stack = {0};
+    KERNEL(SYS_sigaltstack, NULL, &stack);
+    if (stack.ss_sp == signal_stack_of(thread).ss_sp)
+        KERNEL(SYS_sigaltstack, &(stack_t){.ss_flags = SS_DISABLE}, NULL);
+    this_thread.thread = NULL;
+    this_thread.ended = true;
+    release(thread);
+    thread_pool_unlock(&mask);
+}
+
+static void move_in(struct thread *thread)
+{
+    this_thread.thread = thread;
+    thread->adopted_itself = true;
+    thread->handle = pthread_self();
+    if (has_end_key)
+        pthread_setspecific(end_key, (void *)1);
+    refresh_thread_name(thread);
+    stack_t stack = {0}, ours = signal_stack_of(thread);
+    if (KERNEL(SYS_sigaltstack, NULL, &stack) == 0 && (stack.ss_flags & SS_DISABLE))
+        KERNEL(SYS_sigaltstack, &ours, NULL);
+    if (thread->precise)
+        precise_start(thread);
+}
+
+/* `reserved` is NULL or a blank state. */
+static void adopt_self(struct thread *reserved, signal_mask *mask)
+{
+    int tid = (int)KERNEL(SYS_gettid);
+    struct thread *thread = sampler.running ? thread_pool_find(tid) : NULL;
+    if (thread && thread->adopted_itself) {
+        /* An earlier thread with this id left by a raw exit. */
+        release(thread);
+        thread = NULL;
+    }
+    if (sampler.running && !thread) {
+        thread = reserved ?: thread_pool_take();
+        if (thread) {
+            enrol(thread, tid);
+        } else {
+            count_loss(LOSS_NO_TIMER, 1);
+            this_thread.ended = true;
+        }
+    }
+    if (reserved && reserved != thread)
+        thread_pool_give_back(reserved);
+    if (!thread)
+        return;
+    move_in(thread);
+    if (*mask & SIGNAL_BIT(SIGPROF))
+        note_program_mask(*mask);
+    *mask &= ~SIGNAL_BIT(SIGPROF);
+}
+
+struct thread *thread_adopt_caller(void)
+{
+    if (!__atomic_load_n(&sampler.running, __ATOMIC_ACQUIRE))
+        return NULL;
+    /* A vfork child has its parent's TLS, but is no thread of this process. */
+    if (!this_thread.thread && !this_thread.ended && KERNEL(SYS_getpid) == sampler.pid) {
+        LOCK_THREAD_POOL();
+        if (!this_thread.thread)
+            adopt_self(NULL, &pool_lock);
+    }
+    return this_thread.thread;
+}
+
+struct thread *thread_reserve(void)
+{
+    LOCK_THREAD_POOL();
+    return thread_pool_take();
+}
+
+void thread_adopt_new(struct thread *reserved)
+{
+    LOCK_THREAD_POOL();
+    if (this_thread.thread)
+        thread_pool_give_back(reserved);
+    else
+        adopt_self(reserved, &pool_lock);
+}
+
+void thread_unreserve(struct thread *reserved)
+{
+    LOCK_THREAD_POOL();
+    thread_pool_give_back(reserved);
+}
+
+static void read_name(struct thread *thread, int folder, const char *tid_text)
+{
+    char path[32] = "", *name = thread->record->name;
+    memcpy(mempcpy(path, tid_text, strnlen(tid_text, 16)), "/comm", sizeof "/comm");
+    long fd = KERNEL(SYS_openat, folder, path, O_RDONLY | O_CLOEXEC);
+    long length = KERNEL(SYS_read, fd, name, THREAD_NAME_SIZE);
+    if (length > 0)
+        name[length - 1] = '\0';
+    if (fd >= 0)
+        KERNEL(SYS_close, fd);
+}
+
+/* Returns NULL for a thread that needs nothing. */
+static struct thread *adopt_other(int tid)
+{
+    if (!sampler.running || tid == threads_unsampled_tid || thread_pool_find(tid) || !is_alive(tid))
+        return NULL;
+    struct thread *thread = thread_pool_take();
+    if (thread)
+        enrol(thread, tid);
+    return thread;
+}
+
+/* A thread that was adopted from outside ends without telling us. */
+static void release_the_dead(void)
+{
+    FOR_EACH_THREAD(thread) {
+        if (!thread->adopted_itself && !is_alive(thread->tid))
+            release(thread);
+    }
+}
+
+static void adopt_all(void)
+{
+    static char entries[4096] __attribute__((aligned(8)));
+    release_the_dead();
+    long folder = KERNEL(SYS_open, TASK_FOLDER, O_RDONLY | O_DIRECTORY | O_CLOEXEC), size;
+    if (folder < 0)
+        return;
+    while ((size = KERNEL(SYS_getdents64, folder, entries, sizeof entries)) > 0) {
+        const struct dirent64 *entry;
+        for (long at = 0; at < size; at += entry->d_reclen) {
+            entry = (const struct dirent64 *)(entries + at);
+            int tid = 0;
+            for (const char *digit = entry->d_name; *digit >= '0' && *digit <= '9'; digit++)
+                tid = tid * 10 + (*digit - '0');
+            struct thread *thread = tid ? adopt_other(tid) : NULL;
+            if (thread)
+                read_name(thread, (int)folder, entry->d_name);
+        }
+    }
+    KERNEL(SYS_close, folder);
+}
+
+void thread_adopt_other(int tid)
+{
+    LOCK_THREAD_POOL();
+    release_the_dead();
+    struct thread *thread = adopt_other(tid);
+    if (thread && this_thread.thread)
+        memcpy(thread->record->name, this_thread.thread->record->name, THREAD_NAME_SIZE);
+}
+
+void threads_adopt_all(void)
+{
+    LOCK_THREAD_POOL();
+    adopt_all();
+}
+
+void threads_adopt_strangers(void)
+{
+    /* The folder has a link for each thread, so counting them takes no descriptor. */
+    struct stat folder = {0};
+    if (KERNEL(SYS_stat, TASK_FOLDER, &folder) == 0 &&
+        folder.st_nlink - 2 != thread_pool_count() + (threads_unsampled_tid != 0) &&
+        KERNEL(SYS_getpid) == sampler.pid)
+        threads_adopt_all();
+}
+
+void threads_start(void)
+{
+    has_end_key = has_end_key || pthread_key_create(&end_key, end_own_thread) == 0;
+    LOCK_THREAD_POOL();
+    release_the_dead();
+    __atomic_store_n(&sampler.running, true, __ATOMIC_RELEASE);
+    FOR_EACH_THREAD(thread) {
+        start_timers(thread);
+    }
+    if (!this_thread.thread && !this_thread.ended)
+        adopt_self(NULL, &pool_lock);
+    else if (this_thread.thread && this_thread.thread->precise)
+        precise_start(this_thread.thread);
+    if (!__libc_single_threaded)
+        adopt_all();
+}
+
+void threads_count_cpu_time(void)
+{
+    uint64_t now_ns = monotonic_ns();
+    LOCK_THREAD_POOL();
+    FOR_EACH_THREAD(thread) {
+        if (sampler.running)
+            count_cpu_time(thread, cpu_clock_ns(cpu_clock_of_thread(thread->tid)), now_ns);
+    }
+    if (this_thread.thread)
+        refresh_thread_name(this_thread.thread);
+}
+
+void threads_stop(void)
+{
+    LOCK_THREAD_POOL();
+    __atomic_store_n(&sampler.running, false, __ATOMIC_RELEASE);
+    FOR_EACH_THREAD(thread) {
+        stop_timers(thread);
+    }
+}
+
+bool thread_make_precise(struct thread *thread)
+{
+    LOCK_THREAD_POOL();
+    if (!sampler.running || thread->tick_timer == NO_TIMER || !add_precise_timer(thread))
+        return false;
+    precise_start(thread);
+    return true;
+}
+
+void thread_note_name(uintptr_t handle, const char *name)
+{
+    LOCK_THREAD_POOL();
+    FOR_EACH_THREAD(thread) {
+        if (thread->handle != handle)
+            continue;
+        strncpy(thread->record->name, name, THREAD_NAME_SIZE - 1);
+        return;
+    }
+}
+
+void threads_forget_parent(void)
+{
+    struct thread *thread = this_thread.thread;
+    threads_unsampled_tid = 0;
+    sampler.running = false;
+    thread_pool_reset(thread);
+    if (!thread)
+        return;
+    thread->careful = thread->precise = thread->lends_tls = false;
+    thread->phase_watch = (struct phase_watch){0};
+    thread_pool_assign(thread, sampler.pid);
+    add_record(thread);
+    refresh_thread_name(thread);
+}

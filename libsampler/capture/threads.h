@@ -1,0 +1,40 @@
+/* Gives every thread its state, its block in the recording and its timers, and takes them back.
+ *
+ * A thread adopts itself as it starts, or in the first wrapper that it calls. One that was running
+ * already is adopted from outside, and gets its tick timer that way. Everything here is thread-safe
+ * and may be called from the program's signal handlers. */
+#pragma once
+
+#include "capture/handler/thread.h"
+
+/* Gives all threads their timers and sets sampler.running, and the reverse. */
+void threads_start(void);
+void threads_stop(void);
+
+/* The calling thread's state, adopting it if need be. NULL while the sampler is not running, and
+ * for a thread that has ended or for which there is no memory. */
+struct thread *thread_adopt_caller(void);
+
+/* A state that carries a start routine to a new thread, which passes it to one of the next two. */
+struct thread *thread_reserve(void);
+void thread_adopt_new(struct thread *reserved);
+void thread_unreserve(struct thread *reserved);
+
+/* Adopts from outside: one thread, all that are unknown, or those only if there seem to be any. */
+void thread_adopt_other(int tid);
+void threads_adopt_all(void);
+void threads_adopt_strangers(void);
+
+/* A thread of our own that is never adopted, or 0. */
+extern int threads_unsampled_tid;
+
+/* Moves the calling thread to the precise timer. False if it cannot have one. */
+bool thread_make_precise(struct thread *thread);
+
+void thread_note_name(uintptr_t handle, const char *name);
+
+/* Brings every thread's CPU time in the recording up to date. */
+void threads_count_cpu_time(void);
+
+/* In a fork child, with all signals blocked: forgets the parent's threads, timers and blocks. */
+void threads_forget_parent(void);

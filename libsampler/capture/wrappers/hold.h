@@ -1,0 +1,45 @@
+/* Makes a call that may block, so that our signal cannot disturb it and wall mode can see it.
+ *
+ * Every wrapped function takes only integers and pointers and returns one, so a single signature
+ * passes them all through unchanged. Signal-safe; keeps errno as the call left it. */
+#pragma once
+
+#include "capture/handler/thread.h"
+#include "capture/wrappers/real.h"
+
+enum { MOST_ARGUMENTS = 7 };
+typedef long any_function(long, long, long, long, long, long);
+typedef long any_system_call(long, long, long, long, long, long, long);
+
+enum {
+    /* Masking our signal is no use, or would show: the call sets a mask of its own, waits for
+     * signals, or starts a program. The timer is disarmed instead. */
+    HOLD_BY_DISARMING = 1,
+    /* Even the tick timer's signal can end this call. */
+    HOLD_ALWAYS = 2,
+};
+
+struct blocking_call {
+    void *function;
+    enum thread_state state;
+    unsigned flags;
+    long arguments[MOST_ARGUMENTS];
+};
+
+long call_with_care(const struct blocking_call *call);
+
+/* The usual answer under default settings is no, at the cost of a few instructions. */
+static inline bool call_needs_care(void)
+{
+    struct thread *thread = this_thread.thread;
+    if (!thread)
+        return __atomic_load_n(&sampler.running, __ATOMIC_RELAXED);
+    return thread->careful || --thread->calls_to_skip < 0;
+}
+
+/* For calls that are too quick and too many to watch for a lock to the tick. */
+static inline bool thread_is_careful(void)
+{
+    const struct thread *thread = this_thread.thread;
+    return thread ? thread->careful : __atomic_load_n(&sampler.running, __ATOMIC_RELAXED);
+}

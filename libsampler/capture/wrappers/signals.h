@@ -1,0 +1,24 @@
+/* Shares SIGPROF with the program; see handler/program_signal.h. Signal-safe. */
+#pragma once
+
+#include "capture/handler/kernel.h"
+
+/* Installs our handler, if something else is there, and keeps that as the program's action. It is
+ * never removed: a queued signal can arrive after its timer has been deleted. */
+void signals_take_sigprof(void);
+
+/* Whether the program's own SIGPROF must get through while it is blocked in a call. */
+bool program_uses_sigprof(void);
+
+/* False if the program's calls go straight to libc, as they do after a dlopen of the library. */
+bool wrappers_are_active(void);
+
+/* rt_sigprocmask as the program sees it. Returns 0 or a negative errno. */
+long change_program_mask(int how, const signal_mask *set, signal_mask *old);
+
+/* Around an exec or a spawn, makes what the program believes of SIGPROF real. */
+struct inherited_signal {
+    bool blocked, ignored;
+};
+struct inherited_signal signals_before_exec(void);
+void signals_after_exec(struct inherited_signal inherited);

@@ -1,0 +1,123 @@
+/* syscall(), through which a program can do anything that the other wrappers watch for. */
+#include "capture/handler/interrupted_call.h"
+#include "capture/session.h"
+#include "capture/startup.h"
+#include "capture/wrappers/hold.h"
+#include "capture/wrappers/signals.h"
+
+#include <errno.h>
+#include <linux/futex.h>
+#include <linux/sched.h>
+#include <unistd.h>
+
+DECLARE_REAL(syscall);
+
+struct kernel_action {
+    sighandler_t handler;
+    unsigned long flags;
+    void (*restorer)(void);
+    signal_mask mask;
+};
+
+static long sigprof_action(const struct kernel_action *given, struct kernel_action *old)
+{
+    struct sigaction action = {0}, before;
+    if (given) {
+        action = (struct sigaction){.sa_handler = given->handler, .sa_flags = (int)given->flags};
+        set_mask_of(&action.sa_mask, given->mask);
+    }
+    if (sigaction(SIGPROF, given ? &action : NULL, &before) != 0)
+        return -1;
+    if (old)
+        *old = (struct kernel_action){before.sa_handler, (unsigned)before.sa_flags,
+                                      before.sa_restorer, mask_of(&before.sa_mask)};
+    return 0;
+}
+
+/* Programs pass wild pointers here on purpose, to see whether memory is readable. */
+static bool is_readable(long address, size_t size)
+{
+    return memory_probe(&(struct memory){0}, address, size);
+}
+
+static bool is_plain_fork(long number, long first)
+{
+    if (number == SYS_clone3 && !is_readable(first, sizeof(uint64_t)))
+        return false;
+    uint64_t flags = number == SYS_clone3  ? word_at(first)
+                     : number == SYS_clone ? (uint64_t)first
+                                           : 0;
+    return !(flags & (CLONE_VM | CLONE_SETTLS));
+}
+
+static bool futex_waits(long operation)
+{
+    operation &= FUTEX_CMD_MASK;
+    return operation == FUTEX_WAIT || operation == FUTEX_WAIT_BITSET ||
+           operation == FUTEX_LOCK_PI || operation == FUTEX_LOCK_PI2 ||
+           operation == FUTEX_WAIT_REQUEUE_PI;
+}
+
+static unsigned hold_flags(long number)
+{
+    switch (number) {
+    case SYS_io_uring_enter:
+        return HOLD_BY_DISARMING | HOLD_ALWAYS;
+    case SYS_ppoll:
+    case SYS_pselect6:
+    case SYS_epoll_pwait:
+    case SYS_epoll_pwait2:
+    case SYS_io_pgetevents:
+    case SYS_rt_sigsuspend:
+    case SYS_rt_sigtimedwait:
+        return HOLD_BY_DISARMING;
+    default:
+        return 0;
+    }
+}
+
+EXPORT long wrap_syscall(long number, long a, long b, long c, long d, long e,
+                         long f) __asm__("syscall");
+EXPORT long wrap_syscall(long number, long a, long b, long c, long d, long e, long f)
+{
+    any_system_call *real = address_of_real(&real_syscall);
+    switch (number) {
+    case SYS_futex:
+        if (!futex_waits((int)b))
+            return real(number, a, b, c, d, e, f);
+        break;
+    case SYS_rt_sigaction:
+        if ((int)a == SIGPROF && d == sizeof(signal_mask))
+            return sigprof_action((struct kernel_action *)b, (struct kernel_action *)c);
+        break;
+    case SYS_rt_sigprocmask:
+        if (d == sizeof(signal_mask) && (!b || is_readable(b, d)) && (!c || is_readable(c, d)) &&
+            change_program_mask((int)a, (signal_mask *)b, (signal_mask *)c) == 0)
+            return 0;
+        break;
+    case SYS_fork:
+    case SYS_clone:
+    case SYS_clone3:
+        if (is_plain_fork(number, a)) {
+            session_before_fork();
+            long pid = real(number, a, b, c, d, e, f);
+            session_after_fork(pid == 0);
+            return pid;
+        }
+        break;
+    case SYS_execve:
+        return execve((const char *)a, (char **)b, (char **)c);
+    case SYS_execveat:
+        return execveat((int)a, (const char *)b, (char **)c, (char **)d, (int)e);
+    case SYS_exit_group:
+        startup_end_process();
+        break;
+    default:
+        break;
+    }
+    enum thread_state state = state_in_system_call(number);
+    if (state == STATE_RUNNING || (number != SYS_io_uring_enter && !call_needs_care()))
+        return real(number, a, b, c, d, e, f);
+    return call_with_care(
+        &(struct blocking_call){real, state, hold_flags(number), {number, a, b, c, d, e, f}});
+}
