@@ -132,7 +132,7 @@ static void keep_everything(struct view_options *options)
 
 const struct command export_command = {
     .name = "export",
-    .summary = "write a profile in the format of another tool",
+    .summary = "Write a profile in the format of another tool",
     .synopsis = "[FILE...]",
     .description =
         "Writes the profile for scripts (json), flame graph tools (folded), go tool pprof, "
@@ -146,8 +146,8 @@ const struct command export_command = {
     .options =
         (const struct command_option[]){
             {"format", 'f', OPTION_CHOICE, &format_index, FORMAT_NAMES,
-             "what to write; by default, what the output's name says"},
-            {"output", 'o', OPTION_PATH, &output, "FILE", "where to write it; by default, stdout"},
+             "What to write; by default, what the output's name says"},
+            {"output", 'o', OPTION_PATH, &output, "FILE", "Where to write it; by default, stdout"},
             {0},
         },
     .view_groups = VIEW_OPTION_WHOSE | VIEW_OPTION_NAMES | VIEW_OPTION_STACKS | VIEW_OPTION_SELECT |
@@ -155,11 +155,12 @@ const struct command export_command = {
     .set_view_defaults = keep_everything,
     .examples =
         (const struct command_example[]){
-            {"sprof export -o cpu.pprof", "for go tool pprof"},
-            {"sprof export --mine --granularity line -o flame.svg", "a flame graph of your lines"},
+            {"sprof export -o cpu.pprof", "Write a file for go tool pprof"},
+            {"sprof export --mine --granularity line -o flame.svg",
+             "Draw a flame graph of your lines"},
             {"sprof export -o app.firefox.json.gz",
-             "a timeline with zones, for the Firefox Profiler"},
-            {"sprof export --format json --thread worker", "some threads' stacks, for a script"},
+             "Write a timeline with zones for the Firefox Profiler"},
+            {"sprof export --format json --thread worker", "Give some threads' stacks to a script"},
             {0},
         },
     .main = export_main,

@@ -8,6 +8,8 @@
 
 #include <math.h>
 
+#define MARKER_TYPE "Text" /* one of those in the profiler's own types */
+
 enum {
     PROCESSED_VERSION = 70,
     GECKO_VERSION = 36,
@@ -21,6 +23,7 @@ struct writer {
     json_stream *json;
     const struct timeline *timeline;
     struct numbering *strings;
+    char **zone_labels;
     bool counts_samples; /* else weights are times */
 };
 
@@ -41,6 +44,20 @@ static bool counts_tell_time(const struct view *view)
     return misplaced_ns <= tolerance * view->total.weight_ns;
 }
 
+static void put_marker_schema(json_stream *json)
+{
+    json_open_array(json, "markerSchema");
+    json_open_object(json, NULL);
+    json_put_text(json, "name", MARKER_TYPE);
+    json_put_text(json, "chartLabel", "{marker.name}");
+    json_put_literal(json, "display", "[\"marker-chart\",\"marker-table\",\"timeline-overview\"]");
+    json_put_literal(json, "fields",
+                     "[{\"key\":\"name\",\"label\":\"Zone\",\"format\":\"string\"}]");
+    json_put_bool(json, "isStackBased", true);
+    json_close(json);
+    json_close(json);
+}
+
 static void put_meta(const struct writer *writer)
 {
     json_stream *json = writer->json;
@@ -54,6 +71,11 @@ static void put_meta(const struct writer *writer)
     json_put_text(json, "importedFrom", "sprof " SPROF_VERSION_TEXT);
     put_time(json, "interval", period_ns(&summary));
     put_time(json, "startTime", timeline_origin_unix_ns(profile));
+    /* Without these, the timeline would start at the first sample, and lose the zones before it. */
+    const struct view_options *options = writer->view->options;
+    uint64_t end_ns = MIN(writer->timeline->end_ns, options->to_ns);
+    put_time(json, "profilingStartTime", MIN(options->from_ns, end_ns));
+    put_time(json, "profilingEndTime", end_ns + 1); /* the range leaves its end out */
     json_put_integer(json, "processType", 0);
     json_put_integer(json, "stackwalk", 1);
     json_put_bool(json, "symbolicated", true);
@@ -64,16 +86,7 @@ static void put_meta(const struct writer *writer)
                      "{\"time\":\"ms\",\"eventDelay\":\"ms\","
                      "\"threadCPUDelta\":\"ns\"}");
     firefox_put_categories(json);
-
-    json_open_array(json, "markerSchema");
-    json_open_object(json, NULL);
-    json_put_text(json, "name", "Zone");
-    json_put_text(json, "chartLabel", "{marker.name}");
-    json_put_literal(json, "display", "[\"marker-chart\",\"marker-table\",\"timeline-overview\"]");
-    json_put_literal(json, "fields", "[]");
-    json_put_bool(json, "isStackBased", true);
-    json_close(json);
-    json_close(json);
+    put_marker_schema(json);
     json_close(json);
 }
 
@@ -150,7 +163,13 @@ static void put_markers(const struct writer *writer, const struct track *track)
         json_put_integer(json, NULL, INTERVAL_MARKER);
     FIREFOX_COLUMN(json, "category", i, count)
         json_put_integer(json, NULL, CATEGORY_ZONE);
-    firefox_put_same(json, "data", "{\"type\":\"Zone\"}", count);
+    FIREFOX_COLUMN(json, "data", i, count) {
+        json_open_object(json, NULL);
+        json_put_text(json, "type", MARKER_TYPE);
+        json_put_text(json, "name",
+                      writer->zone_labels[track_zone(writer->timeline, track, i)->zone]);
+        json_close(json);
+    }
     json_close(json);
 }
 
@@ -185,7 +204,8 @@ void export_firefox(const struct view *view, FILE *out)
     g_auto(json_stream) json = json_stream_start(out);
     g_autoptr(Timeline) timeline = timeline_create(view);
     g_autoptr(Numbering) strings = numbering_of_texts();
-    struct writer writer = {view, &json, timeline, strings, counts_tell_time(view)};
+    g_auto(GStrv) zone_labels = label_zones(view->profile);
+    struct writer writer = {view, &json, timeline, strings, zone_labels, counts_tell_time(view)};
     json_open_object(&json, NULL);
     put_meta(&writer);
     json_open_array(&json, "threads");

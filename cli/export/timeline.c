@@ -70,10 +70,10 @@ static void add_events(struct timeline *timeline, struct track **tracks)
     add_untimed(timeline, tracks, timed);
 }
 
-static void add_zones(const struct view *view, struct track **tracks)
+static void add_zones(struct timeline *timeline, struct track **tracks)
 {
-    const struct profile *profile = view->profile;
-    const struct view_options *options = view->options;
+    const struct profile *profile = timeline->view->profile;
+    const struct view_options *options = timeline->view->options;
     g_autofree bool *threads = g_new(bool, PROFILE_COUNT(profile, thread));
     g_autofree bool *zones = g_new(bool, PROFILE_COUNT(profile, zone));
     for (uint32_t i = 0; i < PROFILE_COUNT(profile, thread); i++)
@@ -82,8 +82,10 @@ static void add_zones(const struct view *view, struct track **tracks)
         zones[i] = selects_zone(options, profile, i);
     for (uint32_t i = 0; i < PROFILE_COUNT(profile, zone_event); i++) {
         const struct profile_zone_event *event = PROFILE_AT(profile, zone_event, i);
+        uint64_t end_ns = event->start_ns + event->duration_ns;
+        timeline->end_ns = MAX(timeline->end_ns, end_ns);
         if (threads[event->thread] && zones[event->zone] && event->start_ns < options->to_ns &&
-            event->start_ns + event->duration_ns >= options->from_ns)
+            end_ns >= options->from_ns)
             g_array_append_val(track_of_thread(tracks, event->thread)->zones, i);
     }
 }
@@ -128,8 +130,8 @@ struct timeline *timeline_create(const struct view *view)
         .last_spare_id = LINUX_PID_LIMIT,
     };
     g_autofree struct track **tracks = g_new0(struct track *, PROFILE_COUNT(view->profile, thread));
+    add_zones(timeline, tracks);
     add_events(timeline, tracks);
-    add_zones(view, tracks);
     for (uint32_t i = 0; i < PROFILE_COUNT(view->profile, thread); i++) {
         if (tracks[i])
             g_ptr_array_add(timeline->tracks, tracks[i]);
