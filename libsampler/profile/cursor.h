@@ -15,7 +15,8 @@ struct cursor {
 
 static inline struct cursor cursor_over(const void *bytes, size_t size)
 {
-    return (struct cursor){.bytes = bytes, .size = bytes ? size : 0};
+    return bytes ? (struct cursor){.bytes = bytes, .size = size}
+                 : (struct cursor){.bytes = (const uint8_t *)""};
 }
 
 static inline size_t cursor_left(const struct cursor *cursor)

@@ -80,13 +80,13 @@ enum symbol_source {
 
 struct profile_module {
     enum module_kind kind;
+    int32_t pid;           /* MODULE_ANONYMOUS only */
+    uint64_t recording_id; /* likewise: another recording's pid is another process */
     const char *path;
     const char *build_id; /* in hex, or NULL */
     uint64_t file_size, file_mtime_ns;
-    int32_t pid;           /* MODULE_ANONYMOUS only */
-    uint64_t recording_id; /* likewise: another recording's pid is another process */
+    GBytes *image; /* MODULE_VDSO only */
     bool is_executable;
-    GBytes *image; /* MODULE_VDSO only, until it is symbolized */
     enum symbol_source symbols;
     const char *debug_path; /* where the symbols came from, if not `path`; or NULL */
     const char *note;       /* what was wrong with its debug data, or NULL */

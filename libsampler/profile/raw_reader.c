@@ -176,7 +176,8 @@ static void add_run(struct raw_reader *reader)
         .cut_short = reader->cut_short,
     };
     memcpy(run.losses, totals->losses, sizeof run.losses);
-    run.losses[LOSS_DAMAGED] = reader->damaged_samples;
+    /* In a snapshot, a sample leads nowhere because it was being written, and is not lost. */
+    run.losses[LOSS_DAMAGED] = raw_is_snapshot(reader) ? 0 : reader->damaged_samples;
     /* A turn frees room and clears the header's word, but the ended generation was still full. */
     if (!run.full && (totals->spilled_samples || totals->losses[LOSS_FULL]))
         run.full = FULL_SIZE_LIMIT;
@@ -199,8 +200,7 @@ bool read_raw(struct input *input, struct profile *profile)
         .processes = g_array_new(false, false, sizeof(struct raw_process)),
         .threads = g_array_new(false, false, sizeof(struct raw_thread)),
     };
-    /* A live recording is read as it stood at this moment. Whatever a sample of before then refers
-     * to was published before the header is copied, so one walk finds it. */
+    /* A live recording is read as it stood at this moment. */
     uint64_t now_ns = monotonic_ns();
     if (!read_header(&reader) || !raw_walk_blocks(&reader))
         return false;
@@ -212,6 +212,7 @@ bool read_raw(struct input *input, struct profile *profile)
     raw_add_tasks(&reader);
 
     g_autoptr(GArray) sample_blocks = list_sample_blocks(&reader);
+    /* Those samples may lead to nodes that were published after the walk had passed them. */
     if (input->live && !raw_walk_blocks(&reader))
         return false;
     if (!raw_add_samples(&reader, sample_blocks) || !raw_add_zones(&reader))

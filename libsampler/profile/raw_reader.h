@@ -48,9 +48,9 @@ struct raw_reader {
 
 struct raw_process {
     struct raw_block block;
-    struct process_block record;
     uint64_t end_ns; /* by its own word or its successor's start; 0 if unknown */
     uint32_t row;    /* in the profile, or NO_INDEX */
+    struct process_block record;
 };
 
 struct raw_thread {
@@ -72,6 +72,12 @@ static inline struct raw_target *raw_target(const struct raw_reader *reader, rec
 {
     bool found = ref < reader->file.size / RECORDING_REF_UNIT && reader->targets[ref].kind == kind;
     return found ? &reader->targets[ref] : NULL;
+}
+
+/* Whether the generation that is read is still going on. */
+static inline bool raw_is_snapshot(const struct raw_reader *reader)
+{
+    return reader->input->live && !reader->input->options.previous_generation;
 }
 
 /* A CLOCK_MONOTONIC time as a place on the run's timeline. */

@@ -76,7 +76,7 @@ static void add_block(struct raw_reader *reader, const struct raw_block *block)
 {
     /* The next generation's blocks hold only the ends of waits that began in this one. */
     bool only_waits = block->head.generation != reader->generation;
-    bool is_snapshot = reader->input->live && !reader->input->options.previous_generation;
+    bool is_snapshot = raw_is_snapshot(reader);
     struct raw_thread *thread = NULL;
     struct sample_record record;
     struct cursor records = raw_records(reader, block, sizeof(struct block), sizeof record);
@@ -184,8 +184,7 @@ static void add_spilled_counts(struct raw_reader *reader)
         }
         input_touch(reader->input, block->head.size);
     }
-    if (!reader->input->live)
-        reader->damaged_samples += reader->totals.spilled_samples - spill.samples;
+    reader->damaged_samples += reader->totals.spilled_samples - spill.samples;
 }
 
 /* Growing is doubling, so the next step costs about as much again as the tables hold. */

@@ -222,9 +222,8 @@ static void add_unanswered_launches(struct raw_reader *reader, const GArray *lis
             continue;
         }
         bool in_generation = entry->time_ns >= reader->start_ns && entry->time_ns <= reader->end_ns;
-        bool may_yet_answer = reader->input->live && !reader->header.end_ns &&
-                              !reader->input->options.previous_generation &&
-                              reader->end_ns - entry->time_ns < LAUNCH_GRACE_NS;
+        bool may_yet_answer =
+            raw_is_snapshot(reader) && reader->end_ns - entry->time_ns < LAUNCH_GRACE_NS;
         if (!answered && in_generation && !may_yet_answer)
             add_unsampled(reader, entry);
     }
