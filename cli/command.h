@@ -35,7 +35,7 @@ struct command_option {
     enum option_kind kind;
     void *value;
     const char *argument; /* as help shows it, such as "FILE"; NULL if it takes none */
-    const char *help;     /* a phrase, without a full stop */
+    const char *help;     /* a phrase with a capital and no full stop */
 };
 
 struct command_example {
@@ -58,7 +58,7 @@ struct invocation {
 
 struct command {
     const char *name;
-    const char *summary;     /* a phrase, without a full stop */
+    const char *summary;     /* a phrase with a capital and no full stop */
     const char *synopsis;    /* of the operands, such as "[FILE...]" */
     const char *description; /* sentences, unwrapped; "\n" parts paragraphs */
     enum operands operands;

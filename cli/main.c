@@ -5,6 +5,7 @@
 
 #include <signal.h>
 #include <string.h>
+#include <unistd.h>
 
 static int invoke(const struct command *command, int count, char **words)
 {
@@ -43,8 +44,21 @@ static int dispatch(int count, char **words)
     return command ? invoke(command, count, words) : unknown_command(words[0]);
 }
 
+/* GLib aborts when memory runs out, as under ulimit -v. That is a failure, but no crash. */
+static void on_fatal_error(const char *domain, GLogLevelFlags level, const char *message,
+                           void *data)
+{
+    if (strstr(message, "failed to allocate")) {
+        fputs("sprof: out of memory; raise the limit (ulimit -v), or use a larger machine\n",
+              stderr);
+        _exit(STATUS_FAILED);
+    }
+    g_log_default_handler(domain, level, message, data);
+}
+
 int main(int argc, char **argv)
 {
+    g_log_set_handler("GLib", G_LOG_LEVEL_ERROR | G_LOG_FLAG_FATAL, on_fatal_error, NULL);
     int status = dispatch(argc - 1, argv + 1);
     progress_end();
     return stdout_finish() || status != STATUS_OK ? status : STATUS_FAILED;

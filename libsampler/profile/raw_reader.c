@@ -116,6 +116,9 @@ static void find_end(struct raw_reader *reader, uint64_t now_ns)
     else
         extend_to_last_record(reader);
     reader->end_active_ns = active_clock_ns(&reader->header, reader->end_ns);
+    uint64_t last_ns = reader->input->options.last_ns;
+    if (last_ns && reader->end_ns - reader->start_ns > last_ns)
+        reader->start_ns = reader->end_ns - last_ns;
 }
 
 struct timed_block {
@@ -138,6 +141,9 @@ static GArray *list_sample_blocks(struct raw_reader *reader)
         const struct raw_block *block = &g_array_index(reader->blocks, struct raw_block, i);
         if (block->head.kind != BLOCK_SAMPLES ||
             block->head.generation - reader->generation > next_too)
+            continue;
+        if (reader->input->options.last_ns &&
+            sample_at(reader, block, true).time_ns < reader->start_ns)
             continue;
         struct timed_block entry = {sample_at(reader, block, false).time_ns, *block};
         g_array_append_val(timed, entry);

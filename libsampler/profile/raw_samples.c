@@ -90,6 +90,8 @@ static void add_block(struct raw_reader *reader, const struct raw_block *block)
         if (running ? only_waits || (later && is_snapshot)
                     : later && record.time_ns - reader->end_ns >= record.weight_ns)
             continue;
+        if (reader->input->options.last_ns && record.time_ns < reader->start_ns)
+            continue;
         thread = thread ? thread : raw_thread(reader, block->head.owner);
         (running ? add_sample : add_wait)(reader, thread, record);
     }
