@@ -92,6 +92,10 @@ void view_destroy(struct view *view);
 typedef struct view view;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(view, view_destroy)
 
+/* Merges every recursive call into the outermost call of its function, as RECURSION_FOLD does.
+ * Renumbers the nodes. */
+void view_fold_recursion(struct view *view);
+
 /* Applies --min-count, --min-percent, --noise-floor and --max-depth, for outputs that do not trim
  * as they print. What is cut stays counted, in one FRAME_OMITTED child. Renumbers the nodes. */
 void view_trim(struct view *view);
