@@ -79,10 +79,10 @@ static int write_view(const struct format *format, const struct view *view,
                       struct destination *destination)
 {
     static char buffer[1 << 16]; /* stdio's own would make a system call for every 4 KiB */
+    setvbuf(destination->stream, buffer, _IOFBF, sizeof buffer);
     FILE *out = format->compressed ? gzip_stream(destination->stream) : destination->stream;
     if (!out)
         return fail("there is no memory left to compress the output");
-    setvbuf(out, buffer, _IOFBF, sizeof buffer);
     if (!isatty(fileno(destination->stream)))
         progress_begin("Exporting");
     format->write(view, out);

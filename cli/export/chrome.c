@@ -4,15 +4,19 @@
 #include "cli/export/json_stream.h"
 #include "cli/export/labels.h"
 #include "cli/export/timeline.h"
+#include "cli/messages.h"
+#include "report/text.h"
 
-enum { MICROSECOND_DIGITS = 3 };
+enum { MICROSECOND_DIGITS = 3, SLICES_FOR_A_BROWSER = 5000000 };
 
+/* Slices come by the million, so the members that they share are put into text only once. */
 struct writer {
     const struct view *view;
     json_stream *json;
     struct timeline *timeline;
-    char **frame_labels;
-    uint32_t pid, tid; /* of the events being written */
+    char **frame_members, **zone_members;
+    char row_members[sizeof "\"pid\":4294967295,\"tid\":4294967295"];
+    uint64_t slice_count;
 };
 
 /* A sample's place in the chart. */
@@ -22,20 +26,20 @@ struct column {
     uint32_t continued; /* how many frames go on from the column before */
 };
 
-static void open_event(const struct writer *writer, const char *phase, const char *category,
-                       const char *name)
+static void turn_into_members(char **label, const char *category)
 {
-    json_open_object(writer->json, NULL);
-    json_put_text(writer->json, "name", name);
-    json_put_text(writer->json, "cat", category);
-    json_put_text(writer->json, "ph", phase);
-    json_put_integer(writer->json, "pid", writer->pid);
-    json_put_integer(writer->json, "tid", writer->tid);
+    g_autofree char *name = json_quote(*label);
+    g_free(*label);
+    *label = g_strdup_printf("\"name\":%s,\"cat\":\"%s\",\"ph\":\"X\"", name, category);
 }
 
 static void put_name(const struct writer *writer, const char *kind, const char *name)
 {
-    open_event(writer, "M", "__metadata", kind);
+    json_open_object(writer->json, NULL);
+    json_put_text(writer->json, "name", kind);
+    json_put_text(writer->json, "cat", "__metadata");
+    json_put_text(writer->json, "ph", "M");
+    json_put_literal(writer->json, NULL, writer->row_members);
     json_put_integer(writer->json, "ts", 0);
     json_open_object(writer->json, "args");
     json_put_label(writer->json, "name", name);
@@ -43,13 +47,22 @@ static void put_name(const struct writer *writer, const char *kind, const char *
     json_close(writer->json);
 }
 
-static void put_slice(const struct writer *writer, const char *category, const char *label,
-                      uint64_t start_ns, uint64_t duration_ns)
+static void begin_row(struct writer *writer, uint32_t pid, uint32_t tid, const char *name)
 {
-    open_event(writer, "X", category, label);
+    snprintf(writer->row_members, sizeof writer->row_members, "\"pid\":%u,\"tid\":%u", pid, tid);
+    put_name(writer, "thread_name", name);
+}
+
+static void put_slice(struct writer *writer, const char *members, uint64_t start_ns,
+                      uint64_t duration_ns)
+{
+    json_open_object(writer->json, NULL);
+    json_put_literal(writer->json, NULL, members);
+    json_put_literal(writer->json, NULL, writer->row_members);
     json_put_decimal(writer->json, "ts", start_ns, MICROSECOND_DIGITS);
     json_put_decimal(writer->json, "dur", duration_ns, MICROSECOND_DIGITS);
     json_close(writer->json);
+    writer->slice_count++;
 }
 
 static uint32_t frames_in_common(const struct view *view, uint32_t one, uint32_t other)
@@ -85,7 +98,7 @@ static struct column *lay_out_columns(const struct writer *writer, const struct 
 }
 
 /* The slices that start at a column, outermost first: readers nest equal slices in that order. */
-static void put_column(const struct writer *writer, const struct column *column, GArray *stack,
+static void put_column(struct writer *writer, const struct column *column, GArray *stack,
                        GArray *ends)
 {
     view_stack(writer->view, column->node, stack);
@@ -96,15 +109,12 @@ static void put_column(const struct writer *writer, const struct column *column,
             last++;
         g_array_index(ends, uint64_t, depth) = last->end_ns;
     }
-    for (guint depth = column->continued; depth < stack->len; depth++) {
-        uint32_t frame = g_array_index(stack, uint32_t, depth);
-        put_slice(writer, VIEW_AT(writer->view, frame, frame)->user ? "user" : "library",
-                  writer->frame_labels[frame], column->start_ns,
-                  g_array_index(ends, uint64_t, depth) - column->start_ns);
-    }
+    for (guint depth = column->continued; depth < stack->len; depth++)
+        put_slice(writer, writer->frame_members[g_array_index(stack, uint32_t, depth)],
+                  column->start_ns, g_array_index(ends, uint64_t, depth) - column->start_ns);
 }
 
-static void put_samples(const struct writer *writer, const struct track *track)
+static void put_samples(struct writer *writer, const struct track *track)
 {
     g_autofree struct column *columns = lay_out_columns(writer, track);
     g_autoptr(GArray) stack = g_array_new(FALSE, FALSE, sizeof(uint32_t));
@@ -113,39 +123,46 @@ static void put_samples(const struct writer *writer, const struct track *track)
         put_column(writer, &columns[i], stack, ends);
 }
 
-static void put_track(struct writer *writer, const struct track *track, char **zone_labels)
+static void put_track(struct writer *writer, const struct track *track, bool name_process)
 {
     const struct profile *profile = writer->view->profile;
     const struct profile_thread *thread = PROFILE_AT(profile, thread, track->thread);
-    writer->tid = track->tid;
-    if (writer->pid != track->pid) {
+    begin_row(writer, track->pid, track->tid, thread->name);
+    if (name_process) {
         g_autofree char *process = label_process(profile, thread->process);
-        writer->pid = track->pid;
         put_name(writer, "process_name", process);
     }
-    put_name(writer, "thread_name", thread->name);
     for (guint i = 0; i < track->zones->len; i++) {
         const struct profile_zone_event *zone = track_zone(writer->timeline, track, i);
-        put_slice(writer, "zone", zone_labels[zone->zone], zone->start_ns, zone->duration_ns);
+        put_slice(writer, writer->zone_members[zone->zone], zone->start_ns, zone->duration_ns);
     }
     /* The slices of one row must nest, and sampled frames do not nest with zones. */
     if (track->zones->len && track->events->len) {
         g_autofree char *name = g_strconcat(thread->name ?: "", " (samples)", NULL);
-        writer->tid = timeline_spare_id(writer->timeline);
-        put_name(writer, "thread_name", name);
+        begin_row(writer, track->pid, timeline_spare_id(writer->timeline), name);
     }
     put_samples(writer, track);
 }
 
 void export_chrome(const struct view *view, FILE *out)
 {
+    g_auto(GStrv) frames = label_frames(view);
+    for (uint32_t i = 0; frames[i]; i++)
+        turn_into_members(&frames[i], VIEW_AT(view, frame, i)->user ? "user" : "library");
+    g_auto(GStrv) zones = label_zones(view->profile);
+    for (uint32_t i = 0; zones[i]; i++)
+        turn_into_members(&zones[i], "zone");
+
     g_auto(json_stream) json = json_stream_start(out);
     g_autoptr(Timeline) timeline = timeline_create(view);
-    g_auto(GStrv) frame_labels = label_frames(view);
-    g_auto(GStrv) zone_labels = label_zones(view->profile);
-    struct writer writer = {view, &json, timeline, frame_labels, 0, 0};
+    struct writer writer = {view, &json, timeline, frames, zones, "", 0};
+    struct track **tracks = (struct track **)timeline->tracks->pdata;
     json_open_object(&json, NULL);
     json_open_array(&json, "traceEvents");
     for (guint i = 0; i < timeline->tracks->len; i++)
-        put_track(&writer, timeline->tracks->pdata[i], zone_labels);
+        put_track(&writer, tracks[i], i == 0 || tracks[i - 1]->pid != tracks[i]->pid);
+    if (writer.slice_count > SLICES_FOR_A_BROWSER)
+        note("this trace has %s slices, which may be more than a browser can open; narrow it with "
+             "--time, --thread, --mine or --max-depth, or use --format firefox",
+             text_count(writer.slice_count).text);
 }

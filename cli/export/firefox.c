@@ -128,13 +128,14 @@ static void put_samples(const struct writer *writer, const struct track *track)
     const struct view_event *samples = (const struct view_event *)cut->data;
     firefox_open_table(json, "samples", cut->len);
     FIREFOX_COLUMN(json, "stack", i, cut->len)
-        json_put_integer(json, NULL, node_of_event(writer->view, &samples[i]));
+    json_put_integer(json, NULL, node_of_event(writer->view, &samples[i]));
     FIREFOX_COLUMN(json, "time", i, cut->len)
-        put_time(json, NULL, samples[i].time_ns);
+    put_time(json, NULL, samples[i].time_ns);
     FIREFOX_COLUMN(json, "threadCPUDelta", i, cut->len)
-        json_put_integer(json, NULL, cpu_time_of(writer->view, &samples[i]));
+    json_put_integer(json, NULL, cpu_time_of(writer->view, &samples[i]));
     json_put_text(json, "weightType", writer->counts_samples ? "samples" : "tracing-ms");
-    FIREFOX_COLUMN(json, "weight", i, cut->len) {
+    FIREFOX_COLUMN(json, "weight", i, cut->len)
+    {
         if (writer->counts_samples)
             json_put_integer(json, NULL, samples[i].amount.samples);
         else
@@ -148,22 +149,25 @@ static void put_markers(const struct writer *writer, const struct track *track)
     json_stream *json = writer->json;
     uint32_t count = track->zones->len;
     firefox_open_table(json, "markers", count);
-    FIREFOX_COLUMN(json, "name", i, count) {
+    FIREFOX_COLUMN(json, "name", i, count)
+    {
         uint32_t zone = track_zone(writer->timeline, track, i)->zone;
         const char *name = PROFILE_AT(writer->view->profile, zone, zone)->name;
         json_put_integer(json, NULL, number_text(writer->strings, name ?: ""));
     }
     FIREFOX_COLUMN(json, "startTime", i, count)
-        put_time(json, NULL, track_zone(writer->timeline, track, i)->start_ns);
-    FIREFOX_COLUMN(json, "endTime", i, count) {
+    put_time(json, NULL, track_zone(writer->timeline, track, i)->start_ns);
+    FIREFOX_COLUMN(json, "endTime", i, count)
+    {
         const struct profile_zone_event *zone = track_zone(writer->timeline, track, i);
         put_time(json, NULL, zone->start_ns + zone->duration_ns);
     }
     FIREFOX_COLUMN(json, "phase", i, count)
-        json_put_integer(json, NULL, INTERVAL_MARKER);
+    json_put_integer(json, NULL, INTERVAL_MARKER);
     FIREFOX_COLUMN(json, "category", i, count)
-        json_put_integer(json, NULL, CATEGORY_ZONE);
-    FIREFOX_COLUMN(json, "data", i, count) {
+    json_put_integer(json, NULL, CATEGORY_ZONE);
+    FIREFOX_COLUMN(json, "data", i, count)
+    {
         json_open_object(json, NULL);
         json_put_text(json, "type", MARKER_TYPE);
         json_put_text(json, "name",

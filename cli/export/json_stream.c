@@ -23,7 +23,7 @@ void json_stream_end(json_stream *json)
     g_hash_table_unref(json->encoded);
 }
 
-/* Most pieces are a few bytes long, and putc_unlocked is inline where fputs is a call. */
+/* Keys are a few bytes long, and putc_unlocked is inline where fputs is a call. */
 static void emit(json_stream *json, const char *text)
 {
     for (; *text; text++)
@@ -74,10 +74,10 @@ void json_close(json_stream *json)
 void json_put_literal(json_stream *json, const char *key, const char *literal)
 {
     begin_value(json, key);
-    emit(json, literal);
+    fputs_unlocked(literal, json->out);
 }
 
-static char *encode(const char *text)
+char *json_quote(const char *text)
 {
     g_autofree char *valid = g_utf8_make_valid(text, -1);
     json_auto_t *string = json_string(valid);
@@ -92,7 +92,7 @@ void json_put_text(json_stream *json, const char *key, const char *text)
 {
     const char *encoded = text ? g_hash_table_lookup(json->encoded, text) : "null";
     if (!encoded) {
-        char *fresh = encode(text);
+        char *fresh = json_quote(text);
         g_hash_table_insert(json->encoded, g_strdup(text), fresh);
         encoded = fresh;
     }
@@ -118,7 +118,9 @@ static void emit_digits(json_stream *json, uint64_t value, int at_least)
 
 void json_put_integer(json_stream *json, const char *key, int64_t value)
 {
-    json_put_literal(json, key, value < 0 ? "-" : "");
+    begin_value(json, key);
+    if (value < 0)
+        putc_unlocked('-', json->out);
     emit_digits(json, value < 0 ? -(uint64_t)value : (uint64_t)value, 1);
 }
 

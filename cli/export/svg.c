@@ -1,5 +1,6 @@
 /* A flame graph as a picture: no script and no outside resource, so it shows wherever an image
- * does. Widths are time, and each box has a tooltip. */
+ * does. Widths are time, and each box has a tooltip. The root is at the top, because the other way
+ * up a deep graph would open on a screen of thin spires. */
 #include "cli/export/facts.h"
 #include "cli/export/formats.h"
 #include "cli/export/labels.h"
@@ -29,7 +30,7 @@ static const struct {
 
 struct box {
     const char *label;
-    const struct view_frame *frame; /* NULL for the base */
+    const struct view_frame *frame; /* NULL for the box of all samples */
     uint32_t node, parent, depth;
     struct amount total;
     uint64_t blocked_ns, start_ns;
@@ -38,7 +39,6 @@ struct box {
 struct writer {
     const struct view *view;
     FILE *out;
-    unsigned height;
 };
 
 /* Escapes the strings among its arguments. */
@@ -155,7 +155,7 @@ static void put_box(const struct writer *writer, const struct box *box)
 {
     double x = MARGIN + pixels(writer->view, box->start_ns);
     double width = pixels(writer->view, box->total.weight_ns);
-    unsigned y = writer->height - MARGIN - (box->depth + 1) * ROW;
+    unsigned y = HEADER + box->depth * ROW;
     unsigned shade = (g_str_hash(box->label) * 2654435761U) >> 24;
     put(writer, "<g>");
     put_tooltip(writer, box);
@@ -165,7 +165,7 @@ static void put_box(const struct writer *writer, const struct box *box)
     put(writer, "</g>\n");
 }
 
-static void put_header(const struct writer *writer, bool any_blocked)
+static void put_header(const struct writer *writer, unsigned height, bool any_blocked)
 {
     g_autofree char *command = label_profile(writer->view->profile);
     g_autofree char *total = label_total(writer->view);
@@ -176,7 +176,7 @@ static void put_header(const struct writer *writer, bool any_blocked)
         "<style>.title{font-weight:bold} .note{fill:#59636e} .name{pointer-events:none} "
         "g:hover rect{stroke:#1f2328}</style>\n"
         "<rect width=\"100%%\" height=\"100%%\" fill=\"#fff\"/>\n",
-        WIDTH, writer->height, WIDTH, writer->height);
+        WIDTH, height, WIDTH, height);
     put_text(writer, "title", MARGIN, MARGIN + BASELINE, GRAPH_WIDTH, command);
     unsigned y = MARGIN + ROW + BASELINE, entries = any_blocked ? 3 : 2;
     put_text(writer, "note", MARGIN, y, GRAPH_WIDTH, total);
@@ -194,8 +194,9 @@ void export_svg(const struct view *view, FILE *out)
     g_auto(GStrv) labels = label_frames(view);
     g_autoptr(GArray) boxes = lay_out_boxes(view, labels);
     unsigned rows = g_array_index(boxes, struct box, boxes->len - 1).depth + 1;
-    struct writer writer = {view, out, HEADER + rows * ROW + MARGIN};
-    put_header(&writer, g_array_index(boxes, struct box, 0).blocked_ns > 0);
+    struct writer writer = {view, out};
+    put_header(&writer, HEADER + rows * ROW + MARGIN,
+               g_array_index(boxes, struct box, 0).blocked_ns > 0);
     for (guint i = 0; i < boxes->len; i++)
         put_box(&writer, &g_array_index(boxes, struct box, i));
     put(&writer, "</svg>\n");
