@@ -1,6 +1,7 @@
 #include "cli/arguments.h"
 
 #include "format/settings.h"
+#include "report/patterns.h"
 
 #include <getopt.h>
 #include <math.h>
@@ -76,6 +77,17 @@ static bool store_setting(const struct command_option *option, const char *text,
     return false;
 }
 
+static bool store_pattern(const struct command_option *option, const char *text, GError **error)
+{
+    GPtrArray **patterns = option->value;
+    if (!*patterns)
+        *patterns = patterns_create();
+    if (patterns_add(*patterns, text, error))
+        return true;
+    g_prefix_error(error, "--%s '%s': ", option->name, text);
+    return false;
+}
+
 static bool store(const struct command_option *option, const char *text, struct view_options *view,
                   GError **error)
 {
@@ -96,6 +108,8 @@ static bool store(const struct command_option *option, const char *text, struct 
     case OPTION_DURATION:
         return (parse_duration(text, option->value) && *(uint64_t *)option->value > 0) ||
                refuse_value(option, "a time with its unit, such as 250ms, 2s or 5m", text, error);
+    case OPTION_PATTERNS:
+        return store_pattern(option, text, error);
     case OPTION_SETTING:
         return store_setting(option, text, error);
     default:

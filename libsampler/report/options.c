@@ -279,7 +279,7 @@ const struct view_option view_option_table[] = {
     {"callers", "RE", "Show the callers and callees of the functions that match",
      VIEW_OPTION_LAYOUT, parse_callers},
     {"idle", NULL, "Count the waits of idle pool threads like any other wall time",
-     VIEW_OPTION_LAYOUT, parse_idle},
+     VIEW_OPTION_IDLE, parse_idle},
     {"all", NULL, "Show system and library frames", VIEW_OPTION_WHOSE, parse_all},
     {"mine", NULL, "Fold system and library frames into the lines that call them",
      VIEW_OPTION_WHOSE, parse_mine},

@@ -14,8 +14,7 @@ enum {
     MOST_IDLE_POOLS = 3,
 };
 
-static void print_sentence(const char *text, enum ink ink, const struct text_style *style,
-                           FILE *out)
+void sentence_print(const char *text, enum ink ink, const struct text_style *style, FILE *out)
 {
     if (!text || !out)
         return;
@@ -27,7 +26,7 @@ static void print_sentence(const char *text, enum ink ink, const struct text_sty
     line_print(line, out);
 }
 
-static void print_totals(const struct profile *profile, const struct text_style *style, FILE *out)
+void report_print_totals(const struct profile *profile, const struct text_style *style, FILE *out)
 {
     struct profile_summary summary = profile_summarize(profile);
     g_autofree char *title = heading_title(profile);
@@ -42,29 +41,29 @@ static void print_totals(const struct profile *profile, const struct text_style 
         text_width(safe_title) > room ? memrchr(safe_title, '/', program_length) : NULL;
     text_append_cut(line, slash ? slash + 1 : safe_title, MIN(room, style->width - 1), style);
     g_string_append_printf(line, ": %s", totals);
-    print_sentence(line->str, INK_BOLD, style, out);
-    print_sentence(usage, INK_PLAIN, style, out);
+    sentence_print(line->str, INK_BOLD, style, out);
+    sentence_print(usage, INK_PLAIN, style, out);
 }
 
-static void print_legend(const struct view *view, const struct text_style *style, FILE *out)
+void report_print_legend(const struct view *view, const struct text_style *style, FILE *out)
 {
     if (view->folded)
-        print_sentence(
+        sentence_print(
             "Library frames are folded into the lines that call them (--all shows them).", INK_DIM,
             style, out);
     if (view->unfolded)
-        print_sentence("Most samples have no named frame of yours, so library frames are shown "
+        sentence_print("Most samples have no named frame of yours, so library frames are shown "
                        "unfolded (--mine folds them).",
                        INK_DIM, style, out);
     if (view->recursion_folded)
-        print_sentence(
+        sentence_print(
             "Recursive calls are merged into the outermost (--recursion keep shows them).", INK_DIM,
             style, out);
     if (view->options->layout == LAYOUT_INVERTED)
-        print_sentence("Inverted: below each row are its callers.", INK_DIM, style, out);
+        sentence_print("Inverted: below each row are its callers.", INK_DIM, style, out);
 }
 
-static void print_idle(const struct view *view, const GArray *pools, const struct text_style *style,
+void report_print_idle(const struct view *view, const GArray *pools, const struct text_style *style,
                        FILE *out)
 {
     if (pools->len == 0)
@@ -77,7 +76,7 @@ static void print_idle(const struct view *view, const GArray *pools, const struc
                         "(--idle counts them).",
                         text_count(sum.samples).text, text_duration(sum.weight_ns).text);
     fputc('\n', out);
-    print_sentence(title, INK_DIM, style, out);
+    sentence_print(title, INK_DIM, style, out);
     g_autoptr(GString) line = g_string_new(NULL);
     for (uint32_t i = 0; i < MIN(pools->len, MOST_IDLE_POOLS); i++) {
         const struct idle_pool *pool = &g_array_index(pools, struct idle_pool, i);
@@ -92,7 +91,7 @@ static void print_idle(const struct view *view, const GArray *pools, const struc
     }
 }
 
-static void print_remedies(const struct view *view, const struct text_style *style, FILE *out,
+void report_print_remedies(const struct view *view, const struct text_style *style, FILE *out,
                            FILE *notes)
 {
     g_autoptr(GPtrArray) remedies = remedies_of(view);
@@ -106,7 +105,7 @@ static void print_remedies(const struct view *view, const struct text_style *sty
     else
         fflush(out);
     for (uint32_t i = 0; i < remedies->len; i++)
-        print_sentence(remedies->pdata[i], INK_YELLOW, &of_notes, notes);
+        sentence_print(remedies->pdata[i], INK_YELLOW, &of_notes, notes);
 }
 
 static void print_hottest(const struct view *view, const struct text_style *style, FILE *out)
@@ -150,7 +149,7 @@ static void print_no_match(const struct view *view, const struct text_style *sty
     g_autofree char *text = g_strdup_printf("No sampled function matches --callers '%s'; 'sprof "
                                             "report --flat --all' lists the functions.",
                                             patterns);
-    print_sentence(text, INK_PLAIN, style, notes);
+    sentence_print(text, INK_PLAIN, style, notes);
 }
 
 uint64_t report_print(const struct profile *profile, const struct view_options *options,
@@ -164,28 +163,28 @@ uint64_t report_print(const struct profile *profile, const struct view_options *
         fitted.width = NO_WIDTH_LIMIT;
 
     g_autoptr(view) shown = view_create(profile, &for_text);
-    print_totals(profile, &fitted, out);
+    report_print_totals(profile, &fitted, out);
     if (shown->total.samples == 0) {
-        print_remedies(shown, &fitted, out, notes);
+        report_print_remedies(shown, &fitted, out, notes);
         return 0;
     }
     g_autoptr(GArray) idle_pools = view_set_idle_aside(shown);
     g_autofree char *selection = heading_selection(shown);
-    print_sentence(selection, INK_PLAIN, &fitted, out);
+    sentence_print(selection, INK_PLAIN, &fitted, out);
     g_autoptr(GArray) rows = rows_of_layout(shown);
     if (rows->len == 0) {
         fflush(out);
         print_no_match(shown, &fitted, notes);
         return 0;
     }
-    print_legend(shown, &fitted, out);
+    report_print_legend(shown, &fitted, out);
     fputc('\n', out);
     row_table_print(shown, rows, &fitted, out);
-    print_idle(shown, idle_pools, &fitted, out);
+    report_print_idle(shown, idle_pools, &fitted, out);
     if (notes == out)
-        print_remedies(shown, &fitted, out, notes);
+        report_print_remedies(shown, &fitted, out, notes);
     print_hottest(shown, &fitted, out);
     if (notes != out)
-        print_remedies(shown, &fitted, out, notes);
+        report_print_remedies(shown, &fitted, out, notes);
     return shown->total.samples;
 }

@@ -12,3 +12,14 @@
  * left in the streams' error flags. */
 uint64_t report_print(const struct profile *profile, const struct view_options *options,
                       const struct text_style *style, FILE *out, FILE *notes);
+
+/* Parts of a report, for other listings of a view. `pools` are from report/idle.h. */
+void report_print_totals(const struct profile *profile, const struct text_style *style, FILE *out);
+void report_print_legend(const struct view *view, const struct text_style *style, FILE *out);
+void report_print_idle(const struct view *view, const GArray *pools, const struct text_style *style,
+                       FILE *out);
+void report_print_remedies(const struct view *view, const struct text_style *style, FILE *out,
+                           FILE *notes);
+
+/* Makes text safe, and wraps it to the width. Does nothing if `text` or `out` is NULL. */
+void sentence_print(const char *text, enum ink ink, const struct text_style *style, FILE *out);

@@ -100,6 +100,9 @@ void view_fold_recursion(struct view *view);
  * as they print. What is cut stays counted, in one FRAME_OMITTED child. Renumbers the nodes. */
 void view_trim(struct view *view);
 
+/* Takes the traces for which `dropped` is true out of the view and its total. */
+void view_drop_traces(struct view *view, const bool *dropped);
+
 /* Whether a row is under the floors that the options give, or under 1% if they give none. */
 bool view_is_below_floor(const struct view *view, struct amount row, struct amount parent);
 

@@ -29,6 +29,3 @@ void node_builder_finish(struct node_builder *builder, struct view *view,
 
 /* Gives the view's traces their stacks, and drops those that the stack options do not select. */
 void view_build_stacks(struct view *view);
-
-/* Takes the traces for which `dropped` is true out of the view and its total. */
-void view_drop_traces(struct view *view, const bool *dropped);

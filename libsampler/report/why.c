@@ -198,3 +198,15 @@ void why_append_states(GString *out, const uint64_t state_ns[THREAD_STATES])
             g_string_append_printf(out, " %.0f%%", shares[i].percent);
     }
 }
+
+char *why_describe(const struct why *why, int width, const struct text_style *style)
+{
+    GString *out = g_string_new(NULL);
+    if (why->state_ns[STATE_RUNNING] < why->self.weight_ns + why->folded.weight_ns) {
+        g_string_append_c(out, '[');
+        why_append_states(out, why->state_ns);
+        g_string_append(out, "] ");
+    }
+    why_append_callees(out, why, width - text_width(out->str), style);
+    return g_strchomp(g_string_free(out, false));
+}
