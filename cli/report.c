@@ -12,11 +12,7 @@ static int report_main(const struct invocation *invocation)
     if (!profile)
         return STATUS_FAILED;
     struct text_style style = text_style_of(stdout);
-    FILE *out = paged_stdout();
-    /* A pager would hide what goes to the same terminal by way of stderr. */
-    bool share_terminal = terminal_of(stdout).is_terminal && terminal_of(stderr).is_terminal;
-    uint64_t shown =
-        report_print(profile, invocation->view, &style, out, share_terminal ? out : stderr);
+    uint64_t shown = report_print(profile, invocation->view, &style, paged_stdout(), paged_notes());
     profile_destroy(profile);
     return shown ? STATUS_OK : STATUS_FAILED;
 }

@@ -19,6 +19,12 @@ FILE *paged_stdout(void)
     return paged ?: stdout;
 }
 
+FILE *paged_notes(void)
+{
+    return terminal_of(stdout).is_terminal && terminal_of(stderr).is_terminal ? paged_stdout()
+                                                                              : stderr;
+}
+
 static bool fits_on_screen(void)
 {
     unsigned lines = 0;

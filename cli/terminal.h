@@ -9,6 +9,9 @@
  * and the text is longer than the screen. Ask terminal_of(stdout) how to format it. */
 FILE *paged_stdout(void);
 
+/* Where notes on that text go: after it if they share a terminal, or a pager would hide them. */
+FILE *paged_notes(void);
+
 /* main calls this after every command: it shows the paged text, and flushes stdout. Returns false,
  * with a message printed, if any write to stdout failed, so commands need not check theirs. */
 bool stdout_finish(void);

@@ -152,15 +152,21 @@ static void print_no_match(const struct view *view, const struct text_style *sty
     sentence_print(text, INK_PLAIN, style, notes);
 }
 
-uint64_t report_print(const struct profile *profile, const struct view_options *options,
-                      const struct text_style *style, FILE *out, FILE *notes)
+struct text_style report_style(const struct view_options *options, const struct text_style *style)
 {
-    struct view_options for_text = options_for_text(options);
     struct text_style fitted = *style;
     if (options->width)
         fitted.width = options->width;
     else if (style->width <= 0 || options->full_names)
         fitted.width = NO_WIDTH_LIMIT;
+    return fitted;
+}
+
+uint64_t report_print(const struct profile *profile, const struct view_options *options,
+                      const struct text_style *style, FILE *out, FILE *notes)
+{
+    struct view_options for_text = options_for_text(options);
+    struct text_style fitted = report_style(options, style);
 
     g_autoptr(view) shown = view_create(profile, &for_text);
     report_print_totals(profile, &fitted, out);

@@ -13,7 +13,10 @@
 uint64_t report_print(const struct profile *profile, const struct view_options *options,
                       const struct text_style *style, FILE *out, FILE *notes);
 
-/* Parts of a report, for other listings of a view. `pools` are from report/idle.h. */
+/* The style with the width that the options ask for, which is never 0. */
+struct text_style report_style(const struct view_options *options, const struct text_style *style);
+
+/* Parts of a report, in that style, for other listings. `pools` are from report/idle.h. */
 void report_print_totals(const struct profile *profile, const struct text_style *style, FILE *out);
 void report_print_legend(const struct view *view, const struct text_style *style, FILE *out);
 void report_print_idle(const struct view *view, const GArray *pools, const struct text_style *style,
