@@ -56,7 +56,7 @@ static bool show_in_pager(void)
     return !WIFEXITED(status) || WEXITSTATUS(status) != STATUS_NOT_FOUND;
 }
 
-bool stdout_finish(void)
+void paged_finish(void)
 {
     if (paged) {
         fclose(g_steal_pointer(&paged));
@@ -64,6 +64,11 @@ bool stdout_finish(void)
             fwrite(paged_text, 1, paged_size, stdout);
         free(g_steal_pointer(&paged_text));
     }
+}
+
+bool stdout_finish(void)
+{
+    paged_finish();
     errno = 0;
     if (fflush(stdout) == 0 && !ferror(stdout))
         return true;

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "cli/diff/noise.h"
+#include "profile/summary.h"
 #include "report/view.h"
 #include "symbols/sources.h"
 
@@ -14,6 +15,7 @@
 struct compared_side {
     struct view *view; /* both views fold library frames, or neither does */
     struct view_options options;
+    struct profile_summary summary;
     struct sources *sources;
     uint32_t *batch_of_run; /* for each run of the profile */
     /* For each frame of the view, its row in the comparison's tables. Two frames, of either side,
@@ -21,25 +23,30 @@ struct compared_side {
     uint32_t *function_of_frame, *line_of_frame;
 };
 
-/* In both tables, `frame` is one of the side's frames that stand for the row, or NO_INDEX. Own time
+/* In both tables, `frame` is the hottest of the side's frames in the row, or NO_INDEX. Own time
  * includes the library frames that were folded into the row. */
 struct compared_function {
     const char *name;
+    const char *former_name; /* if it was renamed, else NULL */
+    bool pooled;             /* the row is all of a module's code that could not be matched */
     uint32_t frame[SIDES];
+    uint32_t first_line, line_count; /* its rows in the line table */
     struct change own;
 };
 
 struct compared_line {
     uint32_t function;
     uint32_t frame[SIDES];
-    const char *text; /* of the source, or NULL */
+    bool known; /* else the row is all of the function's code that has no line to match by */
     struct change own;
 };
 
 struct comparison {
     struct compared_side sides[SIDES];
     struct series series[SIDES];
-    struct change total;
+    struct change total, states[THREAD_STATES]; /* of the selected samples */
+    struct change wall;                         /* from start to end */
+    bool idle_left_out;                         /* in wall mode: see report/idle.h */
     GArray *function_table, *line_table;
     GStringChunk *strings;
 };
@@ -50,6 +57,9 @@ struct comparison *comparison_create(const struct profile *before, const struct 
 void comparison_destroy(struct comparison *comparison);
 typedef struct comparison Comparison;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Comparison, comparison_destroy)
+
+/* The functions that have own time on either side, in change_order. The caller frees the array. */
+GPtrArray *comparison_ranked_functions(const struct comparison *comparison);
 
 /* To judge anything else, such as a node of a tree: add up its traces with this, and pass the two
  * tallies to judge_change with comparison->series. */

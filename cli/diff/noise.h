@@ -13,6 +13,9 @@ enum side { BEFORE, AFTER, SIDES };
  * consecutive runs, whose means are nearer to independent. */
 enum { MAX_BATCHES = 8 };
 
+/* Two single runs of one program are taken to differ by up to this much, through the machine. */
+enum { ASSUMED_NOISE_PERCENT = 5 };
+
 /* What the noise on one side depends on. Times are for one run. */
 struct series {
     uint32_t runs;    /* at least 1 */
@@ -44,6 +47,14 @@ struct change judge_change(const struct series series[SIDES], const struct tally
 /* Whether a thing has samples enough that it could be found changed, and so counts as a candidate.
  */
 bool is_candidate(const struct series series[SIDES], const struct tally tallies[SIDES]);
+
+/* For sorting: changes that are beyond noise first, and the larger before the smaller. */
+int change_order(const struct change *a, const struct change *b);
+
+static inline enum side other_side(enum side side)
+{
+    return side == BEFORE ? AFTER : BEFORE;
+}
 
 /* Whether the machine's noise is measured, rather than assumed. */
 static inline bool has_repeats(const struct series series[SIDES])

@@ -1,0 +1,222 @@
+/* sprof diff: what changed between two profiles, and whether by more than noise. */
+#include "cli/command.h"
+#include "cli/diff/print.h"
+#include "cli/diff/wording.h"
+#include "cli/loading.h"
+#include "cli/messages.h"
+#include "cli/page/page.h"
+#include "cli/terminal.h"
+#include "format/settings.h"
+#include "report/remedies.h"
+#include "report/report.h"
+
+enum { STATUS_REGRESSED = 3, MOST_CULPRITS = 5 };
+
+#define DEFAULT_PAGE "sprof-diff.html"
+#pragma weak page_show_comparison
+
+static struct {
+    double fail_above; /* negative unless given */
+    bool html, no_open;
+    const char *page;
+} given = {.fail_above = -1};
+
+static bool is_gate(void)
+{
+    return given.fail_above >= 0;
+}
+
+static bool exceeds_limit(const struct comparison *comparison, const struct change *change)
+{
+    return change->verdict == VERDICT_SLOWER &&
+           100 * change_ns(change) > given.fail_above * comparison->total.ns[BEFORE];
+}
+
+static void name_culprit(const struct comparison *comparison, const char *name,
+                         const struct change *change)
+{
+    note("%s grew by %s (%s of the earlier total), beyond noise and --fail-above %g", name,
+         text_duration(change_ns(change)).text,
+         signed_percent(change_ns(change), comparison->total.ns[BEFORE]).text, given.fail_above);
+}
+
+static int judge(const struct comparison *comparison)
+{
+    unsigned culprits = exceeds_limit(comparison, &comparison->total);
+    if (culprits)
+        name_culprit(comparison, comparison_total_name(comparison), &comparison->total);
+    g_autoptr(GPtrArray) ranked = comparison_ranked_functions(comparison);
+    for (uint32_t i = 0; i < ranked->len; i++) {
+        const struct compared_function *function = ranked->pdata[i];
+        if (exceeds_limit(comparison, &function->own) && culprits++ < MOST_CULPRITS)
+            name_culprit(comparison, function->name, &function->own);
+    }
+    if (culprits)
+        return STATUS_REGRESSED;
+
+    const struct change *total = &comparison->total;
+    if (100 * change_ns(total) > given.fail_above * total->ns[BEFORE])
+        note("%s grew by more than --fail-above %g, but not by more than noise: record both sides "
+             "with more runs (--repeat) to tell",
+             comparison_total_name(comparison), given.fail_above);
+    return STATUS_OK;
+}
+
+/* A remedy that both sides need is given once. */
+static void print_remedies(const struct comparison *comparison, char *const paths[SIDES],
+                           const struct text_style *style, FILE *out)
+{
+    g_autoptr(GPtrArray) earlier = remedies_of(comparison->sides[BEFORE].view);
+    g_autoptr(GPtrArray) later = remedies_of(comparison->sides[AFTER].view);
+    GPtrArray *remedies[SIDES] = {earlier, later};
+    struct text_style of_notes = *style;
+    of_notes.colour &= out != stderr;
+    for (enum side side = BEFORE; side < SIDES; side++) {
+        for (uint32_t i = 0; i < remedies[side]->len; i++) {
+            const char *remedy = remedies[side]->pdata[i];
+            bool of_both = g_ptr_array_find_with_equal_func(remedies[other_side(side)], remedy,
+                                                            g_str_equal, NULL);
+            g_autofree char *text = g_strconcat(of_both ? "Both" : paths[side], ": ", remedy, NULL);
+            if (!of_both || side == BEFORE)
+                sentence_print(text, INK_YELLOW, &of_notes, out);
+        }
+    }
+}
+
+static int check_profiles(struct profile *const profiles[SIDES], char *const paths[SIDES])
+{
+    static const char *const clocks[] = {[SAMPLING_CPU] = "cpu", [SAMPLING_WALL] = "wall"};
+    struct profile_summary summaries[SIDES];
+    for (enum side side = BEFORE; side < SIDES; side++) {
+        const struct profile_summary *summary = &summaries[side];
+        summaries[side] = profile_summarize(profiles[side]);
+        if (!summary->samples && !PROFILE_COUNT(profiles[side], zone_total))
+            return fail("%s has no samples to compare: record it again, for a short program with "
+                        "--min-samples 1000",
+                        paths[side]);
+        /* A part of a run would pass for a faster run. */
+        if (is_gate() && (summary->cut_short || summary->live))
+            return fail("%s is %s, so --fail-above cannot judge it: compare whole runs",
+                        paths[side], summary->live ? "still being recorded" : "cut short");
+    }
+    if (summaries[BEFORE].clock != summaries[AFTER].clock)
+        return fail("%s was recorded with --clock %s and %s with --clock %s, so their times do not "
+                    "compare: record both with one clock",
+                    paths[BEFORE], clocks[summaries[BEFORE].clock], paths[AFTER],
+                    clocks[summaries[AFTER].clock]);
+    return STATUS_OK;
+}
+
+static int compare(struct profile *const profiles[SIDES], char *const paths[SIDES],
+                   const struct view_options *options)
+{
+    g_autoptr(Comparison) comparison =
+        comparison_create(profiles[BEFORE], profiles[AFTER], options);
+    const struct view *later = comparison->sides[AFTER].view;
+    if (!comparison->sides[BEFORE].view->total.samples && !later->total.samples &&
+        later->recorded.samples && !options->zones->len) {
+        g_autofree char *why = view_why_empty(later);
+        return fail("%s", why);
+    }
+    if (g_strcmp0(given.page, "-") != 0) {
+        struct text_style terminal = text_style_of(stdout);
+        struct text_style style = report_style(options, &terminal);
+        comparison_print(comparison, paths, &style, paged_stdout());
+        fflush(stdout);
+        print_remedies(comparison, paths, &style, paged_notes());
+    }
+    /* What is said from here on should follow the text, and not be hidden by a pager. */
+    paged_finish();
+    fflush(stdout);
+    int status = given.html ? page_show_comparison(profiles[BEFORE], profiles[AFTER], options,
+                                                   given.page ? given.page : DEFAULT_PAGE,
+                                                   !given.no_open && !is_gate())
+                            : STATUS_OK;
+    int verdict = is_gate() ? judge(comparison) : STATUS_OK;
+    return verdict ? verdict : status;
+}
+
+static bool names_page(const char *path)
+{
+    return g_str_has_suffix(path, ".html") || g_str_has_suffix(path, ".htm");
+}
+
+static int read_operands(const struct invocation *invocation, char *paths[SIDES])
+{
+    int count = 0;
+    for (char **operand = invocation->operands; *operand; operand++) {
+        if (given.html && !given.page && names_page(*operand))
+            given.page = *operand;
+        else if (count++ < SIDES)
+            paths[count - 1] = *operand;
+    }
+    if (count != 0 && count != SIDES)
+        return wrong_call(&diff_command, "give two profiles, BEFORE and AFTER, or none%s",
+                          count > SIDES ? "; 'sprof merge' makes one of several" : "");
+    if (given.page && !given.html && !names_page(given.page))
+        return wrong_call(&diff_command, "-o names the page that --html writes; the text goes to "
+                                         "stdout");
+    given.html |= given.page != NULL;
+    if (count == 0 && g_file_test(paths[AFTER], G_FILE_TEST_EXISTS) &&
+        !g_file_test(paths[BEFORE], G_FILE_TEST_EXISTS))
+        return fail("there is no %s to compare with: change the program and use 'sprof run' again, "
+                    "or name two profiles",
+                    paths[BEFORE]);
+    return STATUS_OK;
+}
+
+static int diff_main(const struct invocation *invocation)
+{
+    char *paths[SIDES] = {DEFAULT_OUTPUT ".old", DEFAULT_OUTPUT};
+    int status = read_operands(invocation, paths);
+    if (status != STATUS_OK)
+        return status;
+    unsigned flags = view_options_need_timeline(invocation->view) ? LOAD_TIMELINE : 0;
+    g_autoptr(Profile) after = load_profiles(&paths[AFTER], 1, flags);
+    g_autoptr(Profile) before = after ? load_profiles(&paths[BEFORE], 1, flags) : NULL;
+    if (!before)
+        return STATUS_FAILED;
+    struct profile *profiles[SIDES] = {before, after};
+    status = check_profiles(profiles, paths);
+    return status != STATUS_OK ? status : compare(profiles, paths, invocation->view);
+}
+
+const struct command diff_command = {
+    .name = "diff",
+    .summary = "Show what changed between two profiles, and whether by more than noise",
+    .synopsis = "[BEFORE AFTER]",
+    .description =
+        "Compares the time that one run takes: in all, in each function's own code and library "
+        "calls, in the lines that changed, and in zones. By default it compares sprof.data.old "
+        "with "
+        "sprof.data, which are the last two runs. Functions are matched by name and lines by their "
+        "text, so the old program and its source need not exist.\n"
+        "Record both sides with 'sprof run --repeat 5' or more, so that the machine's noise is "
+        "measured; with one run a side it is assumed to be 5%.\n"
+        "With --fail-above the status is 3 if the total, or any function's own time, grew by more "
+        "than PERCENT of the earlier total and by more than noise.",
+    .operands = OPERANDS_PROFILES,
+    .options =
+        (const struct command_option[]){
+            {"fail-above", 0, OPTION_NUMBER, &given.fail_above, "PERCENT",
+             "End with status 3 if the program became slower by more than this"},
+            {"html", 0, OPTION_FLAG, &given.html, NULL,
+             "Also write a page with a differential flame graph"},
+            {"output", 'o', OPTION_PATH, &given.page, "FILE",
+             "Where the page goes; by default " DEFAULT_PAGE},
+            {"no-open", 0, OPTION_FLAG, &given.no_open, NULL, "Do not open the page in a browser"},
+            {0},
+        },
+    .view_groups = VIEW_OPTION_WHOSE | VIEW_OPTION_NAMES | VIEW_OPTION_WIDTH | VIEW_OPTION_SOURCE |
+                   VIEW_OPTION_STACKS | VIEW_OPTION_SELECT | VIEW_OPTION_MERGE | VIEW_OPTION_TRIM |
+                   VIEW_OPTION_IDLE,
+    .examples =
+        (const struct command_example[]){
+            {"sprof diff", "the last run against the one before it"},
+            {"sprof diff --fail-above 5 main.data branch.data", "a check for CI"},
+            {"sprof diff --root handle_request", "only what one function does"},
+            {"sprof diff --html -o change.html", "a differential flame graph"},
+            {0},
+        },
+    .main = diff_main,
+};

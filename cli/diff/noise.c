@@ -1,0 +1,154 @@
+#include "cli/diff/noise.h"
+
+#include <glib.h>
+#include <math.h>
+
+/* How often chance alone gives a verdict, either way, among one set of candidates. */
+#define FALSE_VERDICT_CHANCE 0.025
+#define SINGLE_VERDICT_DEVIATIONS 2.2414 /* the normal quantile for that chance */
+
+enum {
+    /* Repeats shrink the assumed noise only this far: two series also differ by the machine's
+     * drift and by the layout of their code, which no spread within either shows. */
+    MOST_RUNS_CREDITED = 6,
+    LEAST_CANDIDATE_SAMPLES = 5,
+};
+
+/* Of one side's mean time for a run. */
+struct variance {
+    double known;     /* sampling noise, and the least that is assumed of the machine */
+    double estimated; /* what the spread between runs shows beyond that */
+    uint32_t freedom; /* of the estimate */
+};
+
+static double square(double x)
+{
+    return x * x;
+}
+
+static double mean_of(const struct series *series, const struct tally *tally)
+{
+    double sum = 0;
+    for (uint32_t batch = 0; batch < series->batches; batch++)
+        sum += tally->batch_ns[batch];
+    return sum / series->runs;
+}
+
+/* The best guess at the time if nothing changed. It leans on the more finely sampled side, so that
+ * a side that was too coarse to see a thing at all still has noise. */
+static double pooled_time(const struct series series[SIDES], const double ns[SIDES])
+{
+    double before_grain = series[BEFORE].sample_ns / series[BEFORE].runs;
+    double after_grain = series[AFTER].sample_ns / series[AFTER].runs;
+    if (before_grain + after_grain == 0)
+        return 0;
+    return (ns[BEFORE] * after_grain + ns[AFTER] * before_grain) / (before_grain + after_grain);
+}
+
+/* Timers count off a thread's time, so the whole is uncertain only by each thread's last sample.
+ * How the whole is shared out is binomial. */
+static double sampling_variance(const struct series *series, double ns)
+{
+    double grain = series->sample_ns;
+    double share = ns < series->recorded_ns ? ns / series->recorded_ns : 1;
+    double of_whole = fmin(ns * grain, square(share * grain) * series->threads / 4);
+    return (ns * grain * (1 - share) + of_whole) / series->runs;
+}
+
+static double assumed_variance(const struct series *series, double ns)
+{
+    double deviation = ASSUMED_NOISE_PERCENT / 100.0 / SINGLE_VERDICT_DEVIATIONS / M_SQRT2;
+    return square(deviation * ns) / MIN(series->runs, MOST_RUNS_CREDITED);
+}
+
+static double observed_variance(const struct series *series, const struct tally *tally, double mean)
+{
+    double squares = 0;
+    for (uint32_t batch = 0; batch < series->batches; batch++) {
+        double runs = series->batch_runs[batch];
+        squares += runs * square(tally->batch_ns[batch] / runs - mean);
+    }
+    return squares / (series->batches - 1) / series->runs;
+}
+
+static struct variance variance_of(const struct series *series, const struct tally *tally,
+                                   double mean, double pooled)
+{
+    struct variance variance = {
+        .known = sampling_variance(series, fmax(mean, pooled)) + assumed_variance(series, mean),
+        .freedom = series->batches - 1,
+    };
+    if (variance.freedom)
+        variance.estimated = fmax(0, observed_variance(series, tally, mean) - variance.known);
+    return variance;
+}
+
+/* The size that a standard normal variable exceeds, either way, with this chance. */
+static double normal_quantile(double chance)
+{
+    double z = sqrt(-2 * log(chance));
+    for (int step = 0; step < 4; step++) {
+        double tail = erfc(z / M_SQRT2);
+        z += log(tail / chance) * tail / (M_2_SQRTPI / M_SQRT2 * exp(-z * z / 2));
+    }
+    return z;
+}
+
+/* Wallace's approximation. It errs on the wide side, and noticeably only below 3 degrees. */
+static double student_quantile(double z, double freedom)
+{
+    return sqrt(freedom * expm1(square(z * (8 * freedom + 3) / (8 * freedom + 1)) / freedom));
+}
+
+static double noise_of(const struct series series[SIDES], const struct variance variances[SIDES],
+                       uint32_t candidates)
+{
+    double sum = variances[BEFORE].known + variances[AFTER].known;
+    double uncertainty = 0; /* of the sum, as in Welch's test */
+    for (enum side side = BEFORE; side < SIDES; side++) {
+        if (!variances[side].freedom)
+            continue;
+        /* A lone run on the other side is taken to vary as one of these does. */
+        double lent = series[other_side(side)].runs == 1 ? series[side].runs : 0;
+        double estimated = variances[side].estimated * (1 + lent);
+        sum += estimated;
+        uncertainty += square(estimated) / variances[side].freedom;
+    }
+    double z = normal_quantile(FALSE_VERDICT_CHANCE / MAX(candidates, 1));
+    return sqrt(sum) * (uncertainty > 0 ? student_quantile(z, square(sum) / uncertainty) : z);
+}
+
+struct change judge_change(const struct series series[SIDES], const struct tally tallies[SIDES],
+                           uint32_t candidates)
+{
+    struct change change = {.verdict = VERDICT_NOISE};
+    for (enum side side = BEFORE; side < SIDES; side++)
+        change.ns[side] = mean_of(&series[side], &tallies[side]);
+
+    double pooled = pooled_time(series, change.ns);
+    struct variance variances[SIDES];
+    for (enum side side = BEFORE; side < SIDES; side++)
+        variances[side] = variance_of(&series[side], &tallies[side], change.ns[side], pooled);
+    change.noise_ns = noise_of(series, variances, candidates);
+
+    if (fabs(change_ns(&change)) > change.noise_ns)
+        change.verdict = change_ns(&change) > 0 ? VERDICT_SLOWER : VERDICT_FASTER;
+    return change;
+}
+
+bool is_candidate(const struct series series[SIDES], const struct tally tallies[SIDES])
+{
+    for (enum side side = BEFORE; side < SIDES; side++) {
+        double ns = mean_of(&series[side], &tallies[side]) * series[side].runs;
+        if (ns > 0 && ns >= LEAST_CANDIDATE_SAMPLES * series[side].sample_ns)
+            return true;
+    }
+    return false;
+}
+
+int change_order(const struct change *a, const struct change *b)
+{
+    int order = (a->verdict == VERDICT_NOISE) - (b->verdict == VERDICT_NOISE);
+    double a_ns = fabs(change_ns(a)), b_ns = fabs(change_ns(b));
+    return order ? order : (a_ns < b_ns) - (a_ns > b_ns);
+}

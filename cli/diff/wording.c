@@ -1,0 +1,68 @@
+#include "cli/diff/wording.h"
+
+#include <math.h>
+
+const char *verdict_word(enum verdict verdict)
+{
+    return verdict == VERDICT_FASTER ? "faster" : verdict == VERDICT_SLOWER ? "slower" : "noise";
+}
+
+struct figure signed_duration(double ns)
+{
+    struct figure figure = {"0"};
+    if (fabs(ns) >= 0.5)
+        g_snprintf(figure.text, sizeof figure.text, "%c%s", ns < 0 ? '-' : '+',
+                   text_duration(fabs(ns)).text);
+    return figure;
+}
+
+struct figure signed_percent(double ns, double base_ns)
+{
+    if (base_ns <= 0)
+        return ns > 0 ? (struct figure){"new"} : (struct figure){"0.0%"};
+    double percent = fabs(100 * ns / base_ns);
+    struct figure figure;
+    g_snprintf(figure.text, sizeof figure.text, "%s%s%%",
+               percent < 0.05 ? ""
+               : ns < 0       ? "-"
+                              : "+",
+               text_decimal(percent, percent < 999.95).text);
+    return figure;
+}
+
+const char *comparison_total_name(const struct comparison *comparison)
+{
+    return view_is_wall(comparison->sides[BEFORE].view) ? "thread time" : "CPU time";
+}
+
+char *comparison_headline(const struct comparison *comparison)
+{
+    static const char *const openings[] = {
+        [VERDICT_NOISE] = "Within noise", [VERDICT_FASTER] = "Faster", [VERDICT_SLOWER] = "Slower"};
+    const struct change *total = &comparison->total;
+    struct figure noise = total->ns[BEFORE] > 0 ? signed_percent(total->noise_ns, total->ns[BEFORE])
+                                                : signed_duration(total->noise_ns);
+    return g_strdup_printf(
+        "%s: %s%s went from %s to %s (%s; noise is %s).", openings[total->verdict],
+        comparison_total_name(comparison), has_repeats(comparison->series) ? " per run" : "",
+        text_duration(total->ns[BEFORE]).text, text_duration(total->ns[AFTER]).text,
+        signed_percent(change_ns(total), total->ns[BEFORE]).text,
+        noise.text + (noise.text[0] == '+'));
+}
+
+char *comparison_caveat(const struct comparison *comparison)
+{
+    uint32_t before = comparison->series[BEFORE].runs, after = comparison->series[AFTER].runs;
+    if (before == 1 && after == 1)
+        return g_strdup_printf("With one run a side only sampling noise is known, and %d%% is "
+                               "allowed for the machine's. 'sprof run --repeat 5' measures that.",
+                               ASSUMED_NOISE_PERCENT);
+    if (before == 1 || after == 1)
+        return g_strdup_printf("Noise is from the variance between the %u %s runs; the single %s "
+                               "run is taken to vary as they do.",
+                               MAX(before, after), before > 1 ? "earlier" : "later",
+                               before > 1 ? "later" : "earlier");
+    return g_strdup_printf("Noise is from the variance between runs: %u before and %u after.%s",
+                           before, after,
+                           MIN(before, after) < 3 ? " More runs would narrow it." : "");
+}

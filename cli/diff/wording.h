@@ -1,0 +1,20 @@
+/* What a comparison comes to, in words. The caller frees each sentence. */
+#pragma once
+
+#include "cli/diff/comparison.h"
+#include "report/text.h"
+
+/* "Faster: CPU time fell from 2.00 s to 1.10 s (-45.0%; noise is 5.0%)." */
+char *comparison_headline(const struct comparison *comparison);
+
+/* What is known of the noise, and how to know more. */
+char *comparison_caveat(const struct comparison *comparison);
+
+/* "CPU time", or in wall mode "thread time". */
+const char *comparison_total_name(const struct comparison *comparison);
+
+/* "faster", "slower" or "noise". */
+const char *verdict_word(enum verdict verdict);
+
+struct figure signed_duration(double ns);                /* +250 ms */
+struct figure signed_percent(double ns, double base_ns); /* +12.5%, or "new" out of nothing */
