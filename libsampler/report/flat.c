@@ -2,6 +2,7 @@
 #include "report/costs.h"
 #include "report/numbering.h"
 #include "report/rows.h"
+#include "report/whose.h"
 
 enum { HOTTEST_ROWS = 5, LEAST_ROWS_OF_GROUP = 4 };
 
@@ -115,6 +116,32 @@ static struct key place_of(const struct view_frame *frame, uint32_t index)
                                       : (struct key){.number = index};
 }
 
+static const char *nearest_name(const struct view *view, uint32_t node)
+{
+    for (; node != NO_INDEX; node = VIEW_AT(view, node, node)->parent) {
+        const struct view_frame *frame = VIEW_AT(view, frame, VIEW_AT(view, node, node)->frame);
+        if (frame->named)
+            return is_start_up_code(frame->name) ? NULL : frame->name;
+    }
+    return NULL;
+}
+
+/* A function with no name is known by a caller that has one, on its heaviest stack. */
+static void name_surroundings(GArray *rows, const struct view *view, const uint32_t *row_of_node)
+{
+    const struct view_trace *heaviest[HOTTEST_ROWS] = {0};
+    for (uint32_t i = 0; i < VIEW_COUNT(view, trace); i++) {
+        const struct view_trace *trace = VIEW_AT(view, trace, i);
+        uint32_t row = row_of_node[trace->node];
+        if (row != NO_INDEX &&
+            (!heaviest[row] || trace->amount.weight_ns > heaviest[row]->amount.weight_ns))
+            heaviest[row] = trace;
+    }
+    for (uint32_t i = 0; i < HOTTEST_ROWS; i++)
+        if (heaviest[i] && !VIEW_AT(view, frame, ROW_AT(rows, i)->frame)->named)
+            ROW_AT(rows, i)->text = nearest_name(view, heaviest[i]->node);
+}
+
 GArray *hottest_rows(const struct view *view)
 {
     g_auto(numbering) places = {0};
@@ -123,6 +150,8 @@ GArray *hottest_rows(const struct view *view)
     for (uint32_t i = 0; i < VIEW_COUNT(view, trace); i++) {
         const struct view_trace *trace = VIEW_AT(view, trace, i);
         uint32_t frame = VIEW_AT(view, node, trace->node)->frame, *place = &place_of_frame[frame];
+        if (VIEW_AT(view, frame, frame)->kind != FRAME_CODE)
+            continue;
         if (*place == NO_INDEX)
             *place = number_of(&places, place_of(VIEW_AT(view, frame, frame), frame));
         if (*place == lines->len)
@@ -145,6 +174,7 @@ GArray *hottest_rows(const struct view *view)
             place_of_frame[i] = row_of_place[place_of_frame[i]];
     g_autofree uint32_t *row_of_node = keys_of_nodes(view, place_of_frame);
     rows_explain(rows, view, row_of_node);
+    name_surroundings(rows, view, row_of_node);
     rows_spread(rows, view, row_of_node);
     return rows;
 }

@@ -27,12 +27,23 @@ struct frames {
     GStringChunk *strings;
     GHashTable *short_paths;
     struct whose *module_owners;
+    bool has_rust_main;
     struct numbering symbol_numbers, function_numbers, frame_numbers;
     GArray *symbols;
     GArray *short_names; /* of each frame: --full-names does not change what a pattern matches */
     GArray *marked;      /* of struct marked_frame */
     struct span *spans;  /* in `marked`, for each location; empty until it is asked for */
 };
+
+static bool has_rust_main(const struct profile *profile)
+{
+    for (uint32_t i = 0; i < PROFILE_COUNT(profile, frame); i++) {
+        const char *function = PROFILE_AT(profile, frame, i)->function;
+        if (function && g_str_has_prefix(function, "std::rt::lang_start"))
+            return true;
+    }
+    return false;
+}
 
 struct frames *frames_create(struct view *view)
 {
@@ -43,6 +54,7 @@ struct frames *frames_create(struct view *view)
         .strings = g_string_chunk_new(1 << 14),
         .short_paths = short_paths_create(profile),
         .module_owners = g_new(struct whose, PROFILE_COUNT(profile, module)),
+        .has_rust_main = has_rust_main(profile),
         .symbols = g_array_new(false, false, sizeof(struct symbol)),
         .short_names = g_array_new(false, false, sizeof(const char *)),
         .marked = g_array_new(false, false, sizeof(struct marked_frame)),
@@ -123,8 +135,10 @@ static uint32_t symbol_marks(const struct symbol *symbol, const struct profile_m
                              const struct profile_frame *source)
 {
     bool stays = symbol->user && (!source->generated || holds_users_lines(symbol->name));
-    bool explains = is_libc(module) ? libc_name_explains(symbol->name)
-                                    : source->function && !source->inlined && !source->is_stub;
+    bool is_internal = *symbol->name == '_' || strstr(symbol->name, "::_");
+    bool explains = is_libc(module)
+                        ? libc_name_explains(symbol->name)
+                        : source->function && !source->inlined && !source->is_stub && !is_internal;
     return (stays ? MARK_STAYS : 0) | (symbol->user && source->function ? MARK_TELLING : 0) |
            (!symbol->user && is_start_up_code(symbol->name) ? MARK_START_UP : 0) |
            (is_openmp_runtime(module) ? MARK_OPENMP : 0) | (explains ? MARK_EXPLAINS : 0) |
@@ -147,6 +161,9 @@ static struct symbol symbol_of(struct frames *frames, const struct profile_locat
             whose_frame(view->options, frames->module_owners[location->module], source).user;
         symbol.marks =
             symbol_marks(&symbol, PROFILE_AT(view->profile, module, location->module), source);
+        /* rustc writes a C main, with no lines, that only starts its runtime. */
+        if (frames->has_rust_main && !source->file && strcmp(symbol.name, "main") == 0)
+            symbol.marks = MARK_START_UP;
         g_array_append_val(frames->symbols, symbol);
     }
     return g_array_index(frames->symbols, struct symbol, number);

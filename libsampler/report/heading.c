@@ -46,6 +46,16 @@ char *heading_totals(const struct profile_summary *summary)
     return g_string_free(out, false);
 }
 
+uint64_t heading_unsampled_ns(const struct profile_summary *summary)
+{
+    if (summary->clock == SAMPLING_CPU || summary->samples == 0)
+        return summary->unsampled_ns;
+    /* Wall samples catch a thread running by chance: allow three standard deviations. */
+    double period_ns = (double)summary->weight_ns / summary->samples;
+    return summary->unsampled_ns > 3 * sqrt(period_ns * summary->cpu_ns) ? summary->unsampled_ns
+                                                                         : 0;
+}
+
 char *heading_usage(const struct profile_summary *summary)
 {
     GString *out = g_string_new(text_duration(summary->wall_ns).text);
@@ -55,7 +65,8 @@ char *heading_usage(const struct profile_summary *summary)
         g_string_append(out, " of wall time");
     double cores = summary->wall_ns ? (double)summary->cpu_ns / summary->wall_ns : 0;
     g_string_append_printf(out, ", %s cores busy", text_decimal(cores, cores < 0.95 ? 2 : 1).text);
-    double unsampled = summary->cpu_ns ? 100.0 * summary->unsampled_ns / summary->cpu_ns : 0;
+    double unsampled =
+        summary->cpu_ns ? 100.0 * heading_unsampled_ns(summary) / summary->cpu_ns : 0;
     if (unsampled >= 0.5)
         g_string_append_printf(out, ", %s of CPU (%.0f%%) unsampled",
                                text_duration(summary->unsampled_ns).text, fmax(1, unsampled));

@@ -16,3 +16,6 @@ char *heading_usage(const struct profile_summary *summary);
 
 /* What the filters selected, or NULL if there are none. */
 char *heading_selection(const struct view *view);
+
+/* The CPU time that no sample stands for, or 0 if chance explains it. */
+uint64_t heading_unsampled_ns(const struct profile_summary *summary);

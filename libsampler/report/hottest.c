@@ -31,8 +31,9 @@ static void measure_places(struct hot_list *list, const GArray *rows)
 
 /* The source line, or failing that the function. A line that may not be the one that ran is not
  * shown. */
-static char *text_of(const struct hot_list *list, const struct view_frame *frame)
+static char *text_of(const struct hot_list *list, const struct row *row)
 {
+    const struct view_frame *frame = VIEW_AT(list->view, frame, row->frame);
     const struct source_file *file =
         frame->file && frame->line ? sources_file(list->sources, frame->file) : NULL;
     const char *source = file ? source_file_line(file, frame->line) : NULL;
@@ -44,6 +45,10 @@ static char *text_of(const struct hot_list *list, const struct view_frame *frame
     }
     GString *text = g_string_new(NULL);
     text_append_safe(text, frame->name, list->style->utf8);
+    if (row->text) {
+        g_string_append(text, "  under ");
+        text_append_safe(text, row->text, list->style->utf8);
+    }
     if (file && (file->state == SOURCE_NEWER || file->state == SOURCE_CHANGED))
         g_string_append_printf(text, " (the file %s)", source_state_describe(file->state));
     return g_string_free(text, false);
@@ -79,7 +84,7 @@ static void print_row(const struct hot_list *list, const struct row *row)
     double percent = view_percent(list->view, row->total);
     g_autofree char *share = g_strconcat(text_decimal(percent, 1).text, "%", NULL);
     g_autofree char *place = place_of(list, row);
-    g_autofree char *text = text_of(list, VIEW_AT(list->view, frame, row->frame));
+    g_autofree char *text = text_of(list, row);
     g_autoptr(GString) line = g_string_new(NULL);
     text_append_right(line, "", PERCENT_WIDTH - strlen(share));
     text_append_inked(line, share, text_heat(percent), style);

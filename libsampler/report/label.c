@@ -51,11 +51,15 @@ static int append_part(GString *out, size_t start, const char *safe, enum ink in
     return gap + text_width(safe);
 }
 
-/* Drops leading qualifiers while that helps, since the last part says most. */
+/* The last part of a qualified name says most. */
 static char *fit_name(const char *name, int width, const struct text_style *style)
 {
     GString *out = g_string_new(NULL);
-    if (strstr(name, "::") && !strpbrk(name, "<("))
+    bool is_qualified = strstr(name, "::") && !strchr(name, '(');
+    for (const char *rest = name;
+         is_qualified && text_width(name) > width && (rest = strstr(rest, "::")) && rest[2] != '{';)
+        name = rest += strlen("::");
+    if (is_qualified)
         text_append_tail(out, name, width, style);
     else
         text_append_cut(out, name, width, style);
@@ -68,7 +72,9 @@ void label_append(GString *out, const struct label *label, int width)
     const struct text_style *style = label->style;
     const struct row *row = label->row;
     const struct view_frame *frame = VIEW_AT(view, frame, row->frame);
-    g_autofree char *path = label_place(view, row->frame, row->kind == ROW_FRAME, style->utf8);
+    g_autofree char *path =
+        label->without_place ? g_strdup("")
+                             : label_place(view, row->frame, row->kind == ROW_FRAME, style->utf8);
     g_autofree char *whole_name = text_safe(label->name, style->utf8);
     g_autofree char *states = label_states(view, row);
     const char *place = path, *inlined = frame->inlined ? " (inlined)" : "";

@@ -8,6 +8,7 @@ struct label {
     const struct text_style *style;
     const struct row *row; /* ROW_FRAME or ROW_FUNCTION */
     const char *name;
+    bool without_place;
 };
 
 /* Appends it in `width` columns. What gives way, in turn: details of the reason, the file's

@@ -64,6 +64,8 @@ char *name_in_libc(const char *function)
     const char *name = after_any(whole, hidden);
     if (after_any(name, kept) != name)
         return g_strdup(public_alias(name));
+    if (g_str_has_prefix(name, "_ZGV") && strchr(name + 1, '_')) /* a vector variant, in libmvec */
+        name = strchr(name + 1, '_') + 1;
     name = after_any(name, stdio) != name ? name + strlen("_IO_") : after_any(name, prefixes);
     if (!*name)
         return g_steal_pointer(&whole);

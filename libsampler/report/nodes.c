@@ -1,7 +1,6 @@
 /* Building a view's tree, and the stages that make one tree from another. */
 #include "report/costs.h"
 #include "report/view_internals.h"
-#include "report/walk.h"
 
 #include <math.h>
 
@@ -80,77 +79,6 @@ void view_drop_traces(struct view *view, const bool *dropped)
     g_array_set_size(view->trace_table, kept);
     if (VIEW_COUNT(view, node))
         drop_unused_nodes(view);
-}
-
-/* One level of the folded stack at the node where a walk stands. */
-struct level {
-    uint32_t node, function;
-};
-
-/* What entering a node overwrote, so that leaving it takes constant time. */
-struct undo {
-    struct level level;
-    uint32_t depth_of_function;
-};
-
-struct recursion_fold {
-    struct node_builder builder;
-    uint32_t *new_of_old;
-    uint32_t *depth_of_function; /* a guess, which `levels` confirms */
-    struct level *levels;        /* by depth in the new tree */
-    struct undo *undos;          /* by depth in the old */
-};
-
-static const struct view_node *new_node(const struct recursion_fold *fold, uint32_t old)
-{
-    return &g_array_index(fold->builder.nodes, struct view_node, fold->new_of_old[old]);
-}
-
-static void enter_call(struct view *view, struct recursion_fold *fold, uint32_t index)
-{
-    const struct view_node *node = VIEW_AT(view, node, index);
-    uint32_t function = VIEW_AT(view, frame, node->frame)->function, via = node->via;
-    uint32_t depth = node->parent == NO_INDEX ? 0 : new_node(fold, node->parent)->depth + 1;
-    uint32_t outer = fold->depth_of_function[function];
-    if (outer < depth && fold->levels[outer].function == function) {
-        view->recursion_folded = true;
-        depth = outer;
-        via = g_array_index(fold->builder.nodes, struct view_node, fold->levels[outer].node).via;
-    }
-    uint32_t parent = depth ? fold->levels[depth - 1].node : NO_INDEX;
-    fold->new_of_old[index] = node_builder_child(&fold->builder, parent, node->frame, via);
-    fold->undos[node->depth] = (struct undo){fold->levels[depth], outer};
-    fold->levels[depth] = (struct level){fold->new_of_old[index], function};
-    fold->depth_of_function[function] = depth;
-}
-
-static void leave_call(const struct view *view, struct recursion_fold *fold, uint32_t index)
-{
-    const struct undo *undo = &fold->undos[VIEW_AT(view, node, index)->depth];
-    struct level *level = &fold->levels[new_node(fold, index)->depth];
-    fold->depth_of_function[level->function] = undo->depth_of_function;
-    *level = undo->level;
-}
-
-void view_fold_recursion(struct view *view)
-{
-    uint32_t depths = 0;
-    for (uint32_t i = 0; i < VIEW_COUNT(view, node); i++)
-        depths = MAX(depths, VIEW_AT(view, node, i)->depth + 1);
-    g_autofree uint32_t *new_of_old = g_new(uint32_t, VIEW_COUNT(view, node));
-    g_autofree uint32_t *depth_of_function = index_array_new(view->function_count);
-    g_autofree struct level *levels = g_new0(struct level, depths);
-    g_autofree struct undo *undos = g_new0(struct undo, depths);
-    struct recursion_fold fold = {node_builder_start(), new_of_old, depth_of_function, levels,
-                                  undos};
-    g_auto(view_walk) walk = view_walk_start(view);
-    while (view_walk_next(&walk)) {
-        if (walk.entering)
-            enter_call(view, &fold, walk.node);
-        else
-            leave_call(view, &fold, walk.node);
-    }
-    node_builder_finish(&fold.builder, view, new_of_old);
 }
 
 bool view_is_below_floor(const struct view *view, struct amount row, struct amount parent)

@@ -30,7 +30,7 @@ enum granularity {
 };
 
 enum recursion {
-    RECURSION_AUTO, /* a view keeps it; the text trees fold it */
+    RECURSION_AUTO, /* a view keeps it; the text trees call view_tidy_recursion */
     RECURSION_FOLD,
     RECURSION_KEEP,
 };

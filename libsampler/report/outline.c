@@ -19,13 +19,14 @@ struct outline {
     uint32_t *by_weight, *by_order; /* the numbers of the real branches */
     uint64_t floor_ns;              /* what the lightest branch that shows weighs */
     uint32_t chain_ends;            /* how many calls show at each end of a chain; 0 for all */
+    bool squeezed;                  /* a lone remainder ends its parent's line */
     GArray *rows, *pending;
 };
 
 /* A row still to be added: a branch, or what its children that do not show sum to. */
 struct step {
     uint32_t branch;
-    bool is_more;
+    enum { STEP_BRANCH, STEP_MORE, STEP_MORE_ON_LINE_ABOVE } kind;
     uint32_t parent_row;
     uint32_t chain_position; /* how many calls that only pass time on lead up to it */
     struct indent indent;
@@ -131,47 +132,66 @@ static struct indent indent_below(struct indent parent, enum connector connector
     return parent;
 }
 
+static struct amount time_not_shown(const struct outline *outline, const struct branch *branch)
+{
+    struct amount rest = branch->node.total;
+    amount_subtract(&rest, branch->node.own);
+    for (uint32_t i = branch->first_child; i; i = outline->branches[i].next_sibling)
+        amount_subtract(&rest, outline->branches[i].node.total);
+    return rest;
+}
+
+/* The only child of an only child stands right under it. */
+static bool continues_chain(const struct outline *outline, const struct step *step)
+{
+    const struct branch *branch = &outline->branches[step->branch];
+    return branch->parent != 0 && branch->shown_children == 1 &&
+           outline->branches[branch->parent].shown_children == 1 &&
+           step->indent.connector != CONNECT_MIDDLE &&
+           (outline->squeezed || view_percent(outline->view, time_not_shown(outline, branch)) < 1);
+}
+
 /* Steps are taken from the end of `pending`, so they are pushed last first. */
 static void push_children(struct outline *outline, const struct step *step)
 {
     const struct branch *branch = &outline->branches[step->branch];
-    bool has_more = branch->children > branch->shown_children, is_top = step->branch == 0;
-    bool in_chain = !is_top && branch->parent != 0 && branch->shown_children == 1 &&
-                    outline->branches[branch->parent].shown_children == 1;
-    struct step more = {step->branch, true, branch->row, 0, step->indent};
+    bool is_top = step->branch == 0, in_chain = continues_chain(outline, step);
+    bool on_line_above = outline->squeezed && !is_top && branch->shown_children <= 1;
+    bool has_more = branch->children > branch->shown_children;
+    bool more_is_last = has_more && !in_chain && !on_line_above;
+    struct step more = {step->branch, on_line_above ? STEP_MORE_ON_LINE_ABOVE : STEP_MORE,
+                        branch->row, 0, step->indent};
     if (!is_top)
-        more.indent = indent_below(step->indent, in_chain ? CONNECT_MIDDLE : CONNECT_LAST);
-    if (has_more && !in_chain)
+        more.indent = indent_below(step->indent, more_is_last ? CONNECT_LAST : CONNECT_MIDDLE);
+    if (more_is_last)
         g_array_append_val(outline->pending, more);
 
     uint32_t end = outline->pending->len + branch->shown_children;
     g_array_set_size(outline->pending, end);
     for (uint32_t i = branch->first_child; i; i = outline->branches[i].next_sibling) {
-        bool is_last = !outline->branches[i].next_sibling && !has_more;
+        bool is_last = !outline->branches[i].next_sibling && !more_is_last;
         enum connector connector = is_top || in_chain ? CONNECT_NONE
                                    : is_last          ? CONNECT_LAST
                                                       : CONNECT_MIDDLE;
         g_array_index(outline->pending, struct step, --end) =
-            (struct step){i, false, branch->row,
+            (struct step){i, STEP_BRANCH, branch->row,
                           !is_top && passes_time_on(outline, branch) ? step->chain_position + 1 : 0,
                           indent_below(step->indent, connector)};
     }
-    if (has_more && in_chain)
+    if (has_more && !more_is_last)
         g_array_append_val(outline->pending, more);
 }
 
 static void add_more(struct outline *outline, const struct step *step)
 {
     struct branch *branch = &outline->branches[step->branch];
-    struct row row = {.kind = ROW_MORE,
-                      .count = branch->children - branch->shown_children,
-                      .parent = step->parent_row,
-                      .indent = step->indent,
-                      .total = branch->node.total};
-    amount_subtract(&row.total, branch->node.own);
-    for (uint32_t i = branch->first_child; i; i = outline->branches[i].next_sibling)
-        amount_subtract(&row.total, outline->branches[i].node.total);
-    branch->more_row = rows_add(outline->rows, row);
+    branch->more_row =
+        rows_add(outline->rows, (struct row){.kind = ROW_MORE,
+                                             .count = branch->children - branch->shown_children,
+                                             .parent = step->parent_row,
+                                             .indent = step->indent,
+                                             .on_line_above = step->kind == STEP_MORE_ON_LINE_ABOVE,
+                                             .total = time_not_shown(outline, branch)});
 }
 
 /* Replaces the calls from here to near the end of a chain with one row, if that saves any. */
@@ -191,26 +211,28 @@ static bool skip_chain(struct outline *outline, const struct step *step)
                       .parent = step->parent_row,
                       .indent = step->indent,
                       .total = branches[step->branch].node.total};
-    struct step next = {step->branch, false, rows_add(outline->rows, row), outline->chain_ends + 1,
-                        indent_below(step->indent, CONNECT_NONE)};
+    struct step next = {step->branch, STEP_BRANCH, rows_add(outline->rows, row),
+                        outline->chain_ends + 1, indent_below(step->indent, CONNECT_NONE)};
     for (uint32_t i = 0; i < row.count; i++, next.branch = branches[next.branch].first_child)
         branches[next.branch].row = branches[next.branch].more_row = next.parent_row;
     g_array_append_val(outline->pending, next);
     return true;
 }
 
-/* Makes the rows for the `shown` heaviest branches, unless there are more than `limit`. */
+/* Makes the rows for the `shown` heaviest branches, unless they take over `limit` lines. */
 static bool lay_out(struct outline *outline, uint32_t shown, uint32_t limit)
 {
     link_heaviest(outline, shown);
     g_array_set_size(outline->rows, 0);
     g_array_set_size(outline->pending, 0);
     push_children(outline, &(struct step){0});
-    while (outline->pending->len && outline->rows->len < limit) {
+    uint32_t lines = 0;
+    while (outline->pending->len && lines <= limit) {
         struct step step = g_array_index(outline->pending, struct step, outline->pending->len - 1);
         g_array_set_size(outline->pending, outline->pending->len - 1);
         struct branch *branch = &outline->branches[step.branch];
-        if (step.is_more) {
+        lines += step.kind != STEP_MORE_ON_LINE_ABOVE;
+        if (step.kind != STEP_BRANCH) {
             add_more(outline, &step);
         } else if (!skip_chain(outline, &step)) {
             branch->row = rows_add(outline->rows, (struct row){.frame = branch->node.frame,
@@ -220,14 +242,15 @@ static bool lay_out(struct outline *outline, uint32_t shown, uint32_t limit)
             push_children(outline, &step);
         }
     }
-    return outline->pending->len == 0;
+    return lines <= limit;
 }
 
 static void fit_screen(struct outline *outline)
 {
-    static const uint32_t chain_ends[] = {0, 8, 4, 2};
+    static const uint32_t chain_ends[] = {0, 0, 8, 4, 2};
     uint32_t all = outline->count - 1;
     for (size_t i = 0; i < G_N_ELEMENTS(chain_ends); i++) {
+        outline->squeezed = i > 0;
         outline->chain_ends = chain_ends[i];
         if (lay_out(outline, all, SCREEN_ROWS))
             return;

@@ -19,7 +19,8 @@ struct placement {
 /* Whether a node passes the floors and --max-depth, if its parent does. */
 bool tree_may_show(const struct view *view, const struct tree *tree, uint32_t node);
 
-/* Rows with their totals. With no floor given they fit a screen: long chains lose their middles
- * first, then the lightest rows go. The caller frees the rows and both of the placement's arrays.
+/* Rows with their totals. With no floor given they fit a screen: remainders join their parents'
+ * lines first, then long chains lose their middles, then the lightest rows go. The caller frees the
+ * rows and both of the placement's arrays.
  */
 GArray *outline_rows(const struct view *view, const struct tree *tree, struct placement *placement);

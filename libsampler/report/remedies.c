@@ -1,8 +1,9 @@
 #include "report/remedies.h"
 
-#include "profile/summary.h"
+#include "report/heading.h"
 #include "report/paths.h"
 #include "report/text.h"
+#include "report/view_internals.h"
 #include "report/whose.h"
 
 enum {
@@ -36,15 +37,6 @@ static void check_sample_count(GPtrArray *remedies, const struct view *view)
 static char *module_remedy(const struct profile_module *module, double lineless_percent)
 {
     const char *name = module->path ? path_basename(module->path) : "";
-    if (module->symbols == SYMBOLS_CHANGED_FILE)
-        return g_strdup_printf("%s has changed since the recording (%s), so only its addresses are "
-                               "shown: restore it, or record again.",
-                               name,
-                               module->build_id ? "another build id" : "another size or date");
-    if (module->symbols == SYMBOLS_MISSING_FILE)
-        return g_strdup_printf("%s is missing, so only its addresses are shown: restore it, or "
-                               "record with 'sprof run', which stores the symbols.",
-                               module->path);
     if (module->note)
         return g_strdup(module->note);
     if (lineless_percent < NOTABLE_PERCENT || module->symbols == SYMBOLS_PERF_MAP)
@@ -111,6 +103,24 @@ static void check_stacks(GPtrArray *remedies, const struct view *view)
                                                        : "'sprof info' says why");
 }
 
+static void check_openmp(GPtrArray *remedies, const struct view *view)
+{
+    struct amount waiting = {0};
+    for (uint32_t i = 0; i < VIEW_COUNT(view, trace); i++) {
+        const struct profile_trace *source = view_source(view, i);
+        if (source->state != STATE_RUNNING || source->node == NO_INDEX)
+            continue;
+        uint32_t location = PROFILE_AT(view->profile, node, source->node)->location, count;
+        if (frames_of_location(view->internals->frames, location, &count)->marks & MARK_OPENMP)
+            amount_add(&waiting, VIEW_AT(view, trace, i)->amount);
+    }
+    if (view_percent(view, waiting) >= 2 * NOTABLE_PERCENT)
+        say(remedies,
+            "%.0f%% of the time is in the OpenMP runtime, where idle threads spin: look for uneven "
+            "loops, serial parts, or more threads than free cores.",
+            view_percent(view, waiting));
+}
+
 static void check_recording(GPtrArray *remedies, const struct profile_summary *summary)
 {
     if (summary->cut_short)
@@ -149,18 +159,28 @@ static void check_unsampled_programs(GPtrArray *remedies, const struct profile *
             names->str, g_hash_table_size(seen) > MOST_PROGRAMS_NAMED ? " and others" : "");
 }
 
-static void check_time(GPtrArray *remedies, const struct profile_summary *summary)
+static void check_time(GPtrArray *remedies, const struct profile *profile,
+                       const struct profile_summary *summary)
 {
-    if (summary->clock == SAMPLING_CPU && summary->wall_ns >= 2 * summary->cpu_ns + NOTABLE_NS &&
-        !summary->unsampled_programs)
+    if (summary->unsampled_programs)
+        return;
+    if (summary->clock == SAMPLING_CPU && summary->wall_ns >= 2 * summary->cpu_ns + NOTABLE_NS)
         say(remedies,
-            "The program was mostly blocked or waiting (on a CPU %.0f%% of the time): record with "
-            "--clock wall to see where.",
+            "The program ran for only %.0f%% of the time; if it was blocked, and not just short of "
+            "cores, --clock wall shows where.",
             100.0 * summary->cpu_ns / summary->wall_ns);
-    if (summary->unsampled_ns >= NOTABLE_NS && !summary->unsampled_programs &&
-        100.0 * summary->unsampled_ns >= (double)NOTABLE_PERCENT * summary->cpu_ns)
-        say(remedies, "%s of CPU has no samples and is in no row: try --timer precise.",
-            text_duration(summary->unsampled_ns).text);
+    uint64_t unsampled_ns = heading_unsampled_ns(summary);
+    if (unsampled_ns < NOTABLE_NS ||
+        100.0 * unsampled_ns < (double)NOTABLE_PERCENT * summary->cpu_ns)
+        return;
+    bool on_tick = false;
+    for (uint32_t i = 0; i < PROFILE_COUNT(profile, thread); i++)
+        on_tick |= !PROFILE_AT(profile, thread, i)->precise;
+    on_tick &=
+        summary->clock == SAMPLING_CPU && PROFILE_AT(profile, run, 0)->timer != TIMER_PRECISE;
+    say(remedies, "%s of CPU has no samples and is in no row: %s.",
+        text_duration(unsampled_ns).text,
+        on_tick ? "try --timer precise" : "'sprof info' shows in which threads");
 }
 
 GPtrArray *remedies_of(const struct view *view)
@@ -172,7 +192,8 @@ GPtrArray *remedies_of(const struct view *view)
     check_unsampled_programs(remedies, view->profile);
     check_modules(remedies, view);
     check_stacks(remedies, view);
+    check_openmp(remedies, view);
     if (summary.samples)
-        check_time(remedies, &summary);
+        check_time(remedies, view->profile, &summary);
     return remedies;
 }

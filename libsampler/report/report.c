@@ -55,10 +55,12 @@ void report_print_legend(const struct view *view, const struct text_style *style
         sentence_print("Most samples have no named frame of yours, so library frames are shown "
                        "unfolded (--mine folds them).",
                        INK_DIM, style, out);
-    if (view->recursion_folded)
-        sentence_print(
-            "Recursive calls are merged into the outermost (--recursion keep shows them).", INK_DIM,
-            style, out);
+    if (view->recursion != RECURSION_WHOLE)
+        sentence_print(view->recursion == REPEATS_MERGED
+                           ? "Levels of recursion are merged (--recursion keep shows each)."
+                           : "Recursive cycles are cut out (--recursion keep shows them; --flat "
+                             "has full totals).",
+                       INK_DIM, style, out);
     if (view->options->layout == LAYOUT_INVERTED)
         sentence_print("Inverted: below each row are its callers.", INK_DIM, style, out);
 }
@@ -84,9 +86,10 @@ void report_print_idle(const struct view *view, const GArray *pools, const struc
         if (pool->callee != NO_INDEX)
             row.why.callees[0].entered.name = why_name(view, pool->callee);
         g_string_printf(line, "%6u threads  ", pool->threads);
-        label_append(line,
-                     &(struct label){view, style, &row, VIEW_AT(view, frame, pool->frame)->name},
-                     style->width - line->len);
+        label_append(
+            line,
+            &(struct label){view, style, &row, VIEW_AT(view, frame, pool->frame)->name, false},
+            style->width - line->len);
         line_print(line, out);
     }
 }
@@ -138,8 +141,8 @@ static struct view_options options_for_text(const struct view_options *given)
     options.mark_incomplete = options.layout != LAYOUT_FLAT;
     /* The lists count a sample once anyway, and folding would cost the functions within a cycle
      * some of their time. */
-    if (!is_tree || options.recursion == RECURSION_AUTO)
-        options.recursion = is_tree ? RECURSION_FOLD : RECURSION_KEEP;
+    if (!is_tree)
+        options.recursion = RECURSION_KEEP;
     return options;
 }
 
@@ -175,6 +178,8 @@ uint64_t report_print(const struct profile *profile, const struct view_options *
         return 0;
     }
     g_autoptr(GArray) idle_pools = view_set_idle_aside(shown);
+    if (for_text.recursion == RECURSION_AUTO)
+        view_tidy_recursion(shown);
     g_autofree char *selection = heading_selection(shown);
     sentence_print(selection, INK_PLAIN, &fitted, out);
     g_autoptr(GArray) rows = rows_of_layout(shown);

@@ -28,6 +28,7 @@ enum column {
 struct table {
     const struct view *view;
     const struct text_style *style;
+    const GArray *rows;
     GHashTable *names;
     enum column columns[COLUMNS];
     int widths[COLUMNS]; /* by enum column */
@@ -93,12 +94,12 @@ static struct figure cell(const struct table *table, const struct row *row, enum
     }
 }
 
-static void add_column(struct table *table, const GArray *rows, enum column column)
+static void add_column(struct table *table, enum column column)
 {
     bool is_optional = column >= COLUMN_MIN;
     int width = 0;
-    for (uint32_t i = 0; i < rows->len; i++)
-        width = MAX(width, (int)strlen(cell(table, ROW_AT(rows, i), column).text));
+    for (uint32_t i = 0; i < table->rows->len; i++)
+        width = MAX(width, (int)strlen(cell(table, ROW_AT(table->rows, i), column).text));
     if ((is_optional && width == 0) || (column == COLUMN_FOLDED && !table->view->folded))
         return;
     width = MAX(width, (int)strlen(column_title(table, column)));
@@ -110,7 +111,7 @@ static void add_column(struct table *table, const GArray *rows, enum column colu
     table->label_width -= width;
 }
 
-static void choose_columns(struct table *table, const GArray *rows)
+static void choose_columns(struct table *table)
 {
     static const enum column of_tree[] = {COLUMN_TOTAL, COLUMN_SELF, COLUMN_FOLDED,
                                           COLUMN_TOTAL_PERCENT, COLUMNS};
@@ -119,9 +120,9 @@ static void choose_columns(struct table *table, const GArray *rows)
     table->label_width = table->style->width - 2;
     for (const enum column *column = is_flat(table) ? of_flat : of_tree; *column != COLUMNS;
          column++)
-        add_column(table, rows, *column);
+        add_column(table, *column);
     for (enum column column = COLUMN_MIN; column < COLUMNS; column++)
-        add_column(table, rows, column);
+        add_column(table, column);
 }
 
 static void append_cells(GString *line, const struct table *table, const struct row *row)
@@ -174,7 +175,46 @@ static char *summary_text(const struct table *table, const struct row *row)
     return g_strdup(row->text);
 }
 
-static void append_row(GString *line, const struct table *table, const struct row *row)
+/* Code with no source is placed by its module, which goes without saying under the same one. */
+static bool repeats_module(const struct table *table, const struct row *row)
+{
+    const struct row *parent = row->parent == NO_INDEX ? NULL : ROW_AT(table->rows, row->parent);
+    if (!parent || parent->kind != ROW_FRAME)
+        return false;
+    const struct view_frame *frame = VIEW_AT(table->view, frame, row->frame);
+    const struct view_frame *above = VIEW_AT(table->view, frame, parent->frame);
+    return !frame->file && !above->file && frame->module == above->module;
+}
+
+static void append_summary(GString *line, const struct table *table, const char *text, int width)
+{
+    g_autoptr(GString) fitted = g_string_new(NULL);
+    text_append_cut(fitted, text, width, table->style);
+    text_append_inked(line, fitted->str, INK_DIM, table->style);
+}
+
+/* `more` is the row that ends this one's line, or NULL. */
+static void append_label(GString *line, const struct table *table, const struct row *row,
+                         const struct row *more, int width)
+{
+    g_autofree char *sum = more ? summary_text(table, more) : NULL;
+    const char *ending = sum;
+    /* Where there is no room, an ellipsis must do: the sum is what the columns leave. */
+    if (ending && width - 2 - text_width(ending) < LEAST_LABEL_WIDTH)
+        ending = text_glyph(table->style, "…", "...");
+    const char *name = g_hash_table_lookup(table->names, GUINT_TO_POINTER(row->frame));
+    struct label label = {table->view, table->style, row,
+                          name ? name : VIEW_AT(table->view, frame, row->frame)->name,
+                          repeats_module(table, row)};
+    label_append(line, &label, ending ? width - 2 - text_width(ending) : width);
+    if (ending) {
+        g_string_append(line, "  ");
+        append_summary(line, table, ending, table->style->width - text_width(line->str));
+    }
+}
+
+static void append_row(GString *line, const struct table *table, const struct row *row,
+                       const struct row *more)
 {
     if (row->kind == ROW_TITLE) {
         g_string_append_c(line, '\n');
@@ -184,15 +224,11 @@ static void append_row(GString *line, const struct table *table, const struct ro
     append_cells(line, table, row);
     int width = table->label_width - append_indent(line, table, row->indent);
     if (row->kind == ROW_FRAME || row->kind == ROW_FUNCTION) {
-        const char *name = g_hash_table_lookup(table->names, GUINT_TO_POINTER(row->frame));
-        name = name ? name : VIEW_AT(table->view, frame, row->frame)->name;
-        label_append(line, &(struct label){table->view, table->style, row, name}, width);
-        return;
+        append_label(line, table, row, more, width);
+    } else {
+        g_autofree char *text = summary_text(table, row);
+        append_summary(line, table, text, width);
     }
-    g_autofree char *text = summary_text(table, row);
-    g_autoptr(GString) fitted = g_string_new(NULL);
-    text_append_cut(fitted, text, width, table->style);
-    text_append_inked(line, fitted->str, INK_DIM, table->style);
 }
 
 static GHashTable *names_of_rows(const struct view *view, const GArray *rows)
@@ -213,8 +249,8 @@ void row_table_print(const struct view *view, const GArray *rows, const struct t
                      FILE *out)
 {
     g_autoptr(GHashTable) names = names_of_rows(view, rows);
-    struct table table = {.view = view, .style = style, .names = names};
-    choose_columns(&table, rows);
+    struct table table = {.view = view, .style = style, .rows = rows, .names = names};
+    choose_columns(&table);
     g_autoptr(GString) line = g_string_new(text_ink(style, INK_DIM));
     for (int i = 0; i < table.column_count; i++)
         text_append_right(line, column_title(&table, table.columns[i]),
@@ -222,7 +258,10 @@ void row_table_print(const struct view *view, const GArray *rows, const struct t
     g_string_append(line, text_ink(style, INK_PLAIN));
     line_print(line, out);
     for (uint32_t i = 0; i < rows->len && !ferror(out); i++) {
-        append_row(line, &table, ROW_AT(rows, i));
+        const struct row *row = ROW_AT(rows, i);
+        bool joined = i + 1 < rows->len && row[1].on_line_above;
+        append_row(line, &table, row, joined ? &row[1] : NULL);
+        i += joined;
         line_print(line, out);
     }
 }

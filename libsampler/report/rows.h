@@ -1,4 +1,5 @@
-/* A text report's rows: each layout makes them, and report/row_table.h prints them. Private to report/.
+/* A text report's rows: each layout makes them, and report/row_table.h prints them. Private to
+ * report/.
  */
 #pragma once
 
@@ -35,9 +36,10 @@ struct spread {
 struct row {
     enum row_kind kind;
     uint32_t frame, count;
-    const char *text;
-    uint32_t parent; /* the row whose total holds this one's, or NO_INDEX */
+    const char *text; /* also, for a hot function with no name, a caller that has one */
+    uint32_t parent;  /* the row whose total holds this one's, or NO_INDEX */
     struct indent indent;
+    bool on_line_above; /* a ROW_MORE that ends its parent's line, to save a row */
     struct amount total;
     struct why why; /* of its own time */
     struct spread spread;

@@ -109,7 +109,7 @@ static void fold(struct stack_builder *builder, struct position *position,
                  struct marked_frame marked)
 {
     builder->frame_marks[marked.frame] = marked.marks;
-    /* Our wrappers stand between a call and the function called, and start-up code before all. */
+    /* Start-up code gives way to what it starts, and our wrappers are no reason for anything. */
     if (position->callee == NO_INDEX || (builder->frame_marks[position->callee] & MARK_START_UP &&
                                          position->node == builder->prefix)) {
         position->callee = position->leaf = marked.frame;
@@ -176,7 +176,8 @@ static void show_something(struct stack_builder *builder, struct position *posit
     } else if (marks_of_node(builder, node) & MARK_OPENMP) {
         position->node =
             label_node(builder, builder->prefix, FRAME_OPENMP, "[OpenMP runtime/wait]");
-        position->callee = position->leaf;
+        bool says_more = frame_at(builder, position->leaf)->named;
+        position->callee = position->leaf = says_more ? position->leaf : NO_INDEX;
     } else {
         position->node =
             node_builder_child(&builder->tree, builder->prefix, position->callee, NO_INDEX);

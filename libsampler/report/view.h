@@ -72,6 +72,12 @@ struct view_event {
     struct amount amount;
 };
 
+enum recursion_state {
+    RECURSION_WHOLE, /* no call was folded */
+    REPEATS_MERGED,  /* only repeats went, so every function is still on all the stacks it was on */
+    CYCLES_CUT,      /* the functions within a cycle lack the time of the calls that closed it */
+};
+
 struct view {
     const struct profile *profile;
     const struct view_options *options;
@@ -82,7 +88,7 @@ struct view {
     struct amount recorded; /* of the whole profile */
     bool folded;            /* library frames are folded */
     bool unfolded;          /* they are not, because most samples have no frame of the user's */
-    bool recursion_folded;  /* at least one recursive call was */
+    enum recursion_state recursion;
     struct view_internals *internals; /* private to report/ */
 };
 
@@ -95,6 +101,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(view, view_destroy)
 /* Merges every recursive call into the outermost call of its function, as RECURSION_FOLD does.
  * Renumbers the nodes. */
 void view_fold_recursion(struct view *view);
+
+/* What trees do by default: merges repeats, and goes on to view_fold_recursion only if the stacks
+ * are still mostly recursion, as an interpreter's are. Renumbers the nodes. */
+void view_tidy_recursion(struct view *view);
 
 /* Applies --min-count, --min-percent, --noise-floor and --max-depth, for outputs that do not trim
  * as they print. What is cut stays counted, in one FRAME_OMITTED child. Renumbers the nodes. */

@@ -69,7 +69,8 @@ bool is_openmp_runtime(const struct profile_module *module)
 
 bool is_libc(const struct profile_module *module)
 {
-    static const char *const stems[] = {"libc", "libm", "libpthread", "libdl", "librt", NULL};
+    static const char *const stems[] = {"libc",  "libm",  "libmvec", "libpthread",
+                                        "libdl", "librt", NULL};
     return module->kind == MODULE_VDSO || is_one_of(module, stems);
 }
 
@@ -82,9 +83,9 @@ bool is_sprof(const struct profile_module *module)
 static bool is_runtime(const struct profile_module *module)
 {
     static const char *const stems[] = {
-        "ld-linux-x86-64", "ld-linux-aarch64", "ld",        "libmvec",     "libstdc++",   "libc++",
-        "libc++abi",       "libgcc_s",         "libatomic", "libgfortran", "libquadmath", "libstd",
-        "libasan",         "libtsan",          "libubsan",  "libunwind",   NULL};
+        "ld-linux-x86-64", "ld-linux-aarch64", "ld",          "libstdc++",   "libc++", "libc++abi",
+        "libgcc_s",        "libatomic",        "libgfortran", "libquadmath", "libstd", "libasan",
+        "libtsan",         "libubsan",         "libunwind",   NULL};
     return is_libc(module) || is_openmp_runtime(module) || is_sprof(module) ||
            is_one_of(module, stems);
 }

@@ -2,6 +2,7 @@
 
 #include "report/numbering.h"
 #include "report/view_internals.h"
+#include "report/whose.h"
 
 enum {
     LEAST_CALLEE_PERCENT = 5,
@@ -22,7 +23,14 @@ static const char *last_parts(const char *name)
 
 const char *why_name(const struct view *view, uint32_t frame)
 {
-    const char *name = VIEW_AT(view, frame, frame)->name;
+    const struct view_frame *folded = VIEW_AT(view, frame, frame);
+    const char *name = folded->name;
+    /* Distributions strip the runtime, and an offset alone would say nothing. */
+    if (folded->kind == FRAME_CODE && !folded->named &&
+        is_openmp_runtime(PROFILE_AT(view->profile, module, folded->module))) {
+        g_autofree char *placed = g_strconcat("OpenMP runtime at ", name, NULL);
+        return frames_keep(view->internals->frames, placed);
+    }
     g_autoptr(GString) brief = g_string_new(view->options->full_names ? name : last_parts(name));
     if (g_str_has_suffix(brief->str, "@plt"))
         g_string_truncate(brief, brief->len - strlen("@plt"));
@@ -148,7 +156,8 @@ static void append_callees(GString *out, const struct why *why, struct detail de
             if (share_of(why, &callee->leaves[shown]) < LEAST_LEAF_PERCENT)
                 break;
             g_string_append(out, shown ? ", " : " (");
-            append_part(out, why, &callee->leaves[shown], true, utf8);
+            append_part(out, why, &callee->leaves[shown],
+                        share_of(why, &callee->leaves[shown]) < 99.5, utf8);
         }
         g_string_append(out, shown ? ")" : "");
     }

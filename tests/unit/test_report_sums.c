@@ -72,14 +72,16 @@ static void check_tree(const struct view *view, const GArray *rows)
 {
     g_autofree uint64_t *below = sums_of_children(rows);
     assert_int_equal(below[rows->len], view->total.samples);
+    uint32_t lines = 0;
     for (uint32_t i = 0; i < rows->len; i++) {
         const struct row *row = ROW_AT(rows, i);
+        lines += !row->on_line_above;
         if (row->kind != ROW_MORE)
             assert_int_equal(row->total.samples, row_own(row).samples + below[i]);
         if (row->kind == ROW_FRAME)
             assert_false(view_is_below_floor(view, row->total, (struct amount){0}));
     }
-    assert_true(view->options->has_floor || rows->len <= SCREEN_ROWS);
+    assert_true(view->options->has_floor || lines <= SCREEN_ROWS);
 }
 
 static void a_trees_rows_are_their_own_time_and_their_childrens(G_GNUC_UNUSED void **state)

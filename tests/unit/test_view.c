@@ -193,6 +193,25 @@ static void folded_recursion_keeps_the_innermost_line(G_GNUC_UNUSED void **state
     for_random_views("", check_folded_recursion);
 }
 
+static void check_merged_repeats(const struct view *kept)
+{
+    g_autoptr(view) tidy = view_create(kept->profile, kept->options);
+    view_tidy_recursion(tidy);
+    if (tidy->recursion == CYCLES_CUT)
+        return;
+    g_autofree struct cost *before = costs_of_functions(kept);
+    g_autofree struct cost *after = costs_of_functions(tidy);
+    assert_memory_equal(before, after, kept->function_count * sizeof *before);
+    for (uint32_t i = 0; i < VIEW_COUNT(kept, trace); i++)
+        assert_int_equal(VIEW_AT(tidy, node, VIEW_AT(tidy, trace, i)->node)->frame,
+                         VIEW_AT(kept, node, VIEW_AT(kept, trace, i)->node)->frame);
+}
+
+static void merging_repeats_costs_no_function_any_time(G_GNUC_UNUSED void **state)
+{
+    for_random_views("", check_merged_repeats);
+}
+
 static void check_trimmed(const struct view *whole)
 {
     g_autoptr(view) trimmed = view_create(whole->profile, whole->options);
@@ -298,6 +317,7 @@ int main(void)
         cmocka_unit_test(stacks_are_selected_then_rooted_then_hidden_and_folded),
         cmocka_unit_test(recursion_counts_once_a_sample),
         cmocka_unit_test(folded_recursion_keeps_the_innermost_line),
+        cmocka_unit_test(merging_repeats_costs_no_function_any_time),
         cmocka_unit_test(trimming_loses_no_sample),
         cmocka_unit_test(the_two_sides_of_a_moment_add_up),
         cmocka_unit_test(a_blocked_stretch_is_clipped_to_the_time),
