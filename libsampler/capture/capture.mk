@@ -19,3 +19,6 @@ $(BUILD)/$(SAMPLER_SONAME): $(CAPTURE_OBJECTS) $(FORMAT_OBJECTS) libsampler/capt
 
 $(BUILD)/libsampler.so: $(BUILD)/$(SAMPLER_SONAME)
 	ln -sf $(SAMPLER_SONAME) $@
+
+# Its cleanup must run when a C++ body throws.
+$(BUILD)/obj/libsampler/capture/api/bench.o: OBJECT_FLAGS += -fexceptions

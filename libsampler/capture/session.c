@@ -7,6 +7,7 @@
 #include "capture/unwinder.h"
 #include "capture/wrappers/real.h"
 #include "capture/wrappers/signals.h"
+#include "capture/zones/zones.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -27,6 +28,7 @@ static void use_recording(bool forked)
     sampler.recording = file.header;
     process_add_modules();
     process_enrol(forked);
+    zones_update_gate();
 }
 
 static void start_sampling(void)
@@ -54,22 +56,25 @@ void session_attach(const struct recording_file *attached)
     start_sampling();
 }
 
+bool session_create(const struct settings *settings, struct complaint *complaint)
+{
+    if (sampler.recording)
+        return true;
+    api_settings = *settings;
+    api_settings.paused = true;
+    if (!session_prepare(complaint) || !recording_create_in_memory(&file, &api_settings, complaint))
+        return false;
+    sampler.tick_ns = kernel_tick_ns();
+    use_recording(false);
+    return true;
+}
+
 int session_start(const struct settings *settings)
 {
-    struct complaint complaint;
     if (started && !recording_is_paused(sampler.recording))
         return -EALREADY;
     if (!session_file()) {
-        if (!settings_check(settings, &complaint))
-            return -EINVAL;
         api_settings = *settings;
-        api_settings.paused = true;
-        if (!sampler.recording) {
-            if (!session_prepare(&complaint) ||
-                !recording_create_in_memory(&file, &api_settings, &complaint))
-                return -errno;
-            use_recording(false);
-        }
         if (sampler.running)
             threads_stop();
         recording_configure(sampler.recording, settings);
@@ -84,7 +89,7 @@ int session_start(const struct settings *settings)
 int session_stop(void)
 {
     if (!sampler.running || (session_file() && recording_is_paused(sampler.recording)))
-        return -EINVAL;
+        return -EALREADY;
     started = false;
     threads_count_cpu_time();
     recording_set_paused(sampler.recording, true, monotonic_ns());
@@ -154,6 +159,14 @@ static void after_fork_in_child(void)
     session_after_fork(true);
 }
 
+void session_watch_forks(void)
+{
+    static bool watching;
+    if (!watching)
+        pthread_atfork(session_before_fork, after_fork_in_parent, after_fork_in_child);
+    watching = true;
+}
+
 bool session_prepare(struct complaint *complaint)
 {
     if (prepared)
@@ -161,7 +174,7 @@ bool session_prepare(struct complaint *complaint)
     resolve_real_functions();
     if (!unwinder_load(complaint))
         return false;
-    pthread_atfork(session_before_fork, after_fork_in_parent, after_fork_in_child);
+    session_watch_forks();
     needs_lookout = !wrappers_are_active();
     return prepared = true;
 }

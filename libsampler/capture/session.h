@@ -8,15 +8,20 @@
 /* Loads what sampling needs. Comes before anything else here; does nothing the second time. */
 bool session_prepare(struct complaint *complaint);
 
+/* Part of that: registers the fork handlers, once. */
+void session_watch_forks(void);
+
 /* Starts sampling into a file, which the session takes over. */
 void session_attach(const struct recording_file *file);
 
 /* The file, or NULL if there is no recording or it is in memory. */
 const struct recording_file *session_file(void);
 
+/* Makes a paused recording in memory, unless there is a recording. Fails with errno set. */
+bool session_create(const struct settings *settings, struct complaint *complaint);
+
 /* With a file these resume and pause its recording, and `settings` is ignored. Otherwise they give
- * and take the timers, and the first start makes a recording in memory. They return 0 or a negative
- * errno: -EALREADY for a second start, -EINVAL for a stop while nothing is being sampled. */
+ * and take the timers, after session_create. They return 0, or -EALREADY if it is so already. */
 int session_start(const struct settings *settings);
 int session_stop(void);
 

@@ -7,6 +7,7 @@
 #include "capture/handler/samples.h"
 #include "capture/handler/tick.h"
 #include "capture/thread_pool.h"
+#include "capture/zones/zones.h"
 
 #include <dirent.h>
 #include <fcntl.h>
@@ -18,6 +19,7 @@
 #define TASK_FOLDER "/proc/self/task"
 
 int threads_unsampled_tid;
+uint32_t threads_in_bench;
 static pthread_key_t end_key;
 static bool has_end_key;
 
@@ -56,7 +58,8 @@ static bool add_precise_timer(struct thread *thread)
 static void start_timers(struct thread *thread)
 {
     clockid_t clock = cpu_clock_of_thread(thread->tid);
-    thread->plan = sampler.plan;
+    if (!thread->bench)
+        thread->plan = sampler.plan;
     thread->counted_cpu_ns = cpu_clock_ns(clock);
     thread->schedule.stale = thread->schedule.parked = true;
     thread->tick_timer = create_timer(thread, clock, false);
@@ -91,6 +94,7 @@ static void add_record(struct thread *thread)
     thread->record = record ?: &thread->unrecorded;
     thread->record->tid = thread->tid;
     thread->record->start_ns = now_ns;
+    thread->record->bench = thread->bench != NULL;
     thread->ref = record ? block_publish(&record->block, BLOCK_THREAD) : 0;
 }
 
@@ -104,14 +108,24 @@ static void enrol(struct thread *thread, int tid)
 static void release(struct thread *thread)
 {
     stop_timers(thread);
+    zones_thread_end(thread);
     appender_close(&thread->samples);
     appender_close(&thread->tree.nodes);
     thread->record->end_ns = monotonic_ns();
     thread_pool_give_back(thread);
 }
 
+static void leave_signal_stack(struct thread *thread)
+{
+    stack_t stack = {0};
+    KERNEL(SYS_sigaltstack, NULL, &stack);
+    if (stack.ss_sp == signal_stack_of(thread).ss_sp)
+        KERNEL(SYS_sigaltstack, &(stack_t){.ss_flags = SS_DISABLE}, NULL);
+}
+
 static void end_own_thread(void *rounds)
 {
+    thread_end_bench();
     /* Other keys' destructors are the thread's work too, so this one comes back after them. */
     if ((uintptr_t)rounds < PTHREAD_DESTRUCTOR_ITERATIONS - 1) {
         pthread_setspecific(end_key, (char *)rounds + 1);
@@ -128,10 +142,7 @@ static void end_own_thread(void *rounds)
     if (sampler.running)
         count_cpu_time(thread, cpu_clock_ns(CLOCK_THREAD_CPUTIME_ID), monotonic_ns());
     refresh_thread_name(thread);
-    stack_t stack = {0};
-    KERNEL(SYS_sigaltstack, NULL, &stack);
-    if (stack.ss_sp == signal_stack_of(thread).ss_sp)
-        KERNEL(SYS_sigaltstack, &(stack_t){.ss_flags = SS_DISABLE}, NULL);
+    leave_signal_stack(thread);
     this_thread.thread = NULL;
     this_thread.ended = true;
     release(thread);
@@ -185,7 +196,7 @@ static void adopt_self(struct thread *reserved, signal_mask *mask)
 struct thread *thread_adopt_caller(void)
 {
     if (!__atomic_load_n(&sampler.running, __ATOMIC_ACQUIRE))
-        return NULL;
+        return thread_in_bench();
     /* A vfork child has its parent's TLS, but is no thread of this process. */
     if (!this_thread.thread && !this_thread.ended && KERNEL(SYS_getpid) == sampler.pid) {
         LOCK_THREAD_POOL();
@@ -295,9 +306,14 @@ void threads_adopt_strangers(void)
         threads_adopt_all();
 }
 
+static bool create_end_key(void)
+{
+    return has_end_key = has_end_key || pthread_key_create(&end_key, end_own_thread) == 0;
+}
+
 void threads_start(void)
 {
-    has_end_key = has_end_key || pthread_key_create(&end_key, end_own_thread) == 0;
+    create_end_key();
     LOCK_THREAD_POOL();
     release_the_dead();
     __atomic_store_n(&sampler.running, true, __ATOMIC_RELEASE);
@@ -353,8 +369,66 @@ void thread_note_name(uintptr_t handle, const char *name)
     }
 }
 
+struct thread *thread_begin_bench(const struct plan *plan, struct recording_header *activity)
+{
+    struct thread *usual = thread_adopt_caller() ?: this_thread.thread;
+    if (create_end_key())
+        pthread_setspecific(end_key, (void *)1);
+    LOCK_THREAD_POOL();
+    struct thread *thread = thread_pool_take();
+    if (!thread)
+        return NULL;
+    /* The wrappers will guard only the new state's precise timer. */
+    if (usual && usual->precise)
+        precise_abandon(usual);
+    thread->bench = activity;
+    thread->usual = usual;
+    thread->plan = *plan;
+    thread->muted = true;
+    thread->tid = (int)KERNEL(SYS_gettid);
+    thread->tick_timer = thread->precise_timer = NO_TIMER;
+    add_record(thread);
+    refresh_thread_name(thread);
+    start_timers(thread);
+    if (thread->precise)
+        precise_start(thread);
+    this_thread.thread = thread;
+    threads_in_bench++;
+    zones_update_gate();
+    return thread;
+}
+
+void thread_end_bench(void)
+{
+    struct thread *thread = thread_in_bench();
+    if (!thread)
+        return;
+    /* A signal that is already queued names this state, so it must arrive first. */
+    stop_timers(thread);
+    change_signal_mask(SIG_SETMASK, change_signal_mask(SIG_UNBLOCK, SIGNAL_BIT(SIGPROF)));
+    struct thread *usual = thread->usual;
+    signal_mask mask = thread_pool_lock();
+    this_thread.thread = usual;
+    leave_signal_stack(thread);
+    release(thread);
+    threads_in_bench--;
+    zones_update_gate();
+    thread_pool_unlock(&mask);
+    if (usual && usual->plan.always_precise)
+        thread_make_precise(usual);
+}
+
 void threads_forget_parent(void)
 {
+    if (thread_in_bench()) {
+        leave_signal_stack(this_thread.thread);
+        this_thread.thread = this_thread.thread->usual;
+    }
+    threads_in_bench = 0;
+    zones_update_gate();
+    for (struct thread *other = thread_pool_first(); other; other = other->next)
+        if (other != this_thread.thread)
+            zones_discard(other);
     struct thread *thread = this_thread.thread;
     threads_unsampled_tid = 0;
     sampler.running = false;
@@ -366,4 +440,5 @@ void threads_forget_parent(void)
     thread_pool_assign(thread, sampler.pid);
     add_record(thread);
     refresh_thread_name(thread);
+    zones_after_fork(thread);
 }

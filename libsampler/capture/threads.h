@@ -36,5 +36,19 @@ void thread_note_name(uintptr_t handle, const char *name);
 /* Brings every thread's CPU time in the recording up to date. */
 void threads_count_cpu_time(void);
 
+/* For sprof_bench, gives the calling thread a second state, which starts muted. It has a plan,
+ * timers and a record of its own, and start and stop leave it alone. The first state's tick timer
+ * goes on sampling for the recording. Returns NULL if there is no memory. Not for signal handlers.
+ */
+struct thread *thread_begin_bench(const struct plan *plan, struct recording_header *activity);
+/* Does nothing unless the caller has such a state. A fork child has none. */
+void thread_end_bench(void);
+extern uint32_t threads_in_bench;
+
+static inline struct thread *thread_in_bench(void)
+{
+    return this_thread.thread && this_thread.thread->bench ? this_thread.thread : NULL;
+}
+
 /* In a fork child, with all signals blocked: forgets the parent's threads, timers and blocks. */
 void threads_forget_parent(void);

@@ -155,6 +155,7 @@ bool recording_turn(struct recording_header *recording, uint64_t now_ns)
     for_each_block(&sweep, BLOCK_NODES, recycle_unless_pinned);
     for_each_block(&sweep, BLOCK_THREAD, recycle_thread);
     for_each_block(&sweep, BLOCK_PROCESS, recycle_process);
+    recording->full = NOT_FULL;
     __atomic_store_n(&recording->turning, 0, __ATOMIC_RELEASE);
     return true;
 }

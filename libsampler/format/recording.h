@@ -154,7 +154,8 @@ struct thread_block {
     int32_t tid;
     uint8_t precise;  /* it has used the precise timer */
     uint8_t no_timer; /* it could not be given a timer */
-    uint8_t reserved[2];
+    uint8_t bench;    /* it stands for one sprof_bench; other readers skip it and what it owns */
+    uint8_t reserved;
     uint64_t start_ns, end_ns; /* end_ns stays 0 after a sudden death */
     uint64_t cpu_ns[2];        /* by the thread's own clock, while the recording was active */
     char name[THREAD_NAME_SIZE];
@@ -166,6 +167,14 @@ struct thread_block {
     uint8_t wait_state, wait_end; /* enum thread_state, enum walk_end */
     uint8_t reserved_too[2];
     uint64_t wait_since_active_ns;
+};
+
+/* What it takes to read one sprof_bench out of a recording. This is never stored. */
+struct bench_run {
+    recording_ref thread;
+    enum sampling_clock clock;
+    uint32_t rate_hz;
+    uint64_t start_ns; /* CLOCK_MONOTONIC */
 };
 
 enum module_kind {

@@ -67,6 +67,23 @@ static bool count_fits(const struct block *head)
     return true;
 }
 
+/* Whether the block is part of what is being read: the recording proper, or one bench in it. */
+static bool is_wanted(const struct raw_reader *reader, const struct raw_block *block)
+{
+    enum block_kind kind = block->head.kind;
+    if (kind == BLOCK_MODULE || kind == BLOCK_NODES || kind == BLOCK_ZONE_PATH)
+        return true;
+    const struct bench_run *bench = reader->input->options.bench;
+    recording_ref ref = kind == BLOCK_THREAD ? block->ref : block->head.owner;
+    const struct thread_block *thread =
+        cursor_peek(&reader->file, raw_offset(bench ? bench->thread : ref), sizeof *thread);
+    if (!bench)
+        return !thread || thread->block.kind != BLOCK_THREAD || !thread->bench;
+    if (kind == BLOCK_PROCESS)
+        return thread && block->ref == thread->block.owner;
+    return ref == bench->thread && block->head.generation + 1 >= reader->generation;
+}
+
 bool raw_walk_blocks(struct raw_reader *reader)
 {
     g_array_set_size(reader->blocks, 0);
@@ -84,8 +101,10 @@ bool raw_walk_blocks(struct raw_reader *reader)
         if (!sized || (!count_fits(&head) && !reader->input->live))
             return input_damaged(reader->input, "the block at byte %" PRIu64 " has a wrong %s",
                                  offset, sized ? "count" : "size");
-        if (head.kind != BLOCK_FREE && head.kind < BLOCK_KINDS) {
-            struct raw_block block = {head, offset / RECORDING_REF_UNIT};
+        struct raw_block block = {head, offset / RECORDING_REF_UNIT};
+        if (head.kind != BLOCK_FREE && head.kind < BLOCK_KINDS && is_wanted(reader, &block)) {
+            if (reader->input->options.bench) /* which may have run across a rotation */
+                block.head.generation = reader->generation;
             g_array_append_val(reader->blocks, block);
             mark_targets(reader, &block);
         }

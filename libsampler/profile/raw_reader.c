@@ -35,12 +35,28 @@ static const char *fault_in_header(const struct recording_header *header)
     return NULL;
 }
 
+/* A bench has its own rate and clock, and knows nothing of the recording's pauses and losses. */
+static void take_bench_settings(struct recording_header *header, const struct bench_run *bench)
+{
+    header->rate_hz = bench->rate_hz;
+    header->clock = bench->clock;
+    header->timer = TIMER_PRECISE;
+    header->full = NOT_FULL;
+    header->pause_word = 0;
+    header->window_start_ns = bench->start_ns;
+    header->window_end_ns = UINT64_MAX;
+    header->totals[header->generation & 1] =
+        (struct generation_totals){.start_ns = bench->start_ns};
+}
+
 static bool read_header(struct raw_reader *reader)
 {
     struct input *input = reader->input;
     const struct recording_header *header = &reader->header;
     if (!cursor_copy(&input->file, 0, &reader->header, sizeof *header))
         return input_has_nothing_whole(input);
+    if (input->options.bench)
+        take_bench_settings(&reader->header, input->options.bench);
     const char *fault = fault_in_header(header);
     if (fault)
         return input_damaged(input, "its header has an impossible %s", fault);

@@ -4,27 +4,10 @@
 
 #include <dlfcn.h>
 #include <errno.h>
-#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 
-static pthread_mutex_t reading = PTHREAD_MUTEX_INITIALIZER;
 static const struct reader_ops *loaded;
-
-static void lock(void)
-{
-    pthread_mutex_lock(&reading);
-}
-
-static void unlock(void)
-{
-    pthread_mutex_unlock(&reading);
-}
-
-static void guard_forks(void)
-{
-    pthread_atfork(lock, unlock, unlock);
-}
 
 /* The loader knows this library's folder, even if it came by a relative path before a chdir.
  * "$ORIGIN" would not do: under a sanitizer, that is the folder of whatever wraps dlopen. */
@@ -59,19 +42,13 @@ static const struct reader_ops *load(void)
 
 struct reader reader_acquire(void)
 {
-    struct reader reader;
-    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &reader.cancel_state);
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, guard_forks);
-    lock();
+    struct held_lock lock = api_lock(LOCK_READER);
     if (!loaded)
         loaded = load();
-    reader.ops = loaded;
-    return reader;
+    return (struct reader){loaded, lock};
 }
 
 void reader_release(const struct reader *reader)
 {
-    unlock();
-    pthread_setcancelstate(reader->cancel_state, NULL);
+    api_unlock(&reader->lock);
 }

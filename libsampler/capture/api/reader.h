@@ -1,14 +1,12 @@
-/* The way to libsampler-reader.so, which is opened on first need and never closed.
- *
- * One thread reads at a time, and fork waits for it: the reader's libraries have locks of their own
- * that a child would inherit held. Take this before the session's lock, never after. */
+/* The way to libsampler-reader.so, which is opened on first need and never closed. */
 #pragma once
 
+#include "capture/api/locks.h"
 #include "capture/api/reader_ops.h"
 
 struct reader {
     const struct reader_ops *ops; /* NULL, with sprof_error set, if the library cannot be loaded */
-    int cancel_state;
+    struct held_lock lock;
 };
 
 struct reader reader_acquire(void);

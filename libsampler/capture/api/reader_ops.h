@@ -39,12 +39,14 @@ struct print_request {
 struct reader_ops {
     const char *version; /* must be libsampler.so's */
 
-    /* Both give a profile without symbols, unless the file has them. */
+    /* Both give a profile without symbols, unless the file has them. `bench` may be NULL. */
     int (*read_recording)(const struct recording_header *recording, size_t size,
-                          sprof_profile **profile, struct complaint *complaint);
+                          const struct bench_run *bench, sprof_profile **profile,
+                          struct complaint *complaint);
     int (*load)(const char *path, sprof_profile **profile, struct complaint *complaint);
     void (*symbolize)(sprof_profile *profile);
-    void (*set_timings)(sprof_profile *profile, const struct sprof_timings *timings);
+    /* Symbolizes too. */
+    void (*finish_bench)(sprof_profile *profile, const struct sprof_timings *timings);
     void (*destroy)(sprof_profile *profile);
 
     int (*save)(sprof_profile *profile, const char *path, struct complaint *complaint);

@@ -46,10 +46,10 @@ void handle_sigprof(int signal, siginfo_t *info, void *context)
         deliver_to_program(info, context);
         return;
     }
-    if (!__atomic_load_n(&sampler.running, __ATOMIC_ACQUIRE))
-        return;
     uintptr_t value = (uintptr_t)info->si_value.sival_ptr;
     struct thread *thread = (struct thread *)(value & (((uintptr_t)1 << TIMER_TAG_SHIFT) - 2));
+    if (!__atomic_load_n(&sampler.running, __ATOMIC_ACQUIRE) && !thread->bench)
+        return;
     struct delivery delivery = {thread, info, context, !(value & 1)};
     /* The stack that the signal came on may have little room left. */
     call_on_stack(take_sample, &delivery, thread);

@@ -22,8 +22,8 @@ static struct moment read_moment(struct thread *thread)
 {
     struct moment moment = {monotonic_ns(), cpu_clock_ns(CLOCK_THREAD_CPUTIME_ID), 0, false};
     moment.clock_ns =
-        thread->plan.wall ? active_clock_ns(sampler.recording, moment.now_ns) : moment.cpu_ns;
-    moment.active = recording_is_active(sampler.recording, moment.now_ns);
+        thread->plan.wall ? active_clock_ns(activity_of(thread), moment.now_ns) : moment.cpu_ns;
+    moment.active = recording_is_active(activity_of(thread), moment.now_ns);
     count_cpu_time(thread, moment.cpu_ns, moment.now_ns);
 
     /* What a parked thread did with its wall time is known only if it was seen to wait. */
@@ -74,8 +74,8 @@ static void arm_for_deadline(struct thread *thread, struct moment moment, uint64
 {
     struct schedule *schedule = &thread->schedule;
     /* A pause in wall mode may end while the thread is blocked, so its waits must still be seen. */
-    schedule->parked =
-        !moment.active && (!thread->plan.wall || moment.now_ns >= sampler.recording->window_end_ns);
+    schedule->parked = !moment.active &&
+                       (!thread->plan.wall || moment.now_ns >= activity_of(thread)->window_end_ns);
     if (schedule->parked)
         return;
     uint64_t delay_ns =
@@ -152,7 +152,7 @@ struct wait precise_begin_wait(struct thread *thread, struct registers *register
 
 void precise_end_wait(struct thread *thread, const struct wait *wait)
 {
-    uint64_t clock_ns = active_clock_ns(sampler.recording, monotonic_ns());
+    uint64_t clock_ns = active_clock_ns(activity_of(thread), monotonic_ns());
     if (clock_ns < thread->schedule.deadline_ns) {
         publish_wait(thread, NULL);
         return;

@@ -26,11 +26,15 @@ struct stack sample_stack(struct thread *thread, struct registers *registers)
 
 static bool append(struct thread *thread, struct stack stack, struct sample_record sample)
 {
+    /* A stack with no frame is that of sprof_bench's own loop. */
+    if (stack.whole && !stack.node)
+        return true;
     struct sample_record *record =
         stack.whole ? appender_reserve(&thread->samples, BLOCK_SAMPLES, sizeof *record, thread->ref)
                     : NULL;
     if (!record)
-        return false;
+        return thread->bench; /* what a bench loses is none of the recording's business */
+    thread->sample_count += sample.state ? sample.weight_ns / thread->plan.period_ns : 1;
     sample.stack = stack.node;
     sample.end = stack.end;
     *record = sample;
@@ -105,7 +109,7 @@ void count_cpu_time(struct thread *thread, uint64_t cpu_ns, uint64_t now_ns)
             return;
     } while (!__atomic_compare_exchange_n(&thread->counted_cpu_ns, &counted_ns, cpu_ns, false,
                                           __ATOMIC_RELAXED, __ATOMIC_RELAXED));
-    if (recording_is_active(sampler.recording, now_ns) && !thread->muted)
+    if (recording_is_active(activity_of(thread), now_ns) && !thread->muted)
         __atomic_fetch_add(&thread->record->cpu_ns[current_generation() & 1], cpu_ns - counted_ns,
                            __ATOMIC_RELAXED);
 }

@@ -41,6 +41,7 @@ struct phase_watch {
 
 struct thread {
     struct thread *next, *next_spare; /* in the lists of capture/thread_pool.c */
+    struct thread_zones *zones; /* capture/zones/ owns this, and keeps it for the next thread */
 
     /* What every wrapper reads. A call gets a closer look if `careful`, or when the count runs out.
      */
@@ -48,9 +49,13 @@ struct thread {
     int32_t calls_to_skip;
     uint32_t careful_calls; /* since the last sample */
 
-    recording_ref zone;         /* the innermost open zone, which goes into each sample */
-    struct thread_zones *zones; /* capture/zones/ owns this */
-    bool muted;                 /* its samples are dropped and its CPU time is not counted */
+    recording_ref zone; /* the innermost open zone, which goes into each sample */
+    bool muted;         /* its samples are dropped and its CPU time is not counted */
+
+    /* Only in a thread's second state, for sprof_bench; see capture/threads.h. */
+    struct recording_header *bench; /* stands in for the recording's pauses and window */
+    struct thread *usual;           /* the first state, or NULL */
+    uint64_t sample_count;
 
     struct plan plan;
     int tid;
@@ -78,6 +83,12 @@ struct thread {
     struct walk walk;
     struct tree_writer tree;
 } __attribute__((aligned(64)));
+
+/* The header that says when this thread is sampled. */
+static inline struct recording_header *activity_of(const struct thread *thread)
+{
+    return thread->bench ?: sampler.recording;
+}
 
 /* Below each state lie the stack that walks run on, then the alternate signal stack, then a guard.
  * The program's own SA_ONSTACK handlers use the second if it has none, so that one is large. */

@@ -21,7 +21,7 @@ void tick_on_signal(struct thread *thread, const ucontext_t *context, int overru
 {
     uint64_t now_ns = monotonic_ns();
     count_cpu_time(thread, cpu_clock_ns(CLOCK_THREAD_CPUTIME_ID), now_ns);
-    if (!recording_is_active(sampler.recording, now_ns))
+    if (!recording_is_active(activity_of(thread), now_ns))
         return;
     struct registers registers;
     registers_from_context(&registers, context);

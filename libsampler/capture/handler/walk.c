@@ -169,8 +169,13 @@ static enum walk_end walk_frames(struct walk *walk, struct registers *registers,
         if (registers->value[RSP] <= stack && ++switches > MOST_STACK_SWITCHES)
             return WALK_BAD_FRAME;
         interrupted = rule.kind == RULE_SIGNAL_ROW;
-        if (walk->floor >= stack && walk->floor < registers->value[RSP] && !interrupted)
+        if (walk->floor >= stack && walk->floor < registers->value[RSP] && !interrupted) {
+            if (steps == 0)
+                *depth = 0;
+            else
+                add_frame(walk, (*depth)++, object_at(&met, walk->body), walk->body);
             return WALK_COMPLETE;
+        }
     }
     return WALK_TOO_DEEP;
 }

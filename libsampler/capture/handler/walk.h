@@ -15,7 +15,9 @@ struct frame {
 struct walk {
     /* The caller sets these. */
     struct memory memory;
-    uintptr_t floor; /* if not 0, the frame that ends above this address is the outermost */
+    /* For sprof_bench: the walk ends at the frame that holds the stack address `floor`. The body's
+     * entry takes that frame's place, since a tail call leaves the body none of its own. */
+    uintptr_t floor, body;
     /* If not 0, the libc function that a wrapper has called. It stands for the wrapper's own code.
      */
     uintptr_t wrapped_function;

@@ -1,0 +1,66 @@
+#include "capture/zones/clock.h"
+
+#include "capture/handler/sampler.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define CLOCK_SOURCE "/sys/devices/system/clocksource/clocksource0/current_clocksource"
+
+/* In ticks, of which there are about three in a nanosecond. */
+enum {
+    SLOWEST_EXACT_READING = 400, /* a slower one was disturbed, and pairs with no exact tick */
+    SHORTEST_BASELINE = 1 << 17,
+    LONGEST_BASELINE = 1 << 30, /* a longer one may hold a suspend */
+    LONGEST_SPAN = 1 << 21,
+};
+
+/* The kernel uses the counter only while it runs evenly, and alike on all processors. */
+static bool counter_is_trusted(void)
+{
+    const char *choice = getenv("SPROF_ZONE_CLOCK");
+    if (choice && strcmp(choice, "kernel") == 0)
+        return false;
+    char source[8] = "";
+    long fd = KERNEL(SYS_openat, AT_FDCWD, CLOCK_SOURCE, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return false;
+    KERNEL(SYS_read, fd, source, sizeof source - 1);
+    KERNEL(SYS_close, fd);
+    return strcmp(source, "tsc\n") == 0;
+}
+
+void zone_clock_init(struct zone_clock *clock)
+{
+    static enum { UNKNOWN, TRUSTED, UNTRUSTED } counter;
+    if (__atomic_load_n(&counter, __ATOMIC_RELAXED) == UNKNOWN)
+        __atomic_store_n(&counter, counter_is_trusted() ? TRUSTED : UNTRUSTED, __ATOMIC_RELAXED);
+    *clock = (struct zone_clock){.has_counter =
+                                     __atomic_load_n(&counter, __ATOMIC_RELAXED) == TRUSTED};
+}
+
+static void rebase(struct zone_clock *clock, uint64_t ticks, uint64_t now_ns)
+{
+    uint64_t baseline = ticks - clock->base_ticks;
+    if (baseline < SHORTEST_BASELINE)
+        return;
+    /* Going twice as far as was measured doubles the error of two readings, and no more. */
+    if (clock->base_ns && baseline < LONGEST_BASELINE) {
+        clock->ns_per_tick = ((now_ns - clock->base_ns) << 32) / baseline;
+        clock->span_ticks = 2 * baseline < LONGEST_SPAN ? 2 * baseline : LONGEST_SPAN;
+    }
+    clock->base_ticks = ticks;
+    clock->base_ns = now_ns;
+}
+
+uint64_t zone_clock_ask_kernel(struct zone_clock *clock)
+{
+    if (!clock->has_counter)
+        return monotonic_ns();
+    uint64_t before = __builtin_ia32_rdtsc(), now_ns = monotonic_ns();
+    uint64_t took = __builtin_ia32_rdtsc() - before;
+    if (took <= SLOWEST_EXACT_READING)
+        rebase(clock, before + took / 2, now_ns);
+    return now_ns;
+}
