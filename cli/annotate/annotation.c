@@ -1,80 +1,45 @@
 #include "cli/annotate/annotation.h"
 
-#include "report/names.h"
 #include "report/numbering.h"
 #include "report/rows.h"
 
-/* For each of the view's frames. A frame that no node shows has no line and no function. */
+/* For each of the view's frames. One that no node shows has no line. */
 typedef struct frame_keys {
     struct cost *costs;
-    uint32_t *lines, *functions;
-    uint32_t line_count, function_count;
+    uint32_t *lines;
+    uint32_t line_count;
 } frame_keys;
 
 static void frame_keys_clear(struct frame_keys *keys)
 {
     g_free(keys->costs);
     g_free(keys->lines);
-    g_free(keys->functions);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(frame_keys, frame_keys_clear)
 
-static const struct profile_frame *origin_of(const struct view *view,
-                                             const struct view_frame *frame)
-{
-    static const struct profile_frame unknown;
-    return frame->profile_frame == NO_INDEX
-               ? &unknown
-               : PROFILE_AT(view->profile, frame, frame->profile_frame);
-}
-
-static struct key definition_of(const struct view *view, const struct view_frame *frame,
-                                GStringChunk *names)
-{
-    const struct profile_frame *origin = origin_of(view, frame);
-    if (!frame->named || !origin->function_file || !origin->function_line)
-        return (struct key){.number = frame->function};
-    g_autofree char *name = name_shorten(frame->full_name);
-    return (struct key){g_string_chunk_insert_const(names, name), origin->function_file,
-                        origin->function_line};
-}
-
-static struct frame_keys number_frames(const struct view *view)
+static struct frame_keys number_lines(const struct view *view)
 {
     uint32_t count = VIEW_COUNT(view, frame);
-    struct frame_keys keys = {.costs = costs_by_key(view, NULL, count),
-                              .lines = index_array_new(count),
-                              .functions = index_array_new(count)};
+    struct frame_keys keys = {costs_by_key(view, NULL, count), index_array_new(count), 0};
     g_auto(numbering) lines = {0};
-    g_auto(numbering) definitions = {0};
-    g_autoptr(GStringChunk) names = g_string_chunk_new(4096);
-    g_autofree uint32_t *definition_of_function = index_array_new(view->function_count);
     for (uint32_t i = 0; i < count; i++) {
         const struct view_frame *frame = VIEW_AT(view, frame, i);
-        if (!keys.costs[i].total.samples)
-            continue;
-        if (frame->file && frame->line)
+        if (keys.costs[i].total.samples && frame->file && frame->line)
             keys.lines[i] = number_of(&lines, (struct key){frame->file, NULL, frame->line});
-        uint32_t *definition = &definition_of_function[frame->function];
-        if (*definition == NO_INDEX)
-            *definition = number_of(&definitions, definition_of(view, frame, names));
-        keys.functions[i] = *definition;
     }
     keys.line_count = lines.count;
-    keys.function_count = definitions.count;
     return keys;
 }
 
-/* One for each of `count` keys. */
-static uint32_t *hottest_frames(const struct view *view, const struct cost *costs,
-                                const uint32_t *key_of_frame, uint32_t count)
+/* One for each line. */
+static uint32_t *hottest_frames(const struct view *view, const struct frame_keys *keys)
 {
-    uint32_t *hottest = index_array_new(count);
+    uint32_t *hottest = index_array_new(keys->line_count);
     for (uint32_t i = 0; i < VIEW_COUNT(view, frame); i++) {
-        if (key_of_frame[i] == NO_INDEX)
+        if (keys->lines[i] == NO_INDEX)
             continue;
-        uint32_t *best = &hottest[key_of_frame[i]];
-        if (*best == NO_INDEX || cost_order(&costs[i], &costs[*best]) < 0)
+        uint32_t *best = &hottest[keys->lines[i]];
+        if (*best == NO_INDEX || cost_order(&keys->costs[i], &keys->costs[*best]) < 0)
             *best = i;
     }
     return hottest;
@@ -96,7 +61,7 @@ static void add_lines(struct annotation *annotation, const struct frame_keys *ke
     const struct view *view = annotation->view;
     g_autofree uint32_t *line_of_node = keys_of_nodes(view, keys->lines);
     g_autofree struct cost *costs = costs_by_node_key(view, line_of_node, keys->line_count);
-    g_autofree uint32_t *hottest = hottest_frames(view, keys->costs, keys->lines, keys->line_count);
+    g_autofree uint32_t *hottest = hottest_frames(view, keys);
     annotation->whys = whys_by_node_key(view, line_of_node, keys->line_count);
     annotation->lines = g_new(struct annotated_line, keys->line_count);
     annotation->files = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_hash_table_unref);
@@ -106,29 +71,28 @@ static void add_lines(struct annotation *annotation, const struct frame_keys *ke
     }
 }
 
-static bool *match_functions(const struct view *view, const struct frame_keys *keys,
-                             const GPtrArray *patterns)
+static bool *match_definitions(const struct annotation *annotation, const GPtrArray *patterns)
 {
-    bool *matches = g_new0(bool, keys->function_count + 1);
-    for (uint32_t i = 0; i < VIEW_COUNT(view, frame); i++) {
-        uint32_t function = keys->functions[i];
-        if (function != NO_INDEX && !matches[function])
-            matches[function] = !patterns->len || view_frame_matches(view, i, patterns);
+    const struct definitions *definitions = &annotation->definitions;
+    bool *matches = g_new0(bool, definitions->all->len + 1);
+    for (uint32_t i = 0; i < VIEW_COUNT(annotation->view, frame); i++) {
+        uint32_t definition = definitions->of_frame[i];
+        if (definition != NO_INDEX && !matches[definition])
+            matches[definition] =
+                !patterns->len || view_frame_matches(annotation->view, i, patterns);
     }
     return matches;
 }
 
 /* Returns struct candidate, in the order to show them. */
-static GArray *choose_functions(struct annotation *annotation, const struct frame_keys *keys,
-                                const struct cost *costs, const GPtrArray *patterns)
+static GArray *choose_definitions(struct annotation *annotation, const struct cost *costs,
+                                  const GPtrArray *patterns)
 {
-    const struct view *view = annotation->view;
-    g_autofree bool *matches = match_functions(view, keys, patterns);
-    g_autofree uint32_t *hottest =
-        hottest_frames(view, keys->costs, keys->functions, keys->function_count);
+    g_autofree bool *matches = match_definitions(annotation, patterns);
     GArray *chosen = g_array_new(false, false, sizeof(struct candidate));
-    for (uint32_t i = 0; i < keys->function_count; i++) {
-        struct candidate candidate = {i, hottest[i], costs[i].total, cost_own(&costs[i])};
+    for (uint32_t i = 0; i < annotation->definitions.all->len; i++) {
+        struct candidate candidate = {i, DEFINITION_AT(&annotation->definitions, i)->frame,
+                                      costs[i].total, cost_own(&costs[i])};
         if (!matches[i])
             continue;
         if (annotation_shows(annotation, candidate.total)) {
@@ -138,7 +102,7 @@ static GArray *choose_functions(struct annotation *annotation, const struct fram
             amount_add(&annotation->time_left_out, candidate.own);
         }
     }
-    struct ordering ordering = ordering_of(view, ORDER_SELF);
+    struct ordering ordering = ordering_of(annotation->view, ORDER_SELF);
     g_array_sort_with_data(chosen, candidates_compare, &ordering);
     return chosen;
 }
@@ -156,17 +120,17 @@ static void clear_function(void *function)
     g_array_unref(((struct annotated_function *)function)->lines);
 }
 
-/* `row_of_function` says where each function is in the annotation, if it is. */
+/* `row_of_definition` says where each definition is in the annotation, if it is. */
 static void give_lines_to_functions(struct annotation *annotation, const struct frame_keys *keys,
-                                    const uint32_t *row_of_function)
+                                    const uint32_t *row_of_definition)
 {
     const struct view *view = annotation->view;
     struct annotated_function *functions = (void *)annotation->functions->data;
     g_auto(numbering) given = {0};
     annotation->frame_is_chosen = g_new0(bool, VIEW_COUNT(view, frame) + 1);
     for (uint32_t i = 0; i < VIEW_COUNT(view, frame); i++) {
-        uint32_t row =
-            keys->functions[i] == NO_INDEX ? NO_INDEX : row_of_function[keys->functions[i]];
+        uint32_t definition = annotation->definitions.of_frame[i];
+        uint32_t row = definition == NO_INDEX ? NO_INDEX : row_of_definition[definition];
         if (row == NO_INDEX)
             continue;
         annotation->frame_is_chosen[i] = true;
@@ -183,27 +147,24 @@ static void give_lines_to_functions(struct annotation *annotation, const struct 
 static void add_functions(struct annotation *annotation, const struct frame_keys *keys,
                           const GPtrArray *patterns)
 {
-    const struct view *view = annotation->view;
-    g_autofree struct cost *costs = costs_by_key(view, keys->functions, keys->function_count);
-    g_autoptr(GArray) chosen = choose_functions(annotation, keys, costs, patterns);
-    g_autofree uint32_t *row_of_function = index_array_new(keys->function_count);
+    const struct definitions *definitions = &annotation->definitions;
+    g_autofree struct cost *costs =
+        costs_by_key(annotation->view, definitions->of_frame, definitions->all->len);
+    g_autoptr(GArray) chosen = choose_definitions(annotation, costs, patterns);
+    g_autofree uint32_t *row_of_definition = index_array_new(definitions->all->len);
     annotation->functions = g_array_new(false, false, sizeof(struct annotated_function));
     g_array_set_clear_func(annotation->functions, clear_function);
     for (uint32_t row = 0; row < chosen->len; row++) {
         const struct candidate *candidate = &g_array_index(chosen, struct candidate, row);
-        const struct profile_frame *origin =
-            origin_of(view, VIEW_AT(view, frame, candidate->frame));
         struct annotated_function function = {
-            .frame = candidate->frame,
-            .file = origin->function_file,
-            .line = origin->function_line,
+            .definition = DEFINITION_AT(definitions, candidate->id),
             .cost = costs[candidate->id],
             .lines = g_array_new(false, false, sizeof(uint32_t)),
         };
         g_array_append_val(annotation->functions, function);
-        row_of_function[candidate->id] = row;
+        row_of_definition[candidate->id] = row;
     }
-    give_lines_to_functions(annotation, keys, row_of_function);
+    give_lines_to_functions(annotation, keys, row_of_definition);
 }
 
 struct annotation *annotation_create(const struct view *view, const GPtrArray *patterns)
@@ -212,7 +173,8 @@ struct annotation *annotation_create(const struct view *view, const GPtrArray *p
     annotation->view = view;
     annotation->sources = view_options_sources(view->options, view->profile);
     annotation->picked = patterns->len > 0;
-    g_auto(frame_keys) keys = number_frames(view);
+    g_auto(frame_keys) keys = number_lines(view);
+    annotation->definitions = definitions_of(view, keys.costs);
     add_lines(annotation, &keys);
     add_functions(annotation, &keys, patterns);
     return annotation;
@@ -221,6 +183,7 @@ struct annotation *annotation_create(const struct view *view, const GPtrArray *p
 void annotation_destroy(struct annotation *annotation)
 {
     sources_destroy(annotation->sources);
+    definitions_clear(&annotation->definitions);
     g_array_unref(annotation->functions);
     g_free(annotation->frame_is_chosen);
     g_free(annotation->lines);

@@ -2,7 +2,7 @@
  * annotation, which owns all else. */
 #pragma once
 
-#include "report/costs.h"
+#include "cli/annotate/definitions.h"
 #include "report/why.h"
 #include "symbols/sources.h"
 
@@ -13,11 +13,8 @@ struct annotated_line {
     const struct why *why;
 };
 
-/* The instances of a template are one function here, as they are in the source. */
 struct annotated_function {
-    uint32_t frame;   /* its hottest */
-    const char *file; /* where it is defined; NULL if that is unknown */
-    uint32_t line;    /* or 0 */
+    const struct definition *definition;
     struct cost cost;
     struct amount lineless; /* own time at no known line */
     GArray *lines;          /* uint32_t indexes of its sampled lines, by file and then number */
@@ -32,6 +29,7 @@ struct annotation {
     uint32_t functions_left_out; /* for being under the floor */
     struct amount time_left_out;
 
+    struct definitions definitions;
     struct annotated_line *lines;
     struct why *whys;
     GHashTable *files; /* for each path, a table of its annotated lines by number */

@@ -147,7 +147,7 @@ static void print_around(struct excerpt *excerpt, int64_t number)
     print_range(excerpt, from, to);
 }
 
-static void print_excerpt(struct excerpt *excerpt, const struct annotated_function *function)
+static void print_excerpt(struct excerpt *excerpt, const struct definition *function)
 {
     const struct annotation *annotation = excerpt->listing->annotation;
     const struct view_frame *frame = annotation_line_frame(annotation, excerpt->sampled[0]);
@@ -155,10 +155,9 @@ static void print_excerpt(struct excerpt *excerpt, const struct annotated_functi
     excerpt->file = sources_file(annotation->sources, frame->file);
     int64_t last_sampled = sampled_number(excerpt, excerpt->count - 1);
     bool starts_here = function->file == frame->file && function->line;
-    excerpt->first =
-        starts_here ? MIN(function->line, frame->line) : (int64_t)frame->line - CONTEXT_LINES;
+    excerpt->first = starts_here ? MIN(function->line, frame->line) : (int64_t)frame->line - 1;
     excerpt->last = starts_here ? end_of_function(excerpt->file, function->line, last_sampled)
-                                : MIN(last_sampled + CONTEXT_LINES, UINT32_MAX);
+                                : MIN(last_sampled + 1, UINT32_MAX);
     excerpt->number_width = MAX(4, snprintf(NULL, 0, "%u", (unsigned)excerpt->last));
 
     listing_flag_source(excerpt->listing, excerpt->file, frame->short_path);
@@ -179,20 +178,26 @@ static void print_remark(const struct listing *listing, struct amount own, const
     line_print(row, listing->out);
 }
 
-static char *place_of(const struct view *view, const struct annotated_function *function)
+static void print_heading(const struct listing *listing, const struct annotated_function *function)
 {
-    g_autofree char *path = label_place(view, function->frame, false, true);
-    if (!function->line || function->file != VIEW_AT(view, frame, function->frame)->file)
-        return g_steal_pointer(&path);
-    return g_strdup_printf("%s:%u", path, function->line);
+    const struct view *view = listing->annotation->view;
+    const struct definition *definition = function->definition;
+    const struct view_frame *frame = VIEW_AT(view, frame, definition->frame);
+    g_autofree char *name =
+        g_strconcat(frame->name, definition->nested ? " + " : "", definition->nested, NULL);
+    g_autofree char *path = label_place(view, definition->frame, false, true);
+    g_autofree char *place = definition->line && definition->file == frame->file
+                                 ? g_strdup_printf("%s:%u", path, definition->line)
+                                 : g_strdup(path);
+    listing_print_heading(listing, name, place, &function->cost);
 }
 
 static void print_function(const struct listing *listing, const struct annotated_function *function)
 {
     const struct annotation *annotation = listing->annotation;
-    const struct view_frame *hottest = VIEW_AT(annotation->view, frame, function->frame);
-    g_autofree char *place = place_of(annotation->view, function);
-    listing_print_heading(listing, hottest->name, place, &function->cost);
+    const struct definition *definition = function->definition;
+    const struct view_frame *titular = VIEW_AT(annotation->view, frame, definition->frame);
+    print_heading(listing, function);
 
     const uint32_t *lines = (const uint32_t *)function->lines->data;
     for (uint32_t start = 0, end = 0; start < function->lines->len; start = end) {
@@ -200,18 +205,18 @@ static void print_function(const struct listing *listing, const struct annotated
         while (end < function->lines->len &&
                annotation_line_frame(annotation, lines[end])->file == frame->file)
             end++;
-        if (start > 0 || frame->file != hottest->file) {
+        if (start > 0 || frame->file != titular->file) {
             g_autofree char *remark = g_strdup_printf("in %s:", frame->short_path);
             print_remark(listing, (struct amount){0}, remark);
         }
         struct excerpt excerpt = {
             .listing = listing, .sampled = &lines[start], .count = end - start};
-        print_excerpt(&excerpt, function);
+        print_excerpt(&excerpt, definition);
     }
     if (function->lineless.samples)
         print_remark(listing, function->lineless,
                      function->lines->len          ? "(code that the compiler gave no line)"
-                     : hottest->kind == FRAME_CODE ? "(no line numbers; try --asm)"
+                     : titular->kind == FRAME_CODE ? "(no line numbers; try --asm)"
                                                    : "(no code of yours)");
 }
 

@@ -71,11 +71,14 @@ static double observed_variance(const struct series *series, const struct tally 
     return squares / (series->batches - 1) / series->runs;
 }
 
-static struct variance variance_of(const struct series *series, const struct tally *tally,
-                                   double mean, double pooled)
+static struct variance variance_of(const struct series both[SIDES], const struct tally *tally,
+                                   const double ns[SIDES], enum side side)
 {
+    double mean = ns[side], pooled = pooled_time(both, ns);
+    const struct series *series = &both[side];
     struct variance variance = {
-        .known = sampling_variance(series, fmax(mean, pooled)) + assumed_variance(series, mean),
+        .known =
+            sampling_variance(series, fmax(mean, pooled)) + assumed_variance(series, ns[BEFORE]),
         .freedom = series->batches - 1,
     };
     if (variance.freedom)
@@ -125,10 +128,9 @@ struct change judge_change(const struct series series[SIDES], const struct tally
     for (enum side side = BEFORE; side < SIDES; side++)
         change.ns[side] = mean_of(&series[side], &tallies[side]);
 
-    double pooled = pooled_time(series, change.ns);
     struct variance variances[SIDES];
     for (enum side side = BEFORE; side < SIDES; side++)
-        variances[side] = variance_of(&series[side], &tallies[side], change.ns[side], pooled);
+        variances[side] = variance_of(series, &tallies[side], change.ns, side);
     change.noise_ns = noise_of(series, variances, candidates);
 
     if (fabs(change_ns(&change)) > change.noise_ns)
