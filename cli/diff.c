@@ -13,7 +13,6 @@
 enum { STATUS_REGRESSED = 3, MOST_CULPRITS = 5 };
 
 #define DEFAULT_PAGE "sprof-diff.html"
-#pragma weak page_show_comparison
 
 static struct {
     double fail_above; /* negative unless given */

@@ -1,0 +1,168 @@
+#include "cli/page/frames.h"
+
+#include "cli/diff/wording.h"
+#include "cli/export/facts.h"
+#include "cli/page/column.h"
+#include "report/distinct_names.h"
+#include "report/numbering.h"
+
+/* One of the page's frames, or for a function the first of its frames. */
+struct origin {
+    unsigned side;
+    uint32_t frame; /* in the side's view */
+    uint32_t function;
+    bool folded;
+};
+
+struct page_frames {
+    const struct page_view *view;
+    uint32_t *numbers[SIDES], *folded_numbers[SIDES]; /* for each frame of a side's view */
+    numbering function_numbers;
+    GArray *frames, *functions; /* of struct origin */
+};
+
+struct page_frames *page_frames_create(const struct page_view *view)
+{
+    struct page_frames *frames = g_new0(struct page_frames, 1);
+    frames->view = view;
+    frames->frames = g_array_new(false, false, sizeof(struct origin));
+    frames->functions = g_array_new(false, false, sizeof(struct origin));
+    for (unsigned side = 0; side < view->side_count; side++) {
+        frames->numbers[side] = index_array_new(VIEW_COUNT(view->sides[side], frame));
+        frames->folded_numbers[side] = index_array_new(VIEW_COUNT(view->sides[side], frame));
+    }
+    return frames;
+}
+
+void page_frames_destroy(struct page_frames *frames)
+{
+    for (unsigned side = 0; side < SIDES; side++) {
+        g_free(frames->numbers[side]);
+        g_free(frames->folded_numbers[side]);
+    }
+    numbering_clear(&frames->function_numbers);
+    g_array_unref(frames->frames);
+    g_array_unref(frames->functions);
+    g_free(frames);
+}
+
+static const struct view_frame *frame_of(const struct page_view *view, const struct origin *origin)
+{
+    return VIEW_AT(view->sides[origin->side], frame, origin->frame);
+}
+
+/* Equal for one function, on both sides. */
+static uint32_t function_key(const struct page_view *view, const struct origin *origin)
+{
+    return view->comparison ? view->comparison->sides[origin->side].function_of_frame[origin->frame]
+                            : frame_of(view, origin)->function;
+}
+
+static uint32_t add_frame(struct page_frames *frames, struct origin origin)
+{
+    uint32_t key = function_key(frames->view, &origin);
+    origin.function = number_of(&frames->function_numbers, key_of_pair(key, origin.folded));
+    if (origin.function == frames->functions->len)
+        g_array_append_val(frames->functions, origin);
+    const struct origin *first = &g_array_index(frames->functions, struct origin, origin.function);
+    uint32_t known = frames->folded_numbers[first->side][first->frame];
+    if (origin.folded && known != NO_INDEX)
+        return known;
+    g_array_append_val(frames->frames, origin);
+    return frames->frames->len - 1;
+}
+
+uint32_t page_frame(struct page_frames *frames, unsigned side, uint32_t frame)
+{
+    uint32_t *number = &frames->numbers[side][frame];
+    if (*number == NO_INDEX)
+        *number = add_frame(frames, (struct origin){.side = side, .frame = frame});
+    return *number;
+}
+
+uint32_t page_folded_frame(struct page_frames *frames, unsigned side, uint32_t frame)
+{
+    uint32_t *number = &frames->folded_numbers[side][frame];
+    if (*number == NO_INDEX)
+        *number = add_frame(frames, (struct origin){.side = side, .frame = frame, .folded = true});
+    return *number;
+}
+
+/* The user's overloads and instances get names that tell them apart. A library's would only grow
+ * long, and a comparison has named its functions already. */
+static GHashTable *longer_names(const struct page_frames *frames)
+{
+    g_autoptr(GArray) users = g_array_new(false, false, sizeof(uint32_t));
+    for (guint i = 0; i < frames->functions->len && !frames->view->comparison; i++) {
+        const struct origin *origin = &g_array_index(frames->functions, struct origin, i);
+        if (frame_of(frames->view, origin)->user && !origin->folded)
+            g_array_append_val(users, origin->frame);
+    }
+    return distinct_names(frames->view->sides[0], users);
+}
+
+static void put_verdict(json_stream *json, const struct change *change)
+{
+    if (change->ns[BEFORE] + change->ns[AFTER] == 0)
+        return;
+    json_put_text(json, "verdict", verdict_word(change->verdict));
+    json_put_integer(json, "noise", (int64_t)MIN(change->noise_ns, 1e18));
+}
+
+static void put_function(json_stream *json, const struct page_view *view,
+                         const struct origin *origin, GHashTable *longer)
+{
+    const struct view_frame *frame = frame_of(view, origin);
+    const struct profile_module *module = module_of(view->sides[origin->side], frame);
+    const char *name = g_hash_table_lookup(longer, GUINT_TO_POINTER(origin->frame));
+    json_open_object(json, NULL);
+    if (view->comparison && !origin->folded) {
+        const struct compared_function *compared =
+            COMPARED_AT(view->comparison, function, function_key(view, origin));
+        name = compared->name;
+        put_verdict(json, &compared->own);
+    }
+    json_put_label(json, "name", name ?: frame->name);
+    json_put_label(json, "fullName", frame->full_name);
+    json_put_label(json, "module", module ? module->path : NULL);
+    json_put_bool(json, "user", frame->user && !origin->folded);
+    json_put_bool(json, "folded", origin->folded);
+    json_close(json);
+}
+
+static void put_frame_columns(json_stream *json, const struct page_frames *frames,
+                              struct listings *listings)
+{
+    static const char *const side_names[SIDES] = {"before", "after"};
+    const struct page_view *view = frames->view;
+    struct column functions = {0}, files = {0}, lines = {0}, inlined = {0};
+    for (guint i = 0; i < frames->frames->len; i++) {
+        const struct origin *origin = &g_array_index(frames->frames, struct origin, i);
+        const struct view_frame *frame = frame_of(view, origin);
+        const char *side = view->comparison ? side_names[origin->side] : "";
+        uint32_t file = origin->folded
+                            ? NO_INDEX
+                            : listings_add(listings, view->sides[origin->side], frame, side);
+        column_add(&functions, origin->function);
+        column_add(&files, optional_index(file));
+        column_add(&lines, file == NO_INDEX ? 0 : frame->line);
+        column_add(&inlined, frame->inlined && !origin->folded);
+    }
+    json_open_object(json, "frames");
+    column_put(json, "func", &functions);
+    column_put(json, "file", &files);
+    column_put(json, "line", &lines);
+    column_put(json, "inlined", &inlined);
+    json_close(json);
+}
+
+void page_frames_put(json_stream *json, const struct page_frames *frames, struct listings *listings)
+{
+    g_autoptr(GHashTable) longer = longer_names(frames);
+    json_open_array(json, "functions");
+    for (guint i = 0; i < frames->functions->len; i++)
+        put_function(json, frames->view, &g_array_index(frames->functions, struct origin, i),
+                     longer);
+    json_close(json);
+    put_frame_columns(json, frames, listings);
+}

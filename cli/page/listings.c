@@ -1,0 +1,128 @@
+#include "cli/page/listings.h"
+
+#include "cli/export/facts.h"
+#include "report/numbering.h"
+#include "report/text.h"
+
+enum { CONTEXT_LINES = 12, LONGEST_LINE = 400 };
+
+struct listing {
+    const struct source_file *source;
+    char *short_path;
+    const char *side;
+    GArray *wanted; /* of line numbers, in any order */
+};
+
+struct listings {
+    GHashTable *sources; /* of each profile */
+    numbering numbers;
+    GArray *files; /* of struct listing */
+};
+
+static void listing_clear(void *data)
+{
+    struct listing *listing = data;
+    g_free(listing->short_path);
+    g_array_unref(listing->wanted);
+}
+
+struct listings *listings_create(void)
+{
+    struct listings *listings = g_new0(struct listings, 1);
+    listings->sources = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)sources_destroy);
+    listings->files = g_array_new(false, false, sizeof(struct listing));
+    g_array_set_clear_func(listings->files, listing_clear);
+    return listings;
+}
+
+void listings_destroy(struct listings *listings)
+{
+    g_array_unref(listings->files);
+    numbering_clear(&listings->numbers);
+    g_hash_table_unref(listings->sources);
+    g_free(listings);
+}
+
+static struct sources *sources_of(struct listings *listings, const struct view *view)
+{
+    struct sources *sources = g_hash_table_lookup(listings->sources, view->profile);
+    if (!sources) {
+        sources = view_options_sources(view->options, view->profile);
+        g_hash_table_insert(listings->sources, (void *)view->profile, sources);
+    }
+    return sources;
+}
+
+uint32_t listings_add(struct listings *listings, const struct view *view,
+                      const struct view_frame *frame, const char *side)
+{
+    if (!frame->file)
+        return NO_INDEX;
+    uint32_t number = number_of(&listings->numbers, (struct key){frame->file, side, 0});
+    if (number == listings->files->len) {
+        struct listing listing = {sources_file(sources_of(listings, view), frame->file),
+                                  g_strdup(frame->short_path ?: frame->file), side,
+                                  g_array_new(false, false, sizeof(uint32_t))};
+        g_array_append_val(listings->files, listing);
+    }
+    uint32_t lines[] = {frame->line, first_line_of(view, frame)};
+    if (frame->line)
+        g_array_append_vals(g_array_index(listings->files, struct listing, number).wanted, lines,
+                            lines[1] ? 2 : 1);
+    return number;
+}
+
+/* Tabs stay, for the page to lay out. */
+static void put_line(json_stream *json, uint32_t number, const char *text)
+{
+    bool is_long = g_utf8_strlen(text, -1) > LONGEST_LINE;
+    g_autofree char *cut = is_long ? g_utf8_substring(text, 0, LONGEST_LINE) : NULL;
+    g_auto(GStrv) pieces = g_strsplit(cut ?: text, "\t", -1);
+    g_autoptr(GString) safe = g_string_new(NULL);
+    for (char **piece = pieces; *piece; piece++) {
+        text_append_safe(safe, *piece, true);
+        g_string_append(safe, piece[1] ? "\t" : is_long ? "…" : "");
+    }
+    char key[16];
+    snprintf(key, sizeof key, "%u", number);
+    json_put_text(json, key, safe->str);
+}
+
+static int ascending(const void *first, const void *second)
+{
+    uint32_t a = *(const uint32_t *)first, b = *(const uint32_t *)second;
+    return (a > b) - (a < b);
+}
+
+static void put_lines(json_stream *json, const struct listing *listing)
+{
+    g_array_sort(listing->wanted, ascending);
+    json_open_object(json, "lines");
+    int64_t line = 1;
+    for (guint i = 0; i < listing->wanted->len; i++) {
+        int64_t wanted = g_array_index(listing->wanted, uint32_t, i);
+        int64_t last = MIN(wanted + CONTEXT_LINES, listing->source->last_line);
+        for (line = MAX(line, wanted - CONTEXT_LINES); line <= last; line++) {
+            const char *text = source_file_line(listing->source, line);
+            if (text)
+                put_line(json, line, text);
+        }
+    }
+    json_close(json);
+}
+
+void listings_put(json_stream *json, const char *key, const struct listings *listings)
+{
+    json_open_array(json, key);
+    for (guint i = 0; i < listings->files->len; i++) {
+        const struct listing *listing = &g_array_index(listings->files, struct listing, i);
+        json_open_object(json, NULL);
+        json_put_label(json, "path", listing->source->path);
+        json_put_label(json, "shortPath", listing->short_path);
+        json_put_text(json, "side", listing->side);
+        json_put_label(json, "note", source_state_describe(listing->source->state));
+        put_lines(json, listing);
+        json_close(json);
+    }
+    json_close(json);
+}

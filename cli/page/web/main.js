@@ -1,0 +1,74 @@
+// Reads the data, and redraws the panels whenever the settings change.
+
+import { page } from "./model/data.js";
+import { readSamples } from "./model/samples.js";
+import { foldsRecursion, sceneOf } from "./model/scene.js";
+import { settings, watchSettings } from "./model/settings.js";
+import { readView } from "./model/stacks.js";
+import { currentTab, showControls, startControls } from "./panels/controls.js";
+import { DetailsPanel } from "./panels/details.js";
+import { FlameGraph } from "./panels/flame.js";
+import { FlatTable } from "./panels/flat.js";
+import { TimelinePanel } from "./panels/timeline.js";
+import { TreeTable } from "./panels/tree.js";
+import { ZoneTable } from "./panels/zones.js";
+import { byId } from "./widgets/dom.js";
+
+/**
+ * @import { ViewData } from "./model/data.js"
+ * @import { Scene } from "./model/scene.js"
+ * @import { View } from "./model/stacks.js"
+ * @typedef {{show: (scene: Scene) => void}} Panel
+ */
+
+/** @type {Record<string, (scene: Scene) => Panel | null>} */
+const PANEL_MAKERS = {
+    timeline: (scene) => scene.timeline && new TimelinePanel(scene, scene.timeline),
+    details: () => new DetailsPanel(),
+    flame: (scene) => new FlameGraph(scene),
+    tree: (scene) => new TreeTable(scene),
+    flat: () => new FlatTable(),
+    zones: () => new ZoneTable(),
+};
+
+/** @type {Map<string, Panel | null>} */
+const panels = new Map();
+/** @type {Map<ViewData, Promise<View>>} */
+const views = new Map();
+const allSamples = readSamples();
+let latestDraw = 0;
+
+function currentView() {
+    const data = page.views.find(({ code }) => code === settings.code) ?? page.views[0];
+    const view = views.get(data) ?? readView(data);
+    views.set(data, view);
+    return view;
+}
+
+async function drawPage() {
+    const thisDraw = ++latestDraw;
+    byId("app").ariaBusy = "true";
+    const [samples, view] = await Promise.all([allSamples, currentView()]);
+    const folded = foldsRecursion() ? await view.withoutRecursion?.() : undefined;
+    if (thisDraw !== latestDraw)
+        return;
+    const scene = sceneOf(samples, view, folded);
+    showControls(scene);
+    for (const name of ["timeline", "details", currentTab()]) {
+        if (!panels.has(name))
+            panels.set(name, PANEL_MAKERS[name](scene));
+        panels.get(name)?.show(scene);
+    }
+    byId("app").ariaBusy = "false";
+}
+
+/** @param {unknown} reason */
+function showFailure(reason) {
+    byId("failure").hidden = false;
+    byId("failure").textContent = `This page needs a current browser, and failed with ${reason}`;
+    reportError(reason);
+}
+
+const redrawPage = () => void drawPage().catch(showFailure);
+startControls(redrawPage);
+watchSettings(redrawPage);

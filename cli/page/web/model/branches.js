@@ -1,0 +1,192 @@
+// The call tree and its inversion. A branch finds its children when they are first asked for, so
+// the work follows what is on the screen and not the size of the profile.
+
+import { WEIGHT, addOwn, addRow, hasAny, noCost } from "./tally.js";
+
+/**
+ * @import { Frame, Grouping } from "./stacks.js"
+ * @import { Tally } from "./tally.js"
+ *
+ * @typedef {object} Shape
+ * @property {Tally} tally
+ * @property {Grouping} grouping
+ * @property {boolean} byLine
+ * @property {boolean} showsFolded Whether folded library calls get branches of their own.
+ */
+
+export class Branch {
+    /** @type {Branch[] | undefined} */
+    #children;
+    /** `self`, `lib` and `callees` are filled in with the children. */
+    cost = noCost();
+    /** @type {number[]} The nodes of the stacks that this branch merges. */
+    nodes = [];
+
+    /**
+     * @param {Shape} shape
+     * @param {Branch | null} parent
+     * @param {Frame | null} frame
+     */
+    constructor(shape, parent, frame) {
+        this.shape = shape;
+        this.parent = parent;
+        this.frame = frame;
+        /** @type {number} */
+        this.depth = parent ? parent.depth + 1 : 0;
+    }
+
+    /** Heaviest first. */
+    children() {
+        this.#children ??= this.findChildren().sort(
+            (a, b) => b.cost.total[WEIGHT] - a.cost.total[WEIGHT],
+        );
+        return this.#children;
+    }
+
+    /** @returns {Branch[]} */
+    findChildren() {
+        const { tally, showsFolded } = this.shape;
+        const { frame, end, host } = tally.stacks;
+        /** @type {Map<number, this>} */
+        const found = new Map();
+        for (const node of this.nodes) {
+            addRow(this.cost.self, tally.own, node);
+            let below = node + 1;
+            while (below < end[node]) {
+                if (host[below] !== below && !showsFolded) {
+                    addOwn(this.cost, tally, below++);
+                    continue;
+                }
+                if (hasAny(tally.total, below)) {
+                    const child = this.childFor(found, frame[below]);
+                    child.nodes.push(below);
+                    addRow(child.cost.total, tally.total, below);
+                }
+                below = end[below];
+            }
+        }
+        return [...found.values()];
+    }
+
+    /**
+     * The child that shows a frame, made now if it is the first with its key.
+     * @param {Map<number, this>} found
+     * @param {number} frame
+     */
+    childFor(found, frame) {
+        const key = this.shape.grouping.keyOfFrame[frame];
+        let child = found.get(key);
+        if (!child) {
+            const SameKind = /** @type {new (...inputs: unknown[]) => this} */ (this.constructor);
+            child = new SameKind(this.shape, this, this.shape.tally.stacks.frames[frame]);
+            found.set(key, child);
+        }
+        return child;
+    }
+
+    /**
+     * Whether some of this branch's samples pass through a flagged subtree of the stacks.
+     * @param {Int32Array} flaggedBefore For each node, how many before it are flagged and sampled.
+     */
+    touches(flaggedBefore) {
+        const { end } = this.shape.tally.stacks;
+        return this.nodes.some((node) => flaggedBefore[end[node]] > flaggedBefore[node]);
+    }
+
+    /** Tells it from its siblings, in a link. */
+    token() {
+        const line = this.shape.byLine && this.frame?.line ? `-${this.frame.line}` : "";
+        const base = `${this.frame?.func.hash.toString(36)}${line}`;
+        const twins = this.parent?.children().filter((other) => this.#looksLike(other)) ?? [];
+        return twins.length > 1 ? `${base}-${this.frame?.id}` : base;
+    }
+
+    /** @param {Branch} other */
+    #looksLike({ frame }) {
+        return frame?.func === this.frame?.func && frame?.line === this.frame?.line;
+    }
+
+    /** The branches from the root down to this one. */
+    path() {
+        const path = [];
+        for (let /** @type {Branch | null} */ branch = this; branch; branch = branch.parent)
+            path.push(branch);
+        return path.reverse();
+    }
+
+    /** What `follow` takes to come back here. */
+    link() {
+        return this.path().slice(1).map((branch) => branch.token()).join(".");
+    }
+
+    /**
+     * The deepest branch along a link that still has samples.
+     * @param {string} link
+     */
+    follow(link) {
+        /** @type {Branch} */
+        let branch = this;
+        for (const token of link.split(".")) {
+            const hash = parseInt(token, 36);
+            const next = branch
+                .children()
+                .find((child) => child.frame?.func.hash === hash && child.token() === token);
+            if (!next)
+                break;
+            branch = next;
+        }
+        return branch;
+    }
+}
+
+/** Its `nodes` are where its samples end; `reached` has how far up each has been followed. */
+class InvertedBranch extends Branch {
+    /** @type {number[]} */
+    reached = [];
+
+    /** @override */
+    findChildren() {
+        const { tally } = this.shape;
+        const { frame, parent, host } = tally.stacks;
+        /** @type {Map<number, this>} */
+        const found = new Map();
+        for (let i = 0; i < this.nodes.length; i++) {
+            const node = this.nodes[i];
+            const caller = host[this.parent ? parent[this.reached[i]] : node];
+            if (caller === 0)
+                continue;
+            const child = this.childFor(found, frame[caller]);
+            child.nodes.push(node);
+            child.reached.push(caller);
+            addRow(child.cost.total, tally.own, node);
+            if (!this.parent)
+                addOwn(child.cost, tally, node);
+        }
+        this.reached = [];
+        return [...found.values()];
+    }
+
+    /**
+     * @override
+     * @param {Int32Array} flaggedBefore
+     */
+    touches(flaggedBefore) {
+        return this.nodes.some((node) => flaggedBefore[node + 1] > flaggedBefore[node]);
+    }
+}
+
+/**
+ * @param {Shape} shape
+ * @param {boolean} inverted
+ */
+export function rootBranch(shape, inverted) {
+    const root = new (inverted ? InvertedBranch : Branch)(shape, null, null);
+    const { own, stacks, sum } = shape.tally;
+    root.cost.total = sum;
+    if (!inverted)
+        root.nodes.push(0);
+    for (let node = 1; inverted && node < stacks.frame.length; node++)
+        if (hasAny(own, node))
+            root.nodes.push(node);
+    return root;
+}

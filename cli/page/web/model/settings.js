@@ -1,0 +1,82 @@
+// Everything that decides what the page shows. It lives in the URL's fragment, so that a view can
+// be linked to and reloaded, and Back undoes a step.
+
+import { page } from "./data.js";
+
+const DEFAULTS = {
+    tab: "flame", // or tree, flat, zones
+    code: "mine", // or all
+    by: "", // line or function; empty leaves it to the tab
+    recursion: "", // fold or keep; empty leaves it to the tab
+    invert: "",
+    search: "",
+    zoom: "", // a branch's link
+    show: "", // the hash of the function whose source is open
+    line: "",
+    time: "", // FROM..TO, in seconds: the samples that count
+    window: "", // the same: what the timeline spans
+    threads: "", // indexes, with commas
+    zone: "",
+    part: "", // one of page.parts
+    idle: "", // "1" counts the waits of idle pools
+    sort: "",
+    theme: "", // light or dark; empty follows the system
+    hide: "", // "source" closes that panel
+    ...page.start,
+};
+
+/**
+ * @import { Span } from "./samples.js"
+ * @typedef {typeof DEFAULTS} Settings
+ */
+
+const SETTING_NAMES = /** @type {(keyof Settings)[]} */ (Object.keys(DEFAULTS));
+
+export const settings = { ...DEFAULTS };
+let announceChange = () => {};
+
+function readUrl() {
+    const fragment = new URLSearchParams(location.hash.slice(1));
+    for (const name of SETTING_NAMES)
+        settings[name] = fragment.get(name) ?? DEFAULTS[name];
+    announceChange();
+}
+
+/** @param {() => void} listener Called now, and after each change. */
+export function watchSettings(listener) {
+    announceChange = listener;
+    addEventListener("hashchange", readUrl);
+    readUrl();
+}
+
+/**
+ * @param {Partial<Settings>} changes
+ * @param {{minor?: boolean}} options A minor change, such as a typed letter, is no step for Back.
+ */
+export function change(changes, { minor = false } = {}) {
+    Object.assign(settings, changes);
+    const changed = SETTING_NAMES.filter((name) => settings[name] !== DEFAULTS[name]);
+    const fragment = `#${new URLSearchParams(changed.map((name) => [name, settings[name]]))}`;
+    announceChange();
+    if (fragment !== (location.hash || "#"))
+        history[minor ? "replaceState" : "pushState"](null, "", fragment);
+}
+
+/**
+ * @param {string} text
+ * @returns {Span | null}
+ */
+export function parseSpan(text) {
+    const [from, to] = text.split("..").map((seconds) => Math.round(Number(seconds) * 1e9));
+    return from >= 0 && from < to && Number.isFinite(to) ? [from, to] : null;
+}
+
+/** @param {Span} span */
+export function spellSpan(span) {
+    return span.map((ns) => (ns / 1e9).toFixed(9).replace(/\.?0+$/, "")).join("..");
+}
+
+export function chosenThreads() {
+    const indexes = settings.threads.split(",").filter(Boolean).map(Number);
+    return indexes.filter((index) => page.timeline?.threads[index]);
+}

@@ -1,0 +1,145 @@
+// One view's stacks: a prefix tree in depth-first order, so that a subtree is a range of nodes.
+
+import { page, readColumn, readColumns } from "./data.js";
+
+/**
+ * @import { FunctionData, SourceFile, TreeData, ViewData } from "./data.js"
+ *
+ * @typedef {FunctionData & {id: number, hash: number, frames: Frame[]}} Func
+ * @typedef {{id: number, func: Func, file?: SourceFile, line: number, inlined: boolean}} Frame
+ *
+ * Frames with one key are shown as one row. `frames` has one that stands for each key.
+ * @typedef {{keyOfFrame: Int32Array, frames: Frame[]}} Grouping
+ *
+ * Node 0 is the root, which stands for every sample and has no frame.
+ * @typedef {object} Tree
+ * @property {Int32Array} frame
+ * @property {Int32Array} parent
+ * @property {Int32Array} end The first node after the subtree.
+ * @property {Int32Array} host The node itself, or if it is folded, the one that it is folded into.
+ * @property {Float64Array} nodeOfTrace
+ *
+ * @typedef {object} Tables
+ * @property {Func[]} functions
+ * @property {Frame[]} frames
+ * @property {Record<"line" | "function" | "place", Grouping>} by A place is a line of a file,
+ * whichever functions share it.
+ *
+ * @typedef {Tree & Tables} Stacks
+ *
+ * @typedef {object} View
+ * @property {Stacks} stacks
+ * @property {(() => Promise<Stacks>) | undefined} withoutRecursion Absent if nothing recurses.
+ * @property {Float64Array | undefined} idle
+ */
+
+/**
+ * FNV-1a. Colours and links go by it, so they hold when the page is made again.
+ * @param {string} text
+ */
+export function hashOf(text) {
+    let hash = 0x811c9dc5;
+    for (let i = 0; i < text.length; i++)
+        hash = Math.imul(hash ^ text.charCodeAt(i), 0x01000193);
+    return hash >>> 0;
+}
+
+/**
+ * @param {Frame[]} all
+ * @param {(frame: Frame) => unknown} identify
+ * @returns {Grouping}
+ */
+function groupFrames(all, identify) {
+    /** @type {Map<unknown, number>} */
+    const keys = new Map();
+    /** @type {Frame[]} */
+    const frames = [];
+    const keyOfFrame = Int32Array.from(all, (frame) => {
+        const identity = identify(frame);
+        const key = keys.get(identity) ?? frames.push(frame) - 1;
+        keys.set(identity, key);
+        return key;
+    });
+    return { keyOfFrame, frames };
+}
+
+/**
+ * @param {TreeData} data
+ * @param {Frame[]} frames
+ * @returns {Promise<Tree>}
+ */
+async function readTree(data, frames) {
+    const nodes = await readColumns(data);
+    const count = nodes.frame.length + 1;
+    const [frame, parent, end, host] = [0, 0, 0, 0].map(() => new Int32Array(count));
+    const folded = Uint8Array.from(frames, ({ func }) => Number(func.folded));
+    const open = [0];
+    frame.set(nodes.frame, 1);
+    end.fill(count);
+    for (let node = 1, height = 0; node < count; node++) {
+        for (; height > nodes.depth[node - 1]; height--)
+            end[open[height]] = node;
+        parent[node] = open[height];
+        host[node] = folded[frame[node]] ? host[parent[node]] : node;
+        open[++height] = node;
+    }
+    return { frame, parent, end, host, nodeOfTrace: nodes.nodeOfTrace };
+}
+
+/**
+ * @param {ViewData} view
+ * @returns {Func[]}
+ */
+function readFunctions(view) {
+    const taken = new Set();
+    return view.functions.map((func, id) => {
+        let hash = hashOf(`${func.fullName} ${func.module} ${func.folded}`);
+        while (taken.has(hash))
+            hash++;
+        taken.add(hash);
+        return { ...func, id, hash, frames: [] };
+    });
+}
+
+/**
+ * @param {ViewData} view
+ * @returns {Promise<Tables>}
+ */
+async function readTables(view) {
+    const columns = await readColumns(view.frames);
+    const functions = readFunctions(view);
+    /** @type {Frame[]} */
+    const frames = Array.from(columns.func, (func, id) => ({
+        id,
+        func: functions[func],
+        file: columns.file[id] ? page.files[columns.file[id] - 1] : undefined,
+        line: columns.line[id],
+        inlined: columns.inlined[id] === 1,
+    }));
+    for (const frame of frames)
+        frame.func.frames.push(frame);
+    const by = {
+        line: groupFrames(frames, (frame) => frame),
+        function: groupFrames(frames, ({ func }) => func),
+        place: groupFrames(frames, ({ id, line }) => line * page.files.length + columns.file[id]),
+    };
+    return { functions, frames, by };
+}
+
+/**
+ * @param {ViewData} view
+ * @returns {Promise<View>}
+ */
+export async function readView(view) {
+    const tables = await readTables(view);
+    /** @param {TreeData} tree */
+    const readStacks = async (tree) => ({ ...tables, ...(await readTree(tree, tables.frames)) });
+    const folded = view.treeWithoutRecursion;
+    /** @type {Promise<Stacks> | undefined} */
+    let foldedStacks;
+    return {
+        stacks: await readStacks(view.tree),
+        withoutRecursion: folded && (() => (foldedStacks ??= readStacks(folded))),
+        idle: view.idle && (await readColumn(view.idle)),
+    };
+}

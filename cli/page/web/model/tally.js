@@ -1,0 +1,163 @@
+// Sums of the selected samples over a view's stacks.
+
+import { page } from "./data.js";
+
+/**
+ * @import { Counts, Traces } from "./samples.js"
+ * @import { Func, Grouping, Stacks } from "./stacks.js"
+ *
+ * Samples, their time, and that time again split by `page.parts`. Tables of amounts are flat
+ * arrays, since there may be millions.
+ * @typedef {number[]} Amount
+ * @typedef {{stacks: Stacks, own: Float64Array, total: Float64Array, sum: Amount}} Tally
+ *
+ * @typedef {object} Cost
+ * @property {Amount} total Here or below; a sample counts once however deep it recurses.
+ * @property {Amount} self In this very code.
+ * @property {Amount} lib In the library frames that were folded into it.
+ * @property {Map<Func, number> | null} callees The time of `lib`, by the function that was called.
+ */
+
+export const SAMPLES = 0;
+export const WEIGHT = 1;
+export const FIRST_PART = 2;
+export const BEFORE = FIRST_PART;
+export const AFTER = FIRST_PART + 1;
+export const AMOUNT_WIDTH = FIRST_PART + page.parts.length;
+
+/** @returns {Amount} */
+export function noAmount() {
+    return new Array(AMOUNT_WIDTH).fill(0);
+}
+
+/** @returns {Cost} */
+export function noCost() {
+    return { total: noAmount(), self: noAmount(), lib: noAmount(), callees: null };
+}
+
+/**
+ * @param {Amount} sum
+ * @param {Float64Array} table
+ * @param {number} row
+ */
+export function addRow(sum, table, row) {
+    for (let i = 0; i < AMOUNT_WIDTH; i++)
+        sum[i] += table[row * AMOUNT_WIDTH + i];
+}
+
+/**
+ * @param {Float64Array} table
+ * @param {number} row
+ */
+export function hasAny(table, row) {
+    return table[row * AMOUNT_WIDTH + WEIGHT] > 0 || table[row * AMOUNT_WIDTH + SAMPLES] > 0;
+}
+
+/** @param {Cost} cost */
+export function ownOf(cost) {
+    return cost.self.map((value, i) => value + cost.lib[i]);
+}
+
+/**
+ * Adds the samples that end at a node to the cost of the row that shows them.
+ * @param {Cost} cost
+ * @param {Tally} tally
+ * @param {number} node
+ */
+export function addOwn(cost, { stacks, own }, node) {
+    if (!hasAny(own, node))
+        return;
+    const host = stacks.host[node];
+    addRow(host === node ? cost.self : cost.lib, own, node);
+    if (host === node)
+        return;
+    const called = stacks.parent[node] === host ? node : stacks.parent[node];
+    const { func } = stacks.frames[stacks.frame[called]];
+    cost.callees ??= new Map();
+    cost.callees.set(func, (cost.callees.get(func) ?? 0) + own[node * AMOUNT_WIDTH + WEIGHT]);
+}
+
+/**
+ * @param {Stacks} stacks
+ * @param {Traces} traces
+ * @param {Counts & {kept: Uint8Array}} selection
+ * @returns {Tally}
+ */
+export function tallyOf(stacks, traces, { samples, weight, kept }) {
+    const own = new Float64Array(stacks.frame.length * AMOUNT_WIDTH);
+    for (let trace = 0; trace < kept.length; trace++) {
+        const at = stacks.nodeOfTrace[trace] * AMOUNT_WIDTH;
+        if (at === 0 || !kept[trace])
+            continue;
+        own[at + SAMPLES] += samples[trace];
+        own[at + WEIGHT] += weight[trace];
+        if (AMOUNT_WIDTH > FIRST_PART)
+            own[at + FIRST_PART + traces.part[trace]] += weight[trace];
+    }
+    const total = own.slice();
+    for (let node = stacks.frame.length - 1; node > 0; node--)
+        for (let i = 0; i < AMOUNT_WIDTH; i++)
+            total[stacks.parent[node] * AMOUNT_WIDTH + i] += total[node * AMOUNT_WIDTH + i];
+    return { stacks, own, total, sum: [...total.subarray(0, AMOUNT_WIDTH)] };
+}
+
+/**
+ * @param {Tally} tally
+ * @param {Grouping} grouping
+ * @returns {(Cost | undefined)[]} For each key that has samples.
+ */
+export function costsBy(tally, { keyOfFrame, frames }) {
+    const { frame, end, host } = tally.stacks;
+    const costs = new Array(frames.length).fill(undefined);
+    const countedUntil = new Int32Array(frames.length);
+    for (let node = 1; node < frame.length; node++) {
+        if (!hasAny(tally.total, node))
+            continue;
+        const key = keyOfFrame[frame[host[node]]];
+        const cost = (costs[key] ??= noCost());
+        addOwn(cost, tally, node);
+        if (node >= countedUntil[key]) {
+            addRow(cost.total, tally.total, node);
+            countedUntil[key] = end[node];
+        }
+    }
+    return costs;
+}
+
+/**
+ * The nodes of flagged functions that have no such node above them: between them, they hold once
+ * each sample that passes through any.
+ * @param {Stacks} stacks
+ * @param {(func: Func) => boolean} isFlagged
+ */
+export function outermostNodes({ frame, end, frames }, isFlagged) {
+    const flags = Uint8Array.from(frames, ({ func }) => Number(isFlagged(func)));
+    const nodes = [];
+    for (let node = 1; node < frame.length; node = flags[frame[node]] ? end[node] : node + 1)
+        if (flags[frame[node]])
+            nodes.push(node);
+    return nodes;
+}
+
+/**
+ * @param {Tally} tally
+ * @param {number[]} nodes
+ */
+export function totalOf(tally, nodes) {
+    const sum = noAmount();
+    for (const node of nodes)
+        addRow(sum, tally.total, node);
+    return sum;
+}
+
+/**
+ * Flags the nodes and everything below them.
+ * @param {Stacks} stacks
+ * @param {number[]} nodes
+ */
+export function flagSubtrees({ end }, nodes) {
+    const flags = new Uint8Array(end.length);
+    for (const node of nodes)
+        flags.fill(1, node, end[node]);
+    return flags;
+}

@@ -1,0 +1,152 @@
+// How a frame and an amount of time are described, wherever they appear.
+
+import { isComparison, page } from "../model/data.js";
+import { change } from "../model/settings.js";
+import { AFTER, BEFORE, FIRST_PART, SAMPLES, WEIGHT } from "../model/tally.js";
+import { element } from "../widgets/dom.js";
+import { changeText, countText, durationText, percentText } from "../widgets/figures.js";
+
+/**
+ * @import { Frame } from "../model/stacks.js"
+ * @import { Amount, Cost } from "../model/tally.js"
+ */
+
+const MOST_CALLEES = 3;
+
+/**
+ * @param {Frame} frame
+ * @param {boolean} withLine
+ */
+export function placeText({ file, line, func }, withLine) {
+    if (!file)
+        return func.module.slice(func.module.lastIndexOf("/") + 1);
+    return withLine && line ? `${file.shortPath}:${line}` : file.shortPath;
+}
+
+/** @param {Cost} cost */
+export function calleesLabel({ callees }) {
+    const names = [...(callees ?? [])].sort((a, b) => b[1] - a[1]).map(([func]) => func.name);
+    const more = names.length > MOST_CALLEES ? ", …" : "";
+    const text = `→ ${names.slice(0, MOST_CALLEES).join(", ")}${more}`;
+    return names.length > 0 && element("span", "callees", text);
+}
+
+/**
+ * @param {Frame} frame
+ * @param {boolean} withLine
+ */
+export function frameLabel(frame, withLine) {
+    const name = element("span", frame.func.user ? "name" : "name library", frame.func.name);
+    name.title = frame.func.fullName;
+    return [
+        name,
+        element("span", "place", placeText(frame, withLine)),
+        withLine && frame.inlined && element("span", "tag", "inlined"),
+    ];
+}
+
+/**
+ * A bar for a share of the whole, split by state in a wall-clock profile.
+ * @param {Amount} amount
+ * @param {Amount} whole
+ */
+export function shareBar(amount, whole) {
+    const parts = page.parts.length > 0 ? amount.slice(FIRST_PART) : [amount[WEIGHT]];
+    const pieces = parts.map((ns, part) => {
+        const piece = element("i", `part-${part}`);
+        piece.style.width = percentText(ns, whole[WEIGHT]);
+        return piece;
+    });
+    return element("span", "bar", ...pieces);
+}
+
+/** @param {Amount} amount */
+export function growthOf(amount) {
+    return amount[AFTER] - amount[BEFORE];
+}
+
+/**
+ * @param {Amount} amount
+ * @param {boolean} isNoise
+ */
+export function changeLabel(amount, isNoise = false) {
+    const growth = growthOf(amount);
+    const tone = isNoise || growth === 0 ? "noise" : growth > 0 ? "slower" : "faster";
+    return element("span", tone, changeText(growth));
+}
+
+/** @param {Amount} amount */
+export function relativeChangeText(amount) {
+    if (!amount[BEFORE] || !amount[AFTER])
+        return amount[BEFORE] ? "gone" : amount[AFTER] ? "new" : "";
+    const growth = growthOf(amount);
+    return `${growth < 0 ? "−" : "+"}${percentText(Math.abs(growth), amount[BEFORE])}`;
+}
+
+/**
+ * One line of a small table of figures, as in the tooltip.
+ * @param {string} title
+ * @param {Amount} amount
+ * @param {Amount} whole
+ */
+export function amountLine(title, amount, whole) {
+    const cells = isComparison
+        ? [
+            `${durationText(amount[BEFORE])} → ${durationText(amount[AFTER])}`,
+            changeLabel(amount),
+            relativeChangeText(amount),
+        ]
+        : [
+            element("b", "", percentText(amount[WEIGHT], whole[WEIGHT])),
+            durationText(amount[WEIGHT]),
+            `${countText(amount[SAMPLES])} ${amount[SAMPLES] === 1 ? "sample" : "samples"}`,
+        ];
+    return figureLine(title, ...cells);
+}
+
+/**
+ * @param {Node | string} title
+ * @param {(Node | string)[]} cells
+ */
+export function figureLine(title, ...cells) {
+    const figures = cells.map((cell) => element("td", "", cell));
+    return element("tr", "", element("th", "", title), ...figures);
+}
+
+/** @param {number} part */
+export function stateLabel(part) {
+    return element("span", "state", element("i", `swatch part-${part}`), page.parts[part]);
+}
+
+/**
+ * Lines for the states that a wall-clock amount was spent in.
+ * @param {Amount} amount
+ * @param {Amount} whole
+ */
+export function stateLines(amount, whole) {
+    return (page.kind === "wall" ? amount.slice(FIRST_PART) : []).map((ns, part) => {
+        const share = percentText(ns, whole[WEIGHT]);
+        return ns > 0 && figureLine(stateLabel(part), share, durationText(ns));
+    });
+}
+
+/**
+ * The settings that open a function's source: at a line, or else at its hottest.
+ * @param {Frame | null} frame
+ * @param {boolean} atLine
+ */
+export function sourceSettings(frame, atLine) {
+    return {
+        show: frame?.func.hash.toString(36) ?? "",
+        line: atLine && frame?.line ? String(frame.line) : "",
+    };
+}
+
+/**
+ * @param {Frame | null} frame
+ * @param {boolean} atLine
+ * @param {boolean} passing The cursor is only passing by, which is no step for Back.
+ */
+export function openSource(frame, atLine, passing = false) {
+    change(sourceSettings(frame, atLine), { minor: passing });
+}

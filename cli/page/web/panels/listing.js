@@ -1,0 +1,102 @@
+// A source file, with the share of each line beside it.
+
+import { isComparison } from "../model/data.js";
+import { AFTER, BEFORE, WEIGHT, ownOf } from "../model/tally.js";
+import { byId, element } from "../widgets/dom.js";
+import { durationText, percentText } from "../widgets/figures.js";
+import { Rows } from "../widgets/rows.js";
+import { calleesLabel } from "./labels.js";
+
+/**
+ * @import { SourceFile } from "../model/data.js"
+ * @import { Scene } from "../model/scene.js"
+ * @import { Cost } from "../model/tally.js"
+ */
+
+const LISTING_ROW_HEIGHT = 19;
+const KEYWORDS =
+    "auto|break|call|case|class|const|continue|do|else|end|enum|fn|for|func|function|if|impl|let|" +
+    "loop|match|mut|namespace|pub|return|static|struct|subroutine|switch|template|typedef|while";
+/** A rough cut for the languages that are profiled, one line at a time. Odd pieces are tokens. */
+const TOKENS = new RegExp(
+    String.raw`(//.*|/\*.*?(?:\*/|$)|^\s+\*(?:[ /].*|$)|"(?:\\.|[^"\\])*"|\b(?:${KEYWORDS})\b)`,
+);
+
+/** @param {string} text */
+export function codeLabel(text) {
+    const pieces = text.split(TOKENS).map((piece, i) => {
+        const kind = piece.startsWith('"') ? "string" : /^\w/.test(piece) ? "keyword" : "comment";
+        return i % 2 ? element("span", kind, piece) : piece;
+    });
+    return element("code", "", ...pieces);
+}
+
+/**
+ * @param {Scene} scene
+ * @param {SourceFile} file
+ */
+export function costsOfLines(scene, file) {
+    const { place } = scene.stacks.by;
+    /** @type {Map<number, Cost>} */
+    const costs = new Map();
+    scene.costsBy(place).forEach((cost, key) => {
+        if (cost && place.frames[key].file === file && place.frames[key].line)
+            costs.set(place.frames[key].line, cost);
+    });
+    return costs;
+}
+
+/**
+ * Every line that has text or samples, with 0 where some are left out.
+ * @param {SourceFile} file
+ * @param {Map<number, Cost>} costs
+ */
+function lineNumbers(file, costs) {
+    const numbers = [...new Set([...Object.keys(file.lines).map(Number), ...costs.keys()])];
+    numbers.sort((a, b) => a - b);
+    return numbers.flatMap((number, i) => (number > numbers[i - 1] + 1 ? [0, number] : number));
+}
+
+export class Listing {
+    #rows = new Rows(byId("listing"), LISTING_ROW_HEIGHT);
+    /** @type {{file?: SourceFile, line?: number}} */
+    #centred = {};
+
+    /**
+     * @param {Scene} scene
+     * @param {SourceFile} file
+     * @param {number} line
+     */
+    show(scene, file, line) {
+        const costs = costsOfLines(scene, file);
+        const numbers = lineNumbers(file, costs);
+        const side = file.side === "before" ? BEFORE : AFTER;
+        const whole = scene.tally.sum[isComparison ? side : WEIGHT];
+        /** @param {number} ns */
+        const figure = (ns) => ns > 0 && (isComparison ? durationText(ns) : percentText(ns, whole));
+        this.#rows.show(numbers.length, (index) => {
+            const number = numbers[index];
+            const cost = costs.get(number);
+            const own = cost ? ownOf(cost)[WEIGHT] : 0;
+            const row = element(
+                "div",
+                number === line ? "line chosen" : "line",
+                element("span", "total", figure(cost?.total[WEIGHT] ?? 0)),
+                element("span", "own", figure(own)),
+                element("span", "number", number ? String(number) : "⋮"),
+                codeLabel(file.lines[number] ?? ""),
+                cost && calleesLabel(cost),
+            );
+            row.style.setProperty("--heat", percentText(Math.sqrt(own / whole) || 0, 1));
+            return row;
+        });
+        if (this.#centred.file !== file || this.#centred.line !== line)
+            this.#rows.centre(numbers.indexOf(line));
+        this.#centred = { file, line };
+    }
+
+    /** The next `show` scrolls to its line. */
+    forget() {
+        this.#centred = {};
+    }
+}

@@ -1,0 +1,131 @@
+// Paints the timeline's rows: how busy a thread was, and the zones that it was in.
+
+import { page } from "../model/data.js";
+import { themeValue } from "../widgets/dom.js";
+import { zoneColour } from "./zones.js";
+
+/**
+ * @import { Slice, Span, Timeline } from "../model/samples.js"
+ *
+ * @typedef {object} Plot
+ * @property {Timeline} timeline
+ * @property {Span} span
+ * @property {number} width
+ * @property {number} height
+ * @property {Uint8Array} layerOfTrace Twice its state, plus one if it is outside the selection.
+ */
+
+const BAR_WIDTH = 3;
+const LAYERS = 2 * Math.max(1, page.parts.length);
+
+/**
+ * The first row for which `isPast` holds, as it does for all later ones.
+ * @param {Slice} slice
+ * @param {(row: number) => boolean} isPast
+ */
+function firstRowPast({ first, last }, isPast) {
+    while (first < last) {
+        const middle = (first + last) >>> 1;
+        if (isPast(middle))
+            last = middle;
+        else
+            first = middle + 1;
+    }
+    return first;
+}
+
+/**
+ * For each bar and layer, the threads that were busy on average. A sample stands for the time
+ * before it.
+ * @param {Plot} plot
+ * @param {Slice} slice
+ * @param {number} bars
+ */
+function measureActivity({ timeline, span, width, layerOfTrace }, slice, bars) {
+    const { time, weight, trace } = timeline.events;
+    const barsInNs = width / BAR_WIDTH / (span[1] - span[0]);
+    const busy = new Float32Array(bars * LAYERS);
+    for (let i = slice.first; i < slice.last; i++) {
+        const end = Math.min(bars, (time[i] - span[0]) * barsInNs);
+        const layer = layerOfTrace[trace[i]];
+        for (let at = Math.max(0, (time[i] - weight[i] - span[0]) * barsInNs); at < end; ) {
+            const bar = at | 0;
+            busy[bar * LAYERS + layer] += Math.min(end, bar + 1) - at;
+            at = bar + 1;
+        }
+    }
+    return busy;
+}
+
+/**
+ * @param {CanvasRenderingContext2D} context
+ * @param {Plot} plot
+ * @param {Slice} events Of one thread, or of all.
+ * @param {boolean} fitsPeak Scales to the busiest moment, and not to one busy thread.
+ */
+export function paintActivity(context, plot, events, fitsPeak) {
+    const bars = Math.ceil(plot.width / BAR_WIDTH);
+    const busy = measureActivity(plot, events, bars);
+    const sums = Array.from({ length: bars }, (_, bar) =>
+        busy.subarray(bar * LAYERS, (bar + 1) * LAYERS).reduce((a, b) => a + b));
+    const full = fitsPeak ? Math.max(1, ...sums) : 1;
+    const tops = new Float32Array(bars).fill(plot.height - 1);
+    for (let layer = 0; layer < LAYERS; layer++) {
+        context.fillStyle = themeValue(`part-${layer >> 1}`);
+        context.globalAlpha = layer & 1 ? 0.25 : 1;
+        for (let bar = 0; bar < bars; bar++) {
+            const share = busy[bar * LAYERS + layer] / Math.max(full, sums[bar]);
+            const height = share > 0 ? Math.max(0.5, share * (plot.height - 4)) : 0;
+            tops[bar] -= height;
+            context.fillRect(bar * BAR_WIDTH, tops[bar], BAR_WIDTH, height);
+        }
+    }
+}
+
+/**
+ * The row of the first timing in a lane that ends after a moment; `lane.last` if there is none.
+ * @param {Timeline} timeline
+ * @param {Slice} lane
+ * @param {number} moment
+ */
+export function firstTimingAfter({ timings }, lane, moment) {
+    return firstRowPast(lane, (row) => timings.start[row] + timings.duration[row] > moment);
+}
+
+/**
+ * @param {Timeline} timeline
+ * @param {number} row
+ */
+export function timingName({ timings }, row) {
+    return page.timeline?.zones[timings.zone[row]].name ?? "";
+}
+
+/**
+ * @param {CanvasRenderingContext2D} context
+ * @param {Plot} plot
+ * @param {Slice} lane
+ */
+export function paintZones(context, { timeline, span, width, height }, lane) {
+    const { start, duration } = timeline.timings;
+    const nsInPixel = (span[1] - span[0]) / width;
+    context.font = `11px ${themeValue("mono")}`;
+    context.textBaseline = "middle";
+    const letter = context.measureText("m").width;
+    let row = firstTimingAfter(timeline, lane, span[0]);
+    while (row < lane.last && start[row] < span[1]) {
+        const name = timingName(timeline, row);
+        const left = Math.max(0, (start[row] - span[0]) / nsInPixel);
+        const right = Math.min(width, (start[row] + duration[row] - span[0]) / nsInPixel);
+        const length = Math.max(1, right - left - 1);
+        context.fillStyle = zoneColour(name);
+        context.fillRect(left, 1, length, height - 2);
+        const letters = Math.floor((length - 6) / letter);
+        if (letters >= 4) {
+            context.fillStyle = themeValue("text");
+            const text = name.length > letters ? `${name.slice(0, letters - 1)}…` : name;
+            context.fillText(text, left + 3, height / 2 + 1);
+        }
+        const painted = span[0] + (left + length) * nsInPixel;
+        row = firstTimingAfter(timeline, { first: row + 1, last: lane.last }, painted);
+    }
+}

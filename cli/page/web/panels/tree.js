@@ -1,0 +1,212 @@
+// The call tree as a table. What matters starts open, and a search opens the way to its matches.
+
+import { remember } from "../model/scene.js";
+import { settings } from "../model/settings.js";
+import { WEIGHT, flagSubtrees, hasAny, noCost, outermostNodes } from "../model/tally.js";
+import { byId, element, onKeys } from "../widgets/dom.js";
+import { countText } from "../widgets/figures.js";
+import { Table } from "../widgets/table.js";
+import { costColumns } from "./columns.js";
+import { calleesLabel, frameLabel, openSource } from "./labels.js";
+
+/**
+ * @import { Branch } from "../model/branches.js"
+ * @import { Mark, Scene } from "../model/scene.js"
+ * @import { Cost, Tally } from "../model/tally.js"
+ *
+ * @typedef {object} TreeRow
+ * @property {Branch} branch
+ * @property {Cost} cost
+ * @property {number} indent In pixels.
+ * @property {number} rest If not 0, the row stands for so many minor children of the branch.
+ * @property {boolean} inMatch It or a row above it matches the search.
+ */
+
+const OPEN_SHARE = 0.02;
+const MINOR_SHARE = 0.005;
+const ALWAYS_LISTED = 3;
+/** Deeper than this, the rows in sight shift left together, so that any depth stays readable. */
+const DEEPEST_INDENT = 64;
+
+/** For Branch.touches. */
+const countFlagged = remember((/** @type {Tally} */ tally, /** @type {Mark} */ matches) => {
+    const nodes = outermostNodes(tally.stacks, (func) => matches.functions.has(func));
+    const flags = flagSubtrees(tally.stacks, nodes);
+    const before = new Int32Array(flags.length + 1);
+    for (let node = 0; node < flags.length; node++)
+        before[node + 1] = before[node] + Number(flags[node] && hasAny(tally.own, node));
+    return before;
+});
+
+/** @param {Branch[]} branches */
+function sumOfBranches(branches) {
+    const sum = noCost();
+    for (const { cost } of branches)
+        sum.total = sum.total.map((value, i) => value + cost.total[i]);
+    return sum;
+}
+
+export class TreeTable {
+    /** @type {Table<TreeRow>} */
+    #table = new Table(byId("tree"));
+    /** @type {TreeRow[]} */
+    #rows = [];
+    /** The user's choices last while the tree and the search stay the same. */
+    #choicesFor = remember((/** @type {Branch} */ root, /** @type {Mark | null} */ matches) => {
+        this.#table.rewind();
+        /** @type {Map<Branch, boolean>} */
+        const open = new Map();
+        /** @type {Set<Branch>} Those whose minor children are listed too. */
+        const whole = new Set();
+        return { root, matches, open, whole };
+    });
+    #scene;
+
+    /** @param {Scene} scene */
+    constructor(scene) {
+        this.#scene = scene;
+        onKeys(this.#table.grid, {
+            ArrowRight: () => this.#stepIn(),
+            ArrowLeft: () => this.#stepOut(),
+        });
+    }
+
+    get #choices() {
+        return this.#choicesFor(this.#scene.tree(), this.#scene.matches);
+    }
+
+    /** @param {Scene} scene */
+    show(scene = this.#scene) {
+        this.#scene = scene;
+        this.#rows = this.#listRows();
+        this.#table.show({
+            rows: this.#rows,
+            columns: [
+                ...costColumns("Share", ({ total }) => total, scene.tally.sum),
+                {
+                    title: settings.invert ? "Where the time went, then its callers" : "Calls",
+                    style: "label",
+                    cell: (row, inSight) => this.#label(row, inSight),
+                },
+            ],
+            decorate: (row, made) => {
+                made.ariaLevel = String(row.branch.depth + Math.sign(row.rest));
+                made.classList.toggle("match", !row.rest && this.#isMatch(row.branch));
+                if (row.rest || row.branch.children().length > 0)
+                    made.ariaExpanded = String(this.#isOpen(row));
+            },
+            choose: (row, how, target) => {
+                if (how === "enter" || target?.matches(".twisty") || (how === "click" && row.rest))
+                    this.#setOpen(row, !this.#isOpen(row));
+                else if (!row.rest)
+                    openSource(row.branch.frame, row.branch.shape.byLine, how === "move");
+            },
+        });
+    }
+
+    /** @param {Branch} branch */
+    #isMatch({ frame }) {
+        return Boolean(frame && this.#scene.matches?.functions.has(frame.func));
+    }
+
+    /** @param {TreeRow} row */
+    #isOpen({ branch, rest, inMatch }) {
+        const { matches, tally } = this.#scene;
+        const isLarge = branch.cost.total[WEIGHT] >= tally.sum[WEIGHT] * OPEN_SHARE;
+        const opensItself = matches ? !inMatch && (isLarge || this.#leadsSearch(branch)) : isLarge;
+        return !rest && (this.#choices.open.get(branch) ?? opensItself);
+    }
+
+    /**
+     * Of the small branches that lead to a match, only the heaviest of its siblings opens.
+     * @param {Branch} branch
+     */
+    #leadsSearch(branch) {
+        return branch.parent?.children().find((sibling) => this.#leadsToMatch(sibling)) === branch;
+    }
+
+    /** @param {Branch} branch */
+    #leadsToMatch(branch) {
+        const { matches } = this.#scene;
+        return !matches || branch.touches(countFlagged(branch.shape.tally, matches));
+    }
+
+    /**
+     * @param {TreeRow} row
+     * @returns {TreeRow[]}
+     */
+    #rowsBelow({ branch, indent: above, inMatch }) {
+        const children = branch.children().filter((child) => inMatch || this.#leadsToMatch(child));
+        const indent = branch.parent ? above + (children.length > 1 ? 16 : 8) : 0;
+        const least = this.#scene.tally.sum[WEIGHT] * MINOR_SHARE;
+        const major = children.filter(({ cost }) => cost.total[WEIGHT] >= least).length;
+        const minor = children.slice(Math.max(major, ALWAYS_LISTED));
+        const lumps = minor.length > 1 && !this.#choices.whole.has(branch);
+        const rows = children.slice(0, lumps ? -minor.length : undefined).map((child) => ({
+            branch: child,
+            cost: child.cost,
+            indent,
+            rest: 0,
+            inMatch: inMatch || this.#isMatch(child),
+        }));
+        if (lumps)
+            rows.push({ branch, cost: sumOfBranches(minor), indent, rest: minor.length, inMatch });
+        return rows;
+    }
+
+    #listRows() {
+        const branch = this.#choices.root;
+        const root = { branch, cost: branch.cost, indent: 0, rest: 0, inMatch: false };
+        const pending = this.#rowsBelow(root).reverse();
+        const rows = [];
+        for (let row = pending.pop(); row; row = pending.pop()) {
+            rows.push(row);
+            row.branch.children();
+            for (const below of this.#isOpen(row) ? this.#rowsBelow(row).reverse() : [])
+                pending.push(below);
+        }
+        return rows;
+    }
+
+    /**
+     * @param {TreeRow} row
+     * @param {TreeRow[]} inSight
+     */
+    #label({ branch, cost, indent, rest }, inSight) {
+        const shift = Math.max(0, Math.min(...inSight.map((row) => row.indent)) - DEEPEST_INDENT);
+        const twisty = element("span", "twisty");
+        twisty.style.marginLeft = `${indent - shift}px`;
+        if (rest || !branch.frame)
+            return [twisty, element("span", "quiet", `${countText(rest)} more`)];
+        return [twisty, ...frameLabel(branch.frame, branch.shape.byLine), calleesLabel(cost)];
+    }
+
+    /**
+     * @param {TreeRow} row
+     * @param {boolean} open
+     */
+    #setOpen({ branch, rest }, open) {
+        if (rest)
+            this.#choices.whole.add(branch);
+        else
+            this.#choices.open.set(branch, open);
+        this.show();
+    }
+
+    #stepIn() {
+        const row = this.#rows[this.#table.cursor];
+        if (row && !this.#isOpen(row))
+            this.#setOpen(row, true);
+        else
+            this.#table.moveTo(this.#table.cursor + 1);
+    }
+
+    #stepOut() {
+        const row = this.#rows[this.#table.cursor];
+        const above = row?.rest ? row.branch : row?.branch.parent;
+        if (row && this.#isOpen(row) && row.branch.children().length > 0)
+            this.#setOpen(row, false);
+        else if (above?.parent)
+            this.#table.moveTo(this.#rows.findIndex(({ branch }) => branch === above));
+    }
+}

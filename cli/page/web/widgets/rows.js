@@ -1,0 +1,79 @@
+// A scrolling list that only builds the rows in sight, so that its length costs nothing.
+
+import { element, fill } from "./dom.js";
+
+export class Rows {
+    count = 0;
+    /** @type {(index: number, first: number, last: number) => HTMLElement} */
+    #build = () => element("div");
+    #sheet = element("div", "sheet");
+
+    /**
+     * @param {HTMLElement} scroller
+     * @param {number} height Of a row, in pixels.
+     */
+    constructor(scroller, height) {
+        this.scroller = scroller;
+        this.height = height;
+        this.#sheet.role = "presentation";
+        this.#sheet.style.setProperty("--row", `${height}px`);
+        scroller.append(this.#sheet);
+        scroller.addEventListener("scroll", () => this.draw());
+        new ResizeObserver(() => this.draw()).observe(scroller);
+    }
+
+    /**
+     * @param {number} count
+     * @param {(index: number, first: number, last: number) => HTMLElement} build Also gets the
+     * range of rows in sight.
+     */
+    show(count, build) {
+        this.count = count;
+        this.#build = build;
+        this.#sheet.style.height = `${count * this.height}px`;
+        this.#sheet.style.paddingTop = "0";
+        this.draw();
+    }
+
+    draw() {
+        const { scrollTop, clientHeight } = this.scroller;
+        const first = Math.max(0, Math.floor(scrollTop / this.height));
+        const last = Math.min(this.count, Math.ceil((scrollTop + clientHeight) / this.height));
+        const rows = [];
+        for (let index = first; index < last; index++)
+            rows.push(this.#build(index, first, last));
+        this.#sheet.style.paddingTop = `${first * this.height}px`;
+        fill(this.#sheet, ...rows);
+    }
+
+    /**
+     * The row at a height in the window, which may be past either end.
+     * @param {number} clientY
+     */
+    indexAt(clientY) {
+        return Math.floor((clientY - this.#sheet.getBoundingClientRect().top) / this.height);
+    }
+
+    /** @param {number} index */
+    centre(index) {
+        this.scroller.scrollTop = (index + 0.5) * this.height - this.scroller.clientHeight / 2;
+        this.draw();
+    }
+
+    /** @param {number} index */
+    reveal(index) {
+        scrollToRow(this.scroller, index, this.height);
+        this.draw();
+    }
+}
+
+/**
+ * Scrolls as little as brings a row into sight.
+ * @param {HTMLElement} scroller
+ * @param {number} index
+ * @param {number} height
+ */
+export function scrollToRow(scroller, index, height) {
+    const highest = (index + 1) * height - scroller.clientHeight;
+    scroller.scrollTop = Math.min(Math.max(scroller.scrollTop, highest), index * height);
+}
