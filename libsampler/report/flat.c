@@ -94,7 +94,10 @@ GArray *flat_rows(const struct view *view)
             g_hash_table_insert(lines_of_group, GUINT_TO_POINTER(group), candidates_create());
         GArray *list =
             frame == group ? groups : g_hash_table_lookup(lines_of_group, GUINT_TO_POINTER(group));
-        g_array_append_val(list, line);
+        /* A group has few rows, too few for lines that only call others. */
+        if (group == NO_INDEX || frame == group || line.own.samples || line.own.weight_ns ||
+            view->options->has_floor)
+            g_array_append_val(list, line);
     }
 
     g_autofree uint32_t *row_of_key = index_array_new(keys.count);

@@ -157,10 +157,12 @@ static struct symbol symbol_of(struct frames *frames, const struct profile_locat
     if (number == frames->symbols->len) {
         const struct view *view = frames->view;
         struct symbol symbol = name_symbol(frames, location, source->function);
-        symbol.user =
-            whose_frame(view->options, frames->module_owners[location->module], source).user;
+        struct whose owner = frames->module_owners[location->module];
+        symbol.user = whose_frame(view->options, owner, source).user;
         symbol.marks =
             symbol_marks(&symbol, PROFILE_AT(view->profile, module, location->module), source);
+        if (owner.rule == WHOSE_SYSTEM_FOLDER && !symbol.user)
+            symbol.marks |= MARK_PACKAGE;
         /* rustc writes a C main, with no lines, that only starts its runtime. */
         if (frames->has_rust_main && !source->file && strcmp(symbol.name, "main") == 0)
             symbol.marks = MARK_START_UP;

@@ -15,6 +15,7 @@ enum frame_mark {
     MARK_OPENMP = 1 << 7,
     MARK_EXPLAINS = 1 << 8, /* a better reason for folded time than its caller in the module */
     MARK_SPROF = 1 << 9,    /* ours: a wrapper, most often */
+    MARK_PACKAGE = 1 << 10, /* in a library that is no language runtime */
 };
 
 struct marked_frame {

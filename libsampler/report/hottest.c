@@ -8,6 +8,7 @@ enum { PERCENT_WIDTH = 7, GAP = 2, LEAST_TEXT_WIDTH = 24, MOST_TEXT_WIDTH = 120 
 struct hot_list {
     const struct view *view;
     struct sources *sources;
+    GHashTable *names;
     const struct text_style *style;
     int place_width;
     bool basenames;
@@ -44,7 +45,7 @@ static char *text_of(const struct hot_list *list, const struct row *row)
         g_free(text);
     }
     GString *text = g_string_new(NULL);
-    text_append_safe(text, frame->name, list->style->utf8);
+    text_append_safe(text, row_name(list->view, row, list->names), list->style->utf8);
     if (row->text) {
         g_string_append(text, "  under ");
         text_append_safe(text, row->text, list->style->utf8);
@@ -111,7 +112,9 @@ static void print_row(const struct hot_list *list, const struct row *row)
 void hottest_print(const struct view *view, const GArray *rows, struct sources *sources,
                    const struct text_style *style, FILE *out)
 {
-    struct hot_list list = {.view = view, .sources = sources, .style = style, .out = out};
+    g_autoptr(GHashTable) names = rows_distinct_names(view, rows);
+    struct hot_list list = {
+        .view = view, .names = names, .sources = sources, .style = style, .out = out};
     measure_places(&list, rows);
     if (PERCENT_WIDTH + 2 * GAP + list.place_width + 2 * LEAST_TEXT_WIDTH > style->width) {
         list.basenames = true;

@@ -29,10 +29,11 @@ static void drop_variant(char *name)
 
 static const char *public_alias(const char *name)
 {
-    /* memcpy and memmove are one routine, whose symbol is whichever came first. */
+    /* memcpy and memmove are one routine, and qsort leaves no frame above qsort_r. */
     static const char *const aliases[][2] = {
         {"memmove", "memcpy"},
         {"cfree", "free"},
+        {"qsort_r", "qsort"},
         {"__libc_start_main_impl", "__libc_start_main"},
         {"exp1", "exp"},
         {"lseek64", "lseek"},

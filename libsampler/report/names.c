@@ -183,6 +183,11 @@ static void read_rust_type(struct shortening *name)
         continue;
     if (word || is_impl)
         start_again(name);
+    if (*start == '[') {
+        start_again(name);
+        g_string_append(name->out, "slice");
+        start = type_end;
+    }
     for (const char *at = start; at < type_end;) {
         if (strchr("<([", *at) && at > start)
             at = name_skip_group(at);

@@ -1,5 +1,7 @@
 #include "report/outline.h"
 
+enum { LEAST_SKIPPED = 3 };
+
 /* A node above the floors. Branch 0 stands above the roots. */
 struct branch {
     struct candidate node;
@@ -10,6 +12,13 @@ struct branch {
     uint32_t row, more_row;
 };
 
+/* Ways to save rows, short of dropping branches. */
+struct squeeze {
+    bool joins_remainders; /* one with at most one sibling ends its parent's line */
+    uint32_t chain_ends;   /* how many calls show at each end of a chain; 0 for all */
+    bool spares_users;     /* a frame of the user's ends a chain */
+};
+
 struct outline {
     const struct view *view;
     const struct tree *tree;
@@ -18,8 +27,7 @@ struct outline {
     uint32_t count;
     uint32_t *by_weight, *by_order; /* the numbers of the real branches */
     uint64_t floor_ns;              /* what the lightest branch that shows weighs */
-    uint32_t chain_ends;            /* how many calls show at each end of a chain; 0 for all */
-    bool squeezed;                  /* a lone remainder ends its parent's line */
+    struct squeeze squeeze;
     GArray *rows, *pending;
 };
 
@@ -113,10 +121,17 @@ static void link_heaviest(struct outline *outline, uint32_t shown)
                             : outline->view->total.weight_ns / 100;
 }
 
+static bool is_landmark(const struct outline *outline, const struct branch *branch)
+{
+    const struct view_frame *frame = VIEW_AT(outline->view, frame, branch->node.frame);
+    return frame->user && frame->named;
+}
+
 static bool passes_time_on(const struct outline *outline, const struct branch *branch)
 {
     return branch->shown_children == 1 &&
-           VIEW_AT(outline->view, frame, branch->node.frame)->kind != FRAME_GAP &&
+           VIEW_AT(outline->view, frame, branch->node.frame)->kind == FRAME_CODE &&
+           !(outline->squeeze.spares_users && is_landmark(outline, branch)) &&
            branch->node.total.weight_ns -
                    outline->branches[branch->first_child].node.total.weight_ns <
                outline->floor_ns;
@@ -148,7 +163,8 @@ static bool continues_chain(const struct outline *outline, const struct step *st
     return branch->parent != 0 && branch->shown_children == 1 &&
            outline->branches[branch->parent].shown_children == 1 &&
            step->indent.connector != CONNECT_MIDDLE &&
-           (outline->squeezed || view_percent(outline->view, time_not_shown(outline, branch)) < 1);
+           (outline->squeeze.joins_remainders ||
+            view_percent(outline->view, time_not_shown(outline, branch)) < 1);
 }
 
 /* Steps are taken from the end of `pending`, so they are pushed last first. */
@@ -156,7 +172,8 @@ static void push_children(struct outline *outline, const struct step *step)
 {
     const struct branch *branch = &outline->branches[step->branch];
     bool is_top = step->branch == 0, in_chain = continues_chain(outline, step);
-    bool on_line_above = outline->squeezed && !is_top && branch->shown_children <= 1;
+    bool on_line_above =
+        outline->squeeze.joins_remainders && !is_top && branch->shown_children <= 1;
     bool has_more = branch->children > branch->shown_children;
     bool more_is_last = has_more && !in_chain && !on_line_above;
     struct step more = {step->branch, on_line_above ? STEP_MORE_ON_LINE_ABOVE : STEP_MORE,
@@ -194,25 +211,25 @@ static void add_more(struct outline *outline, const struct step *step)
                                              .total = time_not_shown(outline, branch)});
 }
 
-/* Replaces the calls from here to near the end of a chain with one row, if that saves any. */
+/* Replaces the calls from here to near the end of a chain with one row, if that is worth it. */
 static bool skip_chain(struct outline *outline, const struct step *step)
 {
-    if (!outline->chain_ends || step->chain_position != outline->chain_ends)
+    if (!outline->squeeze.chain_ends || step->chain_position != outline->squeeze.chain_ends)
         return false;
     struct branch *branches = outline->branches;
     uint32_t length = 0;
     for (uint32_t i = step->branch; passes_time_on(outline, &branches[i]);
          i = branches[i].first_child)
         length++;
-    if (length < outline->chain_ends + 1)
+    if (length < outline->squeeze.chain_ends - 1 + LEAST_SKIPPED)
         return false;
     struct row row = {.kind = ROW_SKIPPED,
-                      .count = length - (outline->chain_ends - 1),
+                      .count = length - (outline->squeeze.chain_ends - 1),
                       .parent = step->parent_row,
                       .indent = step->indent,
                       .total = branches[step->branch].node.total};
     struct step next = {step->branch, STEP_BRANCH, rows_add(outline->rows, row),
-                        outline->chain_ends + 1, indent_below(step->indent, CONNECT_NONE)};
+                        outline->squeeze.chain_ends + 1, indent_below(step->indent, CONNECT_NONE)};
     for (uint32_t i = 0; i < row.count; i++, next.branch = branches[next.branch].first_child)
         branches[next.branch].row = branches[next.branch].more_row = next.parent_row;
     g_array_append_val(outline->pending, next);
@@ -245,16 +262,32 @@ static bool lay_out(struct outline *outline, uint32_t shown, uint32_t limit)
     return lines <= limit;
 }
 
+/* Where the user's frames are the few among many, they are the landmarks. */
+static bool mostly_library(const struct outline *outline)
+{
+    uint32_t users = 0;
+    for (uint32_t i = 1; i < outline->count; i++)
+        users += is_landmark(outline, &outline->branches[i]);
+    return users < outline->count / 2;
+}
+
 static void fit_screen(struct outline *outline)
 {
-    static const uint32_t chain_ends[] = {0, 0, 8, 4, 2};
+    static const struct squeeze steps[] = {
+        {0},
+        {.joins_remainders = true},
+        {.joins_remainders = true, .chain_ends = 2, .spares_users = true},
+        {.joins_remainders = true, .chain_ends = 8},
+        {.joins_remainders = true, .chain_ends = 4},
+        {.joins_remainders = true, .chain_ends = 2},
+    };
     uint32_t all = outline->count - 1;
-    for (size_t i = 0; i < G_N_ELEMENTS(chain_ends); i++) {
-        outline->squeezed = i > 0;
-        outline->chain_ends = chain_ends[i];
+    for (size_t i = 0; i < G_N_ELEMENTS(steps); i++) {
+        outline->squeeze = steps[i];
         if (lay_out(outline, all, SCREEN_ROWS))
             return;
     }
+    outline->squeeze.spares_users = mostly_library(outline);
     uint32_t fits = 0, too_many = all;
     while (fits + 1 < too_many) {
         uint32_t middle = fits + (too_many - fits) / 2;

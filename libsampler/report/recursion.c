@@ -120,6 +120,9 @@ void view_fold_recursion(struct view *view)
 
 void view_tidy_recursion(struct view *view)
 {
+    enum granularity granularity = view->options->granularity;
+    if (granularity == GRANULARITY_FILE || granularity == GRANULARITY_MODULE)
+        return;
     if (fold_stacks(view, false) >= TANGLED_REPEATS)
         view_fold_recursion(view);
 }

@@ -38,7 +38,7 @@ static char *module_remedy(const struct profile_module *module, double lineless_
 {
     const char *name = module->path ? path_basename(module->path) : "";
     if (module->note)
-        return g_strdup(module->note);
+        return g_strconcat(module->note, ".", NULL);
     if (lineless_percent < NOTABLE_PERCENT || module->symbols == SYMBOLS_PERF_MAP)
         return NULL;
     if (module->kind == MODULE_ANONYMOUS)
@@ -166,9 +166,15 @@ static void check_time(GPtrArray *remedies, const struct profile *profile,
         return;
     if (summary->clock == SAMPLING_CPU && summary->wall_ns >= 2 * summary->cpu_ns + NOTABLE_NS)
         say(remedies,
-            "The program ran for only %.0f%% of the time; if it was blocked, and not just short of "
-            "cores, --clock wall shows where.",
+            "On a CPU only %.0f%% of the time: if it is mostly blocked, --clock wall shows where.",
             100.0 * summary->cpu_ns / summary->wall_ns);
+    uint64_t running_ns = summary->state_ns[STATE_RUNNING];
+    if (summary->clock == SAMPLING_WALL && summary->samples >= FEW_SAMPLES &&
+        running_ns >= summary->weight_ns / 4 && running_ns >= 2 * summary->cpu_ns + NOTABLE_NS)
+        say(remedies,
+            "Only %.0f%% of the running time was on a CPU: the rest waited for a core, so use "
+            "fewer threads or a quieter machine.",
+            100.0 * summary->cpu_ns / running_ns);
     uint64_t unsampled_ns = heading_unsampled_ns(summary);
     if (unsampled_ns < NOTABLE_NS ||
         100.0 * unsampled_ns < (double)NOTABLE_PERCENT * summary->cpu_ns)

@@ -189,6 +189,9 @@ uint64_t report_print(const struct profile *profile, const struct view_options *
         return 0;
     }
     report_print_legend(shown, &fitted, out);
+    if (ROW_AT(rows, 0)->spread.known)
+        sentence_print("min, mean and max compare the ranks' times; rank is the one with the max.",
+                       INK_DIM, &fitted, out);
     fputc('\n', out);
     row_table_print(shown, rows, &fitted, out);
     report_print_idle(shown, idle_pools, &fitted, out);

@@ -1,6 +1,5 @@
 #include "report/row_table.h"
 
-#include "report/distinct_names.h"
 #include "report/label.h"
 
 #include <inttypes.h>
@@ -202,9 +201,8 @@ static void append_label(GString *line, const struct table *table, const struct 
     /* Where there is no room, an ellipsis must do: the sum is what the columns leave. */
     if (ending && width - 2 - text_width(ending) < LEAST_LABEL_WIDTH)
         ending = text_glyph(table->style, "…", "...");
-    const char *name = g_hash_table_lookup(table->names, GUINT_TO_POINTER(row->frame));
-    struct label label = {table->view, table->style, row,
-                          name ? name : VIEW_AT(table->view, frame, row->frame)->name,
+
+    struct label label = {table->view, table->style, row, row_name(table->view, row, table->names),
                           repeats_module(table, row)};
     label_append(line, &label, ending ? width - 2 - text_width(ending) : width);
     if (ending) {
@@ -231,24 +229,10 @@ static void append_row(GString *line, const struct table *table, const struct ro
     }
 }
 
-static GHashTable *names_of_rows(const struct view *view, const GArray *rows)
-{
-    g_autoptr(GArray) frames = g_array_new(false, false, sizeof(uint32_t));
-    g_autofree bool *listed = g_new0(bool, VIEW_COUNT(view, frame));
-    for (uint32_t i = 0; i < rows->len; i++) {
-        const struct row *row = ROW_AT(rows, i);
-        if ((row->kind == ROW_FRAME || row->kind == ROW_FUNCTION) && !listed[row->frame]) {
-            listed[row->frame] = true;
-            g_array_append_val(frames, row->frame);
-        }
-    }
-    return distinct_names(view, frames);
-}
-
 void row_table_print(const struct view *view, const GArray *rows, const struct text_style *style,
                      FILE *out)
 {
-    g_autoptr(GHashTable) names = names_of_rows(view, rows);
+    g_autoptr(GHashTable) names = rows_distinct_names(view, rows);
     struct table table = {.view = view, .style = style, .rows = rows, .names = names};
     choose_columns(&table);
     g_autoptr(GString) line = g_string_new(text_ink(style, INK_DIM));

@@ -1,5 +1,7 @@
 #include "report/rows.h"
 
+#include "report/distinct_names.h"
+
 GArray *rows_create(void)
 {
     return g_array_new(false, false, sizeof(struct row));
@@ -16,6 +18,26 @@ void rows_explain(GArray *rows, const struct view *view, const uint32_t *row_of_
     g_autofree struct why *whys = whys_by_node_key(view, row_of_node, rows->len);
     for (uint32_t i = 0; i < rows->len; i++)
         ROW_AT(rows, i)->why = whys[i];
+}
+
+GHashTable *rows_distinct_names(const struct view *view, const GArray *rows)
+{
+    g_autoptr(GArray) frames = g_array_new(false, false, sizeof(uint32_t));
+    g_autofree bool *listed = g_new0(bool, VIEW_COUNT(view, frame));
+    for (uint32_t i = 0; i < rows->len; i++) {
+        const struct row *row = ROW_AT(rows, i);
+        if ((row->kind == ROW_FRAME || row->kind == ROW_FUNCTION) && !listed[row->frame]) {
+            listed[row->frame] = true;
+            g_array_append_val(frames, row->frame);
+        }
+    }
+    return distinct_names(view, frames);
+}
+
+const char *row_name(const struct view *view, const struct row *row, GHashTable *distinct)
+{
+    const char *name = g_hash_table_lookup(distinct, GUINT_TO_POINTER(row->frame));
+    return name ? name : VIEW_AT(view, frame, row->frame)->name;
 }
 
 struct ordering ordering_of(const struct view *view, enum view_order usual)

@@ -72,6 +72,10 @@ void rows_explain(GArray *rows, const struct view *view, const uint32_t *row_of_
  * gives to it, and to the rows of which it is the parent. */
 void rows_spread(GArray *rows, const struct view *view, const uint32_t *row_of_node);
 
+/* The names that some rows need to be told apart, for row_name. The caller owns the table. */
+GHashTable *rows_distinct_names(const struct view *view, const GArray *rows);
+const char *row_name(const struct view *view, const struct row *row, GHashTable *distinct);
+
 /* Something that may become a row. */
 struct candidate {
     uint32_t id, frame;

@@ -62,29 +62,28 @@ static void select_by_stack(struct stack_builder *builder)
     view_drop_traces(view, dropped);
 }
 
-static bool ends_in_users_code(const struct stack_builder *builder, uint32_t node)
+/* A frame with no name will do to explain a call of malloc, but not a whole package's work. */
+static bool lacks_users_frame(uint32_t marks)
 {
-    uint32_t count, location = PROFILE_AT(builder->view->profile, node, node)->location;
-    return frames_of_location(builder->frames, location, &count)[0].marks & MARK_STAYS;
+    return !(marks & (MARK_TELLING | MARK_OPENMP)) &&
+           (!(marks & MARK_STAYS) || marks & MARK_PACKAGE);
 }
 
-/* A nameless frame of the user's explains its own time, but not a library's. Waits do not count:
- * idle threads that a library started must not unfold a busy program. */
+/* Idle threads that a library started must not unfold a busy program, so their waits do not count.
+ */
 static bool most_lack_users_frame(const struct stack_builder *builder)
 {
     const struct view *view = builder->view;
-    uint64_t running = 0, lacking = 0;
+    uint64_t counted_ns = 0, lacking_ns = 0;
     for (uint32_t i = 0; i < VIEW_COUNT(view, trace); i++) {
         const struct profile_trace *source = view_source(view, i);
-        uint32_t marks = marks_of_node(builder, source->node);
-        if (source->node == NO_INDEX || (source->state != STATE_RUNNING && !(marks & MARK_TELLING)))
+        bool lacks = lacks_users_frame(marks_of_node(builder, source->node));
+        if (lacks && source->state != STATE_RUNNING)
             continue;
-        uint64_t weight = VIEW_AT(view, trace, i)->amount.weight_ns;
-        running += weight;
-        if (!(marks & (MARK_TELLING | MARK_OPENMP)) && !ends_in_users_code(builder, source->node))
-            lacking += weight;
+        counted_ns += VIEW_AT(view, trace, i)->amount.weight_ns;
+        lacking_ns += lacks ? VIEW_AT(view, trace, i)->amount.weight_ns : 0;
     }
-    return lacking > running / 2;
+    return lacking_ns > counted_ns / 2;
 }
 
 static const struct view_frame *frame_at(const struct stack_builder *builder, uint32_t frame)

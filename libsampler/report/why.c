@@ -107,12 +107,13 @@ struct why *whys_by_node_key(const struct view *view, const uint32_t *key_of_nod
         amount_add(trace->callee == NO_INDEX ? &whys[key].self : &whys[key].folded, trace->amount);
         if (trace->callee == NO_INDEX)
             continue;
-        const char *callee = remembered_name(view, names, trace->callee);
-        const char *leaf = remembered_name(view, names, trace->leaf);
-        /* A stack with no frame of the user's shows a library's, which need not name itself. */
-        if (callee == remembered_name(view, names, VIEW_AT(view, node, trace->node)->frame) &&
-            leaf == callee)
+        /* A row need not name itself, as a whole file would, or a library's frame that shows. */
+        uint32_t own_frame = VIEW_AT(view, node, trace->node)->frame;
+        uint32_t entered = trace->callee == own_frame ? trace->leaf : trace->callee;
+        if (entered == own_frame)
             continue;
+        const char *callee = remembered_name(view, names, entered);
+        const char *leaf = remembered_name(view, names, trace->leaf);
         tally_add(&tally, (struct key){callee, NULL, key}, weight_ns);
         if (leaf != callee)
             tally_add(&tally, (struct key){callee, leaf, key}, weight_ns);

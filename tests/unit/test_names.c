@@ -62,7 +62,7 @@ static void other_languages_read_as_their_programmers_write_them(G_GNUC_UNUSED v
         {"<alloc::vec::Vec<u8>>::push", "alloc::vec::Vec::push"},
         {"core::ptr::drop_in_place::<alloc::vec::Vec<u8>>", "core::ptr::drop_in_place"},
         {"core::iter::range::<impl Iterator for core::ops::Range<A>>::next", "Range::next"},
-        {"core::slice::<impl [T]>::sort", "[T]::sort"},
+        {"core::slice::<impl [T]>::sort", "slice::sort"},
         {"app::main::{{closure}}", "app::main::{closure}"},
         {"app[3fa2]::main::{closure#1}", "app::main::{closure}"},
         {"app::{impl#2}::run<fn(u8) -> u8>", "app::run"},
