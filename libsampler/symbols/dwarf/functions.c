@@ -24,6 +24,9 @@ struct facts {
     uint64_t offset;
 };
 
+/* Guards the table of known functions, and their names. */
+static GMutex descriptions;
+
 static struct known_function *describe(Die die, unsigned language, unsigned depth);
 
 static void add_facts(struct facts *facts, Die die)
@@ -66,8 +69,8 @@ static const GArray *children_of(struct unit *unit, uint64_t offset)
     g_hash_table_insert(unit->children, GSIZE_TO_POINTER(offset), children);
     g_auto(Die) parent = die_at(unit, offset);
     if (parent.entry)
-        FOR_EACH_CHILD (child, parent)
-            g_array_append_vals(children, &(uint64_t){die_offset(child)}, 1);
+        FOR_EACH_CHILD(child, parent)
+    g_array_append_vals(children, &(uint64_t){die_offset(child)}, 1);
     return children;
 }
 
@@ -106,9 +109,10 @@ static void append_scopes(GString *text, struct unit *unit, uint64_t offset, con
         return;
     unsigned tag = die_tag(scope);
     if (tag == DW_TAG_subprogram || tag == DW_TAG_inlined_subroutine) {
-        const char *function = describe(scope, language, depth + 1)->function.name;
-        if (function)
-            g_string_append_printf(text, "%s::", function);
+        const struct function *function = &describe(scope, language, depth + 1)->function;
+        g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&descriptions);
+        if (function->name)
+            g_string_append_printf(text, "%s::", function->name);
         return;
     }
     struct facts facts = {0};
@@ -196,20 +200,29 @@ static struct known_function *describe_anew(Die die, unsigned language, unsigned
     return known;
 }
 
+/* Returns the first description that any thread gave for `key`. `known` may be NULL. */
+static struct known_function *remember(void *key, struct known_function *known)
+{
+    static GHashTable *functions;
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&descriptions);
+    if (!functions)
+        functions = g_hash_table_new(NULL, NULL);
+    struct known_function *first = g_hash_table_lookup(functions, key);
+    if (!first && known)
+        g_hash_table_insert(functions, key, known);
+    return first ? first : known;
+}
+
 /* All the copies of a function share one description, so that they share one name. */
 static struct known_function *describe(Die die, unsigned language, unsigned depth)
 {
     g_auto(Die) origin = die_reference(die, DW_AT_abstract_origin);
     Die shared = origin.entry ? origin : die;
-    if (!shared.unit->functions)
-        shared.unit->functions = g_hash_table_new(NULL, NULL);
-    void *key = GSIZE_TO_POINTER(die_offset(shared));
-    struct known_function *known = g_hash_table_lookup(shared.unit->functions, key);
-    if (!known) {
-        known = describe_anew(shared, language, depth);
-        g_hash_table_insert(shared.unit->functions, key, known);
-    }
-    return known;
+    const struct unit *unit = shared.unit;
+    void *key =
+        (void *)(unit->sections->spans[SECTION_INFO].data + unit->start + die_offset(shared));
+    struct known_function *known = remember(key, NULL);
+    return known ? known : remember(key, describe_anew(shared, language, depth));
 }
 
 /* The symbol has the whole name where DWARF has no linkage name, and the public one where DWARF has
@@ -234,6 +247,7 @@ static void learn_from_symbol(struct known_function *known, const char *symbol)
 const struct function *function_of_die(Die die, struct unit *sampled, const char *symbol)
 {
     struct known_function *known = describe(die, die_number(sampled->root, DW_AT_language), 0);
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&descriptions);
     if (symbol && known->own_name && !known->is_mangled)
         learn_from_symbol(known, symbol);
     return &known->function;

@@ -93,9 +93,9 @@ static void settle_passed_places(struct machine *machine)
     struct source_position position = {unit_file_path(machine->unit, machine->previous.file),
                                        machine->previous.line, machine->previous.column};
     machine->unit->reader->failed |= machine->previous.line > UINT32_MAX;
-    FOR_EACH_PLACE (place, passed)
-        if (!place->position.file)
-            place->position = position;
+    FOR_EACH_PLACE(place, passed)
+    if (!place->position.file)
+        place->position = position;
     look_ahead(machine, (struct places){passed.end, machine->ahead.end});
 }
 

@@ -46,7 +46,8 @@ static void claim_places(uint64_t start, uint64_t end, void *data)
     const struct unit_claim *claim = data;
     struct places all = claim->work->module.lookup->places;
     struct places covered = places_between(all, start, end);
-    FOR_EACH_PLACE (place, covered) {
+    FOR_EACH_PLACE(place, covered)
+    {
         uint32_t *unit = &claim->work->unit_of_place[place - all.begin];
         *unit = MIN(*unit, claim->unit);
     }
@@ -83,9 +84,9 @@ static void claim_by_address_table(struct work *work, bool *listed)
 static bool has_unclaimed_code(const struct work *work)
 {
     struct places all = work->module.lookup->places;
-    FOR_EACH_PLACE (place, all)
-        if (work->unit_of_place[place - all.begin] == NO_INDEX && !place->is_stub)
-            return true;
+    FOR_EACH_PLACE(place, all)
+    if (work->unit_of_place[place - all.begin] == NO_INDEX && !place->is_stub)
+        return true;
     return false;
 }
 
@@ -120,7 +121,8 @@ static GPtrArray *make_jobs(const struct work *work)
     g_autofree struct unit_job **job_of_unit = g_new0(struct unit_job *, dwarf_unit_count(main));
     GPtrArray *jobs = g_ptr_array_new();
     struct places all = work->module.lookup->places;
-    FOR_EACH_PLACE (place, all) {
+    FOR_EACH_PLACE(place, all)
+    {
         uint32_t unit = work->unit_of_place[place - all.begin];
         if (unit == NO_INDEX || place->is_stub)
             continue;
@@ -138,9 +140,11 @@ static GPtrArray *make_jobs(const struct work *work)
 
 static void keep_results(struct places all, struct places results)
 {
-    FOR_EACH_PLACE (result, results) {
+    FOR_EACH_PLACE(result, results)
+    {
         struct places same = places_between(all, result->address, result->address + 1);
-        FOR_EACH_PLACE (place, same) {
+        FOR_EACH_PLACE(place, same)
+        {
             place->position = result->position;
             place->scope = result->scope;
         }
@@ -195,8 +199,8 @@ bool look_up_dwarf(struct lookup *lookup, const struct elf_file *debug, const ch
     assign_places_to_units(&work);
     work.jobs = make_jobs(&work);
     run_in_parallel(work.jobs->len, read_unit, &work);
-    FOR_EACH_PLACE (place, lookup->places)
-        if (place->position.file)
-            return true;
+    FOR_EACH_PLACE(place, lookup->places)
+    if (place->position.file)
+        return true;
     return false;
 }

@@ -57,7 +57,6 @@ void unit_close(struct unit *unit)
     die_clear(&unit->root);
     g_clear_pointer(&unit->handle, dwarf_handle_close);
     g_clear_pointer(&unit->range_lists, dwarf_handle_close);
-    g_clear_pointer(&unit->functions, g_hash_table_unref);
     g_clear_pointer(&unit->children, g_hash_table_unref);
     g_free(unit);
 }
@@ -139,13 +138,10 @@ uint64_t attribute_number(struct unit *unit, Attribute attribute)
         DWARF_CALL(unit->handle, dwarf_formsdata, attribute.entry, &signed_value);
         return signed_value;
     case DW_FORM_sec_offset:
-    case DW_FORM_rnglistx:
     case DW_FORM_ref_addr:
     case DW_FORM_GNU_ref_alt:
     case DW_FORM_GNU_strp_alt:
     case DW_FORM_strp_sup:
-    case DW_FORM_ref_sup4:
-    case DW_FORM_ref_sup8:
         DWARF_CALL(unit->handle, dwarf_global_formref, attribute.entry, &value);
         return value;
     default:
@@ -217,6 +213,17 @@ static Die die_in_section(struct unit *from, const struct dwarf_sections *sectio
     return unit ? die_at(unit, offset - start) : (Die){0};
 }
 
+/* libdwarf 20210528 can step over these forms, but not read them. */
+static uint64_t supplement_offset(Die die, Attribute attribute)
+{
+    if (attribute.form == DW_FORM_GNU_ref_alt)
+        return attribute_number(die.unit, attribute);
+    Dwarf_Off at = 0;
+    DWARF_CALL(die.unit->handle, dwarf_attr_offset, die.entry, attribute.entry, &at);
+    return span_integer(die.unit->sections->spans[SECTION_INFO], die.unit->start + at,
+                        attribute.form == DW_FORM_ref_sup4 ? 4 : 8);
+}
+
 Die die_reference(Die die, unsigned name)
 {
     struct unit *unit = die.unit;
@@ -232,7 +239,7 @@ Die die_reference(Die die, unsigned name)
     case DW_FORM_GNU_ref_alt:
     case DW_FORM_ref_sup4:
     case DW_FORM_ref_sup8:
-        return supplement ? die_in_section(unit, supplement, attribute_number(unit, attribute))
+        return supplement ? die_in_section(unit, supplement, supplement_offset(die, attribute))
                           : (Die){0};
     default:
         return DWARF_CALL(unit->handle, dwarf_global_formref, attribute.entry, &offset)

@@ -45,7 +45,7 @@ struct unit {
     struct dwarf_handle *range_lists; /* a split unit's own */
     uint8_t *line_headers;            /* the handle's .debug_line: zeros, until files.c fills in */
     struct file_table *files;         /* files.c's */
-    GHashTable *functions, *children; /* functions.c's, by offset */
+    GHashTable *children;             /* functions.c's, by offset */
 };
 
 struct dwarf_reader *dwarf_reader_create(const struct module_dwarf *module);

@@ -30,11 +30,11 @@ static void bound_by_unwind_table(struct places places, const struct elf_file *p
                         NULL, NULL))
             continue;
         struct places covered = places_between(places, start, start + size);
-        FOR_EACH_PLACE (place, covered)
-            if (is_unnamed(place)) {
-                place->function_address = start;
-                place->function_size = size;
-            }
+        FOR_EACH_PLACE(place, covered)
+        if (is_unnamed(place)) {
+            place->function_address = start;
+            place->function_size = size;
+        }
     }
 }
 
@@ -43,7 +43,8 @@ static void propose(struct places places, const struct symbol **names, uint64_t 
                     const struct symbol *front)
 {
     struct places rest = places_between(places, target, UINT64_MAX);
-    FOR_EACH_PLACE (place, rest) {
+    FOR_EACH_PLACE(place, rest)
+    {
         if (!is_unnamed(place) || place->function_address != target)
             break;
         const struct symbol **name = &names[place - places.begin];
@@ -69,9 +70,9 @@ static void name_by_front(struct places places, const struct elf_file *program,
                 propose(places, names, target, front);
         }
     }
-    FOR_EACH_PLACE (place, places)
-        if (names[place - places.begin])
-            place->symbol = symbol_plain_name(names[place - places.begin]);
+    FOR_EACH_PLACE(place, places)
+    if (names[place - places.begin])
+        place->symbol = symbol_plain_name(names[place - places.begin]);
 }
 
 void find_unnamed_functions(struct places places, const struct elf_file *program,
