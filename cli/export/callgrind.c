@@ -139,11 +139,12 @@ static void put_amount(FILE *out, struct amount amount)
 
 static void put_lines(struct writer *writer, const GArray *lines)
 {
-    const struct view_frame *home = NULL;
+    const struct view_frame *current = NULL;
     for (guint i = 0; i < lines->len; i++) {
         const struct cost_line *line = &g_array_index(lines, struct cost_line, i);
-        if (home != home_of(writer, line->frame))
-            put_function(writer, home = home_of(writer, line->frame));
+        const struct view_frame *home = home_of(writer, line->frame);
+        if (i == 0 || home != current)
+            put_function(writer, current = home);
         const char *file = line->frame->file ?: home->file;
         if (g_strcmp0(file, writer->file) != 0)
             put_name(writer, "fi", writer->files, writer->file = file);

@@ -12,3 +12,4 @@ $(PPROF_MESSAGES).c $(PPROF_MESSAGES).h &: cli/export/pprof.proto | $(BUILD)/hea
 		{ echo "Missing package: protobuf-c-compiler. 'make deps' installs it." >&2; exit 1; }
 	@mkdir -p $(@D)
 	protoc-c -I$(<D) --c_out=$(@D) $<
+BENCH_PACKAGES += google-perftools python3-dbg

@@ -20,4 +20,4 @@ void firefox_put_same(json_stream *json, const char *key, const char *literal, u
 /* Writes a column, with the statement that follows writing the value of each row. */
 #define FIREFOX_COLUMN(json, key, row, rows)                                                       \
     json_open_array(json, key);                                                                    \
-    for (uint32_t row = 0; row < (rows) || (json_close(json), false); row++)
+    for (uint32_t row = 0; (row) < (rows) || (json_close(json), false); (row)++)

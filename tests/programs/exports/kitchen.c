@@ -14,12 +14,12 @@ static inline __attribute__((always_inline)) void stir(long turns)
     }
 }
 
-__attribute__((noinline, noclone)) void chop(void)
+__attribute__((noinline)) void chop(void)
 {
     stir(8000000); /* the inlining line */
 }
 
-__attribute__((noinline, noclone)) void knead(int folds)
+__attribute__((noinline)) void knead(int folds)
 {
     if (folds)
         knead(folds - 1);
