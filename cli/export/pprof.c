@@ -187,8 +187,9 @@ static uint64_t put_function(struct writer *writer, const struct view_frame *fra
     function.name_text = text_index(writer, frame->name);
     function.file_text = file;
     const struct profile_frame *symbol = symbol_of(writer->view, frame);
-    if (symbol)
-        function.linkage_name_text = text_index(writer, symbol->linkage_name ?: symbol->function);
+    /* pprof takes two equal names for one that it still has to demangle and shorten. */
+    if (symbol && g_strcmp0(symbol->linkage_name, frame->name) != 0)
+        function.linkage_name_text = text_index(writer, symbol->linkage_name);
     function.first_line = first_line_of(writer->view, frame);
     PUT_ROW(writer, functions, &function);
     return function.id;
