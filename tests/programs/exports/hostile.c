@@ -6,7 +6,7 @@
 
 __attribute__((noinline)) void victim(void)
 {
-    for (volatile long turn = 0; turn < 60000000; turn++) {
+    for (volatile long turn = 0; turn < 150000000; turn++) {
     }
 }
 

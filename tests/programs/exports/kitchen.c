@@ -16,14 +16,14 @@ static inline __attribute__((always_inline)) void stir(long turns)
 
 __attribute__((noinline)) void chop(void)
 {
-    stir(8000000); /* the inlining line */
+    stir(30000000); /* the inlining line */
 }
 
 __attribute__((noinline)) void knead(int folds)
 {
     if (folds)
         knead(folds - 1);
-    stir(1000000);
+    stir(12000000);
 }
 
 static int compare_grains(const void *one, const void *other)
