@@ -55,10 +55,11 @@ static int append_part(GString *out, size_t start, const char *safe, enum ink in
 static char *fit_name(const char *name, int width, const struct text_style *style)
 {
     GString *out = g_string_new(NULL);
-    bool is_qualified = strstr(name, "::") && !strchr(name, '(');
-    for (const char *rest = name;
-         is_qualified && text_width(name) > width && (rest = strstr(rest, "::")) && rest[2] != '{';)
-        name = rest += strlen("::");
+    bool is_qualified = strstr(name, "::") && !strpbrk(name, "(<");
+    const char *least_start = name + MAX(0, text_width(name) - width);
+    for (const char *next;
+         is_qualified && name < least_start && (next = strstr(name, "::")) && next[2] != '{';)
+        name = next + strlen("::");
     if (is_qualified)
         text_append_tail(out, name, width, style);
     else

@@ -15,18 +15,37 @@ static bool nodes_equal(const void *row, const void *key)
     return a->parent == b->parent && a->frame == b->frame;
 }
 
+static uint32_t find_or_claim(struct node_builder *builder, const struct view_node *node)
+{
+    GArray *nodes = builder->nodes;
+    if (node->parent != NO_INDEX) {
+        uint32_t *first = &builder->first_child[node->parent];
+        if (*first == NO_INDEX)
+            *first = nodes->len;
+        if (*first == nodes->len ||
+            g_array_index(nodes, struct view_node, *first).frame == node->frame)
+            return *first;
+    }
+    return row_index_claim(&builder->index, nodes->data, sizeof *node, node,
+                           row_hash(node->parent, node->frame), nodes_equal, nodes->len);
+}
+
 uint32_t node_builder_child(struct node_builder *builder, uint32_t parent, uint32_t frame,
                             uint32_t via)
 {
     GArray *nodes = builder->nodes;
     struct view_node node = {parent, frame, parent == NO_INDEX ? NO_INDEX : via, 0};
-    uint32_t index = row_index_claim(&builder->index, nodes->data, sizeof node, &node,
-                                     row_hash(parent, frame), nodes_equal, nodes->len);
-    if (index == nodes->len) {
-        if (parent != NO_INDEX)
-            node.depth = g_array_index(nodes, struct view_node, parent).depth + 1;
-        g_array_append_val(nodes, node);
+    uint32_t index = find_or_claim(builder, &node);
+    if (index < nodes->len)
+        return index;
+    if (parent != NO_INDEX)
+        node.depth = g_array_index(nodes, struct view_node, parent).depth + 1;
+    g_array_append_val(nodes, node);
+    if (index == builder->capacity) {
+        builder->capacity = MAX(64, 2 * builder->capacity);
+        builder->first_child = g_renew(uint32_t, builder->first_child, builder->capacity);
     }
+    builder->first_child[index] = NO_INDEX;
     return index;
 }
 
@@ -57,6 +76,7 @@ void node_builder_finish(struct node_builder *builder, struct view *view,
                          const uint32_t *new_of_old)
 {
     row_index_clear(&builder->index);
+    g_free(builder->first_child);
     g_array_unref(view->node_table);
     view->node_table = builder->nodes;
     for (uint32_t i = 0; new_of_old && i < VIEW_COUNT(view, trace); i++)

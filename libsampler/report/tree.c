@@ -2,6 +2,17 @@
 #include "report/costs.h"
 #include "report/outline.h"
 
+/* A stray sample in a library is no reason for a row, and would hide one that is. */
+static void drop_slight_reasons(GArray *rows, const struct view *view)
+{
+    for (uint32_t i = 0; i < rows->len && !view->options->has_floor; i++) {
+        struct row *row = ROW_AT(rows, i);
+        if (view_percent(view, row->why.folded) < 1 &&
+            row->why.folded.weight_ns < row->total.weight_ns / 10)
+            memset(row->why.callees, 0, sizeof row->why.callees);
+    }
+}
+
 /* A line that calls back through a library names it, even if none of the time is the library's. */
 static void name_callbacks(GArray *rows, const struct view *view, const struct amount *totals,
                            const uint32_t *own_row)
@@ -13,7 +24,7 @@ static void name_callbacks(GArray *rows, const struct view *view, const struct a
             continue;
         uint32_t row = own_row[node->parent];
         struct why *why = &ROW_AT(rows, row)->why;
-        if (why->folded.samples || totals[i].weight_ns <= heaviest_ns[row])
+        if (why->callees[0].entered.weight_ns || totals[i].weight_ns <= heaviest_ns[row])
             continue;
         heaviest_ns[row] = totals[i].weight_ns;
         why->callees[0].entered.name = why_name(view, node->via);
@@ -27,6 +38,7 @@ GArray *tree_rows(const struct view *view)
     struct placement placement;
     GArray *rows = outline_rows(view, &tree, &placement);
     rows_explain(rows, view, placement.own_row);
+    drop_slight_reasons(rows, view);
     name_callbacks(rows, view, totals, placement.own_row);
     rows_spread(rows, view, placement.row_of_node);
     g_free(placement.row_of_node);

@@ -58,7 +58,8 @@ struct view *view_create(const struct profile *profile, const struct view_option
         .options = options,
         .frame_table = g_array_new(false, false, sizeof(struct view_frame)),
         .node_table = g_array_new(false, false, sizeof(struct view_node)),
-        .trace_table = g_array_new(false, false, sizeof(struct view_trace)),
+        .trace_table = g_array_sized_new(false, false, sizeof(struct view_trace),
+                                         PROFILE_COUNT(profile, trace)),
         .internals = g_new0(struct view_internals, 1),
     };
     view->internals->frames = frames_create(view);

@@ -13,6 +13,8 @@ struct view_internals {
 /* A table of struct view_node while it grows. */
 struct node_builder {
     GArray *nodes;
+    /* Most nodes are only children, so the index, which misses the cache, holds just the others. */
+    uint32_t *first_child, capacity;
     struct row_index index;
 };
 
