@@ -39,8 +39,7 @@ static void apply_line(const char *line, const char *end, struct places places, 
     if (covered.begin == covered.end || line == end || !*line)
         return;
     const char *name = g_string_chunk_insert_len(names, line, end - line);
-    FOR_EACH_PLACE(place, covered)
-    {
+    FOR_EACH_PLACE(place, covered) {
         place->symbol = name;
         place->function_address = start;
         place->function_size = size;

@@ -121,6 +121,7 @@ const char *unit_file_path(struct unit *unit, uint64_t number)
         return NULL;
     }
     struct file_entry *file = &files->entries[number];
+    unit->reader->failed |= file->name && !*file->name;
     if (!file->path && file->name) {
         char *path = joined_path(file);
         if (!(file->path = g_hash_table_lookup(unit->reader->paths, path)))

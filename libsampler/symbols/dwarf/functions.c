@@ -70,7 +70,7 @@ static const GArray *children_of(struct unit *unit, uint64_t offset)
     g_auto(Die) parent = die_at(unit, offset);
     if (parent.entry)
         FOR_EACH_CHILD(child, parent)
-    g_array_append_vals(children, &(uint64_t){die_offset(child)}, 1);
+            g_array_append_vals(children, &(uint64_t){die_offset(child)}, 1);
     return children;
 }
 
@@ -244,9 +244,18 @@ static void learn_from_symbol(struct known_function *known, const char *symbol)
         known->function.linkage_name = known->is_mangled ? original : symbol;
 }
 
+/* Nothing checks the bytes of a string, but a name is text, or else the symbol's own. */
+static bool is_garbled(const char *name, const char *symbol)
+{
+    if (symbol && !*name)
+        return true;
+    return !g_utf8_validate(name, -1, NULL) && !(symbol && strstr(symbol, name));
+}
+
 const struct function *function_of_die(Die die, struct unit *sampled, const char *symbol)
 {
     struct known_function *known = describe(die, die_number(sampled->root, DW_AT_language), 0);
+    sampled->reader->failed |= known->own_name && is_garbled(known->own_name, symbol);
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&descriptions);
     if (symbol && known->own_name && !known->is_mangled)
         learn_from_symbol(known, symbol);

@@ -27,8 +27,8 @@ struct line_table unit_line_table(struct unit *unit)
         return (struct line_table){0};
     struct line_table table = {.offset = attribute_number(unit, attribute)};
     struct span whole = dwarf_record_at(unit->sections->spans[SECTION_LINE], table.offset);
-    size_t offset_size = span_integer(whole, 0, 4) == UINT32_MAX ? 8 : 4;
-    table.length_size = offset_size == 8 ? 12 : 4;
+    table.length_size = dwarf_length_size(whole);
+    size_t offset_size = table.length_size == 12 ? 8 : 4;
     unsigned version = span_integer(whole, table.length_size, 2);
     size_t header_length_at = table.length_size + (version >= 5 ? 4 : 2);
     table.parameters_at = header_length_at + offset_size;
@@ -94,8 +94,8 @@ static void settle_passed_places(struct machine *machine)
                                        machine->previous.line, machine->previous.column};
     machine->unit->reader->failed |= machine->previous.line > UINT32_MAX;
     FOR_EACH_PLACE(place, passed)
-    if (!place->position.file)
-        place->position = position;
+        if (!place->position.file)
+            place->position = position;
     look_ahead(machine, (struct places){passed.end, machine->ahead.end});
 }
 

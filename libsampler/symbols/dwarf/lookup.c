@@ -46,8 +46,7 @@ static void claim_places(uint64_t start, uint64_t end, void *data)
     const struct unit_claim *claim = data;
     struct places all = claim->work->module.lookup->places;
     struct places covered = places_between(all, start, end);
-    FOR_EACH_PLACE(place, covered)
-    {
+    FOR_EACH_PLACE(place, covered) {
         uint32_t *unit = &claim->work->unit_of_place[place - all.begin];
         *unit = MIN(*unit, claim->unit);
     }
@@ -81,13 +80,23 @@ static void claim_by_address_table(struct work *work, bool *listed)
     }
 }
 
+/* Every stack starts in _start, which is not worth a search: assemblers list what they describe. */
 static bool has_unclaimed_code(const struct work *work)
 {
     struct places all = work->module.lookup->places;
     FOR_EACH_PLACE(place, all)
-    if (work->unit_of_place[place - all.begin] == NO_INDEX && !place->is_stub)
-        return true;
+        if (work->unit_of_place[place - all.begin] == NO_INDEX && !place->is_stub &&
+            g_strcmp0(place->symbol, "_start") != 0)
+            return true;
     return false;
+}
+
+/* dwz makes thousands of partial units. From version 5 on, a unit's header gives its kind. */
+static bool may_hold_code(struct span unit)
+{
+    size_t version_at = dwarf_length_size(unit);
+    unsigned kind = span_integer(unit, version_at + 2, 1);
+    return span_integer(unit, version_at, 2) != 5 || (kind != DW_UT_partial && kind != DW_UT_type);
 }
 
 /* clang and Go write no .debug_aranges, and their units may be linked with gcc's. */
@@ -99,7 +108,7 @@ static void assign_places_to_units(struct work *work)
     if (!has_unclaimed_code(work))
         return;
     for (size_t i = 0; i < count; i++) {
-        if (listed[i])
+        if (listed[i] || !may_hold_code(dwarf_unit_bytes(work->module.main, i)))
             continue;
         struct dwarf_reader *reader = fresh_reader(work, 0);
         g_autoptr(Unit) unit = unit_open(reader, work->module.main, i);
@@ -121,8 +130,7 @@ static GPtrArray *make_jobs(const struct work *work)
     g_autofree struct unit_job **job_of_unit = g_new0(struct unit_job *, dwarf_unit_count(main));
     GPtrArray *jobs = g_ptr_array_new();
     struct places all = work->module.lookup->places;
-    FOR_EACH_PLACE(place, all)
-    {
+    FOR_EACH_PLACE(place, all) {
         uint32_t unit = work->unit_of_place[place - all.begin];
         if (unit == NO_INDEX || place->is_stub)
             continue;
@@ -140,11 +148,9 @@ static GPtrArray *make_jobs(const struct work *work)
 
 static void keep_results(struct places all, struct places results)
 {
-    FOR_EACH_PLACE(result, results)
-    {
+    FOR_EACH_PLACE(result, results) {
         struct places same = places_between(all, result->address, result->address + 1);
-        FOR_EACH_PLACE(place, same)
-        {
+        FOR_EACH_PLACE(place, same) {
             place->position = result->position;
             place->scope = result->scope;
         }
@@ -200,7 +206,7 @@ bool look_up_dwarf(struct lookup *lookup, const struct elf_file *debug, const ch
     work.jobs = make_jobs(&work);
     run_in_parallel(work.jobs->len, read_unit, &work);
     FOR_EACH_PLACE(place, lookup->places)
-    if (place->position.file)
-        return true;
+        if (place->position.file)
+            return true;
     return false;
 }

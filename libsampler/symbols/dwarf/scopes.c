@@ -37,8 +37,7 @@ static void claim_places(uint64_t start, uint64_t end, void *data)
 {
     struct candidate *candidate = data;
     struct places covered = places_between(candidate->search->places, start, end);
-    FOR_EACH_PLACE(place, covered)
-    {
+    FOR_EACH_PLACE(place, covered) {
         if (place->scope && !candidate->caller)
             continue;
         if (!candidate->scope)
@@ -89,8 +88,7 @@ static void search_children(struct search *search, Die parent, const struct scop
     struct dwarf_reader *reader = search->unit->reader;
     if (depth >= PROFILE_MAX_INLINED)
         reader->failed = true;
-    FOR_EACH_CHILD(child, parent)
-    {
+    FOR_EACH_CHILD(child, parent) {
         if (reader->failed || (!around && search->unplaced == 0))
             return;
         const struct scope *scope = around;
@@ -103,7 +101,7 @@ void unit_find_scopes(struct unit *unit, struct places places)
 {
     struct search search = {.unit = unit, .places = places};
     FOR_EACH_PLACE(place, places)
-    search.unplaced += place->position.file != NULL;
+        search.unplaced += place->position.file != NULL;
     search_children(&search, unit->root, NULL, 0);
     /* Most of a unit is types, so they are searched only for what was not found outside them. */
     search.everywhere = true;

@@ -52,7 +52,10 @@ struct dwarf_sections *dwarf_sections_load(const struct elf_file *file, bool is_
     for (int i = 0; i < DWARF_SECTIONS; i++) {
         if (growth < WORTH_THREADS)
             unpack(i, 0, &loading);
-        sections->damaged |= loading.stored[i] && !sections->spans[i].size;
+        struct span *span = &sections->spans[i];
+        if ((i == SECTION_STR || i == SECTION_LINE_STR) && !span_string(*span, span->size - 1))
+            *span = (struct span){0};
+        sections->damaged |= loading.stored[i] && !span->size;
     }
     dwarf_sections_index_units(sections);
     return sections;
@@ -61,9 +64,8 @@ struct dwarf_sections *dwarf_sections_load(const struct elf_file *file, bool is_
 struct span dwarf_record_at(struct span section, uint64_t offset)
 {
     struct span rest = span_from(section, offset);
-    bool is_64_bit = span_integer(rest, 0, 4) == UINT32_MAX;
-    size_t length_size = is_64_bit ? 12 : 4;
-    uint64_t length = is_64_bit ? span_integer(rest, 4, 8) : span_integer(rest, 0, 4);
+    size_t length_size = dwarf_length_size(rest);
+    uint64_t length = length_size == 12 ? span_integer(rest, 4, 8) : span_integer(rest, 0, 4);
     if (!span_part(rest, length_size, length).size)
         return (struct span){0};
     return span_part(rest, 0, length_size + length);

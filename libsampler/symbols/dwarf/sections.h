@@ -27,6 +27,12 @@ struct dwarf_sections {
 
 struct dwarf_sections *dwarf_sections_load(const struct elf_file *file, bool is_split);
 
+/* The size of the length that a unit or table opens with: 12 in the 64-bit format. */
+static inline size_t dwarf_length_size(struct span record)
+{
+    return span_integer(record, 0, 4) == UINT32_MAX ? 12 : 4;
+}
+
 /* The unit or table at `offset`, by the length that it opens with; empty if that is damaged. */
 struct span dwarf_record_at(struct span section, uint64_t offset);
 

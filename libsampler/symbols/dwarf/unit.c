@@ -190,8 +190,8 @@ const char *die_string(Die die, unsigned name)
         return supplement ? span_string(supplement->spans[SECTION_STR], offset) : NULL;
     }
     char *text = NULL;
-    if (attribute.entry)
-        DWARF_CALL(die.unit->handle, dwarf_formstring, attribute.entry, &text);
+    if (attribute.entry && !DWARF_CALL(die.unit->handle, dwarf_formstring, attribute.entry, &text))
+        die.unit->reader->failed = true;
     return text;
 }
 

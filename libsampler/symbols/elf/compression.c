@@ -2,15 +2,12 @@
 
 #include <libdeflate.h>
 #include <lzma.h>
-#include <string.h>
-#include <sys/mman.h>
 #include <zstd.h>
 
 enum packing { PLAIN, PACKED_ZLIB = 1, PACKED_ZSTD = 2 }; /* as ELFCOMPRESS_ numbers them */
 
 enum {
     GREATEST_RATIO = 1032, /* deflate's; a size beyond it is taken for damage */
-    HUGE_PAGE_SIZE = 2 << 20,
     LARGEST_MINI_DEBUG_INFO = 1 << 29,
 };
 
@@ -43,17 +40,6 @@ uint64_t section_unpacked_size(const struct elf_section *section)
     return packed.size / GREATEST_RATIO < packed.bytes.size ? packed.size : 0;
 }
 
-/* Faulting in small pages would take as long as the unpacking does. */
-static uint8_t *allocate(size_t size)
-{
-    uint8_t *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (memory == MAP_FAILED)
-        return NULL;
-    if (size >= HUGE_PAGE_SIZE)
-        madvise(memory, size, MADV_HUGEPAGE);
-    return memory;
-}
-
 static bool unpack_into(uint8_t *memory, struct packed packed)
 {
     if (packed.packing == PACKED_ZSTD)
@@ -72,7 +58,7 @@ struct span section_unpack(const struct elf_section *section)
     struct packed packed = describe(section);
     if (packed.packing == PLAIN)
         return packed.bytes;
-    uint8_t *memory = allocate(section_unpacked_size(section));
+    uint8_t *memory = g_try_malloc(section_unpacked_size(section));
     if (!memory || !unpack_into(memory, packed))
         return (struct span){0};
     return (struct span){memory, packed.size};

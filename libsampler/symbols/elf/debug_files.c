@@ -100,8 +100,10 @@ static void try_debuglink(struct search *search, const struct elf_file *program)
     g_autofree char *beside = real_folder_of(program->path);
     try_path(search, g_build_filename(beside, name, NULL));
     try_path(search, g_build_filename(beside, ".debug", name, NULL));
+    g_autofree char *as_named = g_path_get_dirname(program->path);
     g_auto(GStrv) folders = debug_folders();
     for (char **folder = folders; *folder; folder++) {
+        try_path(search, g_build_filename(*folder, as_named, name, NULL));
         try_path(search, g_build_filename(*folder, beside, name, NULL));
         try_path(search, g_build_filename(*folder, name, NULL));
     }

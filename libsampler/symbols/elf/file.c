@@ -6,15 +6,6 @@
 #include <string.h>
 #include <unistd.h>
 
-uint64_t span_integer(struct span whole, uint64_t offset, size_t size)
-{
-    struct span part = span_part(whole, offset, MIN(size, sizeof(uint64_t)));
-    uint64_t value = 0;
-    if (part.size)
-        memcpy(&value, part.data, part.size);
-    return value;
-}
-
 const char *span_string(struct span whole, uint64_t offset)
 {
     struct span rest = span_from(whole, offset);

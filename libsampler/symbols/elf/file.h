@@ -4,6 +4,8 @@
 #include <gelf.h>
 #include <glib.h>
 #include <stdbool.h>
+#include <stdint.h>
+#include <string.h>
 #include <sys/stat.h>
 
 struct span {
@@ -61,7 +63,14 @@ static inline struct span span_from(struct span whole, uint64_t offset)
 }
 
 /* The little-endian integer of `size` bytes at `offset`, or 0 if it does not lie inside. */
-uint64_t span_integer(struct span whole, uint64_t offset, size_t size);
+static inline uint64_t span_integer(struct span whole, uint64_t offset, size_t size)
+{
+    struct span part = span_part(whole, offset, MIN(size, sizeof(uint64_t)));
+    uint64_t value = 0;
+    if (part.size)
+        memcpy(&value, part.data, part.size);
+    return value;
+}
 
 /* The string at `offset`, or NULL unless it ends inside. */
 const char *span_string(struct span whole, uint64_t offset);

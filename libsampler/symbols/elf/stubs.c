@@ -80,8 +80,7 @@ void name_stubs(struct places places, const struct elf_file *program, const GArr
         uint64_t start = section->header.sh_addr;
         uint64_t stub_size = section->header.sh_entsize == 8 ? 8 : 16;
         struct places inside = places_between(places, start, start + section->header.sh_size);
-        FOR_EACH_PLACE(place, inside)
-        {
+        FOR_EACH_PLACE(place, inside) {
             place->is_stub = true;
             place->function_address = place->address - (place->address - start) % stub_size;
             place->function_size = stub_size;

@@ -97,11 +97,10 @@ void name_by_sized_symbols(struct places places, const GArray *symbols)
         struct places covered =
             places_between(places, symbol->address, symbol->address + symbol->size);
         FOR_EACH_PLACE(place, covered)
-        if (is_nearer(symbol, best[place - places.begin]))
-            best[place - places.begin] = symbol;
+            if (is_nearer(symbol, best[place - places.begin]))
+                best[place - places.begin] = symbol;
     }
-    FOR_EACH_PLACE(place, places)
-    {
+    FOR_EACH_PLACE(place, places) {
         const struct symbol *symbol = best[place - places.begin];
         if (symbol) {
             place->symbol = symbol_plain_name(symbol);
@@ -141,8 +140,7 @@ static bool label_covers(const struct symbol *label, const struct place *place,
 void name_by_labels(struct places places, const struct elf_file *file, const GArray *symbols)
 {
     g_autofree const struct symbol **preceding = NULL;
-    FOR_EACH_PLACE(place, places)
-    {
+    FOR_EACH_PLACE(place, places) {
         if (place->symbol || place->is_stub)
             continue;
         if (!preceding)

@@ -31,10 +31,10 @@ static void bound_by_unwind_table(struct places places, const struct elf_file *p
             continue;
         struct places covered = places_between(places, start, start + size);
         FOR_EACH_PLACE(place, covered)
-        if (is_unnamed(place)) {
-            place->function_address = start;
-            place->function_size = size;
-        }
+            if (is_unnamed(place)) {
+                place->function_address = start;
+                place->function_size = size;
+            }
     }
 }
 
@@ -43,8 +43,7 @@ static void propose(struct places places, const struct symbol **names, uint64_t 
                     const struct symbol *front)
 {
     struct places rest = places_between(places, target, UINT64_MAX);
-    FOR_EACH_PLACE(place, rest)
-    {
+    FOR_EACH_PLACE(place, rest) {
         if (!is_unnamed(place) || place->function_address != target)
             break;
         const struct symbol **name = &names[place - places.begin];
@@ -71,8 +70,8 @@ static void name_by_front(struct places places, const struct elf_file *program,
         }
     }
     FOR_EACH_PLACE(place, places)
-    if (names[place - places.begin])
-        place->symbol = symbol_plain_name(names[place - places.begin]);
+        if (names[place - places.begin])
+            place->symbol = symbol_plain_name(names[place - places.begin]);
 }
 
 void find_unnamed_functions(struct places places, const struct elf_file *program,

@@ -93,8 +93,7 @@ GBytes *answer_encode(const struct lookup *lookup)
         .debug_path = encode_text(&encoder, lookup->debug_path),
         .note = encode_text(&encoder, lookup->note),
     };
-    FOR_EACH_PLACE(place, lookup->places)
-    {
+    FOR_EACH_PLACE(place, lookup->places) {
         struct answer_place encoded = {
             place->function_address, place->function_size,
             encode_scope(&encoder, place, place->scope, place->position)};
