@@ -2,33 +2,19 @@
 
 #include <string.h>
 
-#pragma weak report_command
-#pragma weak annotate_command
-#pragma weak zones_command
-#pragma weak diff_command
-#pragma weak view_command
-#pragma weak export_command
-#pragma weak info_command
-#pragma weak merge_command
-#pragma weak top_command
-#pragma weak ctl_command
-#pragma weak run_command
-
-static const struct command *const listed[] = {
-    &run_command,   &report_command, &annotate_command, &zones_command,
-    &diff_command,  &view_command,   &export_command,   &info_command,
-    &merge_command, &top_command,    &ctl_command,      &help_command,
-};
-const struct command *commands[G_N_ELEMENTS(listed) + 1];
-
-__attribute__((constructor)) static void list_those_that_have_landed(void)
-{
-    for (size_t i = 0, count = 0; i < G_N_ELEMENTS(listed); i++) {
-        const struct command *volatile command = listed[i];
-        if (command)
-            commands[count++] = command;
-    }
-}
+const struct command *const commands[] = {&run_command,
+                                          &report_command,
+                                          &annotate_command,
+                                          &zones_command,
+                                          &diff_command,
+                                          &view_command,
+                                          &export_command,
+                                          &info_command,
+                                          &merge_command,
+                                          &top_command,
+                                          &ctl_command,
+                                          &help_command,
+                                          NULL};
 
 const struct command *command_named(const char *name)
 {

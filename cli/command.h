@@ -77,7 +77,7 @@ extern const struct command run_command, report_command, annotate_command, zones
     ctl_command, help_command;
 
 /* In the order that help lists them; ends with NULL. */
-extern const struct command *commands[];
+extern const struct command *const commands[];
 
 /* Returns NULL if there is none of that name. */
 const struct command *command_named(const char *name);

@@ -3,10 +3,30 @@
 #include "format/output_path.h"
 
 #include <errno.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+static const char *volatile open_draft_path;
+
+static void remove_draft_and_die(int signal_number)
+{
+    if (open_draft_path)
+        unlink(open_draft_path);
+    signal(signal_number, SIG_DFL);
+    raise(signal_number);
+}
+
+static void remove_if_interrupted(const char *draft)
+{
+    static const int interruptions[] = {SIGHUP, SIGINT, SIGTERM};
+    open_draft_path = draft;
+    for (size_t i = 0; i < G_N_ELEMENTS(interruptions); i++)
+        if (signal(interruptions[i], remove_draft_and_die) == SIG_IGN)
+            signal(interruptions[i], SIG_IGN);
+}
 
 static bool cannot_write(const struct destination *destination, int cause, GError **error)
 {
@@ -54,6 +74,7 @@ static bool open_draft(struct destination *destination, GError **error)
     if (fd < 0)
         return cannot_write(destination, errno, error);
     destination->draft = g_strdup(draft);
+    remove_if_interrupted(destination->draft);
     destination->stream = fdopen(fd, "w");
     return destination->stream || cannot_write(destination, errno, error);
 }
@@ -88,6 +109,7 @@ bool destination_commit(struct destination *destination, GError **error)
         return cannot_write(destination, earlier_cause, error);
     if (destination->draft && rename(destination->draft, destination->target) != 0)
         return cannot_write(destination, errno, error);
+    open_draft_path = NULL;
     g_clear_pointer(&destination->draft, g_free);
     return true;
 }
@@ -98,6 +120,7 @@ void destination_destroy(struct destination *destination)
         fclose(destination->stream);
     if (destination->draft)
         unlink(destination->draft);
+    open_draft_path = NULL;
     g_free(destination->path);
     g_free(destination->target);
     g_free(destination->draft);

@@ -75,12 +75,18 @@ static void present(const struct profile *profile, const struct view_options *vi
     if (!path)
         return;
     g_autofree char *word = shell_word(path);
-    bool is_default = strcmp(word, DEFAULT_OUTPUT) == 0;
     if (is_one_of_several_ranks())
         note("rank %d is in %s; give all ranks' files to 'sprof report'", launcher_rank(), word);
     else
-        note("profile in %s; for more: sprof report|annotate|view%s%s", word, is_default ? "" : " ",
-             is_default ? "" : word);
+        note("profile in %s; read on with sprof report, annotate or view", word);
+}
+
+/* A series has no raw recording to fall back on. */
+static void rescue(const struct profile *profile, const GError *error)
+{
+    g_autofree char *path = g_strdup_printf("%s/sprof-%d.data", g_get_tmp_dir(), getpid());
+    g_autofree char *saved = profile_save(profile, path, NULL);
+    note("%s%s%s", error->message, saved ? ". The profile went to " : "", saved ?: "");
 }
 
 /* `raw_path` is where the samples stay if this fails, or NULL. Returns whether it was saved. */
@@ -98,7 +104,7 @@ static bool save_and_present(struct profile *profile, const struct view_options 
              "are now; 'sprof merge' can finish it",
              error->message, short_path(raw_path));
     else if (!saved)
-        fail_with(error);
+        rescue(profile, error);
     else if (strcmp(saved, plan.output) != 0)
         note("another run is recording into %s, so this one went to %s", short_path(plan.output),
              short_path(saved));

@@ -163,6 +163,7 @@ static void print_fish_command(const struct command *command, const char *names,
     fprintf(out, "complete -c sprof -n __fish_use_subcommand -f -a %s -d %s\n", command->name,
             summary);
     g_autofree char *start = g_strdup_printf("complete -c sprof -n '__sprof_is %s'", command->name);
+    g_autoptr(GString) with_value = g_string_new(NULL);
     g_autoptr(GArray) options = command_options(command);
     for (const struct command_option *option = (void *)options->data; option->name; option++) {
         g_autofree char *help = g_shell_quote(option->help);
@@ -173,10 +174,15 @@ static void print_fish_command(const struct command *command, const char *names,
         if (option->argument)
             fprintf(out, takes_path(option) ? " -r -F" : " -x -a '%s'", choices);
         fputc('\n', out);
+        if (option->argument)
+            g_string_append_printf(with_value, " --%s", option->name);
+        if (option->argument && option->letter)
+            g_string_append_printf(with_value, " -%c", option->letter);
     }
     g_autofree char *actions = as_words(command->actions);
     if (command->operands == OPERANDS_COMMAND)
-        fprintf(out, "%s -a '(__fish_complete_subcommand --fcs-skip=2)'\n", start);
+        fprintf(out, "%s -a '(__fish_complete_subcommand --fcs-skip=2%s)'\n", start,
+                with_value->str);
     else if (command->operands == OPERANDS_PROCESS)
         fprintf(out, "%s -f -a '(__fish_complete_pids) %s'\n", start, actions);
     else if (command->operands == OPERANDS_NAME)

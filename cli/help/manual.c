@@ -92,6 +92,7 @@ static void print_overview(FILE *out)
     print_entry("NO_COLOR", "Turns colour off", out);
     print_entry("COLUMNS", "The width to fit", out);
     print_entry("SPROF_PAGER, PAGER", "Shows long output on a terminal; empty for no pager", out);
+    print_entry("SPROF_DEBUG_PATH", "More folders like /usr/lib/debug, parted by colons", out);
     print_entry("DEBUGINFOD_URLS", "Servers to ask for debug data that is not on this machine",
                 out);
     print_paragraphs("EXIT STATUS",

@@ -1,6 +1,6 @@
 PREFIX ?= /usr/local
 .PHONY: install uninstall dist
-TEST_PACKAGES += bash-completion cmake fish git groff-base libopenmpi-dev openmpi-bin tmux zsh
+TEST_PACKAGES += bash-completion cmake fish git golang-go groff-base libopenmpi-dev openmpi-bin tmux zsh
 
 # The paths go by the environment, which keeps spaces and quotes in them as they are.
 install uninstall dist: export SPROF_PREFIX = $(PREFIX)

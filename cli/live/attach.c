@@ -11,7 +11,10 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
+
+enum { RETRY_US = 10000 };
 
 /* One line of /proc/PID/maps. */
 struct mapping {
@@ -21,7 +24,7 @@ struct mapping {
 };
 
 struct search {
-    int pid, fd;
+    int pid, tid, fd;
     uint64_t start_ns;    /* of the recording at `fd` */
     bool has_sampler;     /* libsampler.so is loaded */
     bool has_unreachable; /* a shared mapping with no name that we could open */
@@ -64,7 +67,7 @@ static void consider(struct search *search, const struct mapping *mapping)
     search->has_sampler |= strstr(mapping->path, "/libsampler.so") != NULL;
     if (strcmp(mapping->permissions, "rw-s") != 0 || mapping->offset != 0)
         return;
-    int fd = open_mapping(search->pid, mapping);
+    int fd = open_mapping(search->tid, mapping);
     if (fd < 0) {
         search->has_unreachable |= g_str_has_suffix(mapping->path, " (deleted)");
         return;
@@ -101,21 +104,59 @@ static int explain_absence(const struct search *search)
                 search->pid);
 }
 
+/* Goes by the first thread that has mappings, since a main thread that has ended shows none. */
+static char *read_mappings(struct search *search, GError **error)
+{
+    g_autofree char *tasks_path = g_strdup_printf("/proc/%d/task", search->pid);
+    g_autoptr(GDir) tasks = g_dir_open(tasks_path, 0, error);
+    for (const char *task; tasks && (task = g_dir_read_name(tasks));) {
+        g_autofree char *path = g_build_filename(tasks_path, task, "maps", NULL);
+        g_autofree char *text = NULL;
+        if (!g_file_get_contents(path, &text, NULL, error))
+            break;
+        search->tid = (int)g_ascii_strtoll(task, NULL, 10);
+        if (*text)
+            return g_steal_pointer(&text);
+    }
+    return NULL;
+}
+
+/* After `sprof run ./app & sprof top $!`, the recording may not be there yet. */
+static bool has_just_started(int pid)
+{
+    enum { START_TIME_FIELD = 20 }; /* counted from the bracket after the name */
+    g_autofree char *path = g_strdup_printf("/proc/%d/stat", pid);
+    g_autofree char *text = NULL;
+    if (!g_file_get_contents(path, &text, NULL, NULL) || !strchr(text, ')'))
+        return false;
+    g_auto(GStrv) fields = g_strsplit(strrchr(text, ')'), " ", 0);
+    struct timespec now;
+    clock_gettime(CLOCK_BOOTTIME, &now);
+    return g_strv_length(fields) > START_TIME_FIELD &&
+           g_ascii_strtoll(fields[START_TIME_FIELD], NULL, 10) / sysconf(_SC_CLK_TCK) + 1 >=
+               now.tv_sec;
+}
+
 static int search_mappings(struct search *search)
 {
-    g_autofree char *path = g_strdup_printf("/proc/%d/maps", search->pid);
-    g_autofree char *text = NULL;
-    g_autoptr(GError) error = NULL;
-    if (!g_file_get_contents(path, &text, NULL, &error))
-        return error->code == G_FILE_ERROR_NOENT
-                   ? fail("there is no process %d; 'pgrep NAME' finds a program's id", search->pid)
-                   : fail("cannot look into process %d; be its owner, or root", search->pid);
-    char *rest;
-    struct mapping mapping;
-    for (char *line = strtok_r(text, "\n", &rest); line; line = strtok_r(NULL, "\n", &rest))
-        if (parse_mapping(line, &mapping))
-            consider(search, &mapping);
-    return search->fd >= 0 ? STATUS_OK : explain_absence(search);
+    for (;; g_usleep(RETRY_US)) {
+        g_autoptr(GError) error = NULL;
+        g_autofree char *text = read_mappings(search, &error);
+        if (error && error->code != G_FILE_ERROR_NOENT)
+            return fail("cannot look into process %d; be its owner, or root", search->pid);
+        char *rest = text;
+        struct mapping mapping;
+        for (char *line; (line = strsep(&rest, "\n"));)
+            if (parse_mapping(line, &mapping))
+                consider(search, &mapping);
+        if (search->fd >= 0)
+            return STATUS_OK;
+        if (has_just_started(search->pid))
+            continue;
+        return text
+                   ? explain_absence(search)
+                   : fail("there is no process %d; 'pgrep NAME' finds a program's id", search->pid);
+    }
 }
 
 int attach(attachment *attachment, const struct command *command, const char *pid_text)

@@ -123,21 +123,29 @@ static void forward(const siginfo_t *signal, pid_t child)
         kill(child, signal->si_signo);
 }
 
+/* Whether the child has stopped or ended. As process 1 of a container, we also bury its orphans. */
+static bool has_changed(pid_t child, int *status)
+{
+    pid_t changed;
+    do
+        changed = waitpid(getpid() == 1 ? -1 : child, status, WNOHANG | WUNTRACED);
+    while (changed > 0 && changed != child);
+    return changed == child;
+}
+
 int child_wait(pid_t child)
 {
     for (;;) {
-        siginfo_t signal;
         int status;
-        if (sigwaitinfo(&awaited, &signal) < 0)
-            continue;
-        if (signal.si_signo != SIGCHLD)
-            forward(&signal, child);
-        else if (waitpid(child, &status, WNOHANG | WUNTRACED) != child)
-            continue;
-        else if (!WIFSTOPPED(status))
+        siginfo_t signal;
+        if (!has_changed(child, &status)) {
+            if (sigwaitinfo(&awaited, &signal) > 0 && signal.si_signo != SIGCHLD)
+                forward(&signal, child);
+        } else if (!WIFSTOPPED(status)) {
             return status;
-        else if (WSTOPSIG(status) == SIGTSTP) /* the shell is waiting for us, not for the child */
-            take_default_action(SIGTSTP);
+        } else if (WSTOPSIG(status) == SIGTSTP) {
+            take_default_action(SIGTSTP); /* the shell is waiting for us, not for the child */
+        }
     }
 }
 

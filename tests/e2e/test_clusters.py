@@ -32,8 +32,8 @@ ONE_HOST = {"OMPI_ALLOW_RUN_AS_ROOT": 1, "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": 1,
 
 def test_open_mpi_gives_a_file_for_each_rank():
     run("mpicc", "-O2", "-g", "-xc", "-", "-o", "solver", stdin_text=SOLVER)
-    job = run("mpirun", "--oversubscribe", "-n", 4, SPROF, "run", "-o", "prof.%r", "./solver",
-              env=ONE_HOST)
+    job = run("mpirun", "--oversubscribe", "-n", 4, SPROF, "run", "-F", 1000, "-o", "prof.%r",
+              "./solver", env=ONE_HOST)
     files = sorted(pathlib.Path().glob("prof.*"))
     assert [path.name for path in files] == ["prof.0", "prof.1", "prof.2", "prof.3"]
     for rank, path in enumerate(files):
@@ -52,3 +52,13 @@ def test_ranks_that_were_given_one_name_do_not_push_each_other_out():
     for rank in range(3):
         sprof("run", "true", env={"SLURM_PROCID": rank, "SLURM_STEP_NUM_TASKS": 3})
     assert sorted(os.listdir()) == ["sprof.data.0", "sprof.data.1", "sprof.data.2"]
+
+
+def test_a_profile_for_a_network_file_system_is_recorded_locally(tmp_path):
+    for folder in "nfs", "local":
+        os.mkdir(folder)
+    env = {"LD_PRELOAD": build("cli/seems_remote.c", "-shared", "-fPIC"), "TMPDIR": tmp_path / "local"}
+    result = sprof("run", "-q", "-o", "nfs/prof", "sh", "-c",
+                   f"{build('cli/phases.c')} 100; find nfs local -type f", env=env)
+    assert result.stdout.startswith("local/sprof-") and "nfs" not in result.stdout
+    assert Profile("nfs/prof").samples_in("early") > 0 and os.listdir("local") == []

@@ -1,13 +1,18 @@
 """`sprof ctl` and `sprof top`, on programs that are running."""
 import os
 import signal
+import sys
 import time
 
 import pytest
 from background import Terminal, shell, started, wait_until
-from harness import LIBSAMPLER, SPROF, Profile, build, sprof
+from harness import LIBSAMPLER, SPROF, Profile, build, run, sprof
 
 pytestmark = pytest.mark.reading
+
+
+def can_open_mappings():
+    return os.access("/proc/self/map_files/" + os.listdir("/proc/self/map_files")[0], os.R_OK)
 
 
 @pytest.fixture(params=["run", "preload"])
@@ -85,3 +90,17 @@ def test_top_shows_waits_in_wall_mode():
 ])
 def test_refusals_name_the_remedy(arguments, status, words):
     assert words in sprof(*arguments, status=status).stderr
+
+
+def test_a_run_that_is_only_starting_is_waited_for():
+    script = f"(sleep 0.2; exec {SPROF} run -q --paused sleep 600) & {SPROF} ctl $! pause; kill $!; wait"
+    assert "paused already" in run("sh", "-c", script).stderr
+
+
+def test_a_recording_in_memory_is_reached_by_root_and_explained_to_others():
+    start = (f"import ctypes; ctypes.CDLL('{LIBSAMPLER}').sprof_start(None); "
+             "print('ready', flush=True)\nwhile True: pass")
+    with started(sys.executable, "-c", start) as service:
+        result = sprof("top", "--all", service.pid, status=None)
+    assert "EvalFrame" in result.stdout or "records into memory" in result.stderr
+    assert result.returncode == (0 if can_open_mappings() else 1)

@@ -2,13 +2,14 @@
 import concurrent.futures
 import os
 import pathlib
+import re
 import resource
 import shutil
 import signal
 
 import pytest
 from background import started, wait_until
-from harness import SPROF, Profile, build, record, run, sprof
+from harness import BUILD, SPROF, Profile, build, record, run, sprof
 
 DATA = pathlib.Path("sprof.data")
 OLD = pathlib.Path("sprof.data.old")
@@ -36,7 +37,7 @@ def is_finished(path):
 
 
 def script(text, mode=0o755):
-    path = pathlib.Path("script").resolve()
+    path = pathlib.Path("my-script").resolve()
     path.write_bytes(text.encode())
     path.chmod(mode)
     return path
@@ -93,11 +94,11 @@ def test_a_file_that_is_no_profile_is_never_replaced(options):
 @pytest.mark.parametrize("text, mode, name, status, words", [
     ("", 0o755, "no-such-command", 127, "not found"),
     ("", 0o755, "./absent", 127, "No such file"),
-    ("", 0o755, "script", 127, "write ./script"),
-    ("", 0o644, "./script", 126, "chmod +x"),
+    ("", 0o755, "my-script", 127, "write ./my-script"),
+    ("", 0o644, "./my-script", 126, "chmod +x"),
     ("", 0o755, "/tmp", 126, "directory"),
-    ("#!/absent/sh\n", 0o755, "./script", 127, "interpreter /absent/sh"),
-    ("#!/bin/sh\r\n", 0o755, "./script", 127, "line endings"),
+    ("#!/absent/sh\n", 0o755, "./my-script", 127, "interpreter /absent/sh"),
+    ("#!/bin/sh\r\n", 0o755, "./my-script", 127, "line endings"),
 ])
 def test_a_command_that_cannot_run(earlier_profile, text, mode, name, status, words):
     script(text, mode)
@@ -119,6 +120,16 @@ def test_a_static_program_runs_and_is_explained(earlier_profile, flag):
     for command in program, script(f"#!{program}\n"):
         message, = sprof("run", command, status=7).stderr.splitlines()
         assert f"{program} is statically linked" in message and "-static" in message
+
+
+def test_the_advice_for_a_go_program_works():
+    pathlib.Path("main.go").write_text(
+        "package main\nvar sum int\nfunc main() { for i := 0; i < 2e8; i++ { sum += i } }\n")
+    env = {"GOCACHE": BUILD / "programs" / "go-cache", "GOFLAGS": "", "CGO_ENABLED": 1}
+    run("go", "build", "main.go", env=env, timeout=600)
+    advice = re.search(r"for Go: (.*)\)", sprof("run", "./main").stderr)[1]
+    run(*advice.split(), "main.go", env=env, timeout=600)
+    assert record("./main")[1].samples_in("main.main") > 0
 
 
 def test_what_a_static_program_starts_is_sampled(phases):
@@ -241,7 +252,7 @@ def test_delay_duration_and_paused_record_a_part(phases):
 
 
 def test_repeat_makes_one_profile_of_several_runs(phases):
-    result, profile = record("sh", "-c", f"echo; exec {phases} 30", options=["--repeat", 5])
+    result, profile = record("sh", "-c", f"echo; exec {phases} 30", options=["--repeat=5", "-F1000"])
     assert result.stdout == "\n" * 5
     assert len(profile.json["runs"]) == 5 and os.listdir() == [DATA.name]
     assert profile.weight_ns == pytest.approx(150e6, rel=0.25)
@@ -271,7 +282,7 @@ def test_min_samples_gives_up_on_a_program_that_yields_none():
 
 def test_rotation_loses_and_overwrites_nothing(phases):
     pathlib.Path("sprof.data.0002").write_text("mine")
-    sprof("run", "-q", "--rotate", "250ms", phases, 600, 600)
+    sprof("run", "-q", "--rotate", "250ms", "-F", 1000, phases, 600, 600)
     mine, *parts = sorted(pathlib.Path().iterdir())
     assert mine.read_text() == "mine" and parts[0].name == "sprof.data.0003"
     assert len(parts) >= 3 and all(map(is_finished, parts))

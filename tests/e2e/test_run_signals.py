@@ -15,6 +15,10 @@ def children_of(pid):
     return pathlib.Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
 
 
+def has_its_witness(pid):
+    return run("ls", "-l", f"/proc/{pid}/fd", status=None).stdout.count("socket:") == 1
+
+
 @pytest.mark.parametrize("status", [0, 1, 42, 125, 255])
 def test_the_status_is_the_commands(status):
     record("sh", "-c", f"exit {status}", status=status)
@@ -61,7 +65,7 @@ def test_the_reader_notices_when_the_command_closes_its_output():
 @pytest.mark.parametrize("send", [os.kill, os.killpg])
 def test_each_signal_arrives_once(send):
     with started(SPROF, "run", "-q", build("cli/listener.c")) as process:
-        wait_until(lambda: "sigtimedwait" in pathlib.Path(f"/proc/{process.pid}/wchan").read_text())
+        wait_until(lambda: has_its_witness(process.pid))
         assert len(children_of(process.pid)) == 1
         for number in SIGNALS * 2:
             send(process.pid, number)
