@@ -1,9 +1,6 @@
 #include "capture/phase_lock.h"
 
-#include "capture/handler/precise.h"
 #include "capture/threads.h"
-
-#include <sys/resource.h>
 
 enum {
     SHORTEST_SLEEP_NS = 20000,
@@ -38,13 +35,6 @@ static uint32_t locked_harmonics(const uint16_t phases[PHASES_KEPT])
     return locked;
 }
 
-static uint64_t times_blocked(void)
-{
-    struct rusage usage = {0};
-    KERNEL(SYS_getrusage, RUSAGE_THREAD, &usage);
-    return usage.ru_nvcsw;
-}
-
 static void set_trial(struct thread *thread, bool on_trial)
 {
     thread->careful = thread->phase_watch.on_trial = on_trial;
@@ -57,11 +47,8 @@ static void judge_window(struct thread *thread, uint64_t now_ns)
     watch->harmonics = locked_harmonics(watch->phases);
     watch->unlocked_windows = watch->harmonics & earlier ? 0 : watch->unlocked_windows + 1;
     if (thread->precise) {
-        if (watch->unlocked_windows > UNLOCKED_WINDOWS_TOLERATED) {
-            signal_mask mask = change_signal_mask(SIG_BLOCK, SIGNAL_BIT(SIGPROF));
-            precise_abandon(thread);
-            change_signal_mask(SIG_SETMASK, mask);
-        }
+        if (watch->unlocked_windows > UNLOCKED_WINDOWS_TOLERATED)
+            thread_make_imprecise(thread);
     } else if (watch->on_trial && watch->unlocked_windows == 0) {
         set_trial(thread, false);
         thread_make_precise(thread);
@@ -74,7 +61,7 @@ uint64_t phase_watch_before(struct thread *thread)
 {
     struct phase_watch *watch = &thread->phase_watch;
     uint64_t now_ns = monotonic_ns();
-    if (watch->on_trial && times_blocked() != watch->switches) {
+    if (watch->on_trial && times_thread_blocked() != watch->switches) {
         /* Each failure doubles the wait for the next trial, up to a few seconds. */
         watch->next_trial_ns =
             now_ns + (sampler.tick_ns << (watch->failures < 10 ? watch->failures : 10));
@@ -114,5 +101,5 @@ void phase_watch_after(struct thread *thread, uint64_t before_ns)
     }
     look_for_strangers(now_ns);
     if (watch->on_trial)
-        watch->switches = times_blocked();
+        watch->switches = times_thread_blocked();
 }

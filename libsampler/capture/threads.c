@@ -88,6 +88,7 @@ static void add_record(struct thread *thread)
     thread->random = mix_hash(now_ns, thread->tid);
     memset(&thread->tree, 0, offsetof(struct tree_writer, known));
     thread->samples = (struct appender){0};
+    thread->last_sample = NULL;
     thread->wait = (struct wait){0};
     struct thread_block *record =
         sampler.process ? block_allocate(sizeof *record, sampler.process) : NULL;
@@ -139,8 +140,11 @@ static void end_own_thread(void *rounds)
     const struct wait cancelled = thread->wait;
     if (cancelled.state)
         precise_end_wait(thread, &cancelled);
-    if (sampler.running)
-        count_cpu_time(thread, cpu_clock_ns(CLOCK_THREAD_CPUTIME_ID), monotonic_ns());
+    if (sampler.running) {
+        uint64_t cpu_ns = cpu_clock_ns(CLOCK_THREAD_CPUTIME_ID);
+        count_cpu_time(thread, cpu_ns, monotonic_ns());
+        tick_settle(thread, cpu_ns);
+    }
     refresh_thread_name(thread);
     leave_signal_stack(thread);
     this_thread.thread = NULL;
@@ -358,6 +362,12 @@ bool thread_make_precise(struct thread *thread)
     return true;
 }
 
+void thread_make_imprecise(struct thread *thread)
+{
+    LOCK_THREAD_POOL();
+    precise_abandon(thread);
+}
+
 void thread_note_name(uintptr_t handle, const char *name)
 {
     LOCK_THREAD_POOL();
@@ -437,6 +447,7 @@ void threads_forget_parent(void)
         return;
     thread->careful = thread->precise = thread->lends_tls = false;
     thread->phase_watch = (struct phase_watch){0};
+    thread->spin_watch = (struct spin_watch){0};
     thread_pool_assign(thread, sampler.pid);
     add_record(thread);
     refresh_thread_name(thread);

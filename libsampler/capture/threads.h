@@ -30,6 +30,7 @@ extern int threads_unsampled_tid;
 
 /* Moves the calling thread to the precise timer. False if it cannot have one. */
 bool thread_make_precise(struct thread *thread);
+void thread_make_imprecise(struct thread *thread);
 
 void thread_note_name(uintptr_t handle, const char *name);
 

@@ -6,6 +6,7 @@
 #include "format/settings.h"
 
 #include <signal.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <time.h>
 
@@ -54,6 +55,13 @@ static inline uint64_t cpu_clock_ns(clockid_t clock)
 static inline clockid_t cpu_clock_of_thread(int tid)
 {
     return (clockid_t)(~(unsigned)tid << 3 | 6);
+}
+
+static inline uint64_t times_thread_blocked(void)
+{
+    struct rusage usage = {0};
+    KERNEL(SYS_getrusage, RUSAGE_THREAD, &usage);
+    return usage.ru_nvcsw;
 }
 
 /* A delay of 0 disarms the timer, and an interval of 0 fires it once. */

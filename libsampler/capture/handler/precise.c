@@ -18,6 +18,13 @@ struct moment {
     bool active;
 };
 
+/* One sample at a random point of each period gives the exact rate, out of step with any loop. */
+static void begin_period(struct thread *thread, uint64_t start_ns)
+{
+    thread->schedule.period_start_ns = start_ns;
+    thread->schedule.deadline_ns = start_ns + 1 + random_below(thread, thread->plan.period_ns);
+}
+
 static struct moment read_moment(struct thread *thread)
 {
     struct moment moment = {monotonic_ns(), cpu_clock_ns(CLOCK_THREAD_CPUTIME_ID), 0, false};
@@ -32,23 +39,23 @@ static struct moment read_moment(struct thread *thread)
                           ? (schedule->stale || schedule->parked) && !thread->wait.state
                           : schedule->stale || !moment.active;
     if (lost_track) {
-        schedule->deadline_ns = moment.clock_ns + 1 + random_below(thread, thread->plan.period_ns);
+        begin_period(thread, moment.clock_ns);
         schedule->unwatched = thread->plan.wall ? schedule->unwatched : 0;
     }
     schedule->stale = !thread->plan.wall && !moment.active;
     return moment;
 }
 
-/* How many samples have come due by then. Jitter keeps them out of step with any loop. */
+/* How many samples have come due by then. */
 static uint64_t take_due(struct thread *thread, uint64_t clock_ns)
 {
-    uint64_t *deadline_ns = &thread->schedule.deadline_ns;
-    if (clock_ns < *deadline_ns)
-        return 0;
-    uint64_t due = (clock_ns - *deadline_ns) / thread->plan.period_ns;
-    *deadline_ns += due * thread->plan.period_ns;
-    for (; *deadline_ns <= clock_ns; due++)
-        *deadline_ns += thread->plan.period_ns / 2 + random_below(thread, thread->plan.period_ns);
+    struct schedule *schedule = &thread->schedule;
+    uint64_t period_ns = thread->plan.period_ns, due = 0;
+    while (schedule->deadline_ns <= clock_ns) {
+        uint64_t periods = (clock_ns - schedule->period_start_ns) / period_ns ?: 1;
+        begin_period(thread, schedule->period_start_ns + periods * period_ns);
+        due += periods;
+    }
     return due;
 }
 
@@ -194,8 +201,10 @@ static void sample_cpu_time(struct thread *thread, const ucontext_t *context, st
         return;
     /* The CPU time of our own probes is not the program's. */
     uint64_t since_probe_ns = moment.cpu_ns - schedule->blocked_cpu_ns;
-    if (blocked && schedule->blocked_since_ns && since_probe_ns < PROBE_COST_NS)
+    if (blocked && schedule->blocked_since_ns && since_probe_ns < PROBE_COST_NS) {
+        schedule->period_start_ns += since_probe_ns;
         schedule->deadline_ns += since_probe_ns;
+    }
     /* A deadline too near to arm the timer for falls within this signal. */
     uint64_t slack_ns = least_delay_ns(schedule) / 2;
     slack_ns = slack_ns < thread->plan.period_ns / 4 ? slack_ns : thread->plan.period_ns / 4;
@@ -207,15 +216,18 @@ static void sample_wall_time(struct thread *thread, const ucontext_t *context, s
                              enum thread_state state)
 {
     const struct wait earlier = thread->wait;
+    bool watched = !earlier.state || !thread->schedule.parked;
     uint64_t due =
-        earlier.state ? settle_wait(thread, &earlier, moment) : take_due(thread, moment.clock_ns);
+        watched ? take_due(thread, moment.clock_ns) : settle_wait(thread, &earlier, moment);
     if (state == STATE_RUNNING) {
-        sample_here(thread, context, moment, due, !earlier.state);
+        if (earlier.state)
+            publish_wait(thread, NULL);
+        sample_here(thread, context, moment, due, watched);
         return;
     }
     struct wait wait = open_wait(thread, interrupted_stack(thread, context), state, moment);
     /* Between two probes that found it blocked, little but the probe itself has run. */
-    if (!earlier.state || moment.cpu_ns - earlier.since_cpu_ns < PROBE_COST_NS)
+    if (watched || moment.cpu_ns - earlier.since_cpu_ns < PROBE_COST_NS)
         sample_blocked(thread, &wait, moment.now_ns, due);
     else
         thread->schedule.unwatched += due;
@@ -229,7 +241,7 @@ static void probe_or_park(struct thread *thread, struct moment moment, bool may_
     schedule->blocked_cpu_ns = moment.cpu_ns;
     if (may_probe && schedule->probes > 0) {
         schedule->probes--;
-        arm_for_deadline(thread, moment, thread->plan.period_ns / 2);
+        arm_for_deadline(thread, moment, thread->plan.wall ? 0 : thread->plan.period_ns / 2);
         return;
     }
     /* In wall mode it may move on to another wait without meeting a tick. */

@@ -1,5 +1,7 @@
 #include "capture/handler/samples.h"
 
+#include "capture/handler/objects.h"
+
 #include <string.h>
 #include <sys/prctl.h>
 
@@ -16,12 +18,26 @@ static void find_stack_top(struct thread *thread, uintptr_t stack_pointer)
         memory_init(&thread->walk.memory, top);
 }
 
+/* The call of the function that is running, whether in its own code or in reading a clock. */
+static recording_ref shape_of(const struct thread *thread)
+{
+    const struct frame *known = thread->tree.known;
+    uint32_t depth = thread->tree.known_count;
+    while (depth > 0 && (known[depth - 1].module == lasting_objects[OBJECT_VDSO].module ||
+                         known[depth - 1].module == lasting_objects[OBJECT_LIBC].module ||
+                         known[depth - 1].module == lasting_objects[OBJECT_SAMPLER].module))
+        depth--;
+    return depth > 1 ? known[depth - 2].node : 0;
+}
+
 struct stack sample_stack(struct thread *thread, struct registers *registers)
 {
     if (!thread->walk.memory.stack_high)
         find_stack_top(thread, registers->value[RSP]);
     walk_stack(&thread->walk, registers);
-    return stack_tree_add(&thread->tree, &thread->walk, thread->ref);
+    struct stack stack = stack_tree_add(&thread->tree, &thread->walk, thread->ref);
+    thread->spin_watch.shapes[thread->spin_watch.samples++ % SHAPES_KEPT] = shape_of(thread);
+    return stack;
 }
 
 static bool append(struct thread *thread, struct stack stack, struct sample_record sample)
@@ -38,6 +54,7 @@ static bool append(struct thread *thread, struct stack stack, struct sample_reco
     sample.stack = stack.node;
     sample.end = stack.end;
     *record = sample;
+    thread->last_sample = record;
     if (!sampler.recording->has_samples)
         sampler.recording->has_samples = 1;
     appender_commit(&thread->samples);

@@ -7,6 +7,8 @@ enum { LONGEST_FUNCTION = 64 << 10, LONGEST_LEAF = 4 << 10, LARGEST_FRAME = 1 <<
 #define STARTS_WITH(code, bytes) (memcmp(code, bytes, sizeof(bytes) - 1) == 0)
 #define ENDBR64 "\xf3\x0f\x1e\xfa"
 #define MOV_RSP_TO_RBP "\x48\x89\xe5"
+#define PROLOGUE "\x55" MOV_RSP_TO_RBP
+#define LARGEST_TEXT (UINT64_C(256) << 20)
 
 static const uint8_t *code_at(uintptr_t address, size_t size, struct memory *memory)
 {
@@ -78,7 +80,7 @@ struct rule tableless_rule(const struct code_object *object, uintptr_t address,
 /* Whether the next instruction shows that the return address is on top of the stack. */
 static bool is_between_frames(const uint8_t *code)
 {
-    if (STARTS_WITH(code, ENDBR64) || STARTS_WITH(code, "\x55" MOV_RSP_TO_RBP) || code[0] == 0xc3)
+    if (STARTS_WITH(code, ENDBR64) || STARTS_WITH(code, PROLOGUE) || code[0] == 0xc3)
         return true;
     code += STARTS_WITH(code, "\x41\xbb") ? 6 : 0; /* mold's PLT loads an index first */
     return STARTS_WITH(code, "\xff\x25") || STARTS_WITH(code, "\xf2\xff\x25");
@@ -104,23 +106,32 @@ static bool return_from(uintptr_t slot, struct registers *registers, struct memo
     return true;
 }
 
-static bool step_frameless(struct rule rule, struct registers *registers, struct memory *memory)
+/* Go preempts by making it look as if the interrupted instruction had called a function. */
+static bool leave_injected_call(const uint8_t *code, struct registers *registers)
 {
-    uintptr_t address = registers->value[RIP], top = registers->value[RSP];
-    const uint8_t *code = code_at(address, 9, memory);
-    if (!code || !memory_is_readable(memory, top, 8))
+    uintptr_t resumed = word_at(registers->value[RSP]);
+    if (!STARTS_WITH(code, PROLOGUE) || resumed - (uintptr_t)code + LARGEST_TEXT > 2 * LARGEST_TEXT)
         return false;
-    if (STARTS_WITH(code, MOV_RSP_TO_RBP) && word_at(top) == registers->value[RBP])
-        return return_from(top + 8, registers, memory);
-    return (is_between_frames(code) || was_just_called(rule, address, word_at(top), memory)) &&
-           return_from(top, registers, memory);
+    registers->value[RIP] = resumed;
+    registers->value[RSP] += 8;
+    return true;
 }
 
-bool tableless_step(struct rule rule, bool interrupted, struct registers *registers,
+bool tableless_step(struct rule rule, bool *interrupted, struct registers *registers,
                     struct memory *memory)
 {
-    if (interrupted && step_frameless(rule, registers, memory))
-        return true;
+    if (*interrupted) {
+        uintptr_t address = registers->value[RIP], top = registers->value[RSP];
+        const uint8_t *code = code_at(address, 9, memory);
+        if (!code || !memory_is_readable(memory, top, 8))
+            return false;
+        *interrupted = false;
+        if (STARTS_WITH(code, MOV_RSP_TO_RBP) && word_at(top) == registers->value[RBP])
+            return return_from(top + 8, registers, memory);
+        if (is_between_frames(code) || was_just_called(rule, address, word_at(top), memory))
+            return return_from(top, registers, memory) ||
+                   (*interrupted = leave_injected_call(code, registers));
+    }
     uintptr_t frame = registers->value[RBP];
     if (rule.kind != RULE_FRAME_POINTER || frame % 8 != 0 ||
         frame - registers->value[RSP] > LARGEST_FRAME || !memory_is_readable(memory, frame, 16))

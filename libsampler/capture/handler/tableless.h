@@ -11,8 +11,9 @@
 struct rule tableless_rule(const struct code_object *object, uintptr_t address,
                            struct memory *memory);
 
-/* `interrupted` says that the frame was stopped at any instruction, not at a call. */
-bool tableless_step(struct rule rule, bool interrupted, struct registers *registers,
+/* `interrupted` says that the frame was stopped at any instruction, not at a call. The step
+ * sets it for the next frame. */
+bool tableless_step(struct rule rule, bool *interrupted, struct registers *registers,
                     struct memory *memory);
 
 /* Whether a call instruction ends at `address`. */

@@ -16,7 +16,8 @@ struct wait {
 
 /* When the precise timer takes its samples; see handler/precise.h. */
 struct schedule {
-    uint64_t deadline_ns;  /* on the thread's CPU clock, or in wall mode on the active clock */
+    /* On the thread's CPU clock, or in wall mode on the active clock. */
+    uint64_t period_start_ns, deadline_ns;
     uint64_t expiry_ns;    /* when the timer fires, CLOCK_MONOTONIC */
     uint64_t unwatched;    /* samples that came due while the thread was parked */
     uint64_t arming_ns[2]; /* what setting the timer took, the last two times */
@@ -37,6 +38,17 @@ struct phase_watch {
     bool on_trial;
     uint64_t next_phase_ns, next_trial_ns, switches;
     uint16_t phases[PHASES_KEPT];
+};
+
+enum { SHAPES_KEPT = 16 };
+
+/* Whether the thread spins in step with the tick; see wrappers/clocks.c. */
+struct spin_watch {
+    int32_t clock_reads_left;
+    uint32_t samples, judged_samples, next_try_samples, looks, tries;
+    bool promoted;
+    uint64_t switches;
+    recording_ref shapes[SHAPES_KEPT]; /* from where its last samples' functions were called */
 };
 
 struct thread {
@@ -72,12 +84,15 @@ struct thread {
     struct thread_block *record; /* in the recording, or else `unrecorded` */
     recording_ref ref;           /* 0 in the second case */
     struct thread_block unrecorded;
-    uint64_t counted_cpu_ns; /* how far its CPU clock has been accounted for; atomic */
+    uint64_t counted_cpu_ns;           /* how far its CPU clock has been accounted for; atomic */
+    uint64_t tick_due_ns;              /* on its CPU clock, when the tick timer next expires */
+    struct sample_record *last_sample; /* in the block that `samples` has open, or NULL */
     uint64_t random;
     struct appender samples;
     struct schedule schedule;
     struct wait wait;
     struct phase_watch phase_watch;
+    struct spin_watch spin_watch;
 
     /* These end in large arrays, which are touched only as deep as its stacks go. */
     struct walk walk;

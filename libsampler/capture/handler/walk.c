@@ -114,7 +114,7 @@ static void close_gap(struct walk *walk, uint32_t depth)
 enum { WALK_GOES_ON = WALK_ENDS };
 
 /* Every kind of step but the usual one. Returns WALK_GOES_ON or an enum walk_end. */
-__attribute__((noinline)) static int step_otherwise(struct rule rule, bool interrupted,
+__attribute__((noinline)) static int step_otherwise(struct rule rule, bool *interrupted,
                                                     struct registers *registers,
                                                     struct memory *memory)
 {
@@ -125,6 +125,7 @@ __attribute__((noinline)) static int step_otherwise(struct rule rule, bool inter
         return WALK_BUSY;
     case RULE_ROW:
     case RULE_SIGNAL_ROW:
+        *interrupted = rule.kind == RULE_SIGNAL_ROW;
         return rule_replay(rule, registers, memory) ? WALK_GOES_ON : WALK_BAD_FRAME;
     default:
         /* The loader's entry point, under the libraries' constructors, has no table. */
@@ -160,15 +161,16 @@ static enum walk_end walk_frames(struct walk *walk, struct registers *registers,
                       walk->wrapped_function);
 
         if (rule.kind != RULE_OFFSETS) {
-            int end = step_otherwise(rule, interrupted, registers, &walk->memory);
+            int end = step_otherwise(rule, &interrupted, registers, &walk->memory);
             if (end != WALK_GOES_ON)
                 return end;
-        } else if (!step_by_offsets(rule, registers, &walk->memory)) {
+        } else if (step_by_offsets(rule, registers, &walk->memory)) {
+            interrupted = false;
+        } else {
             return WALK_BAD_FRAME;
         }
         if (registers->value[RSP] <= stack && ++switches > MOST_STACK_SWITCHES)
             return WALK_BAD_FRAME;
-        interrupted = rule.kind == RULE_SIGNAL_ROW;
         if (walk->floor >= stack && walk->floor < registers->value[RSP] && !interrupted) {
             if (steps == 0)
                 *depth = 0;

@@ -59,7 +59,6 @@ __attribute__((noinline)) static signal_mask run_undisturbed(void (*step)(void *
                                                              struct held_call *held)
 {
     signal_mask before = change_signal_mask(SIG_SETMASK, ALL_SIGNALS);
-    held->thread->walk.wrapped_function = (uintptr_t)held->call->function;
     registers_of_caller(&held->registers);
     call_on_stack(step, held, held->thread);
     return before;
@@ -89,14 +88,13 @@ static long make_held(struct thread *thread, const struct blocking_call *call)
 
     long result = make(call);
 
-    /* A signal that was held back arrives here, and its sample belongs to the call. */
+    /* A signal handler's own call may have cleared this. The signal that was held arrives next. */
     thread->walk.wrapped_function = (uintptr_t)call->function;
     signal_mask released = held_bit ? bit_to_release(before) : 0;
     if (held.wait.state || thread->schedule.parked || thread->schedule.set_aside)
         change_signal_mask(SIG_SETMASK, run_undisturbed(after_call, &held) & ~released);
     else
         change_signal_mask(SIG_UNBLOCK, released);
-    thread->walk.wrapped_function = 0;
     return result;
 }
 
@@ -111,10 +109,12 @@ long call_with_care(const struct blocking_call *call)
     if (thread->lends_tls && KERNEL(SYS_gettid) != thread->tid)
         return thread->precise ? make_masked(call) : make(call);
 
+    thread->walk.wrapped_function = (uintptr_t)call->function;
     uint64_t before_ns = phase_watch_before(thread);
     long result = thread->precise             ? make_held(thread, call)
                   : call->flags & HOLD_ALWAYS ? make_masked(call)
                                               : make(call);
     phase_watch_after(thread, before_ns);
+    thread->walk.wrapped_function = 0;
     return result;
 }

@@ -18,7 +18,6 @@ int __sigaction(int signal, const struct sigaction *action, struct sigaction *ol
 DECLARE_REAL(sigaction);
 DECLARE_REAL(sigaltstack);
 DECLARE_REAL(signalfd);
-DECLARE_REAL(sigprocmask);
 DECLARE_REAL(pthread_sigmask);
 
 static bool taken, reads_sigprof, has_small_stacks;
@@ -148,6 +147,15 @@ long change_program_mask(int how, const signal_mask *set, signal_mask *old)
     return 0;
 }
 
+/* A handler that leaves a wrapped call by longjmp leaves our signal held, along with its own. */
+static void release_abandoned_hold(int how)
+{
+    const struct thread *thread = this_thread.thread;
+    if (how == SIG_UNBLOCK && thread && thread->precise && thread->walk.wrapped_function &&
+        !program_uses_sigprof() && !has_small_stacks)
+        change_signal_mask(SIG_UNBLOCK, SIGNAL_BIT(SIGPROF));
+}
+
 static bool concerns_sigprof(const sigset_t *set)
 {
     return this_thread.blocked_with_sigprof || (set && (mask_of(set) & SIGNAL_BIT(SIGPROF)));
@@ -155,6 +163,7 @@ static bool concerns_sigprof(const sigset_t *set)
 
 EXPORT int pthread_sigmask(int how, const sigset_t *set, sigset_t *old)
 {
+    release_abandoned_hold(how);
     if (!concerns_sigprof(set))
         return REAL(pthread_sigmask)(how, set, old);
     /* As in glibc, its own two signals are never blocked. */
@@ -164,8 +173,6 @@ EXPORT int pthread_sigmask(int how, const sigset_t *set, sigset_t *old)
 
 EXPORT int sigprocmask(int how, const sigset_t *set, sigset_t *old)
 {
-    if (!concerns_sigprof(set))
-        return REAL(sigprocmask)(how, set, old);
     int error = pthread_sigmask(how, set, old);
     if (error)
         errno = error;

@@ -1,0 +1,87 @@
+"""Rates, shares and wall time, against what the programs measured for themselves."""
+import collections
+import signal
+
+import pytest
+
+from harness import build, record
+from sampling import FAST, assert_true_shares, hazard, scenario, truths
+
+# A 60% share of 250 samples has a standard error of 3.1 points, and of 375 samples 2.5.
+FOUR_ERRORS_OF_250, FOUR_ERRORS_OF_375 = 12.4, 10
+
+
+@pytest.mark.parametrize("options", [(), ("-F", "100"), ("-F", "2000")], ids=str)
+def test_serial_parallel_and_short_threads_get_equal_shares(options):
+    result, profile = record(build("workloads/shares.c"), options=options)
+    # At 100 Hz each short thread has one sample or none, like a tossed coin.
+    assert_true_shares(result, profile, points=7 if "100" in options else 3)
+
+
+@pytest.mark.parametrize("options, points", [((), 5), (FAST, 3)], ids=["default", "fast"])
+def test_threads_of_a_millisecond_get_their_time(options, points):
+    assert_true_shares(*record(hazard("threads"), "brief", options=options), points)
+
+
+@pytest.mark.hazard
+@pytest.mark.parametrize("options", [(), FAST], ids=["default", "fast"])
+def test_threads_that_bypass_pthread_create_are_sampled(options):
+    assert_true_shares(*record(hazard("threads"), "origins", options=options), points=5)
+
+
+@pytest.mark.parametrize("rate", [1000, 10000])
+def test_the_rate_is_delivered_on_each_of_more_threads_than_cores(rate):
+    profile = scenario("threads", "crowd", options=("-F", rate))
+    samples = collections.Counter()
+    for stack in profile.through("work"):
+        samples[stack["tid"]] += stack["samples"]
+    assert list(samples.values()) == pytest.approx([0.3 * rate] * 6, rel=0.03)
+
+
+def test_a_brief_run_gets_the_samples_asked_for():
+    profile = scenario("threads", "brief_run", options=("-F", "500"))
+    assert profile.samples == pytest.approx(400, rel=0.03)
+    assert profile.json["achieved_hz"] == pytest.approx(500, rel=0.03)
+
+
+@pytest.mark.parametrize("phase_us", [0, 1000, 2000, 3500])
+def test_a_loop_that_wakes_on_the_tick_gets_true_shares(phase_us):
+    result, profile = record(build("workloads/periodic.c"), phase_us)
+    assert_true_shares(result, profile, FOUR_ERRORS_OF_375)
+    assert profile.weight_ns > 0.85 * sum(truths(result).values())
+
+
+@pytest.mark.parametrize("driver", ["timerfd", "epoll", "condition"])
+def test_so_does_one_that_is_woken_by(driver):
+    result, profile = record(hazard("rhythms"), driver)
+    assert_true_shares(result, profile, FOUR_ERRORS_OF_250)
+    assert profile.weight_ns > 0.85 * sum(truths(result).values())
+
+
+@pytest.mark.parametrize("options, period_ns", [((), 4000000), ((), 1000000), (FAST, 100000)])
+def test_so_does_one_that_spins_in_step_with_the_sampling(options, period_ns):
+    assert_true_shares(*record(hazard("rhythms"), "spinning", period_ns, options=options), points=8)
+
+
+def test_a_thread_that_computes_stays_on_the_tick_timer():
+    assert [thread["timer"] for thread in scenario("signals", "only_work", options=()).json["threads"]] \
+        == ["tick"]
+
+
+@pytest.mark.parametrize("optimisation", ["-O0", "-O2"])
+def test_wall_time_goes_to_the_line_that_waits(optimisation):
+    result, profile = record(hazard("waits", optimisation), "mixed", options=("--clock", "wall"))
+    assert_true_shares(result, profile, points=3)
+    for function, state in [("computing", "running"), ("sleeping", "sleep"), ("locking", "lock"),
+                            ("reading", "io"), ("scanning", "io")]:
+        in_state = [stack for stack in profile.through(function) if stack["state"] == state]
+        assert sum(stack["weight_ns"] for stack in in_state) > 0.85 * profile.time_in(function)
+        assert all(stack["complete"] for stack in in_state)
+
+
+@pytest.mark.parametrize("ending, status", [((), 0), (("killed",), -signal.SIGKILL)])
+def test_threads_that_never_wake_get_their_wall_time(ending, status):
+    result, profile = record(hazard("waits", "-O0"), "for_ever", *ending, status=status,
+                             options=("--clock", "wall"))
+    for function in "never_woken", "never_answered", "sleeping":
+        assert profile.time_in(function) == pytest.approx(truths(result)["sleeping"], rel=0.09)

@@ -1,0 +1,149 @@
+"""Stacks are whole where that can be known, and marked where it cannot."""
+import shutil
+import statistics
+
+import pytest
+
+from harness import BUILD, PROGRAMS, ROOT, build, record, run
+from sampling import FAST, assert_sampled, functions, hazard, scenario, share_complete
+
+pytestmark = pytest.mark.hazard
+
+SQL = """create table t as with recursive n(i) as (select 1 union all select i + 1 from n limit 200000)
+select i, hex(randomblob(8)) as word from n; create index by_word on t(word);
+select count(*) from t a join t b on a.word = b.word where a.word like '%A%';"""
+
+
+def test_stacks_of_a_stripped_program_reach_the_root():
+    result, profile = record("sqlite3", ":memory:", SQL, options=FAST)
+    assert int(result.stdout) > 0 and profile.samples > 1000
+    assert share_complete(profile.stacks) >= 0.999
+
+
+def test_stacks_of_an_interpreter_reach_the_root():
+    _, profile = record("python3.11d" if shutil.which("python3.11d") else "python3",
+                        PROGRAMS / "workloads/interpreter.py", 3, options=FAST)
+    assert profile.samples > 1000 and share_complete(profile.stacks) >= 0.999
+
+
+def test_a_stack_of_1024_frames_is_whole():
+    # Around the recursion: _start, two of libc's, main and work. The scenario makes a tail call.
+    stacks = scenario("stacks", "deep", 1019).through("work")
+    in_work = [functions(stack) for stack in stacks if functions(stack)[-1] == "work"]
+    assert in_work and share_complete(stacks) == 1
+    assert {(len(names), names.count("descend")) for names in in_work} == {(1024, 1019)}
+
+
+def test_a_deeper_stack_keeps_both_ends():
+    profile = scenario("stacks", "deep", 50000)
+    assert profile.through("work") and share_complete(profile.through("work")) == 1
+    for stack in profile.through("work"):
+        assert len(functions(stack)) == 1025 and functions(stack)[0] == "_start"
+        assert "main" in functions(stack) and functions(stack)[512] != "descend"
+
+
+@pytest.mark.parametrize("name, between", [("realigned", "realigned"),
+                                           ("signal_handler", "interrupted")])
+def test_frames_described_by_expressions_are_crossed(name, between):
+    profile = scenario("stacks", name)
+    assert_sampled(profile, "work", 100)
+    assert all(stack["complete"] and {"main", between} <= set(functions(stack))
+               for stack in profile.through("work"))
+
+
+def test_wrong_tables_give_short_stacks_that_say_so():
+    profile = scenario("stacks", "bad_tables")
+    for function in "wild_table", "misplaced_return", "looping_table", "no_table":
+        assert profile.time_in(function) > 80e6
+        assert share_complete(profile.through(function)) < 0.01
+        assert all(functions(stack) == [function]
+                   for stack in profile.through(function) if not stack["complete"])
+
+
+def test_code_without_tables_is_crossed_on_evidence():
+    profile = scenario("stacks", "no_tables")
+    for function, caller in [("leaf_without_table", "scenario_no_tables"),
+                             ("frame_pointer_only", "keep_calling")]:
+        assert share_complete(profile.through(function)) > 0.99
+        assert {functions(stack)[-2] for stack in profile.through(function)
+                if stack["complete"]} == {caller}
+
+
+def test_no_caller_is_skipped_in_a_program_without_tables_or_frame_pointers():
+    program = build("workloads/shares.c", "-g0", "-fno-asynchronous-unwind-tables")
+    _, profile = record(program)
+    assert profile.time_in("serial") > 0.7e9
+    assert all(functions(stack)[-2:] == ["main", "serial"] or "main" in functions(stack)
+               for stack in profile.through("serial") if stack["complete"])
+
+
+def test_jit_code_is_kept_and_marked_incomplete():
+    profile = scenario("stacks", "jit")
+    incomplete = [stack for stack in profile.stacks if not stack["complete"]]
+    assert sum(stack["weight_ns"] for stack in incomplete) > 80e6
+    assert {len(stack["frames"]) for stack in incomplete} == {1}
+
+
+@pytest.mark.parametrize("linker", ["bfd", "lld", "mold"])
+def test_plt_stubs_are_crossed(linker):
+    _, profile = record(hazard("stacks", f"-fuse-ld={linker}"), "stubs", options=FAST)
+    assert share_complete(profile.stacks) >= 0.999
+    assert_sampled(profile, "scenario_stubs", 300)
+
+
+def test_vdso_time_is_under_its_caller():
+    profile = scenario("stacks", "vdso")
+    in_vdso = [stack for stack in profile.through("read_clocks")
+               if stack["frames"][-1]["module"] == "[vdso]"]
+    assert sum(stack["samples"] for stack in in_vdso) > profile.samples / 2
+    assert share_complete(in_vdso) == 1
+
+
+def test_a_coroutine_is_kept_as_far_as_its_own_stack_goes():
+    profile = scenario("stacks", "coroutine")
+    assert_sampled(profile, "coroutine", 100)
+    assert share_complete(profile.through("coroutine")) == 0
+
+
+def test_a_program_started_through_the_loader_has_its_names():
+    _, profile = record("/lib64/ld-linux-x86-64.so.2", hazard("signals"), "only_work", options=FAST)
+    assert_sampled(profile, "work", 300)
+    assert {frame["module"] for stack in profile.stacks for frame in stack["frames"]
+            if frame["function"] == "work"} == {str(hazard("signals"))}
+
+
+def test_constructors_of_libraries_are_sampled():
+    library = build("hazards/plugin.c", "-shared", "-fPIC", "-DSLOW_CONSTRUCTOR")
+    _, profile = record(hazard("signals", "-Wl,--no-as-needed", str(library)), "only_work",
+                        options=FAST)
+    assert_sampled(profile, "first", 200)
+    assert share_complete(profile.through("first")) == 1
+
+
+def test_a_library_that_takes_anothers_address_has_its_own_names(tmp_path):
+    for name in "first", "other":
+        shutil.copy(build("hazards/plugin.c", "-shared", "-fPIC", f"-DNAME={name}"), f"{name}.so")
+    profile = scenario("loader", "replace", "./first.so", "./other.so", tmp_path)
+    assert_sampled(profile, "first", 90)
+    assert_sampled(profile, "other", 270)
+
+
+def test_a_warm_walk_makes_no_system_call():
+    def calls_between_signals(depth):
+        run("strace", "-o", "trace", "-E", f"LD_PRELOAD={BUILD}/libsampler.so", hazard("stacks"),
+            "deep", depth)
+        with open("trace") as trace:
+            handlers = [part.split("rt_sigreturn")[0] for part in trace.read().split("--- SIGPROF")]
+        return statistics.median(handler.count("\n") for handler in handlers[1:])
+
+    assert calls_between_signals(900) == calls_between_signals(2) <= 3
+
+
+def test_the_build_refuses_a_handler_that_allocates(tmp_path):
+    for part in "libsampler", "include":
+        shutil.copytree(ROOT / part, part)
+    shutil.copy(ROOT / "Makefile", ".")
+    (tmp_path / "libsampler/capture/handler/stray.c").write_text(
+        "#include <stdlib.h>\nvoid *stray(void) { return malloc(1); }\n")
+    result = run("make", "CFLAGS=-O0", "build/handler-checked", status=2)
+    assert "malloc" in result.stdout.split() and "may not use" in result.stderr

@@ -1,0 +1,175 @@
+/* The program's own use of signals, SIGPROF among them. */
+#include "scenario.h"
+#include <poll.h>
+#include <setjmp.h>
+#include <sys/signalfd.h>
+#include <sys/syscall.h>
+#include <sys/time.h>
+
+static volatile sig_atomic_t received;
+
+static void count_signal(int signal)
+{
+    received += signal > 0;
+}
+
+static bool is_blocked(int signal)
+{
+    sigset_t mask;
+    pthread_sigmask(SIG_BLOCK, NULL, &mask);
+    return sigismember(&mask, signal);
+}
+
+static sigset_t block_everything(void)
+{
+    sigset_t all;
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, NULL);
+    return all;
+}
+
+static void *work_blocked(void *unused)
+{
+    REQUIRE(is_blocked(SIGPROF));
+    return work_100_ms(unused);
+}
+
+SCENARIO(all_blocked)
+{
+    sigset_t all = block_everything();
+    pthread_join(start_thread(work_blocked, NULL), NULL);
+    pthread_sigmask(SIG_UNBLOCK, &all, NULL);
+    REQUIRE(!is_blocked(SIGPROF));
+
+    pthread_attr_t attributes;
+    pthread_t thread;
+    pthread_attr_init(&attributes);
+    pthread_attr_setsigmask_np(&attributes, &all);
+    REQUIRE(pthread_create(&thread, &attributes, work_blocked, NULL) == 0);
+    pthread_join(thread, NULL);
+    pthread_attr_destroy(&attributes);
+}
+
+SCENARIO(sigwait)
+{
+    sigset_t all = block_everything(), pending;
+    struct pollfd signals = {signalfd(-1, &all, 0), POLLIN, 0};
+    for (int i = 0; i < 100; i++) {
+        work(MS);
+        REQUIRE(sigtimedwait(&all, NULL, &(struct timespec){0, MS}) == -1 && errno == EAGAIN);
+        REQUIRE(poll(&signals, 1, 1) == 0);
+        REQUIRE(sigpending(&pending) == 0 && sigisemptyset(&pending));
+    }
+    int signal;
+    kill(getpid(), SIGPROF);
+    REQUIRE(sigwait(&all, &signal) == 0 && signal == SIGPROF);
+}
+
+/* It gets each of its own signals, and none of ours. */
+SCENARIO(own_sigprof)
+{
+    struct sigaction old;
+    REQUIRE(sigaction(SIGPROF, NULL, &old) == 0 && old.sa_handler == SIG_DFL);
+    handle(SIGPROF, count_signal, 0);
+    work(100 * MS);
+    REQUIRE(received == 0);
+
+    sigset_t sigprof = only(SIGPROF), none;
+    sigemptyset(&none);
+    sigprocmask(SIG_BLOCK, &sigprof, NULL);
+    raise(SIGPROF);
+    REQUIRE(received == 0);
+    sigprocmask(SIG_UNBLOCK, &sigprof, NULL);
+    REQUIRE(received == 1);
+    sigprocmask(SIG_BLOCK, &sigprof, NULL);
+    kill(getpid(), SIGPROF);
+    REQUIRE(sigsuspend(&none) == -1 && received == 2 && is_blocked(SIGPROF));
+    sigprocmask(SIG_UNBLOCK, &sigprof, NULL);
+
+    setitimer(ITIMER_PROF, &(struct itimerval){{0, 20000}, {0, 20000}}, NULL);
+    while (received < 7)
+        work(MS);
+    setitimer(ITIMER_PROF, &(struct itimerval){{0, 0}, {0, 0}}, NULL);
+}
+
+SCENARIO(reset_handlers)
+{
+    for (int number = 1; number < NSIG; number++) {
+        signal(number, SIG_DFL);
+        sigaction(number, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
+        syscall(SYS_rt_sigaction, number, (long[4]){0}, NULL, 8);
+    }
+    work(100 * MS);
+    signal(SIGPROF, SIG_IGN);
+    raise(SIGPROF);
+    work(100 * MS);
+}
+
+SCENARIO(killed_by_sigprof)
+{
+    work(50 * MS);
+    raise(SIGPROF);
+}
+
+SCENARIO(only_work)
+{
+    work(300 * MS);
+}
+
+struct interruption {
+    pthread_t target;
+    int signal;
+    _Atomic bool done;
+};
+
+static void *interrupt_until_done(void *argument)
+{
+    struct interruption *interruption = argument;
+    while (usleep(5000) == 0 && !interruption->done)
+        pthread_kill(interruption->target, interruption->signal);
+    return NULL;
+}
+
+SCENARIO(still_interrupt)
+{
+    const int signals[] = {SIGUSR1, SIGPROF};
+    int pipe_ends[2];
+    char text[8];
+    REQUIRE(pipe(pipe_ends) == 0);
+    FILE *stream = fdopen(pipe_ends[0], "r");
+    for (size_t i = 0; i < LENGTH(signals); i++) {
+        struct interruption interruption = {pthread_self(), signals[i], false};
+        handle(signals[i], count_signal, 0);
+        pthread_t thread = start_thread(interrupt_until_done, &interruption);
+        for (int round = 0; round < 10; round++) {
+            work(2 * MS);
+            REQUIRE(pause() == -1 && errno == EINTR);
+            REQUIRE(poll(NULL, 0, -1) == -1 && errno == EINTR);
+            REQUIRE(read(pipe_ends[0], text, 1) == -1 && errno == EINTR);
+            REQUIRE(fscanf(stream, "%7s", text) == EOF && errno == EINTR);
+            clearerr(stream);
+        }
+        interruption.done = true;
+        pthread_join(thread, NULL);
+    }
+}
+
+static sigjmp_buf escape;
+
+static void jump_out(int signal)
+{
+    siglongjmp(escape, signal);
+}
+
+/* The classic time-out, which leaves the blocked call without returning from it. */
+SCENARIO(longjmp_from_a_call)
+{
+    sigset_t alarm_only = only(SIGALRM);
+    signal(SIGALRM, jump_out);
+    if (!sigsetjmp(escape, 0)) {
+        ualarm(10000, 0);
+        pause();
+    }
+    sigprocmask(SIG_UNBLOCK, &alarm_only, NULL);
+    work(100 * MS);
+}

@@ -1,0 +1,195 @@
+/* Stacks that are hard to walk, or that leave little room for a signal. */
+#include "scenario.h"
+#include <limits.h>
+#include <sys/mman.h>
+#include <ucontext.h>
+
+#define SPIN "1: dec %rdi\n jnz 1b\n"
+#define FUNCTION(name, body)                                                                       \
+    void name(long turns);                                                                         \
+    __asm__(".text\n.globl " #name "\n.type " #name ", @function\n" #name ":\n" body               \
+            ".size " #name ", . - " #name "\n")
+
+/* clang-format off */
+FUNCTION(wild_table, ".cfi_startproc\n.cfi_def_cfa %rdi, 8\n" SPIN "ret\n.cfi_endproc\n");
+FUNCTION(misplaced_return, ".cfi_startproc\npush $0x1234\n" SPIN "pop %rax\nret\n.cfi_endproc\n");
+/* Its frame's end is an expression that jumps back onto itself. */
+FUNCTION(looping_table,
+         ".cfi_startproc\n.cfi_escape 0x0f, 3, 0x2f, 0xfd, 0xff\n" SPIN "ret\n.cfi_endproc\n");
+FUNCTION(no_table, "push %rbp\npush $0\nlea 1(%rsp), %rbp\n" SPIN "pop %rax\npop %rbp\nret\n");
+FUNCTION(leaf_without_table, SPIN "ret\n");
+FUNCTION(frame_pointer_only, "push %rbp\nmov %rsp, %rbp\nsub $32, %rsp\n" SPIN "leave\nret\n");
+/* clang-format on */
+
+NOINLINE static void keep_calling(void (*function)(long))
+{
+    int64_t end = clock_ns(CLOCK_THREAD_CPUTIME_ID) + 100 * MS;
+    while (clock_ns(CLOCK_THREAD_CPUTIME_ID) < end)
+        function(1000000);
+}
+
+SCENARIO(bad_tables)
+{
+    keep_calling(wild_table);
+    keep_calling(misplaced_return);
+    keep_calling(looping_table);
+    keep_calling(no_table);
+}
+
+SCENARIO(no_tables)
+{
+    for (int64_t start = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+         clock_ns(CLOCK_THREAD_CPUTIME_ID) - start < 100 * MS;)
+        leaf_without_table(1000000);
+    keep_calling(frame_pointer_only);
+}
+
+SCENARIO(jit)
+{
+    void *code =
+        mmap(NULL, 4096, PROT_READ | PROT_WRITE | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    memcpy(code, no_table, 32);
+    keep_calling(code);
+}
+
+SCENARIO(stubs)
+{
+    static volatile size_t total;
+    static const char *volatile text = "";
+    while (clock_ns(CLOCK_THREAD_CPUTIME_ID) < 300 * MS)
+        for (int i = 0; i < 100000; i++)
+            total += strlen(text);
+}
+
+NOINLINE static void read_clocks(void)
+{
+    for (int i = 0; i < 10000; i++)
+        clock_ns(CLOCK_MONOTONIC);
+}
+
+SCENARIO(vdso)
+{
+    while (clock_ns(CLOCK_THREAD_CPUTIME_ID) < 200 * MS)
+        read_clocks();
+}
+
+NOINLINE static int descend(int depth)
+{
+    volatile int kept = depth;
+    if (depth > 1)
+        descend(depth - 1);
+    else
+        work(100 * MS);
+    return kept;
+}
+
+SCENARIO(deep)
+{
+    descend((int)strtol(arguments[2], NULL, 10));
+}
+
+/* Over-aligned and of variable size, so that the compiler describes it with expressions. */
+NOINLINE static int realigned(int size)
+{
+    volatile char aligned[64] __attribute__((aligned(256))) = {0}, variable[size];
+    variable[0] = 1;
+    work(100 * MS);
+    return aligned[0] + variable[0];
+}
+
+SCENARIO(realigned)
+{
+    REQUIRE(realigned(getpid() % 7 + 1) == 1);
+}
+
+static void work_in_handler(int signal)
+{
+    work(100 * MS + signal);
+    __asm__ volatile("");
+}
+
+NOINLINE static void interrupted(void)
+{
+    REQUIRE(raise(SIGUSR1) == 0);
+}
+
+SCENARIO(signal_handler)
+{
+    handle(SIGUSR1, work_in_handler, 0);
+    interrupted();
+}
+
+static void *guarded(size_t size)
+{
+    char *guard = mmap(NULL, size + 4096, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    REQUIRE(mprotect(guard + 4096, size, PROT_READ | PROT_WRITE) == 0);
+    return guard + 4096;
+}
+
+static ucontext_t outside, inside;
+
+static void coroutine(void)
+{
+    for (;;) {
+        work(MS);
+        swapcontext(&inside, &outside);
+    }
+}
+
+/* The kernel's frame for a signal would not fit on this coroutine's stack. */
+SCENARIO(coroutine)
+{
+    getcontext(&inside);
+    inside.uc_stack = (stack_t){.ss_sp = guarded(4096), .ss_size = 1024};
+    makecontext(&inside, coroutine, 0);
+    for (int i = 0; i < 100; i++)
+        swapcontext(&outside, &inside);
+}
+
+static void *work_on_the_last_kilobyte(void *unused)
+{
+    pthread_attr_t attributes;
+    void *bottom;
+    size_t size;
+    pthread_getattr_np(pthread_self(), &attributes);
+    pthread_attr_getstack(&attributes, &bottom, &size);
+    pthread_attr_destroy(&attributes);
+    volatile char filler[(char *)&size - (char *)bottom - 1024];
+    filler[0] = 0;
+    work(100 * MS + filler[0]);
+    __asm__ volatile("");
+    return unused;
+}
+
+SCENARIO(least_thread_stack)
+{
+    pthread_attr_t attributes;
+    pthread_t thread;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, PTHREAD_STACK_MIN);
+    REQUIRE(pthread_create(&thread, &attributes, work_on_the_last_kilobyte, NULL) == 0);
+    pthread_join(thread, NULL);
+}
+
+static char *handler_frame;
+
+static void note_frame(int signal)
+{
+    handler_frame = __builtin_frame_address(0);
+    work(signal == SIGUSR2 ? 50 * MS : 0);
+}
+
+/* An alternate stack with room for one signal and a little more. */
+SCENARIO(least_signal_stack)
+{
+    stack_t stack = {.ss_sp = guarded(1 << 16), .ss_size = 1 << 16}, before;
+    REQUIRE(sigaltstack(&stack, &before) == 0 && before.ss_flags == SS_DISABLE);
+    struct sigaction action = {.sa_handler = note_frame, .sa_flags = SA_ONSTACK};
+    sigaction(SIGUSR1, &action, NULL);
+    sigaction(SIGUSR2, &action, NULL);
+    raise(SIGUSR1);
+    stack.ss_size = (char *)stack.ss_sp + stack.ss_size - handler_frame + 1024;
+    REQUIRE(sigaltstack(&stack, NULL) == 0);
+    raise(SIGUSR2);
+    work(100 * MS);
+}
