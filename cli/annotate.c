@@ -145,7 +145,7 @@ const struct command annotate_command = {
     .summary = "Show source with a percentage on each line",
     .synopsis = "[FILE...]",
     .description =
-        "Shows the source of the functions that took at least 1% of the time, hottest first. 'own' "
+        "Shows the source of the hottest functions, down to 1% of the time. 'own' "
         "is the time in a line's own code and in the libraries that it calls, which the arrow "
         "names; 'total' adds the functions of yours that it calls.\n"
         "A file that has changed since the recording, or is gone, is flagged, and shown by the "

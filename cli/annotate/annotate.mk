@@ -1,2 +1,2 @@
 NEEDED_HEADERS += capstone/capstone.h:libcapstone-dev
-TEST_PACKAGES += vim-tiny
+TEST_PACKAGES += vim

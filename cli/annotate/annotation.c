@@ -3,6 +3,8 @@
 #include "report/numbering.h"
 #include "report/rows.h"
 
+enum { MOST_FUNCTIONS = 25 }; /* unless a floor or a pattern says which */
+
 /* For each of the view's frames. One that no node shows has no line. */
 typedef struct frame_keys {
     struct cost *costs;
@@ -89,20 +91,30 @@ static GArray *choose_definitions(struct annotation *annotation, const struct co
                                   const GPtrArray *patterns)
 {
     g_autofree bool *matches = match_definitions(annotation, patterns);
-    GArray *chosen = g_array_new(false, false, sizeof(struct candidate));
+    g_autoptr(GArray) matched = g_array_new(false, false, sizeof(struct candidate));
     for (uint32_t i = 0; i < annotation->definitions.all->len; i++) {
         struct candidate candidate = {i, DEFINITION_AT(&annotation->definitions, i)->frame,
                                       costs[i].total, cost_own(&costs[i])};
-        if (!matches[i])
-            continue;
-        if (annotation_shows(annotation, candidate.total)) {
+        if (matches[i])
+            g_array_append_val(matched, candidate);
+    }
+    struct ordering ordering = ordering_of(annotation->view, ORDER_SELF);
+    struct ordering by_weight = {annotation->view,
+                                 ordering.order == ORDER_TOTAL ? ORDER_TOTAL : ORDER_SELF};
+    g_array_sort_with_data(matched, candidates_compare, &by_weight);
+
+    bool is_limited = !annotation->picked && !annotation->view->options->has_floor;
+    GArray *chosen = g_array_new(false, false, sizeof(struct candidate));
+    for (uint32_t i = 0; i < matched->len; i++) {
+        struct candidate candidate = g_array_index(matched, struct candidate, i);
+        if (annotation_shows(annotation, candidate.total) &&
+            (!is_limited || chosen->len < MOST_FUNCTIONS)) {
             g_array_append_val(chosen, candidate);
         } else {
             annotation->functions_left_out++;
             amount_add(&annotation->time_left_out, candidate.own);
         }
     }
-    struct ordering ordering = ordering_of(annotation->view, ORDER_SELF);
     g_array_sort_with_data(chosen, candidates_compare, &ordering);
     return chosen;
 }

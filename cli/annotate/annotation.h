@@ -26,7 +26,7 @@ struct annotation {
     bool picked;       /* the functions were asked for by name, so all of each is shown */
     GArray *functions; /* of struct annotated_function, in the order to show them */
     bool *frame_is_chosen;
-    uint32_t functions_left_out; /* for being under the floor */
+    uint32_t functions_left_out; /* for being too small */
     struct amount time_left_out;
 
     struct definitions definitions;

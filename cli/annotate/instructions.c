@@ -8,8 +8,6 @@
 
 #include <inttypes.h>
 
-enum { CONTEXT_INSTRUCTIONS = 6, SHORT_ROUTINE = 40 };
-
 struct printer {
     const struct listing *listing;
     const struct profile *profile;
@@ -18,39 +16,6 @@ struct printer {
     int address_width;
     const struct profile_frame *above; /* the source line that the last instruction stood under */
 };
-
-static const struct instruction *instruction_at(const struct routine *routine, uint32_t index)
-{
-    return &g_array_index(routine->instructions, struct instruction, index);
-}
-
-static struct cost *costs_of_instructions(const struct routine *routine)
-{
-    struct cost *costs = g_new0(struct cost, routine->instructions->len + 1);
-    uint32_t index = 0;
-    for (uint32_t i = 0; i < routine->spots->len; i++) {
-        const struct spot *spot = &g_array_index(routine->spots, struct spot, i);
-        while (index + 1 < routine->instructions->len &&
-               instruction_at(routine, index + 1)->address <= spot->address)
-            index++;
-        amount_add(&costs[index].self, spot->cost.self);
-        amount_add(&costs[index].total, spot->cost.total);
-    }
-    return costs;
-}
-
-static bool *choose_instructions(const struct annotation *annotation, const struct cost *costs,
-                                 uint32_t count)
-{
-    bool *shown = g_new0(bool, count + 1);
-    for (uint32_t i = 0; i < count; i++) {
-        shown[i] |= annotation->picked || count <= SHORT_ROUTINE;
-        uint32_t from = i - MIN(i, CONTEXT_INSTRUCTIONS), to = MIN(count, i + CONTEXT_INSTRUCTIONS);
-        if (costs[i].total.samples)
-            memset(shown + from, true, to - from);
-    }
-    return shown;
-}
 
 /* The innermost of a place's frames that the view would not fold; failing that, the outermost. */
 static const struct profile_frame *frame_to_show(const struct printer *printer,
@@ -90,7 +55,7 @@ static void print_source_line(struct printer *printer, const struct profile_fram
 static void append_target(GString *text, const struct printer *printer,
                           const struct code_place *target)
 {
-    if (!target->frame_count || target->function_address == printer->routine->address)
+    if (!target->frame_count)
         return;
     const char *function = PROFILE_AT(printer->profile, frame, target->first_frame)->function;
     if (!function)
@@ -102,26 +67,23 @@ static void append_target(GString *text, const struct printer *printer,
     g_string_append_c(text, '>');
 }
 
-static void print_instruction(struct printer *printer, uint32_t index, const struct cost *cost)
+static void print_instruction(struct printer *printer, const struct step *step)
 {
     const struct listing *listing = printer->listing;
-    const struct routine *routine = printer->routine;
-    const struct profile_frame *frame = frame_to_show(printer, &routine->places[index]);
+    const struct profile_frame *frame = frame_to_show(printer, &step->place);
     const struct profile_frame *above = printer->above;
     if (frame && frame->file && frame->line &&
         (!above || above->file != frame->file || above->line != frame->line))
         print_source_line(printer, frame);
 
-    const struct instruction *instruction = instruction_at(routine, index);
     g_autoptr(GString) row = g_string_new(NULL);
-    listing_append_margin(row, listing, cost);
+    listing_append_margin(row, listing, &step->cost);
     g_string_append_printf(row, "  %s%*" PRIx64 "%s  ", text_ink(&listing->style, INK_DIM),
-                           printer->address_width, instruction->address,
+                           printer->address_width, step->instruction->address,
                            text_ink(&listing->style, INK_PLAIN));
-    g_autoptr(GString) text = g_string_new(instruction->text);
-    if (instruction->target)
-        append_target(text, printer, &routine->targets[index]);
-    listing_append_rest(row, listing, text->str, listing_emphasis(listing, cost));
+    g_autoptr(GString) text = g_string_new(step->instruction->text);
+    append_target(text, printer, &step->target);
+    listing_append_rest(row, listing, text->str, listing_emphasis(listing, &step->cost));
     line_print(row, listing->out);
 }
 
@@ -135,15 +97,13 @@ static void print_routine(struct printer *printer)
     const struct view_frame *frame = VIEW_AT(listing->annotation->view, frame, routine->frame);
     listing_print_heading(listing, frame->name, frame->named ? place : "", &routine->cost);
 
-    uint32_t count = routine->instructions->len;
-    printer->address_width =
-        snprintf(NULL, 0, "%" PRIx64, instruction_at(routine, count - 1)->address);
-    g_autofree struct cost *costs = costs_of_instructions(routine);
-    g_autofree bool *shown = choose_instructions(listing->annotation, costs, count);
+    const struct step *steps = routine->steps;
+    uint32_t count = routine->step_count;
+    printer->address_width = snprintf(NULL, 0, "%" PRIx64, steps[count - 1].instruction->address);
     for (uint32_t i = 0; i < count; i++) {
-        if (shown[i]) {
-            print_instruction(printer, i, &costs[i]);
-        } else if (i == 0 || shown[i - 1]) {
+        if (steps[i].shown) {
+            print_instruction(printer, &steps[i]);
+        } else if (i == 0 || steps[i - 1].shown) {
             listing_print_gap(listing, printer->address_width + 1);
             printer->above = NULL;
         }
@@ -158,7 +118,7 @@ void list_instructions(const struct listing *listing, const GArray *routines)
                                   .profile = listing->annotation->view->profile,
                                   .routine = ROUTINE_AT(routines, i),
                                   .flagged = flagged};
-        if (printer.routine->instructions && printer.routine->instructions->len)
+        if (printer.routine->step_count)
             print_routine(&printer);
     }
 }

@@ -3,7 +3,7 @@
 #include "report/numbering.h"
 #include "symbols/module_file.h"
 
-enum { LARGEST_ROUTINE = 16 << 20 };
+enum { LARGEST_ROUTINE = 16 << 20, SHORT_ROUTINE = 40, CONTEXT_STEPS = 6 };
 
 static void clear_routine(void *data)
 {
@@ -11,8 +11,7 @@ static void clear_routine(void *data)
     g_array_unref(routine->spots);
     g_clear_pointer(&routine->instructions, g_array_unref);
     g_clear_error(&routine->error);
-    g_free(routine->places);
-    g_free(routine->targets);
+    g_free(routine->steps);
 }
 
 static uint64_t start_of(const struct profile_location *location)
@@ -159,62 +158,71 @@ static void decode(struct routine *routine, const struct profile_module *module,
             decode_instructions(code, routine->address, machine, landmarks, &routine->error);
 }
 
-static void ask_for(GArray *places, uint64_t address)
+static void add_steps(struct routine *routine, bool whole)
 {
-    struct code_place place = {.address = address};
-    g_array_append_val(places, place);
-}
-
-static bool look_up(struct profile *profile, uint32_t module, GArray *places, GError **error)
-{
-    return profile_symbolize_places(profile, module, (struct code_place *)places->data, places->len,
-                                    error);
-}
-
-static bool find_lines(GPtrArray *routines, struct profile *profile, uint32_t module,
-                       GError **error)
-{
-    g_autoptr(GArray) places = g_array_new(false, false, sizeof(struct code_place));
-    for (uint32_t i = 0; i < routines->len; i++) {
-        const GArray *instructions = ((struct routine *)routines->pdata[i])->instructions;
-        for (uint32_t j = 0; instructions && j < instructions->len; j++) {
-            const struct instruction *at = &g_array_index(instructions, struct instruction, j);
-            ask_for(places, at->address);
-            ask_for(places, at->target ? at->target : at->address);
-        }
+    uint32_t count = routine->step_count = routine->instructions ? routine->instructions->len : 0;
+    struct step *steps = routine->steps = g_new0(struct step, count);
+    for (uint32_t i = 0; i < count; i++) {
+        steps[i].instruction = &g_array_index(routine->instructions, struct instruction, i);
+        steps[i].shown = whole || count <= SHORT_ROUTINE;
     }
-    if (places->len && !look_up(profile, module, places, error))
+    for (uint32_t i = 0, at = 0; count && i < routine->spots->len; i++) {
+        const struct spot *spot = &g_array_index(routine->spots, struct spot, i);
+        while (at + 1 < count && steps[at + 1].instruction->address <= spot->address)
+            at++;
+        amount_add(&steps[at].cost.self, spot->cost.self);
+        amount_add(&steps[at].cost.total, spot->cost.total);
+        for (uint32_t near = at - MIN(at, CONTEXT_STEPS); near < MIN(count, at + CONTEXT_STEPS);
+             near++)
+            steps[near].shown = true;
+    }
+}
+
+/* Each look-up reads the module's debug data anew, so many places are asked for together. */
+static bool look_up(struct profile *profile, uint32_t module, const GPtrArray *wanted,
+                    GError **error)
+{
+    g_autofree struct code_place *places = g_new(struct code_place, wanted->len);
+    for (uint32_t i = 0; i < wanted->len; i++)
+        places[i] = *(struct code_place *)wanted->pdata[i];
+    if (wanted->len && !profile_symbolize_places(profile, module, places, wanted->len, error))
         return false;
-    uint32_t next = 0;
-    for (uint32_t i = 0; i < routines->len; i++) {
-        struct routine *routine = routines->pdata[i];
-        uint32_t count = routine->instructions ? routine->instructions->len : 0;
-        routine->places = g_new(struct code_place, count);
-        routine->targets = g_new(struct code_place, count);
-        for (uint32_t j = 0; j < count; j++) {
-            routine->places[j] = g_array_index(places, struct code_place, next++);
-            routine->targets[j] = g_array_index(places, struct code_place, next++);
-        }
-    }
+    for (uint32_t i = 0; i < wanted->len; i++)
+        *(struct code_place *)wanted->pdata[i] = places[i];
     return true;
 }
 
-/* Each look-up reads the module's debug data anew, so all its routines are asked for together. */
-static bool read_module(GPtrArray *routines, struct profile *profile, uint32_t module,
+static void want_places(GPtrArray *wanted, struct routine *routine, uint64_t size)
+{
+    for (uint32_t i = 0; i < routine->step_count; i++) {
+        struct step *step = &routine->steps[i];
+        step->place.address = step->instruction->address;
+        step->target.address = step->instruction->target;
+        if (step->shown)
+            g_ptr_array_add(wanted, &step->place);
+        if (step->shown && step->target.address && step->target.address - routine->address >= size)
+            g_ptr_array_add(wanted, &step->target);
+    }
+}
+
+static bool read_module(GPtrArray *routines, bool whole, struct profile *profile, uint32_t module,
                         GError **error)
 {
-    g_autoptr(GArray) starts = g_array_new(false, false, sizeof(struct code_place));
+    g_autofree struct code_place *starts = g_new0(struct code_place, routines->len);
+    g_autoptr(GPtrArray) wanted = g_ptr_array_new();
     for (uint32_t i = 0; i < routines->len; i++)
-        ask_for(starts, ((struct routine *)routines->pdata[i])->address);
-    if (!look_up(profile, module, starts, error))
+        starts[i].address = ((struct routine *)routines->pdata[i])->address;
+    if (!profile_symbolize_places(profile, module, starts, routines->len, error))
         return false;
     for (uint32_t i = 0; i < routines->len; i++) {
         struct routine *routine = routines->pdata[i];
-        const struct code_place *start = &g_array_index(starts, struct code_place, i);
-        decode(routine, PROFILE_AT(profile, module, module),
-               start->function_address == routine->address ? start->function_size : 0);
+        uint64_t size =
+            starts[i].function_address == routine->address ? starts[i].function_size : 0;
+        decode(routine, PROFILE_AT(profile, module, module), size);
+        add_steps(routine, whole);
+        want_places(wanted, routine, size);
     }
-    return find_lines(routines, profile, module, error);
+    return look_up(profile, module, wanted, error);
 }
 
 GArray *routines_of(const struct annotation *annotation, struct profile *profile)
@@ -226,11 +234,11 @@ GArray *routines_of(const struct annotation *annotation, struct profile *profile
             if (ROUTINE_AT(routines, i)->module == module)
                 g_ptr_array_add(within, ROUTINE_AT(routines, i));
         g_autoptr(GError) error = NULL;
-        if (within->len == 0 || read_module(within, profile, module, &error))
+        if (within->len == 0 || read_module(within, annotation->picked, profile, module, &error))
             continue;
         for (uint32_t i = 0; i < within->len; i++) {
             struct routine *routine = within->pdata[i];
-            g_clear_pointer(&routine->instructions, g_array_unref);
+            routine->step_count = 0;
             g_clear_error(&routine->error);
             routine->error = g_error_copy(error);
         }

@@ -14,6 +14,15 @@ struct spot {
     struct cost cost;
 };
 
+/* An instruction, and what is known of it. Only those that are shown have places. */
+struct step {
+    const struct instruction *instruction;
+    struct cost cost;
+    bool shown;
+    struct code_place place;
+    struct code_place target; /* of a branch out of the routine */
+};
+
 struct routine {
     uint32_t module;
     uint64_t address;
@@ -22,9 +31,10 @@ struct routine {
     struct cost cost;
     GArray *spots; /* ascending */
 
-    GArray *instructions; /* NULL, with `error` set, if the code cannot be had */
+    GArray *instructions;
+    struct step *steps;
+    uint32_t step_count; /* 0, with `error` set, if the code cannot be had */
     GError *error;
-    struct code_place *places, *targets; /* for each instruction */
 };
 
 /* Returns the caller's array of struct routine, hottest first. The annotation's view must be of

@@ -102,7 +102,8 @@ static void append_reason(GString *row, const struct excerpt *excerpt, const str
         append_gutter(row, excerpt, 0);
     }
     g_string_append(row, "  ");
-    g_autofree char *fitted = why_describe(why, listing_room(listing, row), &listing->style);
+    int room = MAX(listing_room(listing, row), LEAST_REASON_WIDTH);
+    g_autofree char *fitted = why_describe(why, room, &listing->style);
     listing_append_rest(row, listing, fitted, INK_CYAN);
 }
 
@@ -130,7 +131,7 @@ static void print_range(struct excerpt *excerpt, int64_t from, int64_t to)
             annotation_line(excerpt->listing->annotation, excerpt->path, number);
         if (!text && !line)
             continue;
-        if (excerpt->printed && number > excerpt->printed + 1)
+        if (excerpt->printed && number > excerpt->printed + 1 && excerpt->file->last_line)
             listing_print_gap(excerpt->listing, excerpt->number_width + 1);
         print_line(excerpt, number, text, line);
         excerpt->printed = number;

@@ -167,6 +167,7 @@ static void judge_wall_time(struct comparison *comparison)
                 PROFILE_AT(profile, run, run)->wall_ns * (at->summary.wall_ns / sum_ns);
         exact[side] = comparison->series[side];
         exact[side].sample_ns = 0;
+        exact[side].assumed_percent = ASSUMED_WALL_NOISE_PERCENT;
     }
     comparison->wall = judge_change(exact, tallies, 1);
 }

@@ -57,7 +57,7 @@ static double sampling_variance(const struct series *series, double ns)
 
 static double assumed_variance(const struct series *series, double ns)
 {
-    double deviation = ASSUMED_NOISE_PERCENT / 100.0 / SINGLE_VERDICT_DEVIATIONS / M_SQRT2;
+    double deviation = series->assumed_percent / 100 / SINGLE_VERDICT_DEVIATIONS / M_SQRT2;
     return square(deviation * ns) / MIN(series->runs, MOST_RUNS_CREDITED);
 }
 
@@ -103,19 +103,26 @@ static double student_quantile(double z, double freedom)
     return sqrt(freedom * expm1(square(z * (8 * freedom + 3) / (8 * freedom + 1)) / freedom));
 }
 
-static double noise_of(const struct series series[SIDES], const struct variance variances[SIDES],
-                       uint32_t candidates)
+/* A few runs may agree by luck, and a lone one shows no spread at all. So the runs of the shorter
+ * series are taken to vary at least as much as those of the longer. */
+static void lend_spread(const struct series series[SIDES], struct variance variances[SIDES])
 {
-    double sum = variances[BEFORE].known + variances[AFTER].known;
-    double uncertainty = 0; /* of the sum, as in Welch's test */
+    enum side longer = series[BEFORE].runs > series[AFTER].runs ? BEFORE : AFTER;
+    enum side shorter = other_side(longer);
+    double lent = variances[longer].estimated * series[longer].runs / series[shorter].runs;
+    if (series[shorter].runs < series[longer].runs && lent > variances[shorter].estimated) {
+        variances[longer].estimated += lent;
+        variances[shorter].estimated = 0;
+    }
+}
+
+static double noise_of(const struct variance variances[SIDES], uint32_t candidates)
+{
+    double sum = 0, uncertainty = 0; /* of the sum, as in Welch's test */
     for (enum side side = BEFORE; side < SIDES; side++) {
-        if (!variances[side].freedom)
-            continue;
-        /* A lone run on the other side is taken to vary as one of these does. */
-        double lent = series[other_side(side)].runs == 1 ? series[side].runs : 0;
-        double estimated = variances[side].estimated * (1 + lent);
-        sum += estimated;
-        uncertainty += square(estimated) / variances[side].freedom;
+        sum += variances[side].known + variances[side].estimated;
+        if (variances[side].freedom)
+            uncertainty += square(variances[side].estimated) / variances[side].freedom;
     }
     double z = normal_quantile(FALSE_VERDICT_CHANCE / MAX(candidates, 1));
     return sqrt(sum) * (uncertainty > 0 ? student_quantile(z, square(sum) / uncertainty) : z);
@@ -131,7 +138,8 @@ struct change judge_change(const struct series series[SIDES], const struct tally
     struct variance variances[SIDES];
     for (enum side side = BEFORE; side < SIDES; side++)
         variances[side] = variance_of(series, &tallies[side], change.ns, side);
-    change.noise_ns = noise_of(series, variances, candidates);
+    lend_spread(series, variances);
+    change.noise_ns = noise_of(variances, candidates);
 
     if (fabs(change_ns(&change)) > change.noise_ns)
         change.verdict = change_ns(&change) > 0 ? VERDICT_SLOWER : VERDICT_FASTER;

@@ -13,8 +13,9 @@ enum side { BEFORE, AFTER, SIDES };
  * consecutive runs, whose means are nearer to independent. */
 enum { MAX_BATCHES = 8 };
 
-/* Two single runs of one program are taken to differ by up to this much, through the machine. */
-enum { ASSUMED_NOISE_PERCENT = 5 };
+/* Two single runs of one program are taken to differ by up to this much, through the machine. From
+ * start to end they differ by more, since they also wait for cores. */
+enum { ASSUMED_NOISE_PERCENT = 5, ASSUMED_WALL_NOISE_PERCENT = 20 };
 
 /* What the noise on one side depends on. Times are for one run. */
 struct series {
@@ -24,6 +25,7 @@ struct series {
     double sample_ns;   /* the time that a sample stands for; 0 if times are exact */
     double recorded_ns; /* all that was sampled, selected or not */
     double threads;
+    double assumed_percent;
 };
 
 /* The time of one thing on one side, summed over each batch's runs. Starts as zero. */

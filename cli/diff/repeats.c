@@ -69,7 +69,8 @@ static void weigh_samples(const struct profile *profile, struct series *series)
 struct series series_of(const struct profile *profile, uint32_t *batch_of_run)
 {
     g_autofree uint32_t *repeat_of_run = g_new0(uint32_t, PROFILE_COUNT(profile, run) + 1);
-    struct series series = {.runs = number_repeats(profile, repeat_of_run)};
+    struct series series = {.runs = number_repeats(profile, repeat_of_run),
+                            .assumed_percent = ASSUMED_NOISE_PERCENT};
     series.batches = MIN(series.runs, MAX_BATCHES);
     for (uint32_t repeat = 0; repeat < series.runs; repeat++)
         series.batch_runs[batch_of_repeat(&series, repeat)]++;
