@@ -4,6 +4,8 @@
 #include "cli/export/gzip.h"
 #include "cli/loading.h"
 #include "cli/messages.h"
+#include "report/remedies.h"
+#include "report/text.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -13,7 +15,7 @@
 struct format {
     format_writer *write;
     enum granularity granularity; /* unless --granularity is given */
-    bool has_timeline, compressed;
+    bool has_timeline, has_zone_timings, compressed;
     const char *file_names[5]; /* patterns in lower case, without a final .gz */
 };
 
@@ -23,11 +25,11 @@ static const struct format formats[] = {
     {export_folded, GRANULARITY_FUNCTION, .file_names = {"*.folded", "*.collapsed"}},
     {export_pprof, GRANULARITY_ADDRESS, .compressed = true,
      .file_names = {"*.pprof", "*.pb", "*.prof"}},
-    {export_firefox, GRANULARITY_ADDRESS, .has_timeline = true,
+    {export_firefox, GRANULARITY_ADDRESS, .has_timeline = true, .has_zone_timings = true,
      .file_names = {"*.firefox.json", "*.firefox"}},
     {export_speedscope, GRANULARITY_FUNCTION, .has_timeline = true,
      .file_names = {"*.speedscope.json", "*.speedscope"}},
-    {export_chrome, GRANULARITY_FUNCTION, .has_timeline = true,
+    {export_chrome, GRANULARITY_FUNCTION, .has_timeline = true, .has_zone_timings = true,
      .file_names = {"*.trace.json", "*.chrome.json", "*.perfetto.json", "*.trace", "*.chrome"}},
     {export_callgrind, GRANULARITY_LINE,
      .file_names = {"*.callgrind", "*callgrind.out", "callgrind.out.*"}},
@@ -75,6 +77,37 @@ static int ask_for_format(void)
                       output);
 }
 
+/* The tool that reads an export cannot tell what is missing from it. */
+static void note_limits(const struct format *format, const struct view *view)
+{
+    g_autoptr(GPtrArray) remedies = remedies_of(view);
+    for (guint i = 0; i < remedies->len; i++)
+        note("%s", (const char *)remedies->pdata[i]);
+    uint64_t timings = 0, kept = PROFILE_COUNT(view->profile, zone_event);
+    for (uint32_t i = 0; i < PROFILE_COUNT(view->profile, zone_total); i++)
+        timings += PROFILE_AT(view->profile, zone_total, i)->count;
+    if (format->has_zone_timings && kept < timings)
+        note("The timeline has only the %s of %s zone timings that were kept singly; 'sprof zones' "
+             "counts all.",
+             text_count(kept).text, text_count(timings).text);
+}
+
+static void move_source(struct profile *profile, struct sources *sources, const char **path)
+{
+    if (*path)
+        *path = profile_intern(profile, sources_file(sources, *path)->disk_path);
+}
+
+/* Applies --source-map. It comes last, so that options match paths as they do in a report. */
+static void move_sources(struct profile *profile, struct view *view)
+{
+    g_autoptr(Sources) sources = view_options_sources(view->options, profile);
+    for (uint32_t i = 0; i < VIEW_COUNT(view, frame); i++)
+        move_source(profile, sources, &VIEW_AT(view, frame, i)->file);
+    for (uint32_t i = 0; i < PROFILE_COUNT(profile, frame); i++)
+        move_source(profile, sources, &PROFILE_AT(profile, frame, i)->function_file);
+}
+
 static int write_view(const struct format *format, const struct view *view,
                       struct destination *destination)
 {
@@ -117,10 +150,9 @@ static int export_main(const struct invocation *invocation)
         return STATUS_FAILED;
     g_autoptr(view) selected = view_create(profile, options);
     view_trim(selected);
-    if (!selected->total.samples) {
-        g_autofree char *why = view_why_empty(selected);
-        note("%s", why);
-    }
+    note_limits(&format, selected);
+    if (options->source_maps->len)
+        move_sources(profile, selected);
     return write_view(&format, selected, destination);
 }
 
@@ -150,8 +182,8 @@ const struct command export_command = {
             {"output", 'o', OPTION_PATH, &output, "FILE", "Where to write it; by default, stdout"},
             {0},
         },
-    .view_groups = VIEW_OPTION_WHOSE | VIEW_OPTION_NAMES | VIEW_OPTION_STACKS | VIEW_OPTION_SELECT |
-                   VIEW_OPTION_GROUP | VIEW_OPTION_MERGE | VIEW_OPTION_TRIM,
+    .view_groups = VIEW_OPTION_WHOSE | VIEW_OPTION_NAMES | VIEW_OPTION_SOURCE | VIEW_OPTION_STACKS |
+                   VIEW_OPTION_SELECT | VIEW_OPTION_GROUP | VIEW_OPTION_MERGE | VIEW_OPTION_TRIM,
     .set_view_defaults = keep_everything,
     .examples =
         (const struct command_example[]){

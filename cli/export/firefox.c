@@ -116,9 +116,7 @@ static GArray *cut_into_samples(const struct timeline *timeline, const struct tr
 
 static uint64_t cpu_time_of(const struct view *view, const struct view_event *sample)
 {
-    uint32_t source = VIEW_AT(view, trace, sample->trace)->source;
-    bool running = PROFILE_AT(view->profile, trace, source)->state == STATE_RUNNING;
-    return running ? sample->amount.weight_ns : 0;
+    return view_source(view, sample->trace)->state == STATE_RUNNING ? sample->amount.weight_ns : 0;
 }
 
 static void put_samples(const struct writer *writer, const struct track *track)

@@ -97,11 +97,6 @@ static void put_processes(const struct writer *writer)
     json_close(json);
 }
 
-static const struct profile_trace *source_of(const struct writer *writer, uint32_t trace)
-{
-    return PROFILE_AT(writer->profile, trace, VIEW_AT(writer->view, trace, trace)->source);
-}
-
 static void put_identity(const struct writer *writer, uint32_t index, const char *name_key)
 {
     const struct profile_thread *thread = PROFILE_AT(writer->profile, thread, index);
@@ -119,7 +114,8 @@ static void put_threads(const struct writer *writer)
     uint32_t count = PROFILE_COUNT(writer->profile, thread);
     g_autofree struct amount *amounts = g_new0(struct amount, count);
     for (uint32_t i = 0; i < VIEW_COUNT(writer->view, trace); i++)
-        amount_add(&amounts[source_of(writer, i)->thread], VIEW_AT(writer->view, trace, i)->amount);
+        amount_add(&amounts[view_source(writer->view, i)->thread],
+                   VIEW_AT(writer->view, trace, i)->amount);
     json_open_array(json, "threads");
     for (uint32_t i = 0; i < count; i++) {
         if (!selects_thread(writer->view->options, writer->profile, i))
@@ -182,11 +178,11 @@ static void put_frames(const struct writer *writer)
 static void put_sum(const struct writer *writer, const struct part *parts, size_t count)
 {
     json_stream *json = writer->json;
-    const struct profile_trace *first = source_of(writer, parts[0].trace);
+    const struct profile_trace *first = view_source(writer->view, parts[0].trace);
     struct amount amount = {0};
     bool same_state = true, same_end = true, same_zone = true;
     for (size_t i = 0; i < count; i++) {
-        const struct profile_trace *trace = source_of(writer, parts[i].trace);
+        const struct profile_trace *trace = view_source(writer->view, parts[i].trace);
         amount_add(&amount, VIEW_AT(writer->view, trace, parts[i].trace)->amount);
         same_state &= trace->state == first->state;
         same_end &= trace->end == first->end;
@@ -210,8 +206,8 @@ static void put_sum(const struct writer *writer, const struct part *parts, size_
 static int compare_circumstances(const struct writer *writer, const struct part *a,
                                  const struct part *b)
 {
-    const struct profile_trace *one = source_of(writer, a->trace);
-    const struct profile_trace *other = source_of(writer, b->trace);
+    const struct profile_trace *one = view_source(writer->view, a->trace);
+    const struct profile_trace *other = view_source(writer->view, b->trace);
     if (one->zone != other->zone)
         return one->zone < other->zone ? -1 : 1;
     return (one->state - other->state) ?: one->end - other->end;
@@ -261,8 +257,8 @@ static void put_stacks(struct writer *writer)
     uint32_t count = VIEW_COUNT(writer->view, trace);
     g_autofree struct part *parts = g_new(struct part, count + 1);
     for (uint32_t i = 0; i < count; i++)
-        parts[i] =
-            (struct part){source_of(writer, i)->thread, VIEW_AT(writer->view, trace, i)->node, i};
+        parts[i] = (struct part){view_source(writer->view, i)->thread,
+                                 VIEW_AT(writer->view, trace, i)->node, i};
     qsort_r(parts, count, sizeof *parts, compare_parts, writer);
     json_open_array(writer->json, "stacks");
     for (uint32_t first = 0, next = 0; first < count; first = next) {

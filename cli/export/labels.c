@@ -51,7 +51,7 @@ char *label_total(const struct view *view)
 {
     bool wall = profile_summarize(view->profile).clock == SAMPLING_WALL;
     return g_strdup_printf("%s sample%s, %s of %s", text_count(view->total.samples).text,
-                           view->total.samples == 1 ? "" : "s",
+                           text_plural(view->total.samples),
                            text_duration(view->total.weight_ns).text,
                            wall ? "threads' wall time" : "CPU");
 }

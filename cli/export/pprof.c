@@ -160,7 +160,7 @@ static void put_samples(struct writer *writer)
     struct labels labels;
     for (uint32_t i = 0; i < VIEW_COUNT(writer->view, trace); i++) {
         const struct view_trace *trace = VIEW_AT(writer->view, trace, i);
-        const struct profile_trace *source = PROFILE_AT(writer->profile, trace, trace->source);
+        const struct profile_trace *source = view_source(writer->view, i);
         if (!labelled || labelled->thread != source->thread || labelled->zone != source->zone ||
             labelled->state != source->state)
             find_labels(writer, labelled = source, &labels);
@@ -245,7 +245,7 @@ static uint32_t main_program(const struct view *view)
     uint32_t busiest = NO_INDEX;
     for (uint32_t i = 0; i < VIEW_COUNT(view, trace); i++) {
         const struct view_trace *trace = VIEW_AT(view, trace, i);
-        uint32_t thread = PROFILE_AT(profile, trace, trace->source)->thread;
+        uint32_t thread = view_source(view, i)->thread;
         uint32_t process = PROFILE_AT(profile, thread, thread)->process;
         uint32_t program = PROFILE_AT(profile, process, process)->executable;
         if (program == NO_INDEX)

@@ -63,7 +63,7 @@ static uint64_t *sum_blocked_time(const struct view *view)
     uint64_t *blocked_ns = g_new0(uint64_t, count + 1);
     for (uint32_t i = 0; i < VIEW_COUNT(view, trace); i++) {
         const struct view_trace *trace = VIEW_AT(view, trace, i);
-        if (PROFILE_AT(view->profile, trace, trace->source)->state != STATE_RUNNING)
+        if (view_source(view, i)->state != STATE_RUNNING)
             blocked_ns[trace->node] += trace->amount.weight_ns;
     }
     for (uint32_t node = count; node-- > 0;)
@@ -133,7 +133,7 @@ static enum paint paint_of(const struct box *box)
 static void put_tooltip(const struct writer *writer, const struct box *box)
 {
     put(writer, "<title>%s (%s sample%s, %.2f%%, %s", box->label,
-        text_count(box->total.samples).text, box->total.samples == 1 ? "" : "s",
+        text_count(box->total.samples).text, text_plural(box->total.samples),
         view_percent(writer->view, box->total), text_duration(box->total.weight_ns).text);
     if (box->blocked_ns)
         put(writer, ", of which %s blocked", text_duration(box->blocked_ns).text);

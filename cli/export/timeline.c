@@ -28,8 +28,7 @@ static struct track *track_of_thread(struct track **tracks, uint32_t thread)
 
 static struct track *track_of_trace(const struct view *view, struct track **tracks, uint32_t trace)
 {
-    uint32_t source = VIEW_AT(view, trace, trace)->source;
-    return track_of_thread(tracks, PROFILE_AT(view->profile, trace, source)->thread);
+    return track_of_thread(tracks, view_source(view, trace)->thread);
 }
 
 /* Untimed events are numbered after the profile's own. */

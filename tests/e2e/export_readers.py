@@ -29,7 +29,8 @@ def folded(text):
 
 
 def go_pprof(path, *options):
-    result = run("go", "tool", "pprof", *options, path, env={"PPROF_TMPDIR": pathlib.Path.cwd()})
+    result = run("go", "tool", "pprof", *options, path,
+                 env={"PPROF_TMPDIR": pathlib.Path.cwd(), "TZ": "UTC"})
     assert result.stderr == ""
     return result.stdout
 

@@ -4,7 +4,9 @@ import json
 import os
 import pathlib
 import pty
+import signal
 import subprocess
+import time
 
 import pytest
 
@@ -78,6 +80,29 @@ def test_a_failed_write_leaves_the_earlier_file_and_nothing_else(format_name):
 def test_a_failed_write_to_stdout_is_a_failure(format_name):
     result = run("sh", "-c", '"$@" > /dev/full', "sh", SPROF, "export", "-f", format_name, status=1)
     assert "No space left" in result.stderr
+
+
+def test_an_interrupted_export_leaves_nothing():
+    os.mkdir("out")
+    # Seconds of work: the signal comes long before its end.
+    command = [SPROF, "export", "-o", "out/a.trace.json.gz", *["sprof.data"] * 2000]
+    with subprocess.Popen(command, env=environment()) as process:
+        while not os.listdir("out") and process.poll() is None:
+            time.sleep(0.005)
+        process.terminate()
+    assert process.returncode == -signal.SIGTERM and os.listdir("out") == []
+
+
+def test_a_profile_that_is_cut_short_is_exported_with_a_note():
+    os.truncate("sprof.data", os.path.getsize("sprof.data") - 100)
+    result = sprof("export", "-f", "json")
+    assert "cut short" in result.stderr and json.loads(result.stdout)["cut_short"]
+
+
+def test_source_map_moves_the_paths_that_readers_open():
+    text = exported("a.callgrind", "--source-map", "/home/user/app=/src").decode()
+    assert text == exported("b.callgrind").decode().replace("/home/user/app/file", "/src/file")
+    assert "/src/file_1.c" in text
 
 
 def test_a_profile_is_never_replaced():

@@ -265,6 +265,18 @@ def test_samples_without_a_time_still_count():
     assert sum(weights.values()) == (profile.samples if kind == "samples" else profile.weight_ns)
 
 
+def test_rotated_files_are_pprof_profiles_that_follow_each_other():
+    sprof("run", "-q", "-F", 1000, "--rotate", "100ms", "-o", "service.data",
+          build(KITCHEN, *LINK_SAMPLER))
+    files = sorted(pathlib.Path().glob("service.data.[0-9]*[0-9]"))
+    assert len(files) > 1
+    exports = [export(f"{file}.pprof", file) for file in files]
+    starts = [re.search(r"^Time: (.*) \+0000", read.go_pprof(path, "-raw"), re.M)[1]
+              for path in exports]
+    assert starts == sorted(set(starts))
+    assert added(map(read.pprof, exports)) == by_stack(Profile(*files), "samples")
+
+
 def test_svg_boxes_are_as_wide_as_their_time(selection):
     profile = Profile(*selection)
     times = collections.Counter()
