@@ -126,14 +126,13 @@ static void put_samples(const struct writer *writer, const struct track *track)
     const struct view_event *samples = (const struct view_event *)cut->data;
     firefox_open_table(json, "samples", cut->len);
     FIREFOX_COLUMN(json, "stack", i, cut->len)
-    json_put_integer(json, NULL, node_of_event(writer->view, &samples[i]));
+        json_put_integer(json, NULL, node_of_event(writer->view, &samples[i]));
     FIREFOX_COLUMN(json, "time", i, cut->len)
-    put_time(json, NULL, samples[i].time_ns);
+        put_time(json, NULL, samples[i].time_ns);
     FIREFOX_COLUMN(json, "threadCPUDelta", i, cut->len)
-    json_put_integer(json, NULL, cpu_time_of(writer->view, &samples[i]));
+        json_put_integer(json, NULL, cpu_time_of(writer->view, &samples[i]));
     json_put_text(json, "weightType", writer->counts_samples ? "samples" : "tracing-ms");
-    FIREFOX_COLUMN(json, "weight", i, cut->len)
-    {
+    FIREFOX_COLUMN(json, "weight", i, cut->len) {
         if (writer->counts_samples)
             json_put_integer(json, NULL, samples[i].amount.samples);
         else
@@ -147,25 +146,22 @@ static void put_markers(const struct writer *writer, const struct track *track)
     json_stream *json = writer->json;
     uint32_t count = track->zones->len;
     firefox_open_table(json, "markers", count);
-    FIREFOX_COLUMN(json, "name", i, count)
-    {
+    FIREFOX_COLUMN(json, "name", i, count) {
         uint32_t zone = track_zone(writer->timeline, track, i)->zone;
         const char *name = PROFILE_AT(writer->view->profile, zone, zone)->name;
         json_put_integer(json, NULL, number_text(writer->strings, name ?: ""));
     }
     FIREFOX_COLUMN(json, "startTime", i, count)
-    put_time(json, NULL, track_zone(writer->timeline, track, i)->start_ns);
-    FIREFOX_COLUMN(json, "endTime", i, count)
-    {
+        put_time(json, NULL, track_zone(writer->timeline, track, i)->start_ns);
+    FIREFOX_COLUMN(json, "endTime", i, count) {
         const struct profile_zone_event *zone = track_zone(writer->timeline, track, i);
         put_time(json, NULL, zone->start_ns + zone->duration_ns);
     }
     FIREFOX_COLUMN(json, "phase", i, count)
-    json_put_integer(json, NULL, INTERVAL_MARKER);
+        json_put_integer(json, NULL, INTERVAL_MARKER);
     FIREFOX_COLUMN(json, "category", i, count)
-    json_put_integer(json, NULL, CATEGORY_ZONE);
-    FIREFOX_COLUMN(json, "data", i, count)
-    {
+        json_put_integer(json, NULL, CATEGORY_ZONE);
+    FIREFOX_COLUMN(json, "data", i, count) {
         json_open_object(json, NULL);
         json_put_text(json, "type", MARKER_TYPE);
         json_put_text(json, "name",
@@ -175,24 +171,33 @@ static void put_markers(const struct writer *writer, const struct track *track)
     json_close(json);
 }
 
-static void put_thread(const struct writer *writer, const struct track *track)
+static void put_identity(const struct writer *writer, const struct track *track)
 {
-    json_stream *json = writer->json;
     const struct profile *profile = writer->view->profile;
     const struct profile_thread *thread = PROFILE_AT(profile, thread, track->thread);
     g_autofree char *process = label_process(profile, thread->process);
+    json_put_label(writer->json, "name", thread->name);
+    json_put_text(writer->json, "processName", process);
+    json_put_bool(writer->json, "isMainThread",
+                  thread->tid == PROFILE_AT(profile, process, thread->process)->pid);
+    put_time(writer->json, "registerTime", thread->start_ns);
+}
+
+static void put_thread(const struct writer *writer, const struct track *track)
+{
+    json_stream *json = writer->json;
     g_autofree char *pid = g_strdup_printf("%u", track->pid);
     json_open_object(json, NULL);
-    json_put_label(json, "name", thread->name);
-    json_put_text(json, "processName", process);
+    if (track->thread != NO_INDEX)
+        put_identity(writer, track);
+    else
+        json_put_literal(json, NULL,
+                         "\"name\":\"no samples\",\"isMainThread\":true,\"registerTime\":0");
     json_put_text(json, "processType", "default");
     json_put_text(json, "pid", pid);
     json_put_integer(json, "tid", track->tid);
-    json_put_bool(json, "isMainThread",
-                  thread->tid == PROFILE_AT(profile, process, thread->process)->pid);
     json_put_integer(json, "processStartupTime", 0);
     json_put_literal(json, "processShutdownTime", "null");
-    put_time(json, "registerTime", thread->start_ns);
     json_put_literal(json, "unregisterTime", "null");
     json_put_literal(json, "pausedRanges", "[]");
     json_put_bool(json, "showMarkersInTimeline", track->zones->len > 0);
@@ -213,6 +218,10 @@ void export_firefox(const struct view *view, FILE *out)
     json_open_array(&json, "threads");
     for (guint i = 0; i < timeline->tracks->len; i++)
         put_thread(&writer, timeline->tracks->pdata[i]);
+    if (!timeline->tracks->len) { /* the profiler cannot open a file with no thread at all */
+        g_autoptr(GArray) none = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+        put_thread(&writer, &(struct track){.thread = NO_INDEX, .events = none, .zones = none});
+    }
     json_close(&json);
     firefox_put_tables(&json, view, strings);
 }

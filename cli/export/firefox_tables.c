@@ -28,7 +28,7 @@ void firefox_open_table(json_stream *json, const char *key, uint32_t rows)
 void firefox_put_same(json_stream *json, const char *key, const char *literal, uint32_t rows)
 {
     FIREFOX_COLUMN(json, key, row, rows)
-    json_put_literal(json, NULL, literal);
+        json_put_literal(json, NULL, literal);
 }
 
 void firefox_put_categories(json_stream *json)
@@ -41,8 +41,7 @@ void firefox_put_categories(json_stream *json)
         [CATEGORY_LIBRARY] = {"Library", "lightblue"},
         [CATEGORY_ZONE] = {"Zone", "green"},
     };
-    FIREFOX_COLUMN(json, "categories", i, CATEGORIES)
-    {
+    FIREFOX_COLUMN(json, "categories", i, CATEGORIES) {
         json_open_object(json, NULL);
         json_put_text(json, "name", categories[i].name);
         json_put_text(json, "color", categories[i].colour);
@@ -128,9 +127,9 @@ static void put_stacks(const struct writer *writer)
     const struct view_node *nodes = (const struct view_node *)writer->view->node_table->data;
     firefox_open_table(json, "stackTable", count);
     FIREFOX_COLUMN(json, "frame", i, count)
-    json_put_integer(json, NULL, nodes[i].frame);
+        json_put_integer(json, NULL, nodes[i].frame);
     FIREFOX_COLUMN(json, "prefixOffset", i, count)
-    json_put_integer(json, NULL, nodes[i].parent == NO_INDEX ? 0 : i - nodes[i].parent);
+        json_put_integer(json, NULL, nodes[i].parent == NO_INDEX ? 0 : i - nodes[i].parent);
     json_close(json);
 }
 
@@ -141,21 +140,21 @@ static void put_frames(const struct writer *writer)
     const struct view_frame *frames = (const struct view_frame *)writer->view->frame_table->data;
     firefox_open_table(json, "frameTable", count);
     FIREFOX_COLUMN(json, "func", i, count)
-    json_put_integer(json, NULL, function_of(writer, &frames[i]));
+        json_put_integer(json, NULL, function_of(writer, &frames[i]));
     FIREFOX_COLUMN(json, "lib", i, count)
-    json_put_integer(json, NULL, library_of(writer, &frames[i]));
+        json_put_integer(json, NULL, library_of(writer, &frames[i]));
     FIREFOX_COLUMN(json, "address", i, count)
-    json_put_integer(json, NULL, address_of(writer, &frames[i]));
+        json_put_integer(json, NULL, address_of(writer, &frames[i]));
     FIREFOX_COLUMN(json, "nativeSymbol", i, count)
-    json_put_known(json, NULL, native_symbol_of(writer, &frames[i]), -1);
+        json_put_known(json, NULL, native_symbol_of(writer, &frames[i]), -1);
     FIREFOX_COLUMN(json, "inlineDepth", i, count)
-    json_put_integer(json, NULL, inline_depth_of(writer->view, &frames[i]));
+        json_put_integer(json, NULL, inline_depth_of(writer->view, &frames[i]));
     FIREFOX_COLUMN(json, "line", i, count)
-    json_put_known(json, NULL, frames[i].line, 0);
+        json_put_known(json, NULL, frames[i].line, 0);
     FIREFOX_COLUMN(json, "column", i, count)
-    json_put_known(json, NULL, frames[i].column, 0);
+        json_put_known(json, NULL, frames[i].column, 0);
     FIREFOX_COLUMN(json, "category", i, count)
-    json_put_integer(json, NULL, category_of(&frames[i]));
+        json_put_integer(json, NULL, category_of(&frames[i]));
     firefox_put_same(json, "subcategory", "0", count);
     firefox_put_same(json, "innerWindowID", "0", count);
     firefox_put_same(json, "originalLocation", "null", count);
@@ -169,13 +168,13 @@ static void put_functions(const struct writer *writer)
     const struct view_frame **frames = (const struct view_frame **)writer->function_frames->data;
     firefox_open_table(json, "funcTable", count);
     FIREFOX_COLUMN(json, "name", i, count)
-    put_string_index(writer, frames[i]->name);
+        put_string_index(writer, frames[i]->name);
     FIREFOX_COLUMN(json, "resource", i, count)
-    json_put_integer(json, NULL, library_of(writer, frames[i]));
+        json_put_integer(json, NULL, library_of(writer, frames[i]));
     FIREFOX_COLUMN(json, "source", i, count)
-    json_put_known(json, NULL, source_of(writer, frames[i]), -1);
+        json_put_known(json, NULL, source_of(writer, frames[i]), -1);
     FIREFOX_COLUMN(json, "lineNumber", i, count)
-    json_put_known(json, NULL, first_line_of(writer->view, frames[i]), 0);
+        json_put_known(json, NULL, first_line_of(writer->view, frames[i]), 0);
     firefox_put_same(json, "columnNumber", "null", count);
     firefox_put_same(json, "isJS", "false", count);
     firefox_put_same(json, "relevantForJS", "false", count);
@@ -188,15 +187,14 @@ static void put_native_symbols(const struct writer *writer)
     json_stream *json = writer->json;
     uint32_t count = numbering_count(writer->symbols);
     firefox_open_table(json, "nativeSymbols", count);
-    FIREFOX_COLUMN(json, "libIndex", i, count)
-    {
+    FIREFOX_COLUMN(json, "libIndex", i, count) {
         uint32_t module = pair_first(numbered_integer(writer->symbols, i));
         json_put_integer(json, NULL, number_integer(writer->libraries, module));
     }
     FIREFOX_COLUMN(json, "address", i, count)
-    json_put_integer(json, NULL, pair_second(numbered_integer(writer->symbols, i)));
+        json_put_integer(json, NULL, pair_second(numbered_integer(writer->symbols, i)));
     FIREFOX_COLUMN(json, "name", i, count)
-    put_string_index(writer, g_array_index(writer->symbol_names, const char *, i));
+        put_string_index(writer, g_array_index(writer->symbol_names, const char *, i));
     firefox_put_same(json, "functionSize", "null", count);
     json_close(json);
 }
@@ -207,7 +205,7 @@ static void put_sources(const struct writer *writer)
     uint32_t count = numbering_count(writer->sources);
     firefox_open_table(json, "sources", count);
     FIREFOX_COLUMN(json, "filename", i, count)
-    put_string_index(writer, numbered_text(writer->sources, i));
+        put_string_index(writer, numbered_text(writer->sources, i));
     firefox_put_same(json, "id", "null", count);
     firefox_put_same(json, "startLine", "1", count);
     firefox_put_same(json, "startColumn", "1", count);
@@ -228,13 +226,12 @@ static void put_resources(const struct writer *writer)
     json_stream *json = writer->json;
     uint32_t count = numbering_count(writer->libraries);
     firefox_open_table(json, "resourceTable", count);
-    FIREFOX_COLUMN(json, "name", i, count)
-    {
+    FIREFOX_COLUMN(json, "name", i, count) {
         g_autofree char *name = g_path_get_basename(module_of_library(writer, i)->path);
         put_string_index(writer, name);
     }
     FIREFOX_COLUMN(json, "type", i, count)
-    json_put_integer(json, NULL, LIBRARY_RESOURCE);
+        json_put_integer(json, NULL, LIBRARY_RESOURCE);
     firefox_put_same(json, "host", "null", count);
     json_close(json);
 }
@@ -256,8 +253,7 @@ static void put_breakpad_id(json_stream *json, const char *build_id)
 static void put_libraries(const struct writer *writer)
 {
     json_stream *json = writer->json;
-    FIREFOX_COLUMN(json, "libs", i, numbering_count(writer->libraries))
-    {
+    FIREFOX_COLUMN(json, "libs", i, numbering_count(writer->libraries)) {
         const struct profile_module *module = module_of_library(writer, i);
         g_autofree char *name = g_path_get_basename(module->path);
         json_open_object(json, NULL);
@@ -291,7 +287,7 @@ void firefox_put_tables(json_stream *json, const struct view *view, struct numbe
     put_sources(&writer);
     put_resources(&writer);
     FIREFOX_COLUMN(json, "stringArray", i, numbering_count(strings))
-    json_put_label(json, NULL, numbered_text(strings, i));
+        json_put_label(json, NULL, numbered_text(strings, i));
     json_close(json);
     put_libraries(&writer);
 }

@@ -123,7 +123,7 @@ def test_selecting_nothing_gives_valid_empty_files_and_says_why():
     assert json.loads(pathlib.Path("json").read_text())["samples"] == 0
     assert pathlib.Path("folded").read_text() == ""
     assert "Samples:" in read.go_pprof("pprof", "-raw")
-    assert read.Firefox("firefox").threads == []
+    assert [thread["samples"]["length"] for thread in read.Firefox("firefox").threads] == [0]
     assert read.speedscope("speedscope") == [{}]
     assert read.chrome("chrome") == {}
     assert "PROGRAM TOTALS" in run("callgrind_annotate", "callgrind").stdout
