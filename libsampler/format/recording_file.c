@@ -208,8 +208,16 @@ bool recording_leave(struct recording_file *file)
 
 bool recording_is_live(int fd)
 {
-    if (flock(fd, LOCK_EX | LOCK_NB) != 0)
-        return errno == EWOULDBLOCK;
-    flock(fd, LOCK_UN);
-    return false;
+    /* Another reader that asks at the same moment holds the lock too, but briefly, and alone. So
+     * only a lock that is found shared several times over is a recorder's. */
+    for (int times_shared = 0, attempts = 0; times_shared < 3 && attempts < 100; attempts++) {
+        if (flock(fd, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK) {
+            flock(fd, LOCK_UN);
+            return false;
+        }
+        times_shared += flock(fd, LOCK_SH | LOCK_NB) == 0;
+        flock(fd, LOCK_UN);
+        usleep(200);
+    }
+    return true;
 }

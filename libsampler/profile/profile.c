@@ -125,6 +125,7 @@ __attribute__((always_inline)) static inline uint32_t claim(struct interner *int
             interner->firsts[group] = new_row + 1;
             return new_row;
         }
+        row_index_expect(&interner->index, kind.hash(key));
         if (kind.equal(table->data + (first - 1) * kind.size, key))
             return first - 1;
     }

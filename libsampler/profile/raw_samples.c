@@ -72,6 +72,16 @@ static void add_wait(struct raw_reader *reader, struct raw_thread *thread,
     add_sample(reader, thread, record);
 }
 
+static void expect_sample(const struct raw_reader *reader, const struct sample_record *record)
+{
+    recording_ref stack = record ? record->stack : 0;
+    const void *node = cursor_peek(&reader->file, raw_offset(stack), sizeof(struct node_record));
+    if (node) {
+        __builtin_prefetch(node);
+        __builtin_prefetch(&reader->targets[stack]);
+    }
+}
+
 static void add_block(struct raw_reader *reader, const struct raw_block *block)
 {
     /* The next generation's blocks hold only the ends of waits that began in this one. */
@@ -81,10 +91,8 @@ static void add_block(struct raw_reader *reader, const struct raw_block *block)
     struct sample_record record;
     struct cursor records = raw_records(reader, block, sizeof(struct block), sizeof record);
     for (size_t at = 0; cursor_copy(&records, at, &record, sizeof record); at += sizeof record) {
-        const struct sample_record *ahead =
-            cursor_peek(&records, at + LOOK_AHEAD * sizeof record, sizeof record);
-        if (ahead)
-            __builtin_prefetch(reader->targets + ahead->stack);
+        expect_sample(reader,
+                      cursor_peek(&records, at + LOOK_AHEAD * sizeof record, sizeof record));
         bool running = record.state == STATE_RUNNING;
         bool later = record.time_ns > reader->end_ns;
         if (running ? only_waits || (later && is_snapshot)

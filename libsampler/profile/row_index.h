@@ -1,5 +1,5 @@
 /* Finds a table's rows by their contents. It holds row numbers and hashes only, in a third of the
- * memory of a GHashTable with boxed keys, which matters at millions of stacks. Private to profile/.
+ * memory of a GHashTable with boxed keys, which matters at millions of stacks.
  */
 #pragma once
 
@@ -27,6 +27,13 @@ static inline uint32_t row_hash(uint64_t first, uint64_t second)
 
 void row_index_grow(struct row_index *index);
 void row_index_clear(struct row_index *index);
+
+/* Starts fetching the slot that row_index_claim will look at first. */
+static inline void row_index_expect(const struct row_index *index, uint32_t hash)
+{
+    if (index->capacity)
+        __builtin_prefetch(&index->slots[hash & (index->capacity - 1)]);
+}
 
 /* The number of the indexed row that equals `key`. If there is none, `new_row` is indexed as that
  * row and returned. */

@@ -1,6 +1,6 @@
 /* Blows a real profile up into a raw recording of any size, with the same code and the same depths.
  *
- *     scale_recording IN OUT SAMPLES PROCESSES THREADS SAMPLES_PER_NEW_STACK SEED
+ *     scale_recording IN OUT SAMPLES PROCESSES THREADS SEED
  *
  * Most samples repeat an earlier stack. A new one branches off an earlier stack's caller, with the
  * last few calls of some other real stack, so the distinct stacks keep growing with the samples. */
@@ -8,7 +8,7 @@
 
 #include <math.h>
 
-enum { NEW_CALLS = 3 };
+enum { NEW_CALLS = 3, SAMPLES_PER_NEW_STACK = 10, SAMPLES_PER_REPEAT = 4 };
 
 struct scaling {
     const struct profile *real;
@@ -46,15 +46,20 @@ static void copy_modules(struct scaling *scaling)
     }
 }
 
+static struct node_record *add_node(struct scaling *scaling, const struct node_record *parent,
+                                    const struct module_block *module, uint64_t address)
+{
+    if (!scaling->nodes || scaling->nodes->block.count == BLOCK_MAX_SIZE / RECORDING_REF_UNIT - 1)
+        scaling->nodes = built_block(scaling->recording, BLOCK_NODES, BLOCK_MAX_SIZE, NULL);
+    return built_node(scaling->recording, scaling->nodes, parent, module, address);
+}
+
 static struct node_record *add_call(struct scaling *scaling, const struct node_record *parent,
                                     uint32_t real_node)
 {
     const struct profile_location *location =
         PROFILE_AT(scaling->real, location, PROFILE_AT(scaling->real, node, real_node)->location);
-    if (!scaling->nodes || scaling->nodes->block.count == BLOCK_MAX_SIZE / RECORDING_REF_UNIT - 1)
-        scaling->nodes = built_block(scaling->recording, BLOCK_NODES, BLOCK_MAX_SIZE, NULL);
-    return built_node(scaling->recording, scaling->nodes, parent,
-                      scaling->modules[location->module], location->address);
+    return add_node(scaling, parent, scaling->modules[location->module], location->address);
 }
 
 static void copy_stacks(struct scaling *scaling)
@@ -94,6 +99,25 @@ static struct node_record *earlier_stack(struct scaling *scaling)
     return scaling->stacks->pdata[(size_t)pow(scaling->stacks->len, uniform) - 1];
 }
 
+static struct node_record *record_again(struct scaling *scaling, struct node_record *node,
+                                        int calls)
+{
+    if (!calls || !node->parent)
+        return node;
+    struct recording_header *recording = scaling->recording;
+    return add_node(scaling,
+                    record_again(scaling, recording_at(recording, node->parent), calls - 1),
+                    recording_at(recording, node->module), node->address);
+}
+
+static struct node_record *next_stack(struct scaling *scaling)
+{
+    if (!below(scaling, SAMPLES_PER_NEW_STACK))
+        return new_stack(scaling);
+    return record_again(scaling, earlier_stack(scaling),
+                        below(scaling, SAMPLES_PER_REPEAT) ? 0 : NEW_CALLS);
+}
+
 static void add_sample(struct scaling *scaling, struct writer *writer, struct node_record *stack)
 {
     const struct block *block = writer->samples ? &writer->samples->block : NULL;
@@ -123,15 +147,15 @@ static struct writer *add_threads(struct scaling *scaling, uint32_t processes, u
 
 int main(int count, char **words)
 {
-    g_autoptr(Profile) real = count == 8 ? profile_load(words[1], NULL, NULL) : NULL;
+    g_autoptr(Profile) real = count == 7 ? profile_load(words[1], NULL, NULL) : NULL;
     if (!real || !PROFILE_COUNT(real, trace))
         return 2;
     size_t samples = strtoul(words[3], NULL, 10), processes = strtoul(words[4], NULL, 10);
-    size_t threads = strtoul(words[5], NULL, 10), per_new_stack = strtoul(words[6], NULL, 10);
-    size_t capacity = (64 << 20) + samples * 2 * sizeof(struct sample_record) +
-                      samples / per_new_stack * (NEW_CALLS + 1) * sizeof(struct node_record);
+    size_t threads = strtoul(words[5], NULL, 10);
+    size_t capacity =
+        (64 << 20) + samples * 2 * (sizeof(struct sample_record) + sizeof(struct node_record));
     g_autofree struct recording_header *recording = built_recording(SAMPLING_CPU, capacity);
-    recording->id = strtoul(words[7], NULL, 10);
+    recording->id = strtoul(words[6], NULL, 10);
     g_autoptr(GRand) random = g_rand_new_with_seed(recording->id);
     g_autoptr(GPtrArray) stacks = g_ptr_array_new();
     g_autofree struct module_block **modules =
@@ -141,8 +165,7 @@ int main(int count, char **words)
     copy_stacks(&scaling);
     g_autofree struct writer *writers = add_threads(&scaling, processes, threads);
     for (size_t i = 0; i < samples; i++)
-        add_sample(&scaling, &writers[i % (processes * threads)],
-                   i % per_new_stack ? earlier_stack(&scaling) : new_stack(&scaling));
+        add_sample(&scaling, &writers[i % (processes * threads)], next_stack(&scaling));
     return !g_file_set_contents_full(words[2], (char *)recording, recording->used,
                                      G_FILE_SET_CONTENTS_NONE, 0600, NULL);
 }
