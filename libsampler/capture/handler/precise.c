@@ -27,7 +27,9 @@ static void begin_period(struct thread *thread, uint64_t start_ns)
 
 static struct moment read_moment(struct thread *thread)
 {
-    struct moment moment = {monotonic_ns(), cpu_clock_ns(CLOCK_THREAD_CPUTIME_ID), 0, false};
+    /* In this order, because reading the CPU clock is a likely moment to be preempted. */
+    struct moment moment = {.cpu_ns = cpu_clock_ns(CLOCK_THREAD_CPUTIME_ID)};
+    moment.now_ns = monotonic_ns();
     moment.clock_ns =
         thread->plan.wall ? active_clock_ns(activity_of(thread), moment.now_ns) : moment.cpu_ns;
     moment.active = recording_is_active(activity_of(thread), moment.now_ns);
@@ -250,6 +252,14 @@ static void probe_or_park(struct thread *thread, struct moment moment, bool may_
     schedule->parked = true;
 }
 
+/* The program gets at least as long as a sample took, however deep its stack. */
+static uint64_t cost_of_sample_ns(struct moment begun)
+{
+    uint64_t elapsed_ns = monotonic_ns() - begun.now_ns;
+    bool perhaps_preempted = elapsed_ns > PROBE_COST_NS;
+    return perhaps_preempted ? cpu_clock_ns(CLOCK_THREAD_CPUTIME_ID) - begun.cpu_ns : elapsed_ns;
+}
+
 static bool tick_is_needed(struct schedule *schedule)
 {
     /* A wrapper that stays away for several ticks has been left by a longjmp. */
@@ -290,6 +300,6 @@ void precise_on_signal(struct thread *thread, ucontext_t *context, bool from_tic
     } else {
         schedule->blocked_since_ns = 0;
         schedule->probes += schedule->probes < MOST_PROBES;
-        arm_for_deadline(thread, moment, monotonic_ns() - moment.now_ns);
+        arm_for_deadline(thread, moment, cost_of_sample_ns(moment));
     }
 }
