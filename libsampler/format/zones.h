@@ -13,7 +13,7 @@ enum {
 
     /* Single timings kept in a generation. The second half goes to long ones only, so that one
      * busy inner zone cannot empty the rest of the timeline. */
-    ZONE_EVENT_BUDGET = 500000,
+    ZONE_EVENT_BUDGET = 250000,
     ZONE_LONG_EVENT_NS = 1000000,
 
     /* Each doubling of the duration has 64 buckets, whose middles are within 0.8% of their ends. */
@@ -33,6 +33,9 @@ struct zone_path_block {
 struct zone_sums {
     uint64_t sum_ns, self_ns, min_ns, max_ns;
     uint64_t squares_low, squares_high; /* the sum of the squared durations, in 128 bits */
+    /* The latest duration, which joins the histogram only with the next one. A store whose address
+     * has to wait for the clock would hold up the program's loads on many processors. */
+    uint64_t latest_ns;
 };
 
 /* Every timing of one path. The writer fills the other sums and then raises `timings`, so

@@ -118,7 +118,7 @@ static void append_buckets(const struct raw_reader *reader, const struct stretch
         bool ascends =
             !buckets->len ||
             bucket.value_ns > g_array_index(buckets, struct zone_bucket, buckets->len - 1).value_ns;
-        if (bucket.count && ascends && MAX(bucket.value_ns, bucket.count) <= PROFILE_MAX_TOTAL)
+        if (bucket.count && ascends && MAX(bucket.value_ns, bucket.count) < PROFILE_MAX_TOTAL)
             g_array_append_val(buckets, bucket);
     }
 }
@@ -151,14 +151,27 @@ static double squared_deviations(const struct zone_sums *sums, uint64_t count)
     return (double)(squares - squared_sum / count) - (double)(squared_sum % count) / count;
 }
 
-static bool is_plausible(const struct zone_sums *sums, uint64_t count)
+static void add_latest(GArray *buckets, uint64_t latest_ns)
 {
-    return count <= PROFILE_MAX_TOTAL && sums->sum_ns <= PROFILE_MAX_TOTAL &&
-           sums->min_ns <= sums->max_ns && MAX(sums->max_ns, sums->self_ns) <= sums->sum_ns;
+    const struct zone_bucket latest = {zone_bucket_middle_ns(zone_bucket_of(latest_ns)), 1};
+    struct zone_bucket *known = (struct zone_bucket *)buckets->data;
+    guint at = 0;
+    while (at < buckets->len && known[at].value_ns < latest.value_ns)
+        at++;
+    if (at < buckets->len && known[at].value_ns == latest.value_ns)
+        known[at].count++;
+    else
+        g_array_insert_vals(buckets, at, &latest, 1);
 }
 
-static bool add_totals(struct raw_reader *reader, const struct raw_block *block,
-                       const GArray *buckets)
+static bool is_plausible(const struct zone_sums *sums, uint64_t count)
+{
+    return count <= PROFILE_MAX_TOTAL && sums->sum_ns < PROFILE_MAX_TOTAL &&
+           sums->latest_ns <= sums->max_ns && sums->min_ns <= sums->max_ns &&
+           MAX(sums->max_ns, sums->self_ns) <= sums->sum_ns;
+}
+
+static bool add_totals(struct raw_reader *reader, const struct raw_block *block, GArray *buckets)
 {
     struct zone_totals_block record;
     if (!copy_totals(reader, block->ref, &record) || !record.timings)
@@ -169,6 +182,7 @@ static bool add_totals(struct raw_reader *reader, const struct raw_block *block,
     if (!thread || zone == NO_INDEX || !is_plausible(sums, record.timings))
         return reader->cut_short || reader->input->live ||
                input_damaged(reader->input, "the totals of one of its zones are impossible");
+    add_latest(buckets, sums->latest_ns);
     struct profile_zone_total total = {.thread = thread->row,
                                        .zone = zone,
                                        .count = record.timings,

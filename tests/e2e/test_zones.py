@@ -121,10 +121,10 @@ def test_counts_go_on_past_the_budget_for_events():
     run(program(), "many", env={"SPROF_OUTPUT": "sprof.data"})
     assert column("count") == {"many": 3_000_000, "late": 1}
     result = sprof("zones", "--events", "--csv")
-    assert 250_000 < result.stdout.count("\nmany,") + 1 < 250_500
+    assert 125_000 <= result.stdout.count("\nmany,") < 125_500
     assert result.stdout.splitlines()[-1].startswith("late,")
     assert "of 3,000,001 timings" in result.stderr
-    assert os.path.getsize("sprof.data") < 8 << 20
+    assert os.path.getsize("sprof.data") < 4 << 20
 
 
 @pytest.mark.reading

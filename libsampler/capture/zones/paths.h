@@ -16,7 +16,8 @@ struct zone_path {
     uint64_t key;
     const char *name;
     struct zone_path *parent, *older;
-    uint32_t open_pairs; /* at depth 1: how many SPROF_ZONE_BEGINs of this name await their end */
+    struct zone_path *alone; /* the same name outside every zone; set once a pair has come here */
+    uint32_t open_pairs;     /* of that one: how many SPROF_ZONE_BEGINs await their end */
     struct zone_histogram_block *stretches[ZONE_STRETCHES];
 };
 

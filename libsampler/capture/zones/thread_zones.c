@@ -111,7 +111,7 @@ void zones_thread_end(struct thread *thread)
     zone_writer_leave_events(&zones->writer, true);
     for (; zones->top > zones->bottom; zones->top--)
         if (zones->top->flags & ZONE_IS_PAIR)
-            zone_paths_find(&zones->paths, zones->paths.root, zones->top->path->key)->open_pairs--;
+            zones->top->path->alone->open_pairs--;
     zones->pooled = pools;
     zones->ready = zones->busy = false;
     thread->zone = 0;

@@ -95,7 +95,8 @@ void zone_writer_add_with_room(struct zone_writer *writer, struct zone_path *pat
         count_loss(LOSS_ZONES, 1);
         return;
     }
-    add_to_histogram(writer, path, zone_bucket_of(duration_ns));
+    if (path->totals->timings)
+        add_to_histogram(writer, path, bucket_of_latest(path->totals));
     add_to_totals(path->totals, duration_ns, self_ns);
     if (duration_ns >= writer->shortest_event_ns &&
         (writer->events.count < writer->events.capacity || renew_events(writer, duration_ns)))

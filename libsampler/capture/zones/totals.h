@@ -17,7 +17,7 @@ struct zone_writer {
 void zone_writer_leave_totals(struct zone_writer *writer, bool close);
 void zone_writer_leave_events(struct zone_writer *writer, bool close);
 
-/* Finds the room that zone_writer_add lacks, and then does its work. */
+/* Does the work of zone_writer_add, and first finds whatever room that takes. */
 void zone_writer_add_with_room(struct zone_writer *writer, struct zone_path *path,
                                uint64_t start_ns, uint64_t duration_ns, uint64_t self_ns);
 
@@ -34,7 +34,7 @@ static inline void add_to_totals(struct zone_totals_block *totals, uint64_t dura
                            .min_ns = duration_ns < old->min_ns ? duration_ns : old->min_ns,
                            .max_ns = duration_ns > old->max_ns ? duration_ns : old->max_ns,
                            .squares_low = (uint64_t)squares,
-                           .squares_high = (uint64_t)(squares >> 64)};
+                           .squares_high = (uint64_t)(squares >> 64), .latest_ns = duration_ns};
     __atomic_store_n(&totals->timings, timings + 1, __ATOMIC_RELEASE);
 }
 
@@ -46,20 +46,26 @@ static inline void add_event(struct appender *events, const struct zone_path *pa
     appender_commit(events);
 }
 
-static inline void zone_writer_add(struct zone_writer *writer, struct zone_path *path,
+static inline uint32_t bucket_of_latest(const struct zone_totals_block *totals)
+{
+    return zone_bucket_of(totals->sums[totals->timings & 1].latest_ns);
+}
+
+__attribute__((always_inline)) static inline void zone_writer_add(struct zone_writer *writer, struct zone_path *path,
                                    uint64_t start_ns, uint64_t duration_ns, uint64_t self_ns)
 {
-    uint32_t bucket = zone_bucket_of(duration_ns);
+    struct zone_totals_block *totals = path->totals;
+    uint32_t bucket = totals ? bucket_of_latest(totals) : 0;
     struct zone_histogram_block *stretch = path->stretches[bucket / ZONE_BLOCK_BUCKETS];
     bool is_event = duration_ns >= writer->shortest_event_ns;
-    if (__builtin_expect(!stretch || writer->generation != current_generation() ||
+    if (__builtin_expect(!totals || !stretch || writer->generation != current_generation() ||
                              (is_event && writer->events.count == writer->events.capacity),
                          0)) {
         zone_writer_add_with_room(writer, path, start_ns, duration_ns, self_ns);
         return;
     }
     stretch->timings[bucket % ZONE_BLOCK_BUCKETS]++;
-    add_to_totals(path->totals, duration_ns, self_ns);
+    add_to_totals(totals, duration_ns, self_ns);
     if (is_event)
         add_event(&writer->events, path, start_ns, duration_ns);
 }

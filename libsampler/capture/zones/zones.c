@@ -8,6 +8,7 @@
 
 #include <errno.h>
 
+#define ALWAYS_INLINE static inline __attribute__((always_inline))
 #define UNLIKELY(condition) __builtin_expect(condition, 0)
 
 static const uint64_t always_paused = 1;
@@ -39,7 +40,7 @@ static inline uint64_t advance(struct thread_zones *zones)
     return zones->last_ns = now_ns;
 }
 
-static inline uint64_t push(struct thread *thread, struct thread_zones *zones,
+ALWAYS_INLINE uint64_t push(struct thread *thread, struct thread_zones *zones,
                             struct zone_path *path, uint32_t flags)
 {
     uint64_t now_ns = advance(zones);
@@ -47,10 +48,12 @@ static inline uint64_t push(struct thread *thread, struct thread_zones *zones,
         return 0;
     *++zones->top = (struct open_zone){.path = path, .start_ns = now_ns, .flags = flags};
     thread->zone = path->ref;
+    if (flags & ZONE_IS_PAIR)
+        path->alone->open_pairs++;
     return now_ns;
 }
 
-static uint64_t key_of(struct sprof_site_ *site, const char *name)
+ALWAYS_INLINE uint64_t key_of(struct sprof_site_ *site, const char *name)
 {
     uint64_t key = site ? __atomic_load_n(&site->key, __ATOMIC_ACQUIRE) : 0;
     if (key)
@@ -96,40 +99,45 @@ __attribute__((noinline)) static uint64_t enter_slowly(struct sprof_site_ *site,
     struct zone_paths *paths = &zones->paths;
     uint64_t key = key_of(site, name), start_ns = 0;
     struct zone_path *path = zone_paths_enter(paths, zones->top->path, key, name);
-    struct zone_path *counter = flags ? zone_paths_enter(paths, paths->root, key, name) : path;
-    if (path && counter && (zones->top < zones->last_slot || thread_zones_grow(zones)))
+    if (path && flags && !path->alone)
+        path->alone = zone_paths_enter(paths, paths->root, key, name);
+    if (path && (!flags || path->alone) && (zones->top < zones->last_slot || thread_zones_grow(zones)))
         start_ns = push(thread, zones, path, flags);
     else
         count_loss(LOSS_ZONES, 1);
-    if (start_ns && flags)
-        counter->open_pairs++;
+    set_busy(zones, false);
+    return start_ns;
+}
+
+ALWAYS_INLINE uint64_t enter(struct sprof_site_ *site, const char *name, uint32_t flags)
+{
+    struct thread *thread = this_thread.thread;
+    struct thread_zones *zones = thread ? thread->zones : NULL;
+    if (UNLIKELY(!site || !zones || zones->busy || !zones->ready))
+        return enter_slowly(site, name, flags);
+    set_busy(zones, true);
+    struct zone_path *path = zone_paths_find(&zones->paths, zones->top->path,
+                                             __atomic_load_n(&site->key, __ATOMIC_RELAXED));
+    if (UNLIKELY(!path || zones->top == zones->last_slot || (flags && !path->alone))) {
+        set_busy(zones, false);
+        return enter_slowly(site, name, flags);
+    }
+    uint64_t start_ns = push(thread, zones, path, flags);
     set_busy(zones, false);
     return start_ns;
 }
 
 uint64_t sprof_zone_enter_(struct sprof_site_ *site, const char *name)
 {
-    struct thread *thread = this_thread.thread;
-    struct thread_zones *zones = thread ? thread->zones : NULL;
-    if (UNLIKELY(!site || !zones || zones->busy || !zones->ready))
-        return enter_slowly(site, name, 0);
-    set_busy(zones, true);
-    struct zone_path *path = zone_paths_find(&zones->paths, zones->top->path,
-                                             __atomic_load_n(&site->key, __ATOMIC_RELAXED));
-    if (UNLIKELY(!path || zones->top == zones->last_slot)) {
-        set_busy(zones, false);
-        return enter_slowly(site, name, 0);
-    }
-    uint64_t start_ns = push(thread, zones, path, 0);
-    set_busy(zones, false);
-    return start_ns;
+    return enter(site, name, 0);
 }
 
-static void record(struct thread_zones *zones, const struct open_zone *zone)
+ALWAYS_INLINE void end_innermost(struct thread *thread, struct thread_zones *zones)
 {
-    if (!(zone->flags & ZONE_INHERITED))
-        zone_writer_add(&zones->writer, zone->path, zone->start_ns, zones->last_ns - zone->start_ns,
-                        zone->self_ns);
+    uint64_t now_ns = advance(zones);
+    const struct open_zone *zone = zones->top--;
+    thread->zone = zones->top->path->ref;
+    zone_writer_add(&zones->writer, zone->path, zone->start_ns, now_ns - zone->start_ns, zone->self_ns);
 }
 
 /* Ends a zone that need not be the innermost. Those above it go on without it; but scopes inside a
@@ -145,12 +153,16 @@ static void end_anywhere(struct thread *thread, struct open_zone *at)
         }
         struct zone_path *path =
             zone_paths_enter(&zones->paths, kept->path, above->path->key, above->path->name);
+        if (path && !path->alone)
+            path->alone = above->path->alone;
         *++kept = *above;
         kept->path = path ?: kept->path;
     }
     zones->top = kept;
     thread->zone = kept->path->ref;
-    record(zones, &ended);
+    if (!(ended.flags & ZONE_INHERITED))
+        zone_writer_add_with_room(&zones->writer, ended.path, ended.start_ns, zones->last_ns - ended.start_ns,
+                        ended.self_ns);
 }
 
 /* A coroutine's zone may have been forgotten, or begun on another thread. */
@@ -160,7 +172,7 @@ static void end_stray(struct thread_zones *zones, const struct sprof_site_ *site
         site ? zone_paths_enter(&zones->paths, zones->paths.root, site->key, site->name) : NULL;
     uint64_t duration_ns = zones->last_ns > start_ns ? zones->last_ns - start_ns : 0;
     if (path)
-        zone_writer_add(&zones->writer, path, start_ns, duration_ns, duration_ns);
+        zone_writer_add_with_room(&zones->writer, path, start_ns, duration_ns, duration_ns);
     else
         count_loss(LOSS_ZONES, 1);
 }
@@ -192,10 +204,7 @@ void sprof_zone_leave_(struct sprof_site_ *site, uint64_t start_ns)
         return;
     }
     set_busy(zones, true);
-    uint64_t now_ns = advance(zones);
-    const struct open_zone *zone = zones->top--;
-    thread->zone = zones->top->path->ref;
-    zone_writer_add(&zones->writer, zone->path, start_ns, now_ns - start_ns, zone->self_ns);
+    end_innermost(thread, zones);
     set_busy(zones, false);
 }
 
@@ -203,7 +212,21 @@ void sprof_zone_begin_(struct sprof_site_ *site, const char *name)
 {
     if (!__atomic_load_n(&sprof_zone_gate_.pairs_begun, __ATOMIC_RELAXED))
         __atomic_store_n(&sprof_zone_gate_.pairs_begun, true, __ATOMIC_RELAXED);
-    enter_slowly(site, name, ZONE_IS_PAIR);
+    enter(site, name, ZONE_IS_PAIR);
+}
+
+__attribute__((noinline)) static void end_pair_slowly(struct thread *thread, uint64_t key)
+{
+    struct thread_zones *zones = thread->zones;
+    struct zone_path *alone = zone_paths_find(&zones->paths, zones->paths.root, key);
+    if (!alone || !alone->open_pairs)
+        return;
+    advance(zones);
+    alone->open_pairs--;
+    struct open_zone *zone = zones->top;
+    while (zone->path->key != key || !(zone->flags & ZONE_IS_PAIR))
+        zone--;
+    end_anywhere(thread, zone);
 }
 
 void sprof_zone_end_(struct sprof_site_ *site, const char *name)
@@ -214,14 +237,11 @@ void sprof_zone_end_(struct sprof_site_ *site, const char *name)
         return;
     set_busy(zones, true);
     uint64_t key = key_of(site, name);
-    struct zone_path *counter = zone_paths_find(&zones->paths, zones->paths.root, key);
-    if (counter && counter->open_pairs) {
-        advance(zones);
-        counter->open_pairs--;
-        struct open_zone *zone = zones->top;
-        while (zone->path->key != key || !(zone->flags & ZONE_IS_PAIR))
-            zone--;
-        end_anywhere(thread, zone);
+    if (UNLIKELY(zones->top->path->key != key || zones->top->flags != ZONE_IS_PAIR)) {
+        end_pair_slowly(thread, key);
+    } else {
+        zones->top->path->alone->open_pairs--;
+        end_innermost(thread, zones);
     }
     set_busy(zones, false);
 }
