@@ -118,12 +118,17 @@ static uint32_t choose_rate(const struct bench *bench, double body_share)
                                      : RATE_MAX_HZ;
 }
 
+/* What can be known to fail does so before the body is called. */
+static int prepare(void)
+{
+    WITH_READER(reader);
+    WITH_SESSION();
+    return reader.ops ? control_create_recording(&(struct settings){0}) : -ELIBACC;
+}
+
 static int begin_sampling(struct bench *bench, uint32_t rate_hz)
 {
     WITH_SESSION();
-    int result = control_create_recording(&(struct settings){0});
-    if (result < 0)
-        return result;
     signals_take_sigprof();
     bench->pid = sampler.pid;
     bench->run = (struct bench_run){0, (enum sampling_clock)bench->options.clock, rate_hz,
@@ -189,7 +194,7 @@ static int read_samples(const struct bench *bench, const struct reader_ops *ops,
 static int make_profile(const struct bench *bench, sprof_profile **profile)
 {
     WITH_READER(reader);
-    int result = reader.ops ? read_samples(bench, reader.ops, profile) : -ELIBACC;
+    int result = read_samples(bench, reader.ops, profile);
     double batch = bench->batch;
     const struct sprof_timings timings = {.calls = bench->batches * bench->batch,
                                           .calls_per_batch = bench->batch,
@@ -229,7 +234,7 @@ int sprof_bench(void (*body)(void *), void *argument, const struct sprof_bench_o
     if (!bench)
         return api_fail(ENOMEM, "there is no memory for the timings");
     int result = take_options(&bench->options, options);
-    if (result < 0)
+    if (result < 0 || (result = prepare()) < 0)
         return result;
     bench->body = body;
     bench->argument = argument;

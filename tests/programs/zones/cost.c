@@ -69,6 +69,15 @@ enum { LOOPS = sizeof loops / sizeof *loops };
 static double costs[LOOPS][MOST_THREADS * ROUNDS];
 static pthread_barrier_t together;
 
+/* The first timings are also kept singly, which takes new pages of the recording. */
+static void measure_first_million(void)
+{
+    uint64_t start_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+    for (int i = 0; i < 1000000 / CALLS; i++)
+        scopes();
+    printf("first %f\n", (clock_ns(CLOCK_THREAD_CPUTIME_ID) - start_ns) / 1e6);
+}
+
 static void *measure(void *number)
 {
     for (int round = 0; round < ROUNDS; round++)
@@ -91,11 +100,11 @@ int main(int argc, char **argv)
 {
     int threads = argc > 1 && argv[1][0] == '2' ? 2 : 1;
     pthread_barrier_init(&together, NULL, threads);
+    measure_first_million();
     pthread_t second;
     CHECK(threads == 1 || pthread_create(&second, NULL, measure, (void *)1) == 0);
     measure(NULL);
     CHECK(threads == 1 || pthread_join(second, NULL) == 0);
-    printf("with_events %f\n", (costs[3][1] + costs[3][2] + costs[3][3]) / 3);
     for (int loop = 0; loop < LOOPS; loop++) {
         qsort(costs[loop], threads * ROUNDS, sizeof(double), compare);
         printf("%s %f\n", loops[loop].name, costs[loop][threads * ROUNDS / 2]);
