@@ -114,7 +114,8 @@ GArray *view_set_idle_aside(struct view *view)
             pool_of_node[trace->node] = pools->len;
             struct idle_pool pool = {.frame = VIEW_AT(view, node, trace->node)->frame,
                                      .callee = trace->callee,
-                                     .threads = threads_at_node[trace->node]};
+                                     .threads = threads_at_node[trace->node],
+                                     .state = view_source(view, i)->state};
             g_array_append_val(pools, pool);
         }
         amount_add(&g_array_index(pools, struct idle_pool, pool_of_node[trace->node]).amount,

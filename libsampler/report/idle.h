@@ -7,6 +7,7 @@
 struct idle_pool {
     uint32_t frame, callee; /* in the view: the line that waits, and what it calls or NO_INDEX */
     uint32_t threads;
+    enum thread_state state;
     struct amount amount;
 };
 

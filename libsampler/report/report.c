@@ -82,16 +82,21 @@ void report_print_idle(const struct view *view, const GArray *pools, const struc
     g_autoptr(GString) line = g_string_new(NULL);
     for (uint32_t i = 0; i < MIN(pools->len, MOST_IDLE_POOLS); i++) {
         const struct idle_pool *pool = &g_array_index(pools, struct idle_pool, i);
-        struct row row = {.frame = pool->frame};
+        struct row row = {.frame = pool->frame, .why.self = pool->amount};
+        row.why.state_ns[pool->state] = pool->amount.weight_ns;
         if (pool->callee != NO_INDEX)
             row.why.callees[0].entered.name = why_name(view, pool->callee);
-        g_string_printf(line, "%6u threads  ", pool->threads);
+        g_string_printf(line, "%6u threads %8s  ", pool->threads,
+                        text_duration(pool->amount.weight_ns).text);
         label_append(
             line,
             &(struct label){view, style, &row, VIEW_AT(view, frame, pool->frame)->name, false},
-            style->width - line->len);
+            style->width - (int)line->len);
         line_print(line, out);
     }
+    if (pools->len > MOST_IDLE_POOLS)
+        fprintf(out, "%6s %u more\n", text_glyph(style, "     …", "..."),
+                pools->len - MOST_IDLE_POOLS);
 }
 
 void report_print_remedies(const struct view *view, const struct text_style *style, FILE *out,

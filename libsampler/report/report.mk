@@ -1,1 +1,2 @@
-TEST_PACKAGES += g++ gfortran rustc
+TEST_PACKAGES += g++ gfortran rustc sqlite3
+BENCH_PACKAGES += python3-dbg
