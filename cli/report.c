@@ -26,7 +26,7 @@ const struct command report_command = {
         "a line and all that it calls, 'self' those in its own code, and 'lib' those in library "
         "code that it called, which the arrow names. The default fits one screen: rows under 1% "
         "are summed up, and any floor that you give shows all the rows above it.\n"
-        "RE is a POSIX extended regular expression, matched against function names; one that ends "
+        "An RE is matched against function names; one that ends "
         "like a file name, such as parse.c, parse.c:120 or libz.so, matches that place too.",
     .operands = OPERANDS_PROFILES,
     .view_groups = VIEW_OPTION_EVERY,
@@ -36,7 +36,7 @@ const struct command report_command = {
             {"sprof report --flat", "lines by their own time, whoever called them"},
             {"sprof report --callers malloc", "which of your lines allocate"},
             {"sprof report --root handle_request --time 10s..", "one function, after warming up"},
-            {"sprof report --all --min-percent 0", "every frame of every sample"},
+            {"sprof report --all --min-percent 0", "every row, however small"},
             {0},
         },
     .main = report_main,

@@ -128,7 +128,7 @@ char **names_told_apart(const char *const *functions, size_t count)
  * enough by their lines. */
 static char *likeness(const struct view_frame *frame)
 {
-    bool by_line = !frame->user || g_str_has_suffix(frame->name, "}");
+    bool by_line = !frame->user || name_is_nameless(frame->name);
     return by_line && frame->file
                ? g_strdup_printf("%s\n%s:%u", frame->name, frame->file, frame->line)
                : g_strdup(frame->name);

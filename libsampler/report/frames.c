@@ -103,31 +103,41 @@ static uint64_t function_start(const struct profile_location *location)
     return location->function_address ? location->function_address : location->address;
 }
 
+static const char *identity_of(struct frames *frames, const struct profile_module *module,
+                               const struct profile_frame *source, const char *name)
+{
+    bool merges_spellings = !frames->view->options->full_names;
+    if (is_libc(module) && merges_spellings)
+        return name;
+    g_autofree char *whole = name_without_clone(source->function);
+    /* A function's lambdas may all have one name, and one lambda another where it is inlined. */
+    if (name_is_nameless(name) && source->function_line)
+        return keep(frames, g_strdup_printf("%s:%u", merges_spellings ? name : whole,
+                                            source->function_line));
+    return frames_keep(frames, whole);
+}
+
 static struct symbol name_symbol(struct frames *frames, const struct profile_location *location,
-                                 const char *function)
+                                 const struct profile_frame *source)
 {
     const struct profile_module *module =
         PROFILE_AT(frames->view->profile, module, location->module);
-    if (!function) {
-        const char *name = keep(frames, g_strdup_printf("%s+0x%" PRIx64, module_name(module),
-                                                        function_start(location)));
-        return (struct symbol){.name = name, .full_name = name, .identity = name};
-    }
-    if (module->kind == MODULE_ANONYMOUS) /* a JIT's names follow no language's grammar */
-        return (struct symbol){.name = function, .full_name = function, .identity = function};
-    struct symbol symbol = {.full_name = function};
-    symbol.name = keep(frames, is_libc(module) ? name_in_libc(function) : name_shorten(function));
-    symbol.identity = is_libc(module) && !frames->view->options->full_names
-                          ? symbol.name
-                          : keep(frames, name_without_clone(function));
-    return symbol;
+    const char *whole = source->function
+                            ? source->function
+                            : keep(frames, g_strdup_printf("%s+0x%" PRIx64, module_name(module),
+                                                           function_start(location)));
+    /* A JIT's names follow no language's grammar. */
+    if (!source->function || module->kind == MODULE_ANONYMOUS)
+        return (struct symbol){.name = whole, .full_name = whole, .identity = whole};
+    const char *name = keep(frames, is_libc(module) ? name_in_libc(whole) : name_shorten(whole));
+    return (struct symbol){
+        .name = name, .full_name = whole, .identity = identity_of(frames, module, source, name)};
 }
 
 /* Compilers call these artificial too, but their lines are the user's. */
 static bool holds_users_lines(const char *name)
 {
-    return g_str_has_suffix(name, "{lambda}") || g_str_has_suffix(name, "{closure}") ||
-           g_str_has_suffix(name, "{omp}") || strstr(name, "static_initialization") ||
+    return name_is_nameless(name) || strstr(name, "static_initialization") ||
            g_str_has_prefix(name, "__cxx_global_var_init");
 }
 
@@ -148,15 +158,15 @@ static uint32_t symbol_marks(const struct symbol *symbol, const struct profile_m
 static struct symbol symbol_of(struct frames *frames, const struct profile_location *location,
                                const struct profile_frame *source)
 {
-    uint64_t traits = source->inlined | source->generated << 1 | source->is_stub << 2;
-    struct key key = {source->function ? (const void *)source->function
-                                       : GSIZE_TO_POINTER(function_start(location)),
-                      source->file,
-                      (uint64_t)location->module << 4 | traits << 1 | !source->function};
+    uint32_t traits = source->function_line << 4 | source->inlined << 3 | source->generated << 2 |
+                      source->is_stub << 1 | !source->function;
+    struct key key = key_of_pair(location->module, traits);
+    key.first = source->function ? source->function : GSIZE_TO_POINTER(function_start(location));
+    key.second = source->file;
     uint32_t number = number_of(&frames->symbol_numbers, key);
     if (number == frames->symbols->len) {
         const struct view *view = frames->view;
-        struct symbol symbol = name_symbol(frames, location, source->function);
+        struct symbol symbol = name_symbol(frames, location, source);
         struct whose owner = frames->module_owners[location->module];
         symbol.user = whose_frame(view->options, owner, source).user;
         symbol.marks =

@@ -1,5 +1,6 @@
 #include "report/label.h"
 
+#include "report/names.h"
 #include "report/paths.h"
 
 enum { GAP = 2, LEAST_NAME_WIDTH = 16, REASON_WIDTH = 28 };
@@ -9,17 +10,22 @@ char *label_place(const struct view *view, uint32_t frame, bool with_line, bool 
     const struct view_frame *shown = VIEW_AT(view, frame, frame);
     enum granularity granularity = view->options->granularity;
     GString *out = g_string_new(NULL);
-    if (!shown->named && !shown->file)
-        return g_string_free(out, false);
-    if (granularity == GRANULARITY_FILE || granularity == GRANULARITY_MODULE)
+    if ((!shown->named && !shown->file) || granularity == GRANULARITY_FILE ||
+        granularity == GRANULARITY_MODULE)
         return g_string_free(out, false);
     const struct profile_module *module = PROFILE_AT(view->profile, module, shown->module);
     if (shown->file)
         text_append_safe(out, shown->short_path, utf8);
     else if (module->path && module->kind != MODULE_ANONYMOUS)
         text_append_safe(out, path_basename(module->path), utf8);
-    if (shown->file && shown->line && with_line)
-        g_string_append_printf(out, ":%u", shown->line);
+    uint32_t line = with_line ? shown->line : 0;
+    bool is_whole = !with_line || granularity == GRANULARITY_FUNCTION;
+    if (is_whole && shown->profile_frame != NO_INDEX && name_is_nameless(shown->name)) {
+        const struct profile_frame *source = PROFILE_AT(view->profile, frame, shown->profile_frame);
+        line = source->function_file == shown->file ? source->function_line : 0;
+    }
+    if (shown->file && line)
+        g_string_append_printf(out, ":%u", line);
     return g_string_free(out, false);
 }
 
@@ -67,42 +73,55 @@ static char *fit_name(const char *name, int width, const struct text_style *styl
     return g_string_free(out, false);
 }
 
+/* The columns to keep for the reason, ahead of the place's folders and the name's qualifiers. */
+static int reason_width(const struct label *label)
+{
+    if (view_percent(label->view, label->row->why.folded) < 1)
+        return 0;
+    g_autoptr(GString) reason = g_string_new(NULL);
+    why_append_callees(reason, &label->row->why, REASON_WIDTH, label->style);
+    return width_with_gap(reason->str);
+}
+
+/* Leaves only the main state if `spare` columns do not hold them all, or none if not even that. */
+static void fit_states(char *states, int spare)
+{
+    char *second = strchr(states, ',');
+    if (second && width_with_gap(states) > spare - LEAST_NAME_WIDTH)
+        g_strlcpy(second, "]", sizeof "]");
+    if (width_with_gap(states) > spare)
+        *states = '\0';
+}
+
 void label_append(GString *out, const struct label *label, int width)
 {
-    const struct view *view = label->view;
     const struct text_style *style = label->style;
     const struct row *row = label->row;
-    const struct view_frame *frame = VIEW_AT(view, frame, row->frame);
-    g_autofree char *path =
-        label->without_place ? g_strdup("")
-                             : label_place(view, row->frame, row->kind == ROW_FRAME, style->utf8);
+    const struct view_frame *frame = VIEW_AT(label->view, frame, row->frame);
+    g_autofree char *path = label->without_place ? g_strdup("")
+                                                 : label_place(label->view, row->frame,
+                                                               row->kind == ROW_FRAME, style->utf8);
     g_autofree char *whole_name = text_safe(label->name, style->utf8);
-    g_autofree char *states = label_states(view, row);
-    const char *place = path, *inlined = frame->inlined ? " (inlined)" : "";
+    g_autofree char *states = label_states(label->view, row);
+    int name_width = text_width(whole_name), least_name_width = MIN(name_width, LEAST_NAME_WIDTH);
+    fit_states(states, width - width_with_gap(path_basename(path)) - least_name_width);
 
-    g_autoptr(GString) reason = g_string_new(NULL);
-    why_append_callees(reason, &row->why, REASON_WIDTH, style);
-    int reason_width = view_percent(view, row->why.folded) >= 1 ? width_with_gap(reason->str) : 0;
-    int name_width = text_width(whole_name), room = width - width_with_gap(states);
-    if (width_with_gap(place) + name_width + (int)strlen(inlined) + reason_width > room)
-        place = path_basename(path);
+    const char *inlined = frame->inlined ? " (inlined)" : "";
+    int reserved = reason_width(label), wanted = name_width + (int)strlen(inlined) + reserved;
+    int room = width - width_with_gap(states);
+    const char *place = width_with_gap(path) + wanted > room ? path_basename(path) : path;
     room -= width_with_gap(place);
-    if (name_width + (int)strlen(inlined) + reason_width > room)
-        inlined = "";
-    name_width = MIN(name_width, MAX(room - reason_width, MIN(room, LEAST_NAME_WIDTH)));
-    if (name_width < MIN(text_width(whole_name), LEAST_NAME_WIDTH) && *states) {
-        name_width = MIN(text_width(whole_name), room + width_with_gap(states));
-        *states = '\0';
-    }
-    g_autofree char *name = fit_name(whole_name, name_width, style);
+    inlined = wanted > room ? "" : inlined;
+    g_autofree char *name =
+        fit_name(whole_name, MAX(room - reserved, MIN(room, least_name_width)), style);
 
     size_t start = out->len;
+    bool stands_out = frame->user || frame->kind == FRAME_GROUP;
     width -= append_part(out, start, place, frame->user ? INK_CYAN : INK_DIM, style);
-    width -= append_part(out, start, name,
-                         frame->user || frame->kind == FRAME_GROUP ? INK_BOLD : INK_PLAIN, style);
+    width -= append_part(out, start, name, stands_out ? INK_BOLD : INK_PLAIN, style);
     text_append_inked(out, inlined, INK_DIM, style);
-    width -= strlen(inlined) + append_part(out, start, states, INK_YELLOW, style);
-    g_string_truncate(reason, 0);
+    width -= (int)strlen(inlined) + append_part(out, start, states, INK_YELLOW, style);
+    g_autoptr(GString) reason = g_string_new(NULL);
     why_append_callees(reason, &row->why, width - GAP, style);
     append_part(out, start, reason->str, INK_PLAIN, style);
 }

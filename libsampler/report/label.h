@@ -1,4 +1,4 @@
-/* The words of a row: "src/trace.c:52  shade (inlined)  → pow". Private to report/. */
+/* The words of a row: "src/trace.c:52  shade (inlined)  → pow".  */
 #pragma once
 
 #include "report/rows.h"
@@ -15,8 +15,8 @@ struct label {
  * folders, the name's qualifiers, the reason. "basename:line" is never cut. */
 void label_append(GString *out, const struct label *label, int width);
 
-/* "src/trace.c:52", or for code with no source its module, or "". Safe for a terminal; the caller
- * frees it. */
+/* "src/trace.c:52", or for code with no source its module, or "". A whole lambda is placed where it
+ * starts. Safe for a terminal; the caller frees it. */
 char *label_place(const struct view *view, uint32_t frame, bool with_line, bool utf8);
 
 /* "[lock 80%, running 20%]" in wall mode, if the row's own time is worth it; or "". */

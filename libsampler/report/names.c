@@ -1,6 +1,5 @@
 #include "report/names.h"
 
-#include <stdbool.h>
 #include <string.h>
 
 #define OPENMP_BODY "{omp}"
@@ -206,7 +205,7 @@ static void read_nameless(struct shortening *name, const char *label, const char
     const char *number_end = end - !g_ascii_isdigit(end[-1]), *number = number_end;
     while (number > name->at && g_ascii_isdigit(number[-1]))
         number--;
-    if (name->details) {
+    if (name->details && number < number_end) {
         g_autofree char *text = g_strdup_printf("#%.*s", (int)(number_end - number), number);
         leave_out(name, text, text + strlen(text));
     }
@@ -347,4 +346,10 @@ char *name_take_apart(const char *function, GArray **details)
 char *name_shorten(const char *function)
 {
     return name_take_apart(function, NULL);
+}
+
+bool name_is_nameless(const char *name)
+{
+    return g_str_has_suffix(name, "{lambda}") || g_str_has_suffix(name, "{closure}") ||
+           g_str_has_suffix(name, OPENMP_BODY);
 }

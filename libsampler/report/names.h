@@ -2,12 +2,16 @@
 #pragma once
 
 #include <glib.h>
+#include <stdbool.h>
 
 /* The whole name less the suffix of a compiler's clone and Rust's hash: equal for one function. */
 char *name_without_clone(const char *function);
 
 /* Without return type, parameters, template arguments, ABI tags, hashes and clone suffixes. */
 char *name_shorten(const char *function);
+
+/* Whether a short name is that of a lambda, a closure or an OpenMP body. */
+bool name_is_nameless(const char *name);
 
 /* Something that shortening left out, with its brackets: "<int>", "(char const*)" or "#2". */
 struct name_detail {

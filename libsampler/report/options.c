@@ -308,7 +308,7 @@ const struct view_option view_option_table[] = {
     {"zone", "RE", "Keep only the samples taken inside this zone", VIEW_OPTION_SELECT, parse_zone},
     {"by", GROUPINGS, "Keep each thread or process apart", VIEW_OPTION_GROUP, parse_by},
     {"granularity", GRANULARITIES, "What one row stands for", VIEW_OPTION_MERGE, parse_granularity},
-    {"recursion", RECURSIONS, "Merge recursive calls into the outermost, or show every level",
+    {"recursion", RECURSIONS, "Cut every recursive cycle out of the tree, or keep every level",
      VIEW_OPTION_MERGE, parse_recursion},
     {"min-count", "N", "Sum up the rows with fewer samples than N", VIEW_OPTION_TRIM,
      parse_min_count},

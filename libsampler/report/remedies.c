@@ -97,10 +97,11 @@ static void check_stacks(GPtrArray *remedies, const struct view *view)
             amount_add(&untabled, VIEW_AT(view, trace, i)->amount);
     }
     if (view_percent(view, incomplete) >= 1)
-        say(remedies, "%.0f%% of the stacks are incomplete, so their callers miss that time: %s.",
+        say(remedies, "%.0f%% of the stacks are incomplete, so callers miss their time: %s.",
             view_percent(view, incomplete),
-            untabled.samples * 2 >= incomplete.samples ? "compile with -fasynchronous-unwind-tables"
-                                                       : "'sprof info' says why");
+            untabled.samples * 2 >= incomplete.samples
+                ? "some code lacks unwind tables (for C, -fasynchronous-unwind-tables)"
+                : "'sprof info' says why");
 }
 
 static void check_openmp(GPtrArray *remedies, const struct view *view)

@@ -6,7 +6,7 @@
 
 enum {
     LEVEL_WIDTH = 3,
-    LEAST_LEVELS = 2,
+    LEAST_LEVELS = 3,
     MOST_LEVELS = 24,
     LEAST_LABEL_WIDTH = 32,
 };

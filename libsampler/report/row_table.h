@@ -1,4 +1,4 @@
-/* Draws rows as text. Private to report/. */
+/* Draws rows as text.  */
 #pragma once
 
 #include "report/rows.h"

@@ -7,6 +7,7 @@
 enum {
     LEAST_CALLEE_PERCENT = 5,
     LEAST_LEAF_PERCENT = 5,
+    LEAST_STATE_PERCENT = 1,
     LEAST_SAMPLES_FOR_SHARES = 8, /* with fewer, a share would be noise */
     LEAST_NAME_WIDTH = 10,
 };
@@ -178,7 +179,9 @@ void why_append_callees(GString *out, const struct why *why, int width,
         if (text_width(text->str) <= width)
             break;
     }
-    text_append_cut(out, text->str, width, style);
+    /* Part of a name is worth showing only if it explains some time. */
+    if (text_width(text->str) <= width || why->callees[0].entered.weight_ns)
+        text_append_cut(out, text->str, width, style);
 }
 
 void why_append_states(GString *out, const uint64_t state_ns[THREAD_STATES])
@@ -194,7 +197,7 @@ void why_append_states(GString *out, const uint64_t state_ns[THREAD_STATES])
     int count = 0;
     for (int state = 0; sum && state < THREAD_STATES; state++) {
         double percent = 100.0 * state_ns[state] / sum;
-        if (percent < 0.5)
+        if (percent < LEAST_STATE_PERCENT)
             continue;
         int at = count++;
         for (; at > 0 && shares[at - 1].percent < percent; at--)
@@ -204,7 +207,7 @@ void why_append_states(GString *out, const uint64_t state_ns[THREAD_STATES])
     }
     for (int i = 0; i < count; i++) {
         g_string_append_printf(out, "%s%s", i ? ", " : "", shares[i].name);
-        if (count > 1)
+        if (shares[i].percent < 100 - LEAST_STATE_PERCENT)
             g_string_append_printf(out, " %.0f%%", shares[i].percent);
     }
 }

@@ -69,6 +69,14 @@ def test_a_callback_shows_under_the_line_that_called_the_library():
     assert marked("report/shapes.c", "SORT") in callers.splitlines()[0]
 
 
+def test_two_lambdas_of_one_function_stay_two():
+    record(build("report/lambdas.cpp"), options=RATE)
+    for options in (), ("--granularity", "function"):
+        tree = report(*options).partition("Hottest")[0]
+        for mark in "OUTER", "INNER":
+            assert "main::{lambda}" in row_of(tree, marked("report/lambdas.cpp", mark))
+
+
 def test_deep_recursion_stays_readable_and_counts_once():
     _, profile = record(build("report/shapes.c"), "deep", options=RATE)
     for options in (), ("--recursion", "keep"), ("--inverted",):

@@ -183,10 +183,24 @@ static bool is_generated(const struct facts *facts, const char *whole_name, unsi
     return is_class(parent);
 }
 
+/* gcc gives a lambda's position to its closure type alone. */
+static void place_lambda(struct facts *facts)
+{
+    if (facts->line || !facts->name || !is_lambda_body(facts->name))
+        return;
+    g_auto(Die) closure = parent_of(facts->unit, facts->offset);
+    struct facts of_closure = {0};
+    if (is_class(closure))
+        gather_facts(&of_closure, closure, 0);
+    facts->file = of_closure.file;
+    facts->line = of_closure.line;
+}
+
 static struct known_function *describe_anew(Die die, unsigned language, unsigned depth)
 {
     struct facts facts = {0};
     gather_facts(&facts, die, 0);
+    place_lambda(&facts);
     const char *linkage_name = facts.linkage_name ? facts.linkage_name : facts.name;
     const char *name = linkage_name ? demangle(linkage_name) : NULL;
     struct known_function *known = g_new(struct known_function, 1);
