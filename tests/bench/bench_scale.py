@@ -1,6 +1,6 @@
 """Sizes of files, and reading at scale.
 
-The real profile is up to five seconds of python3.11d running workloads/interpreter.py, at 1000 Hz.
+The real profile is python3.11d running workloads/interpreter.py at 2000 Hz: about 5,000 samples.
 The large ones are made from it by scale_recording.c, with the same code and depths. One sample in
 ten takes a new branch, and one in four has its last nodes recorded again, as happens when the
 recorder's cache has lost them. Every thread draws on all the stacks. The 1,000 profiles are 20
@@ -29,8 +29,8 @@ def rows(what, spent, seconds_goal="", memory_goal=""):
 
 
 def measure_size():
-    sprof("run", "-q", "-F", "1000", "--duration", "5s", "-o", "real.data", "python3.11d",
-          PROGRAMS / "workloads" / "interpreter.py", "40", timeout=600)
+    sprof("run", "-q", "-F", "2000", "-o", "real.data", "python3.11d",
+          PROGRAMS / "workloads" / "interpreter.py", "20", timeout=600)
     samples = json.loads(sprof("export", "--format", "json", "real.data").stdout)["samples"]
     yield Row(f"finished profile of {samples:,} samples, a sample",
               os.path.getsize("real.data") / samples, "bytes", goal="80")
