@@ -32,8 +32,7 @@ struct bench {
     uint64_t batch;       /* calls between two readings of the clock */
     uint64_t overhead_ns; /* what a batch of no calls takes */
 
-    int pid;
-    bool is_counted, unblocked_sigprof;
+    bool unblocked_sigprof;
     struct bench_run run;
     struct recording_header activity;
 
@@ -130,7 +129,6 @@ static int begin_sampling(struct bench *bench, uint32_t rate_hz)
 {
     WITH_SESSION();
     signals_take_sigprof();
-    bench->pid = sampler.pid;
     bench->run = (struct bench_run){0, (enum sampling_clock)bench->options.clock, rate_hz,
                                     monotonic_ns()};
     bench->activity.window_end_ns = UINT64_MAX;
@@ -141,8 +139,6 @@ static int begin_sampling(struct bench *bench, uint32_t rate_hz)
     struct thread *thread = thread_begin_bench(&plan, &bench->activity);
     if (!thread)
         return api_fail(ENOMEM, "there is no memory for sampling");
-    control_count_bench(1);
-    bench->is_counted = true;
     bench->unblocked_sigprof =
         change_signal_mask(SIG_UNBLOCK, SIGNAL_BIT(SIGPROF)) & SIGNAL_BIT(SIGPROF);
     thread->walk.body = (uintptr_t)bench->body;
@@ -169,7 +165,6 @@ static int measure(struct bench *bench)
     while ((thread = thread_in_bench()) &&
            __atomic_load_n(&thread->sample_count, __ATOMIC_RELAXED) < bench->options.min_samples &&
            monotonic_ns() < bench->deadline_ns);
-    thread_end_bench();
     return thread ? 0 : api_fail(ECHILD, "the body forked, and the bench goes on in the parent");
 }
 
@@ -184,17 +179,21 @@ static uint64_t median_batch_ns(const struct bench *bench)
                                        : middle_ns;
 }
 
-static int read_samples(const struct bench *bench, const struct reader_ops *ops,
+/* In one step, since nobody may clear the recording while a thread is in a bench. */
+static int end_and_read(const struct bench *bench, const struct reader_ops *ops,
                         sprof_profile **profile)
 {
     WITH_SESSION();
-    return control_read_recording(ops, &bench->run, profile);
+    thread_end_bench();
+    int result = control_read_recording(ops, &bench->run, profile);
+    control_tidy_recording();
+    return result;
 }
 
 static int make_profile(const struct bench *bench, sprof_profile **profile)
 {
     WITH_READER(reader);
-    int result = read_samples(bench, reader.ops, profile);
+    int result = end_and_read(bench, reader.ops, profile);
     double batch = bench->batch;
     const struct sprof_timings timings = {.calls = bench->batches * bench->batch,
                                           .calls_per_batch = bench->batch,
@@ -210,12 +209,7 @@ static int make_profile(const struct bench *bench, sprof_profile **profile)
 static void destroy(struct bench *const *owner)
 {
     struct bench *bench = *owner;
-    if (bench && bench->is_counted && bench->pid == sampler.pid) {
-        thread_end_bench();
-        WITH_SESSION();
-        control_count_bench(-1);
-        control_tidy_recording();
-    }
+    thread_end_bench();
     if (bench && bench->unblocked_sigprof)
         change_signal_mask(SIG_BLOCK, SIGNAL_BIT(SIGPROF));
     free(bench);

@@ -16,22 +16,6 @@
 static struct settings in_force;
 static bool ever_started, holds_samples;
 
-static struct {
-    int pid; /* a fork child has none of its parent's */
-    int count;
-} benches;
-
-static bool has_benches(void)
-{
-    return benches.count && benches.pid == sampler.pid;
-}
-
-void control_count_bench(int change)
-{
-    benches.count = (has_benches() ? benches.count : 0) + change;
-    benches.pid = sampler.pid;
-}
-
 int control_check_sampling(uint32_t rate_hz, enum sprof_clock clock)
 {
     if (rate_hz > RATE_MAX_HZ)
@@ -100,7 +84,7 @@ static bool empty_recording(void)
 
 void control_tidy_recording(void)
 {
-    if (!session_file() && !holds_samples && !has_benches())
+    if (!session_file() && !holds_samples && !threads_in_bench)
         empty_recording();
 }
 
@@ -148,7 +132,7 @@ int sprof_clear(void)
         return 0;
     if (sampler.recording->rotating)
         return api_fail(EBUSY, "a recording under sprof run --rotate cannot be cleared");
-    if (has_benches())
+    if (threads_in_bench)
         return api_fail(EBUSY, "sprof_bench is under way; clear when it has returned");
     if (!empty_recording())
         return api_fail(EBUSY, "another process is clearing this recording");

@@ -15,6 +15,3 @@ int control_read_recording(const struct reader_ops *ops, const struct bench_run 
 
 /* Frees the room of finished benches, if the recording holds nothing else. */
 void control_tidy_recording(void);
-
-/* Counts the benches that have yet to read their samples, which a clear would take away. */
-void control_count_bench(int change);
