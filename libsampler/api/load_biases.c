@@ -16,8 +16,9 @@ static void note_mapping(const struct profile *profile, const char *line, GArray
     for (guint i = 0; i < PROFILE_COUNT(profile, module); i++) {
         const struct profile_module *module = PROFILE_AT(profile, module, i);
         /* The kernel's name has its links resolved, and the loader's has not. */
-        if (is_vdso ? module->kind == MODULE_VDSO : g_strcmp0(module->path, path) == 0 ||
-                      g_strcmp0(module->path, found.dlfo_link_map->l_name) == 0)
+        if (is_vdso ? module->kind == MODULE_VDSO
+                    : g_strcmp0(module->path, path) == 0 ||
+                          g_strcmp0(module->path, found.dlfo_link_map->l_name) == 0)
             g_array_index(biases, uint64_t, i) = found.dlfo_link_map->l_addr;
     }
 }

@@ -20,5 +20,6 @@ struct stack {
 struct stack stack_tree_add(struct tree_writer *writer, const struct walk *walk,
                             recording_ref owner);
 
-/* Forgets every node, for a new recording. Only while no other thread can add. */
+/* Forgets every node, for a new or emptied recording, and frees the index. A thread that adds
+ * meanwhile merely repeats a node. */
 void stack_tree_reset(void);
