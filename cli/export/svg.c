@@ -41,13 +41,10 @@ struct writer {
     FILE *out;
 };
 
-/* Escapes the strings among its arguments. */
-G_GNUC_PRINTF(2, 3) static void put(const struct writer *writer, const char *format, ...)
+/* The only way for the profiled program's text into the picture. */
+static void put_label(const struct writer *writer, const char *label)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *markup = g_markup_vprintf_escaped(format, arguments);
-    va_end(arguments);
+    g_autofree char *markup = g_markup_escape_text(label, -1);
     fputs(markup, writer->out);
 }
 
@@ -132,12 +129,14 @@ static enum paint paint_of(const struct box *box)
 
 static void put_tooltip(const struct writer *writer, const struct box *box)
 {
-    put(writer, "<title>%s (%s sample%s, %.2f%%, %s", box->label,
-        text_count(box->total.samples).text, text_plural(box->total.samples),
-        view_percent(writer->view, box->total), text_duration(box->total.weight_ns).text);
+    fputs("<title>", writer->out);
+    put_label(writer, box->label);
+    fprintf(writer->out, " (%s sample%s, %.2f%%, %s", text_count(box->total.samples).text,
+            text_plural(box->total.samples), view_percent(writer->view, box->total),
+            text_duration(box->total.weight_ns).text);
     if (box->blocked_ns)
-        put(writer, ", of which %s blocked", text_duration(box->blocked_ns).text);
-    put(writer, ")</title>");
+        fprintf(writer->out, ", of which %s blocked", text_duration(box->blocked_ns).text);
+    fputs(")</title>", writer->out);
 }
 
 static void put_text(const struct writer *writer, const char *kind, double x, unsigned y,
@@ -148,7 +147,9 @@ static void put_text(const struct writer *writer, const char *kind, double x, un
         return;
     g_autoptr(GString) cut = g_string_new(NULL);
     text_append_cut(cut, label, letters, &(struct text_style){.utf8 = true});
-    put(writer, "<text class=\"%s\" x=\"%.2f\" y=\"%u\">%s</text>", kind, x, y, cut->str);
+    fprintf(writer->out, "<text class=\"%s\" x=\"%.2f\" y=\"%u\">", kind, x, y);
+    put_label(writer, cut->str);
+    fputs("</text>", writer->out);
 }
 
 static void put_box(const struct writer *writer, const struct box *box)
@@ -157,36 +158,37 @@ static void put_box(const struct writer *writer, const struct box *box)
     double width = pixels(writer->view, box->total.weight_ns);
     unsigned y = HEADER + box->depth * ROW;
     unsigned shade = (g_str_hash(box->label) * 2654435761U) >> 24;
-    put(writer, "<g>");
+    fputs("<g>", writer->out);
     put_tooltip(writer, box);
-    put(writer, "<rect x=\"%.2f\" y=\"%u\" width=\"%.2f\" height=\"%d\" rx=\"2\" fill=\"#%06x\"/>",
-        x, y, width, ROW - 1, colour_of(paint_of(box), shade));
+    fprintf(writer->out,
+            "<rect x=\"%.2f\" y=\"%u\" width=\"%.2f\" height=\"%d\" rx=\"2\" fill=\"#%06x\"/>", x,
+            y, width, ROW - 1, colour_of(paint_of(box), shade));
     put_text(writer, "name", x + TEXT_INSET, y + BASELINE, width - 2 * TEXT_INSET, box->label);
-    put(writer, "</g>\n");
+    fputs("</g>\n", writer->out);
 }
 
 static void put_header(const struct writer *writer, unsigned height, bool any_blocked)
 {
     g_autofree char *command = label_profile(writer->view->profile);
     g_autofree char *total = label_total(writer->view);
-    put(writer,
-        "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
-        "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%d\" height=\"%u\" "
-        "viewBox=\"0 0 %d %u\" font-family=\"monospace\" font-size=\"12\" fill=\"#1f2328\">\n"
-        "<style>.title{font-weight:bold} .note{fill:#59636e} .name{pointer-events:none} "
-        "g:hover rect{stroke:#1f2328}</style>\n"
-        "<rect width=\"100%%\" height=\"100%%\" fill=\"#fff\"/>\n",
-        WIDTH, height, WIDTH, height);
+    fprintf(writer->out,
+            "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
+            "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%d\" height=\"%u\" "
+            "viewBox=\"0 0 %d %u\" font-family=\"monospace\" font-size=\"12\" fill=\"#1f2328\">\n"
+            "<style>.title{font-weight:bold} .note{fill:#59636e} .name{pointer-events:none} "
+            "g:hover rect{stroke:#1f2328}</style>\n"
+            "<rect width=\"100%%\" height=\"100%%\" fill=\"#fff\"/>\n",
+            WIDTH, height, WIDTH, height);
     put_text(writer, "title", MARGIN, MARGIN + BASELINE, GRAPH_WIDTH, command);
     unsigned y = MARGIN + ROW + BASELINE, entries = any_blocked ? 3 : 2;
     put_text(writer, "note", MARGIN, y, GRAPH_WIDTH, total);
     for (unsigned paint = 0; paint < entries; paint++) {
         unsigned x = WIDTH - MARGIN - (entries - paint) * LEGEND_ENTRY;
-        put(writer, "\n<circle cx=\"%u\" cy=\"%u\" r=\"%d\" fill=\"#%06x\"/>", x + SWATCH,
-            y - SWATCH / 2 + 1, SWATCH / 2, colour_of(paint, UINT8_MAX / 2));
+        fprintf(writer->out, "\n<circle cx=\"%u\" cy=\"%u\" r=\"%d\" fill=\"#%06x\"/>", x + SWATCH,
+                y - SWATCH / 2 + 1, SWATCH / 2, colour_of(paint, UINT8_MAX / 2));
         put_text(writer, "note", x + 2 * SWATCH, y, LEGEND_ENTRY, paints[paint].name);
     }
-    put(writer, "\n");
+    fputs("\n", writer->out);
 }
 
 void export_svg(const struct view *view, FILE *out)
@@ -199,5 +201,5 @@ void export_svg(const struct view *view, FILE *out)
                g_array_index(boxes, struct box, 0).blocked_ns > 0);
     for (guint i = 0; i < boxes->len; i++)
         put_box(&writer, &g_array_index(boxes, struct box, i));
-    put(&writer, "</svg>\n");
+    fputs("</svg>\n", out);
 }
