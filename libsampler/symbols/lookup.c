@@ -48,7 +48,7 @@ void lookup_note_damage(struct lookup *lookup, const char *path)
 }
 
 static void look_up_symbols(struct lookup *lookup, const struct elf_file *program,
-                            const struct elf_file *debug, bool is_vdso)
+                            const struct elf_file *debug, const struct lookup_request *request)
 {
     g_autoptr(GArray) symbols = symbol_table_create();
     const struct elf_file *mini = program && !debug ? open_mini_debug_info(program) : NULL;
@@ -63,10 +63,11 @@ static void look_up_symbols(struct lookup *lookup, const struct elf_file *progra
                             files[i]->path);
         }
     name_by_sized_symbols(lookup->places, symbols);
-    if (program) {
+    if (program)
         name_stubs(lookup->places, program, symbols);
-        find_unnamed_functions(lookup->places, program, symbols, is_vdso);
-    }
+    if (program && !request->without_dwarf)
+        find_unnamed_functions(lookup->places, program, symbols,
+                               request->module.kind == MODULE_VDSO);
     name_by_labels(lookup->places, program ? program : debug, symbols);
     lookup->source = symbols->len ? SYMBOLS_TABLE : SYMBOLS_NONE;
 }
@@ -86,9 +87,9 @@ static void look_up_elf(struct lookup *lookup, const struct lookup_request *requ
     }
     if (debug && debug != program)
         lookup->debug_path = debug->path;
-    if (debug && request->without_dwarf)
-        lookup_note_damage(lookup, debug->path);
-    look_up_symbols(lookup, program, debug, module->kind == MODULE_VDSO);
+    if (request->without_dwarf)
+        lookup_note_damage(lookup, debug ? debug->path : module->path);
+    look_up_symbols(lookup, program, debug, request);
     if (debug && !request->without_dwarf && look_up_dwarf(lookup, debug, module->path))
         lookup->source = SYMBOLS_DWARF;
 }

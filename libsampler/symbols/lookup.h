@@ -11,7 +11,7 @@ struct lookup_request {
     const uint64_t *addresses; /* ascending */
     size_t address_count;
     uint64_t started_unix_ns; /* MODULE_ANONYMOUS: a perf map older than this is another's */
-    bool without_dwarf;       /* an attempt with it did not come back */
+    bool without_dwarf;       /* keep clear of libdwarf: a worker that did not, died */
 };
 
 /* A function in the debug data. What is unknown is NULL or 0. */

@@ -144,11 +144,20 @@ static const char *scoped_name(const struct facts *facts, unsigned language, uns
     return g_string_free(g_string_append(text, facts->name), FALSE);
 }
 
+static struct source_text *source_at(struct dwarf_reader *reader, const char *path)
+{
+    struct source_text *text;
+    if (!g_hash_table_lookup_extended(reader->sources, path, NULL, (void **)&text))
+        g_hash_table_insert(reader->sources, (char *)path, text = source_text_read(path));
+    return text;
+}
+
 /* Only the source tells a derived method: it is declared where a trait is named, not a function. */
 static bool is_rust_derive(const struct facts *facts, const char *whole_name)
 {
     const char *trait_end = strstr(whole_name, " as ") ? g_strrstr(whole_name, ">::") : NULL;
-    g_autoptr(SourceText) source = trait_end && facts->file ? source_text_read(facts->file) : NULL;
+    struct source_text *source =
+        trait_end && facts->file ? source_at(facts->unit->reader, facts->file) : NULL;
     const char *line = source ? source_text_line(source, facts->line) : NULL;
     if (!line || strstr(line, "fn "))
         return false;
@@ -239,23 +248,28 @@ static struct known_function *describe(Die die, unsigned language, unsigned dept
     return known ? known : remember(key, describe_anew(shared, language, depth));
 }
 
+/* free for __libc_free, and __libc_start_main for __libc_start_main_impl. */
+static bool is_public_name_of(const char *symbol, const char *own)
+{
+    if (own[0] != '_' || strchr(symbol, '.'))
+        return g_str_equal(symbol, own);
+    return symbol[0] != '_' || strstr(own, symbol);
+}
+
 /* The symbol has the whole name where DWARF has no linkage name, and the public one where DWARF has
  * a library's private name. But a linker may have merged two functions of the same code. */
 static void learn_from_symbol(struct known_function *known, const char *symbol)
 {
-    const char *own = known->own_name;
-    char *original = g_strndup(symbol, strcspn(symbol, "."));
-    char *demangled = demangle(original);
-    g_autofree char *stem = g_strndup(own, strcspn(own, "<"));
+    g_autofree char *original = g_strndup(symbol, strcspn(symbol, "."));
+    g_autofree char *demangled = demangle(original);
+    g_autofree char *stem = g_strndup(known->own_name, strcspn(known->own_name, "<"));
     if (demangled && strstr(demangled, stem)) {
-        known->function.name = demangled;
+        known->function.name = g_steal_pointer(&demangled);
+        known->function.linkage_name = g_steal_pointer(&original);
         known->is_mangled = true;
-    } else if (g_str_equal(original, own) ||
-               (own[0] == '_' && symbol[0] != '_' && !demangled && g_str_equal(original, symbol))) {
-        known->function.name = original;
+    } else if (is_public_name_of(symbol, known->own_name)) {
+        known->function.name = known->function.linkage_name = symbol;
     }
-    if (known->is_mangled || !known->function.linkage_name)
-        known->function.linkage_name = known->is_mangled ? original : symbol;
 }
 
 /* Nothing checks the bytes of a string, but a name is text, or else the symbol's own. */

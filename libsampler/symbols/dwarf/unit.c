@@ -8,6 +8,7 @@ struct dwarf_reader *dwarf_reader_create(const struct module_dwarf *module)
     reader->file_tables = g_hash_table_new(NULL, NULL);
     reader->line_headers = g_hash_table_new(NULL, NULL);
     reader->paths = g_hash_table_new(g_str_hash, g_str_equal);
+    reader->sources = g_hash_table_new(NULL, NULL);
     return reader;
 }
 

@@ -26,6 +26,7 @@ struct dwarf_reader {
     GHashTable *file_tables;  /* by the first byte of their line table */
     GHashTable *line_headers; /* see struct unit; by struct dwarf_sections */
     GHashTable *paths;        /* each source path once */
+    GHashTable *sources;      /* struct source_text or NULL, by one of those paths */
     struct dwarf_handle *range_lists;
 };
 

@@ -6,10 +6,10 @@
 #include <sys/prctl.h>
 #include <sys/resource.h>
 
-/* Over twenty times what whole files need. */
+/* Over ten times what whole files need. */
 enum {
     BASE_SECONDS = 3,
-    INPUT_BYTES_A_SECOND = 1 << 20,
+    INPUT_BYTES_A_SECOND = 4 << 20,
     BASE_MEMORY = 1 << 30,
     MEMORY_PER_INPUT_BYTE = 64,
 };

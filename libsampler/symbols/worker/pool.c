@@ -13,7 +13,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { PROGRESS_INTERVAL_MS = 200, READ_SIZE = 64 << 10, BYTES_OF_WORK_AN_ADDRESS = 256 };
+enum { PROGRESS_INTERVAL_MS = 200, READ_SIZE = 64 << 10, BYTES_OF_WORK_AN_ADDRESS = 1024 };
 
 struct worker {
     struct lookup_job *job;

@@ -5,7 +5,7 @@
 
 __attribute__((noinline)) unsigned long knead(struct mixer *mixer)
 {
-    stir(mixer); /* knead calls stir */
+    stir(mixer);
     if (__builtin_expect(mixer->state == mixer->limit, 0)) {
         fprintf(stderr, "%s reached its limit\n", mixer->label);
         abort();

@@ -16,7 +16,7 @@ static inline __attribute__((always_inline)) unsigned long scramble(unsigned lon
 static inline __attribute__((always_inline)) void stir(struct mixer *mixer)
 {
     for (unsigned long i = 0; i < mixer->rounds; i++)
-        mixer->state = scramble(mixer->state + i); /* stir calls scramble */
+        mixer->state = scramble(mixer->state + i);
 }
 
 /* Out of line, and the first code of a unit that includes this file. */

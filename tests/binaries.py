@@ -1,0 +1,70 @@
+"""Reads ELF files' headers, and writes recordings that sample chosen addresses in them."""
+import collections
+import os
+import pathlib
+import re
+import struct
+
+from harness import run
+
+Section = collections.namedtuple("Section", "address offset size")
+HEADER_SIZE, REF_UNIT, LARGEST_BLOCK = 4096, 32, 65536
+PROCESS, THREAD, MODULE, NODES, SAMPLES = range(2, 7)
+RECORDS_A_BLOCK = 2000
+PERIOD_NS = 1_000_000
+
+
+def sections(binary):
+    rows = re.findall(r"\] (\S+) +\S+ +(\w{16}) (\w+) (\w+)", run("readelf", "-SW", binary).stdout)
+    return {name: Section(*(int(number, 16) for number in numbers)) for name, *numbers in rows}
+
+
+def build_id(binary):
+    found = re.search(r"Build ID: (\w+)", run("readelf", "-n", binary, status=None).stdout)
+    return found[1] if found else ""
+
+
+def symbols(binary, *options):
+    """{name: range of addresses}"""
+    rows = re.findall(r"^(\w{16}) (\w{16}) \w (.+)", run("nm", "-S", *options, binary).stdout, re.M)
+    return {name: range(int(start, 16), int(start, 16) + int(size, 16))
+            for start, size, name in rows}
+
+
+def spread_over(binary, section=".text", most=4000):
+    """Every address of a section, or at most `most` of them at even steps."""
+    start, _, size = sections(binary)[section]
+    return range(start, start + size, -(-size // most))
+
+
+def record_addresses(binary, addresses, output="sprof.data"):
+    """Writes a raw recording (docs/format.md) with one sample at each address of `binary`."""
+    blocks = bytearray()
+
+    def add_block(kind, body, count=0, owner=0):
+        ref = (HEADER_SIZE + len(blocks)) // REF_UNIT
+        size = max(128, 1 << (REF_UNIT + len(body) - 1).bit_length())
+        assert size <= LARGEST_BLOCK
+        blocks.extend((struct.pack("<5I12x", kind, size, 0, count, owner) + body).ljust(size, b"\0"))
+        return ref
+
+    identity, status = bytes.fromhex(build_id(binary)), os.stat(binary)
+    path = os.fsencode(os.path.abspath(binary)) + b"\0"
+    end_ns = (len(addresses) + 1) * PERIOD_NS
+    module = add_block(MODULE, struct.pack("<xB?5x32sQQ", len(identity), True, identity,
+                                           status.st_size, status.st_mtime_ns) + path, len(path))
+    process = add_block(PROCESS, struct.pack("<iiQQ16xI4x16s", 1, 0, 1, end_ns, module, b"program")
+                        + path, len(path))
+    thread = add_block(THREAD, struct.pack("<i4xQQ16x16s", 1, 1, end_ns, b"program"), 0, process)
+    for first in range(0, len(addresses), RECORDS_A_BLOCK):
+        part = addresses[first:first + RECORDS_A_BLOCK]
+        nodes = add_block(NODES, b"".join(struct.pack("<Q4xI16x", address, module)
+                                          for address in part), len(part), thread)
+        add_block(SAMPLES, b"".join(struct.pack("<QQI4x", (first + i) * PERIOD_NS, PERIOD_NS,
+                                                nodes + i) for i in range(1, len(part) + 1)),
+                  len(part), thread)
+    size = HEADER_SIZE + len(blocks)
+    header = struct.pack("<8sIIQQQQII4xi32xQ24xQQ", b"SPROF\0\r\n", 1, 1, 1, size, 1, 0, 1000,
+                         PERIOD_NS, -1, end_ns, size, size)
+    pathlib.Path(output).write_bytes(header.ljust(HEADER_SIZE, b"\0") + blocks)
+    return output

@@ -1,0 +1,88 @@
+/* The parts of symbolizing that work on text: linkage names and perf maps. */
+#include "symbols/demangle.h"
+#include "symbols/perf_map.h"
+
+#include <setjmp.h>
+#include <stdarg.h>
+
+#include <cmocka.h>
+
+static void assert_demangles(const char *symbol, const char *expected)
+{
+    g_autofree char *name = demangle_symbol(symbol);
+    assert_string_equal(name ? name : "(as it is)", expected);
+}
+
+static void each_language_is_demangled(void **state G_GNUC_UNUSED)
+{
+    assert_demangles("_ZN4shop4rankEi", "shop::rank(int)");
+    assert_demangles("_ZN4shop4rankEi.cold", "shop::rank(int) [clone .cold]");
+    assert_demangles("_Znwm@plt", "operator new(unsigned long)@plt");
+    assert_demangles("_ZN4shop4rank17h0123456789abcdefE", "shop::rank");
+    assert_demangles("_ZN4shop4rank17h0123456789abcdefE.llvm.1234", "shop::rank");
+    assert_demangles("_RNvCs1234_4shop4rank", "shop::rank");
+    assert_demangles("__heat_flow_MOD_relax", "heat_flow::relax");
+    assert_demangles("_QMheatPrelax", "heat::relax");
+}
+
+static void other_names_stay_as_they_are(void **state G_GNUC_UNUSED)
+{
+    const char *names[] = {"", "_", "__", "_Z", "_R", "_Q", "main", "i", "__MOD_x", "_Run", "_Zebra"};
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
+        assert_demangles(names[i], "(as it is)");
+}
+
+static void a_long_name_is_demangled(void **state G_GNUC_UNUSED)
+{
+    g_autofree char *type = g_strnfill(3000, 'T');
+    g_autofree char *symbol = g_strconcat("_Z1f3000", type, NULL);
+    g_autofree char *name = demangle(symbol);
+    assert_true(name && g_str_has_prefix(name, "f(TTT"));
+}
+
+static void a_name_that_doubles_at_each_step_stays_mangled(void **state G_GNUC_UNUSED)
+{
+    g_autoptr(GString) symbol = g_string_new("_Z1f1AIiiE");
+    for (const char *digit = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ"; *digit; digit++)
+        g_string_append_printf(symbol, "S_IS%c_S%c_E", *digit, *digit);
+    assert_demangles(symbol->str, "(as it is)");
+}
+
+static void assert_map_names(const char *map, const char *expected)
+{
+    struct place place = {.address = 0x1010};
+    GStringChunk *names = g_string_chunk_new(64);
+    g_autofree char *unterminated = g_memdup2(map, strlen(map));
+    perf_map_apply((struct span){(uint8_t *)unterminated, strlen(map)},
+                   (struct places){&place, &place + 1}, names);
+    assert_string_equal(place.symbol ? place.symbol : "(none)", expected);
+    g_string_chunk_free(names);
+}
+
+static void perf_maps_are_read_as_runtimes_write_them(void **state G_GNUC_UNUSED)
+{
+    assert_map_names("1000 20 JS:*churn /a b.js:1:15\n", "JS:*churn /a b.js:1:15");
+    assert_map_names("0x0000000000001000 0x0020 Main.run\r\n", "Main.run");
+    assert_map_names("1000 20 earlier\n1008 10 later\n", "later");
+    assert_map_names("\nnonsense\n1000\n1000 20\n1000 20 good\n1000 2x bad\n", "good");
+}
+
+static void a_perf_map_names_only_what_it_covers(void **state G_GNUC_UNUSED)
+{
+    assert_map_names("1000 10 before\n1011 10 after\n1010 0 empty\n", "(none)");
+    assert_map_names("2000 ffffffffffffffff wraps\n", "(none)");
+    assert_map_names("1000 20 half-writt", "(none)");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(each_language_is_demangled),
+        cmocka_unit_test(other_names_stay_as_they_are),
+        cmocka_unit_test(a_long_name_is_demangled),
+        cmocka_unit_test(a_name_that_doubles_at_each_step_stays_mangled),
+        cmocka_unit_test(perf_maps_are_read_as_runtimes_write_them),
+        cmocka_unit_test(a_perf_map_names_only_what_it_covers),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
