@@ -31,7 +31,7 @@ static void first_use(void)
     close(lowest[0]);
     close(lowest[1]);
     struct memory memory = {0};
-    rule_decode(&(struct code_object){0}, 0, &memory);
+    rule_decode(&(struct code_object){0}, 0, &memory, NULL);
     ino_t read_end, write_end;
     if (is_pipe_end(lowest[0], O_RDONLY, &read_end) &&
         is_pipe_end(lowest[1], O_WRONLY, &write_end) && read_end == write_end) {

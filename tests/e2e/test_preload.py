@@ -17,7 +17,8 @@ def preloaded(*command, **variables):
 def test_it_records_and_says_how_to_read_the_profile():
     result = preloaded(hazard("signals"), "only_work", SPROF_OUTPUT="it's 100%% é.data")
     [line] = result.stderr.splitlines()
-    assert shlex.split(line.split(": ")[-1]) == ["sprof", "report", os.path.abspath("it's 100% é.data")]
+    advised = shlex.split(line.split(": ")[-1])
+    assert advised == ["sprof", "report", os.path.abspath("it's 100% é.data")]
     assert_sampled(Profile("it's 100% é.data"), "work", 300, ())
     status = os.stat("it's 100% é.data")
     assert status.st_size < 200000 and status.st_mode & 0o077 == 0

@@ -36,6 +36,7 @@ def test_the_rate_is_delivered_on_each_of_more_threads_than_cores(rate):
     for stack in profile.through("work"):
         samples[stack["tid"]] += stack["samples"]
     assert list(samples.values()) == pytest.approx([0.3 * rate] * 6, rel=0.03)
+    assert profile.samples_in("work") > 0.97 * profile.samples
 
 
 def test_a_brief_run_gets_the_samples_asked_for():
@@ -64,8 +65,8 @@ def test_so_does_one_that_spins_in_step_with_the_sampling(options, period_ns):
 
 
 def test_a_thread_that_computes_stays_on_the_tick_timer():
-    assert [thread["timer"] for thread in scenario("signals", "only_work", options=()).json["threads"]] \
-        == ["tick"]
+    [thread] = scenario("signals", "only_work", options=()).json["threads"]
+    assert thread["timer"] == "tick"
 
 
 @pytest.mark.parametrize("optimisation", ["-O0", "-O2"])

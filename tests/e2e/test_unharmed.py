@@ -27,6 +27,12 @@ def test_threads_that_loop_on_locks_finish(mode, allocator):
 
 
 @in_every_mode
+def test_a_program_that_links_libunwind_itself(mode):
+    program = hazard("processes", "-Wl,--no-as-needed", "-lunwind-x86_64")
+    assert record(program, "fork_among_threads", options=mode)[1].samples > 0
+
+
+@in_every_mode
 def test_a_c_program_runs_the_destructors_of_a_cxx_library(mode):
     assert scenario("loader", "destructors", plugins()[1], options=mode).through("work")
 

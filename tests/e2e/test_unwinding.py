@@ -9,7 +9,8 @@ from sampling import FAST, assert_sampled, functions, hazard, scenario, share_co
 
 pytestmark = pytest.mark.hazard
 
-SQL = """create table t as with recursive n(i) as (select 1 union all select i + 1 from n limit 200000)
+SQL = """create table t as
+with recursive n(i) as (select 1 union all select i + 1 from n limit 200000)
 select i, hex(randomblob(8)) as word from n; create index by_word on t(word);
 select count(*) from t a join t b on a.word = b.word where a.word like '%A%';"""
 

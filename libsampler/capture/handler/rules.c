@@ -27,6 +27,7 @@ struct query {
     struct row *row;
     uint32_t reads_left;
     bool on_trial;
+    struct code_range *covered;
 };
 
 struct unwinder unwinder;
@@ -122,6 +123,7 @@ static int keep_matching_row(void *argument, void *data, size_t size, unw_word_t
     if (size <= ROW_MAX_SIZE) {
         memcpy(query->row->data, data, size);
         query->row->size = size;
+        *query->covered = (struct code_range){start, end};
     }
     return -UNW_ESTOPUNWIND;
 }
@@ -164,14 +166,14 @@ static struct rule store_row(const struct row *row, enum rule_kind kind)
 }
 
 static struct rule decode(const struct code_object *object, uintptr_t address,
-                          struct memory *memory)
+                          struct memory *memory, struct code_range *covered)
 {
     struct registers registers;
     for (int i = 0; i < RIP; i++)
         registers.value[i] = trial_value(i);
     registers.value[RIP] = address;
     struct row row = {.expressions_low = UINTPTR_MAX};
-    struct query query = {&registers, object, memory, &row, MOST_READS, false};
+    struct query query = {&registers, object, memory, &row, MOST_READS, false, covered};
     unw_cursor_t cursor;
     if (unwinder.init_remote(&cursor, unwinder.space, &query) == 0)
         unwinder.reg_states_iterate(&cursor, keep_matching_row, &query);
@@ -189,12 +191,13 @@ static struct rule decode(const struct code_object *object, uintptr_t address,
     return store_row(&row, is_signal_frame ? RULE_SIGNAL_ROW : RULE_ROW);
 }
 
-struct rule rule_decode(const struct code_object *object, uintptr_t address, struct memory *memory)
+struct rule rule_decode(const struct code_object *object, uintptr_t address, struct memory *memory,
+                        struct code_range *covered)
 {
     struct rule rule = {.kind = RULE_BUSY};
     __atomic_fetch_add(&decoders, 1, __ATOMIC_SEQ_CST);
     if (__atomic_load_n(&suspensions, __ATOMIC_SEQ_CST) == 0)
-        rule = decode(object, address, memory);
+        rule = decode(object, address, memory, covered ?: &(struct code_range){0});
     __atomic_fetch_sub(&decoders, 1, __ATOMIC_RELEASE);
     return rule;
 }
@@ -203,7 +206,7 @@ bool rule_replay(struct rule rule, struct registers *registers, struct memory *m
 {
     struct row *row = (struct row *)&row_store[rule.offset];
     const struct registers callee = *registers;
-    struct query query = {&callee, NULL, memory, row, MOST_EXPRESSION_READS, false};
+    struct query query = {&callee, NULL, memory, row, MOST_EXPRESSION_READS, false, NULL};
     unw_cursor_t cursor;
     if (unwinder.init_remote(&cursor, unwinder.space, &query) != 0 ||
         unwinder.apply_reg_state(&cursor, row->data) <= 0)
@@ -211,6 +214,12 @@ bool rule_replay(struct rule rule, struct registers *registers, struct memory *m
     for (int i = 0; i < REGISTER_COUNT; i++)
         unwinder.get_reg(&cursor, i, &registers->value[i]);
     return true;
+}
+
+bool rules_may_be_calling(void)
+{
+    return __atomic_load_n(&decoders, __ATOMIC_RELAXED) != 0 &&
+           (change_signal_mask(SIG_BLOCK, 0) & SIGNAL_BIT(SIGPROF));
 }
 
 void rules_suspend_decoding(void)

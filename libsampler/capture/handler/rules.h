@@ -26,7 +26,11 @@ struct rule {
     uint8_t base_register;
     /* Where each callee-saved register lies, in words below the frame's end; 0 if unchanged. */
     uint8_t saved_at[CALLEE_SAVED_COUNT];
-    uint32_t saved_bytes; /* how far down those reach */
+    uint16_t saved_bytes; /* how far down those reach */
+};
+
+struct code_range {
+    uintptr_t start, end;
 };
 
 /* libunwind's entry points, which capture/unwinder.c looks up. */
@@ -44,11 +48,17 @@ struct unwinder {
 extern struct unwinder unwinder;
 extern unw_accessors_t unwinder_accessors;
 
-/* Never gives RULE_FRAME_POINTER, which is a matter for handler/tableless.h. */
-struct rule rule_decode(const struct code_object *object, uintptr_t address, struct memory *memory);
+/* Also tells which addresses the table's row is for, unless `covered` is NULL. Never gives
+ * RULE_FRAME_POINTER, which is a matter for handler/tableless.h. */
+struct rule rule_decode(const struct code_object *object, uintptr_t address, struct memory *memory,
+                        struct code_range *covered);
 
 /* Steps by a RULE_ROW or RULE_SIGNAL_ROW. */
 bool rule_replay(struct rule rule, struct registers *registers, struct memory *memory);
+
+/* Whether the caller may be libunwind, at work for the handler. If the program loaded it before we
+ * did, its calls are bound to our wrappers. */
+bool rules_may_be_calling(void);
 
 /* Decoding takes a mutex of libunwind's that has no fork handler. Between these calls, which nest,
  * nobody holds it. */

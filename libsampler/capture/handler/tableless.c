@@ -69,7 +69,7 @@ struct rule tableless_rule(const struct code_object *object, uintptr_t address,
         if (!sets_frame_pointer((const uint8_t *)at))
             continue;
         /* A prologue that a table covers is some other function's. */
-        enum rule_kind kind = rule_decode(object, at, memory).kind;
+        enum rule_kind kind = rule_decode(object, at, memory, NULL).kind;
         if (kind == RULE_NO_TABLE)
             return (struct rule){.kind = RULE_FRAME_POINTER, .offset = distance};
         return (struct rule){.kind = kind == RULE_BUSY ? RULE_BUSY : RULE_NO_TABLE};

@@ -1,13 +1,12 @@
 #include "capture/handler/walk.h"
 
-#include "capture/handler/cache_slot.h"
 #include "capture/handler/modules.h"
+#include "capture/handler/rule_cache.h"
 #include "capture/handler/tableless.h"
 
 #include <string.h>
 
 enum {
-    RULE_CACHE_BITS = 14,
     OBJECTS_PER_WALK = 8,
     MOST_STEPS = 1 << 20,
     MOST_STACK_SWITCHES = 32,
@@ -15,8 +14,6 @@ enum {
 };
 
 extern void *__libc_stack_end;
-
-static struct cache_slot rule_cache[1 << RULE_CACHE_BITS][2] __attribute__((aligned(64)));
 
 /* The objects that this walk has met. They are on its stack, so they cannot be unloaded. */
 struct met_objects {
@@ -39,39 +36,6 @@ static const struct code_object *object_at(struct met_objects *met, uintptr_t ad
     if (!met->anonymous.module)
         met->anonymous.module = module_for_anonymous_code();
     return &met->anonymous;
-}
-
-union cached_rule {
-    struct rule rule;
-    uint64_t words[2];
-};
-_Static_assert(sizeof(union cached_rule) == sizeof(uint64_t[2]), "a rule fits a cache slot");
-
-__attribute__((noinline)) static struct rule learn_rule(struct cache_slot slots[2], uint64_t key,
-                                                        const struct code_object *object,
-                                                        uintptr_t address, struct memory *memory)
-{
-    /* JIT code comes and goes unseen, and by convention keeps a frame pointer. */
-    if (!object->fingerprint)
-        return (struct rule){.kind = RULE_FRAME_POINTER, .offset = 1};
-    union cached_rule cached = {rule_decode(object, address, memory)};
-    if (cached.rule.kind == RULE_NO_TABLE)
-        cached.rule = tableless_rule(object, address, memory);
-    if (cached.rule.kind != RULE_BUSY)
-        cache_slot_write(&slots[slots[1].version < slots[0].version], key, cached.words);
-    return cached.rule;
-}
-
-static inline struct rule rule_for(const struct code_object *object, uintptr_t address,
-                                   struct memory *memory)
-{
-    uint64_t key = address + object->fingerprint;
-    struct cache_slot *slots = rule_cache[(key ^ key >> RULE_CACHE_BITS) % (1 << RULE_CACHE_BITS)];
-    union cached_rule cached;
-    if (cache_slot_read(&slots[0], key, cached.words) ||
-        cache_slot_read(&slots[1], key, cached.words))
-        return cached.rule;
-    return learn_rule(slots, key, object, address, memory);
 }
 
 static inline bool step_by_offsets(struct rule rule, struct registers *registers,
@@ -148,7 +112,7 @@ static enum walk_end walk_frames(struct walk *walk, struct registers *registers,
         uintptr_t address = registers->value[RIP] - !interrupted, stack = registers->value[RSP];
         if (!object_holds(object, address))
             object = object_at(&met, address);
-        struct rule rule = rule_for(object, address, &walk->memory);
+        struct rule rule = rule_for(object, address, interrupted, &walk->memory);
         /* A wrong table yields a return address that is none. */
         if ((rule.kind == RULE_FRAME_POINTER || rule.kind == RULE_NO_TABLE) && !interrupted &&
             !follows_call(address + 1, &walk->memory))

@@ -1,6 +1,7 @@
 #include "capture/wrappers/hold.h"
 
 #include "capture/handler/precise.h"
+#include "capture/handler/rules.h"
 #include "capture/phase_lock.h"
 #include "capture/threads.h"
 #include "capture/wrappers/signals.h"
@@ -100,6 +101,8 @@ static long make_held(struct thread *thread, const struct blocking_call *call)
 
 long call_with_care(const struct blocking_call *call)
 {
+    if (rules_may_be_calling())
+        return make(call);
     struct thread *thread = thread_adopt_caller();
     if (!thread) {
         if (this_thread.thread)

@@ -78,6 +78,16 @@ static inline void handle(int signal, void (*handler)(int), int flags)
     REQUIRE(sigaction(signal, &action, NULL) == 0);
 }
 
+static inline long status_kb(const char *field)
+{
+    char line[256];
+    FILE *status = fopen("/proc/self/status", "r");
+    while (fgets(line, sizeof line, status) && strncmp(line, field, strlen(field)) != 0) {
+    }
+    fclose(status);
+    return strtol(line + strlen(field), NULL, 10);
+}
+
 int main(int argc, char **argv)
 {
     arguments = argv;

@@ -38,16 +38,6 @@ SCENARIO(address_limit)
     work(100 * MS);
 }
 
-static long status_kb(const char *field)
-{
-    char line[256];
-    FILE *status = fopen("/proc/self/status", "r");
-    while (fgets(line, sizeof line, status) && strncmp(line, field, strlen(field)) != 0) {
-    }
-    fclose(status);
-    return strtol(line + strlen(field), NULL, 10);
-}
-
 SCENARIO(locked_memory)
 {
     REQUIRE(mlockall(MCL_CURRENT | MCL_FUTURE) == 0);

@@ -75,7 +75,10 @@ SCENARIO(brief)
 
 static void *crowded_thread(void *unused)
 {
-    work(300 * MS);
+    for (int i = 0; i < 60; i++) {
+        work(5 * MS);
+        usleep(100);
+    }
     return unused;
 }
 
