@@ -3,11 +3,9 @@
 
 #include <inttypes.h>
 
-enum {
-    /* A writer that dies leaves at most one block unpublished. Far more than that in a row means
-     * that the file's storage never arrived. */
-    UNPUBLISHED_LIMIT = 16 << 20,
-};
+/* A block is blank only for the instant between its allocation and the writing of its size. Much
+ * blank space means that the file's contents never arrived, and very much is not worth crossing. */
+enum { BLANK_BELIEVABLE = BLOCK_MAX_SIZE, BLANK_LIMIT = 16 << 20 };
 
 _Static_assert(BLOCK_KINDS <= 16, "a raw_target has four bits for the kind");
 
@@ -84,32 +82,63 @@ static bool is_wanted(const struct raw_reader *reader, const struct raw_block *b
     return ref == bench->thread && block->head.generation + 1 >= reader->generation;
 }
 
+static bool is_blank(const struct block *head)
+{
+    return head->kind == BLOCK_UNPUBLISHED && !block_size_is_valid(head->size);
+}
+
+static uint64_t end_of_blank(const struct raw_reader *reader, uint64_t offset)
+{
+    struct block head;
+    uint64_t end = offset;
+    while (end - offset < BLANK_LIMIT && copy_head(reader, end, &head) && is_blank(&head))
+        end += BLOCK_MIN_SIZE;
+    return end;
+}
+
+/* What ends a blank in a live recording may be the inside of a block that has just been filled. Its
+ * size was written first, so a second look finds that. */
+static uint64_t settled_end_of_blank(const struct raw_reader *reader, uint64_t offset)
+{
+    uint64_t end = end_of_blank(reader, offset);
+    for (uint64_t again; reader->input->live && (again = end_of_blank(reader, offset)) < end;)
+        end = again;
+    return end;
+}
+
+static bool visit(struct raw_reader *reader, struct raw_block block)
+{
+    const struct block *head = &block.head;
+    bool sized = block_size_is_valid(head->size);
+    if (!sized || (!count_fits(head) && !reader->input->live))
+        return input_damaged(reader->input, "the block at byte %" PRIu64 " has a wrong %s",
+                             raw_offset(block.ref), sized ? "count" : "size");
+    if (head->kind > BLOCK_FREE && head->kind < BLOCK_KINDS && is_wanted(reader, &block)) {
+        if (reader->input->options.bench) /* which may have run across a rotation */
+            block.head.generation = reader->generation;
+        g_array_append_val(reader->blocks, block);
+        mark_targets(reader, &block);
+    }
+    input_touch(reader->input, head->size);
+    return true;
+}
+
 bool raw_walk_blocks(struct raw_reader *reader)
 {
     g_array_set_size(reader->blocks, 0);
-    uint64_t offset = RECORDING_HEADER_SIZE, published_until = offset;
+    uint64_t offset = RECORDING_HEADER_SIZE, blank = 0;
     struct block head;
-    while (copy_head(reader, offset, &head)) {
-        bool sized = block_size_is_valid(head.size);
-        if (head.kind == BLOCK_UNPUBLISHED) {
-            offset += sized ? head.size : BLOCK_MIN_SIZE;
-            if (offset - published_until <= UNPUBLISHED_LIMIT)
-                continue;
-            reader->cut_short = true;
-            break;
+    while (blank < BLANK_LIMIT && copy_head(reader, offset, &head)) {
+        if (is_blank(&head)) {
+            uint64_t size = settled_end_of_blank(reader, offset) - offset;
+            blank += size;
+            offset += size;
+        } else if (visit(reader, (struct raw_block){head, offset / RECORDING_REF_UNIT})) {
+            offset += head.size;
+        } else {
+            return false;
         }
-        if (!sized || (!count_fits(&head) && !reader->input->live))
-            return input_damaged(reader->input, "the block at byte %" PRIu64 " has a wrong %s",
-                                 offset, sized ? "count" : "size");
-        struct raw_block block = {head, offset / RECORDING_REF_UNIT};
-        if (head.kind != BLOCK_FREE && head.kind < BLOCK_KINDS && is_wanted(reader, &block)) {
-            if (reader->input->options.bench) /* which may have run across a rotation */
-                block.head.generation = reader->generation;
-            g_array_append_val(reader->blocks, block);
-            mark_targets(reader, &block);
-        }
-        input_touch(reader->input, head.size);
-        published_until = offset += head.size;
     }
+    reader->cut_short |= blank > (reader->input->live ? BLANK_LIMIT - 1 : BLANK_BELIEVABLE);
     return true;
 }

@@ -104,6 +104,9 @@ static void extend_to_last_record(struct raw_reader *reader)
     for (uint32_t i = 0; i < reader->threads->len; i++) {
         const struct raw_thread *thread = &g_array_index(reader->threads, struct raw_thread, i);
         extend_to(reader, MAX(thread->record.start_ns, thread->record.end_ns));
+        if (reader->header.full) /* there are no more time stamps, but this still grows */
+            extend_to(reader, MAX(thread->record.start_ns, reader->start_ns) +
+                                  thread->record.cpu_ns[reader->generation & 1]);
     }
     for (uint32_t i = 0; i < reader->blocks->len; i++) {
         const struct raw_block *block = &g_array_index(reader->blocks, struct raw_block, i);

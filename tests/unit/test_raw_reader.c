@@ -255,6 +255,17 @@ static void unpublished_and_unknown_blocks_are_skipped(void **state)
     assert_int_equal(load(scene, false).samples, 1);
 }
 
+static void a_long_blank_is_a_part_that_never_arrived(void **state)
+{
+    struct scene *scene = *state;
+    sample(scene, AT(1));
+    scene->recording->committed = scene->recording->used += BLOCK_MAX_SIZE;
+    assert_false(load(scene, false).cut_short);
+    scene->recording->committed = scene->recording->used += BLOCK_MAX_SIZE;
+    assert_true(load(scene, false).cut_short);
+    assert_int_equal(PROFILE_COUNT(scene->profile, event), 1);
+}
+
 static void a_broken_block_is_refused_by_its_place(void **state)
 {
     struct scene *scene = *state;
@@ -298,6 +309,7 @@ int main(void)
         SCENE_TEST(only_unanswered_launches_are_unsampled),
         SCENE_TEST(bad_refs_and_circles_are_counted_as_lost),
         SCENE_TEST(unpublished_and_unknown_blocks_are_skipped),
+        SCENE_TEST(a_long_blank_is_a_part_that_never_arrived),
         SCENE_TEST(a_broken_block_is_refused_by_its_place),
         SCENE_TEST(every_cut_gives_exactly_the_whole_samples),
     };
