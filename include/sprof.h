@@ -60,7 +60,8 @@ struct sprof_options {
  * Start and stop then resume and pause it; `sprof run --paused` waits for the first start.
  *
  * -EALREADY: it was started, and not stopped since.
- * -EBUSY: the options differ from those of the samples so far. Call sprof_clear first. */
+ * -EBUSY: the samples so far have another rate or clock, so call sprof_clear first; or max_size is
+ * not that of the first start, which fixes it (as does sprof_bench, at the default). */
 int sprof_start(const struct sprof_options *options);
 
 /* -EALREADY: nothing is being recorded. */
@@ -69,7 +70,7 @@ int sprof_stop(void);
 /* Forgets the samples and zone timings so far, whether running or stopped. Profiles that were
  * retrieved stay as they are.
  *
- * -EBUSY: the recording belongs to `sprof run --rotate`. */
+ * -EBUSY: the recording belongs to `sprof run --rotate`, or a sprof_bench is under way. */
 int sprof_clear(void);
 
 /* Names the calling thread, in profiles and for the system. Linux keeps the first 15 bytes. */
@@ -98,7 +99,8 @@ int sprof_load(const char *path, sprof_profile **profile);
 /* Writes a file that every sprof command reads, symbols included. A profile that is at `path` moves
  * to `path`.old.
  *
- * -EEXIST: something else is at `path`, and was left alone. */
+ * -EEXIST: something else is at `path`, and was left alone.
+ * -EBUSY: `path` is still being recorded; sprof_error() has the name that was used instead. */
 int sprof_save(const sprof_profile *profile, const char *path);
 
 /* Takes NULL too. */
@@ -159,7 +161,7 @@ struct sprof_frame {
     const char *function, *file, *module;
     uint32_t line, column;
     uint64_t address; /* in the module's ELF file; for a caller, the return address minus one */
-    uint64_t runtime_address; /* the same in this process, if it had the module when retrieving */
+    uint64_t runtime_address; /* the same in this process's memory; 0 after sprof_load or dlclose */
     bool inlined;             /* into its caller */
 };
 
@@ -207,17 +209,19 @@ struct sprof_bench_options {
     void (*setup)(void *);
     void (*teardown)(void *);
     uint64_t min_samples;   /* by default 1,000 */
-    uint64_t time_limit_ns; /* for everything, by default 10 s; a call is never cut short */
-    uint64_t warm_up_ns;    /* by default 50 ms, and at most a tenth of the limit */
-    uint32_t rate_hz;       /* by default 2,000 */
+    uint64_t time_limit_ns; /* by default 10 s; the body is called at least twice even so */
+    uint64_t warm_up_ns;    /* by default 50 ms, or a tenth of the limit if that is less */
+    uint32_t rate_hz;       /* by default 2,000, or more if time is short */
     enum sprof_clock clock;
 };
 
 /* Calls body(argument) on this thread: first to warm up, then until there are enough samples or the
  * time is up. The profile holds the samples and zones of those calls alone, and its stacks start at
- * the body. Any other recording is left as it is.
+ * the body. It needs no sprof_start, and the samples so far stay as they are. The body may throw,
+ * but must not longjmp out.
  *
- * -EBUSY: another sprof_bench is under way. */
+ * -EBUSY: this thread is in a sprof_bench already.
+ * -ECHILD: the body forked, and this is the child. */
 int sprof_bench(void (*body)(void *), void *argument, const struct sprof_bench_options *options,
                 sprof_profile **profile);
 

@@ -28,9 +28,11 @@ static int read_recording(const struct recording_header *recording, size_t size,
     const struct load_options options = {.timeline = true, .bench = bench};
     struct profile *profile = profile_load_recording(recording, size, &options, &error);
     int result = wrap(profile, error, snapshot, complaint);
-    if (result == 0)
-        (*snapshot)->from_this_process = true;
-    return result;
+    if (result < 0)
+        return result;
+    PROFILE_AT(profile, run, 0)->live = false; /* a snapshot is all that was asked for */
+    (*snapshot)->from_this_process = true;
+    return 0;
 }
 
 static int load(const char *path, sprof_profile **snapshot, struct complaint *complaint)

@@ -9,7 +9,7 @@ enum {
     ZONE_NAME_MAX = 1000, /* bytes; a longer name is cut */
     ZONE_PATH_MAX_DEPTH = 256,
     ZONE_MOST_OPEN = 1 << 20, /* on one thread at once */
-    ZONE_MOST_NAMES = 50000,  /* that one thread is sure to have room for */
+    ZONE_MOST_NAMES = 50000,  /* that a process is sure to have room for */
 
     /* Single timings kept in a generation. The second half goes to long ones only, so that one
      * busy inner zone cannot empty the rest of the timeline. */

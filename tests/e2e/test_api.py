@@ -67,6 +67,7 @@ def test_walking_agrees_with_the_export():
 def test_printing_equals_the_commands():
     printed = run(calls(), "print_and_save").stdout
     assert "first_work" in printed and "second_work" in printed
+    assert not Profile("sprof.data").json["live"]
     assert "früher-arbeit" in Profile("sprof.data").samples_by("thread")
     for words in (["report"], ["report", "--flat", "--all"], ["report", "--inverted"],
                   ["report", "--root", "second_work", "--width=70"], ["report", "--zone=second"],
