@@ -146,9 +146,8 @@ static double squared_deviations(const struct zone_sums *sums, uint64_t count)
 {
     __uint128_t squares = (__uint128_t)sums->squares_high << 64 | sums->squares_low;
     __uint128_t squared_sum = (__uint128_t)sums->sum_ns * sums->sum_ns;
-    if (squares <= squared_sum / count)
-        return 0;
-    return (double)(squares - squared_sum / count) - (double)(squared_sum % count) / count;
+    __uint128_t quotient = squared_sum / count, remainder = squared_sum % count;
+    return squares > quotient ? (double)(squares - quotient) - (double)remainder / count : 0;
 }
 
 static void add_latest(GArray *buckets, uint64_t latest_ns)

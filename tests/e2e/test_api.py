@@ -156,7 +156,8 @@ def test_example_bench():
 
 def test_example_zones():
     sprof("run", "-q", build(EXAMPLES / "zones.c", "-DSPROF_ENABLE_ZONES", *LINK_SAMPLER))
-    assert zone_counts("sprof.data") == {"serve": 1, "request": 5000, "look up": 5000, "refill": 100}
+    assert zone_counts("sprof.data") == \
+        {"serve": 1, "request": 5000, "look up": 5000, "refill": 100}
     assert "refill" in sprof("report", "--zone", "refill").stdout
 
 

@@ -126,7 +126,7 @@ static void figures_hold_however_the_timings_are_split(void **state)
     (void)state;
     g_autoptr(GRand) random = g_rand_new_with_seed(5);
     for (int round = 0; round < 100; round++) {
-        uint64_t durations[MOST_TIMINGS];
+        uint64_t durations[MOST_TIMINGS] = {0};
         size_t count = g_rand_int_range(random, 2, MOST_TIMINGS);
         for (size_t i = 0; i < count; i++)
             durations[i] = round % 2 ? 60000 * MS + g_rand_int_range(random, 0, 20)

@@ -52,10 +52,11 @@ static int choose_settings(const struct sprof_options *options, struct settings 
                                   .clock = (enum sampling_clock)options->clock,
                                   .timer = (enum sampling_timer)options->timer,
                                   .max_size = options->max_size ?: in_force.max_size};
-    if (sampler.recording && settings->max_size != in_force.max_size)
+    const struct recording_header *recording = sampler.recording;
+    if (recording && settings->max_size != in_force.max_size)
         return api_fail(EBUSY, "max_size was fixed by the first sprof_start or sprof_bench");
-    if (holds_samples) {
-        if ((settings->rate_hz && settings->rate_hz != sampler.recording->rate_hz) ||
+    if (recording && holds_samples) {
+        if ((settings->rate_hz && settings->rate_hz != recording->rate_hz) ||
             (settings->clock && settings->clock != in_force.clock))
             return api_fail(EBUSY, "the samples so far have another rate or clock; "
                                    "call sprof_clear first");

@@ -2,6 +2,8 @@
  * seconds of work that the argument gives, at 10,000 Hz. */
 #include "checks.h"
 
+#include <inttypes.h>
+
 enum { MOST_TRIALS = 101 };
 
 static const struct sprof_options options = {.size = sizeof options, .rate_hz = 10000};
@@ -23,7 +25,7 @@ static void time_call(const char *name, void (*call)(void), int trials)
         took_ns[i] = wall_ns() - start_ns;
     }
     qsort(took_ns, trials, sizeof *took_ns, compare);
-    printf("%s %f\n", name, (double)took_ns[trials / 2]);
+    printf("%s %" PRIu64 "\n", name, took_ns[trials / 2]);
 }
 
 static void start_and_stop(void)

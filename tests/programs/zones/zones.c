@@ -216,7 +216,7 @@ static void on_alarm(int signal)
 
 static void signals(void)
 {
-    signal(SIGALRM, on_alarm);
+    sigaction(SIGALRM, &(struct sigaction){.sa_handler = on_alarm}, NULL);
     setitimer(ITIMER_REAL, &(struct itimerval){{0, 200}, {0, 200}}, NULL);
     int count = 0;
     for (; alarms < 300; count++) {
