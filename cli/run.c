@@ -1,15 +1,10 @@
-#include "cli/loading.h"
 #include "cli/messages.h"
 #include "cli/run/child.h"
+#include "cli/run/finish.h"
 #include "cli/run/preload.h"
-#include "cli/run/rotation.h"
 #include "cli/run/series.h"
 #include "cli/run/witness.h"
-#include "cli/terminal.h"
 #include "format/output_path.h"
-#include "profile/save.h"
-#include "profile/summary.h"
-#include "report/report.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -21,144 +16,8 @@
 static struct plan plan;
 static struct series_goal goal;
 
-/* A path as the user would type it here. */
-static const char *short_path(const char *path)
-{
-    char folder[PATH_MAX];
-    if (!getcwd(folder, sizeof folder) || !g_str_has_prefix(path, folder))
-        return path;
-    const char *rest = path + strlen(folder);
-    return rest[0] == '/' && rest[1] != '-' ? rest + 1 : path;
-}
-
-/* The same, quoted if a shell needs that. The caller frees it. */
-static char *shell_word(const char *path)
-{
-    const char *word = short_path(path);
-    bool plain = !word[strspn(word, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_-+.,/:@%")];
-    return plain ? g_strdup(word) : g_shell_quote(word);
-}
-
-static bool is_one_of_several_ranks(void)
-{
-    static const char *const sizes[] = {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "MV2_COMM_WORLD_SIZE",
-                                        "SLURM_STEP_NUM_TASKS"};
-    for (size_t i = 0; i < G_N_ELEMENTS(sizes); i++)
-        if (g_ascii_strtoll(getenv(sizes[i]) ?: "", NULL, 10) > 1)
-            return launcher_rank() >= 0;
-    return false;
-}
-
-/* In one write, so that it is not shuffled with what other processes print. */
-static void print_report(const struct profile *profile, const struct view_options *view)
-{
-    g_autofree char *text = NULL;
-    size_t size;
-    FILE *out = open_memstream(&text, &size);
-    struct text_style style = text_style_of(stderr);
-    fputc('\n', out);
-    report_print(profile, view, &style, out, out);
-    fputc('\n', out);
-    fclose(out);
-    fwrite(text, 1, size, stderr);
-}
-
-/* `path` is NULL if the profile could not be kept. */
-static void present(const struct profile *profile, const struct view_options *view,
-                    const char *path)
-{
-    if (plan.settings.quiet)
-        return;
-    /* One report is enough for a whole job. */
-    if (!is_one_of_several_ranks() || launcher_rank() == 0)
-        print_report(profile, view);
-    if (!path)
-        return;
-    g_autofree char *word = shell_word(path);
-    if (is_one_of_several_ranks())
-        note("rank %d is in %s; give all ranks' files to 'sprof report'", launcher_rank(), word);
-    else
-        note("profile in %s; read on with sprof report, annotate or view", word);
-}
-
-/* A series has no raw recording to fall back on. */
-static void rescue(const struct profile *profile, const GError *error)
-{
-    g_autofree char *path = g_strdup_printf("%s/sprof-%d.data", g_get_tmp_dir(), getpid());
-    g_autofree char *saved = profile_save(profile, path, NULL);
-    note("%s%s%s", error->message, saved ? ". The profile went to " : "", saved ?: "");
-}
-
-/* `raw_path` is where the samples stay if this fails, or NULL. Returns whether it was saved. */
-static bool save_and_present(struct profile *profile, const struct view_options *view,
-                             const char *raw_path)
-{
-    symbolize_with_progress(profile, LOAD_SOURCES);
-    g_autoptr(GError) error = NULL;
-    progress_begin("Writing the profile");
-    g_autofree char *saved = profile_save_over_recording(profile, plan.output, &error);
-    progress_end();
-    present(profile, view, saved);
-    if (!saved && raw_path)
-        note("%s. Every sample is still in the raw recording %s, which needs the binaries as they "
-             "are now; 'sprof merge' can finish it",
-             error->message, short_path(raw_path));
-    else if (!saved)
-        rescue(profile, error);
-    else if (strcmp(saved, plan.output) != 0)
-        note("another run is recording into %s, so this one went to %s", short_path(plan.output),
-             short_path(saved));
-    return saved;
-}
-
-static void say_still_recording(const struct execution *execution)
-{
-    g_autofree char *word = shell_word(execution->recording.path);
-    if (!plan.settings.quiet)
-        note("processes that the command left running are still recording; 'sprof report %s' "
-             "shows all so far, and 'sprof merge' makes a finished profile of that",
-             word);
-}
-
-static bool is_worth_keeping(const struct profile *profile)
-{
-    return !plan.program.obstacle || is_still_recording(profile) ||
-           profile_summarize(profile).samples > 0;
-}
-
-static void finish(struct execution *execution, struct profile *profile,
-                   const struct view_options *view)
-{
-    bool live = is_still_recording(profile), remove_recording = !live;
-    bool stays_raw = live && execution->in_place;
-    if (stays_raw && !plan.settings.quiet) {
-        symbolize_with_progress(profile, 0);
-        present(profile, view, NULL);
-    } else if (!stays_raw && is_worth_keeping(profile)) {
-        remove_recording &= save_and_present(profile, view, execution->recording.path);
-    }
-    if (live)
-        say_still_recording(execution);
-    execution_end(execution, remove_recording);
-}
-
-static void finish_rotation(struct execution *execution, struct profile *profile,
-                            struct rotation *rotation)
-{
-    bool live = is_still_recording(profile);
-    bool all_saved = !live && !rotation->owes_file &&
-                     (!is_worth_keeping(profile) || rotation_save(rotation, profile));
-    execution_end(execution, all_saved);
-    g_autofree char *word = shell_word(plan.output);
-    if (rotation->files_written && !plan.settings.quiet)
-        note("wrote %u numbered file%s; to read them together: sprof report %s.[0-9]*",
-             rotation->files_written, rotation->files_written == 1 ? "" : "s", word);
-    if (live)
-        say_still_recording(execution);
-}
-
 /* These two return the wait status to end with. */
-static int run_once(const struct view_options *view)
+static int run_once(void)
 {
     struct execution execution;
     struct rotation rotation;
@@ -181,26 +40,36 @@ static int run_once(const struct view_options *view)
     if (!profile)
         return or_our_failure(wait_status);
     if (plan.rotate_ns)
-        finish_rotation(&execution, profile, &rotation);
+        finish_rotation(&plan, &execution, profile, &rotation);
     else
-        finish(&execution, profile, view);
+        finish_execution(&plan, &execution, profile);
     return wait_status;
 }
 
-static int run_series(const struct view_options *view)
+static int run_series(void)
 {
     int wait_status;
     g_autoptr(Profile) profile = series_record(&plan, goal, &wait_status);
-    if (profile && is_worth_keeping(profile) && !save_and_present(profile, view, NULL))
+    if (profile && !finish_series(&plan, profile))
         return or_our_failure(wait_status);
     return wait_status;
+}
+
+static bool is_one_of_several_ranks(void)
+{
+    static const char *const sizes[] = {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "MV2_COMM_WORLD_SIZE",
+                                        "SLURM_STEP_NUM_TASKS"};
+    for (size_t i = 0; i < G_N_ELEMENTS(sizes); i++)
+        if (g_ascii_strtoll(getenv(sizes[i]) ?: "", NULL, 10) > 1)
+            return launcher_rank() >= 0;
+    return false;
 }
 
 static bool choose_output(struct complaint *complaint)
 {
     /* Ranks that shared one name would push each other's profiles out. */
     const char *given = plan.settings.output ?: DEFAULT_OUTPUT;
-    bool needs_rank = is_one_of_several_ranks() && !strstr(given, "%r") && !strstr(given, "%p");
+    bool needs_rank = plan.has_fellow_ranks && !strstr(given, "%r") && !strstr(given, "%p");
     g_autofree char *pattern = g_strconcat(given, needs_rank ? ".%r" : "", NULL);
     return output_path_expand(pattern, getpid(), plan.output, complaint) &&
            output_check(plan.output, complaint);
@@ -210,6 +79,8 @@ static int make_plan(const struct invocation *invocation)
 {
     struct complaint complaint;
     plan.arguments = invocation->operands;
+    plan.view = invocation->view;
+    plan.has_fellow_ranks = is_one_of_several_ranks();
     plan.is_series = goal.executions > 1 || goal.samples > 0;
     if (invocation->operand_count == 0)
         return wrong_call(&run_command, "name the command to profile, as in 'sprof run ./app'");
@@ -239,7 +110,7 @@ static int run_main(const struct invocation *invocation)
         return status;
     if (plan.program.obstacle)
         note("%s", plan.program.obstacle);
-    return end_as(plan.is_series ? run_series(invocation->view) : run_once(invocation->view));
+    return end_as(plan.is_series ? run_series() : run_once());
 }
 
 static const struct command_option options[] = {

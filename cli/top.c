@@ -10,7 +10,7 @@
 #define KEYS "q quit   a all frames or mine   f functions or lines   space hold"
 
 enum {
-    LINES_AROUND_TABLE = 6,
+    LINES_AROUND_TABLE = 7,
     ROWS_IN_A_PIPE = 20,
     REST_FOR_WORK = 9, /* so that we take at most a tenth of a core from the service's machine */
 };
@@ -95,7 +95,7 @@ static void draw(const struct top *top)
     g_autoptr(GString) text = render(top, MAX(rows, 1));
     g_string_append_c(text, '\n');
     append_line(text, KEYS, INK_DIM, &style);
-    screen_show(g_strchomp(text->str));
+    screen_show(text->str);
 }
 
 static void obey(struct top *top, int key)

@@ -7,7 +7,7 @@ enum { KEY_NONE = -1, KEY_QUIT = 'q' };
 
 void screen_open(void);
 
-/* Replaces what is shown. The lines must fit. */
+/* Replaces what is shown. The lines, each with its newline, must leave the last row free. */
 void screen_show(const char *text);
 
 /* Returns a key that was pressed, KEY_QUIT for a signal that ends us, or KEY_NONE when the time is

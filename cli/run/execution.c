@@ -156,10 +156,21 @@ struct profile *execution_load(const struct execution *execution, bool previous_
     return profile;
 }
 
+static bool is_at_its_path(const struct execution *execution)
+{
+    struct stat ours;
+    return fstat(execution->fd, &ours) == 0 && ours.st_ino == inode_at(execution->recording.path);
+}
+
 struct profile *execution_collect(struct execution *execution)
 {
     struct recording_file *recording = &execution->recording;
     gint64 now_us = g_get_monotonic_time(), deadline_us = now_us + STRAGGLER_WAIT_US;
+    execution->was_taken_away = !is_at_its_path(execution);
+    if (execution->was_taken_away)
+        note("%s was moved or removed during the run, so programs that started after that were not "
+             "sampled; name a safer place with -o",
+             recording->path);
     recording->header->end_ns = now_us * 1000;
     recording->header->rotating = false;
     recording_leave(recording);
@@ -181,9 +192,7 @@ bool is_still_recording(const struct profile *profile)
 
 void execution_end(struct execution *execution, bool remove_recording)
 {
-    struct stat ours;
-    if (remove_recording && fstat(execution->fd, &ours) == 0 &&
-        ours.st_ino == inode_at(execution->recording.path))
+    if (remove_recording && is_at_its_path(execution))
         unlink(execution->recording.path);
     close(execution->fd);
 }

@@ -11,14 +11,17 @@ struct plan {
     char output[PATH_MAX];
     struct program program;
     char **arguments, **environment;
-    bool is_series; /* the command may be executed more than once */
+    bool is_series;        /* the command may be executed more than once */
+    bool has_fellow_ranks; /* we are one of several ranks of a job */
     uint64_t rotate_ns;
+    const struct view_options *view;
 };
 
 struct execution {
     struct recording_file recording;
-    bool in_place; /* the recording is at the output; else it is a scratch file */
-    int fd;        /* of the recording, which the command may well move or remove */
+    bool in_place;       /* the recording is at the output; else it is a scratch file */
+    int fd;              /* of the recording, which the command may well move or remove */
+    bool was_taken_away; /* it did; known once the recording is collected */
     pid_t child;
 };
 

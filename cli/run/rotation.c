@@ -36,13 +36,13 @@ static char *next_free_path(struct rotation *rotation)
 
 bool rotation_save(struct rotation *rotation, struct profile *profile)
 {
-    PROFILE_AT(profile, run, 0)->live = false;
     profile_make_self_contained(profile, NULL);
     g_autoptr(GError) error = NULL;
     g_autofree char *path = next_free_path(rotation);
     g_autofree char *saved = profile_save(profile, path, &error);
     if (!saved) {
-        note("%s; the samples stay in %s", error->message, rotation->execution->recording.path);
+        if (!rotation->owes_file)
+            note("%s. The samples stay in the raw recording meanwhile", error->message);
         return false;
     }
     rotation->next_number++;

@@ -45,9 +45,8 @@ static bool goes_on(const struct series *series, const struct plan *plan, int wa
     if (plan->program.obstacle && series->samples == 0)
         return !executed_enough;
     if (executed_enough && is_hopeless(series)) {
-        note("giving up on --min-samples with %" PRIu64 " after %u runs; a program that mostly "
-             "waits needs --clock wall, and one that is over before --delay or never leaves "
-             "--paused is not sampled",
+        note("giving up on --min-samples with %" PRIu64 " after %u runs; for a program that mostly "
+             "waits use --clock wall, and for one that is over at once, -F 10000",
              series->samples, series->executions);
         return false;
     }

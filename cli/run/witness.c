@@ -9,6 +9,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#define WITNESS_NAME "signal-witness"
 enum { ANSWER_WITHIN_MS = 1000 };
 
 static int channel = -1;
@@ -16,12 +17,10 @@ static int channel = -1;
 /* Whoever kills sprof by name must miss the witness, or the signal would pass for the group's. */
 static void take_another_name(void)
 {
-    prctl(PR_SET_NAME, "signal-witness");
-    for (char *word = program_invocation_name; word < (environ[0] ?: program_invocation_name);) {
-        size_t length = strlen(word);
-        memset(word, 0, length);
-        word += length + 1;
-    }
+    prctl(PR_SET_NAME, WITNESS_NAME);
+    /* The kernel lays the arguments out just below the environment. */
+    if (environ[0] > program_invocation_name)
+        strncpy(program_invocation_name, WITNESS_NAME, environ[0] - program_invocation_name - 1);
 }
 
 _Noreturn static void answer_questions(int socket)

@@ -181,8 +181,8 @@ def test_other_preloaded_libraries_stay():
 
 
 def test_the_profile_survives_a_command_that_removes_it(phases):
-    _, profile = record("sh", "-c", f"{phases} 100; rm sprof.data")
-    assert profile.samples_in("early") > 0
+    result, profile = record("sh", "-c", f"{phases} 100; rm sprof.data")
+    assert profile.samples_in("early") > 0 and "removed during the run" in result.stderr
 
 
 def test_two_runs_in_one_folder_keep_apart(phases):
@@ -297,3 +297,24 @@ def test_rotation_keeps_a_small_recording_from_filling(phases):
     whole = Profile(*pathlib.Path().iterdir())
     assert whole.samples * 24 > 256 << 10
     assert not whole.json["full"] and whole.json["lost"] == 0
+
+
+@pytest.mark.parametrize("options", [[], ["--repeat", 2], ["--rotate", "1m"]])
+def test_samples_go_to_tmpdir_when_the_outputs_folder_is_gone(phases, tmp_path, options):
+    os.mkdir("gone")
+    command = f"{phases} 100; rm -r gone; exit 3"
+    result = sprof("run", "-o", "gone/x", *options, "sh", "-c", command, status=3,
+                   env={"TMPDIR": tmp_path})
+    rescued = list(tmp_path.iterdir())
+    assert all(f"went to {path}" in result.stderr for path in rescued)
+    assert Profile(*rescued).samples_in("early") > 0
+
+
+def test_an_interval_that_cannot_be_written_is_not_recycled(tmp_path):
+    os.mkdir("here")
+    command = "mv here away; i=0; while [ $i -lt 500000 ]; do i=$((i+1)); done; sleep 1"
+    result = sprof("run", "-o", "here/x", "--rotate", "200ms", "-F", 1000, "sh", "-c", command,
+                   env={"TMPDIR": tmp_path})
+    assert result.stderr.count("meanwhile") <= 2
+    whole = Profile(*tmp_path.glob("sprof-*"), *tmp_path.glob("away/x.*"))
+    assert whole.json["wall_ns"] > 1e9 and whole.samples > 0

@@ -1,0 +1,153 @@
+#include "cli/run/finish.h"
+
+#include "cli/loading.h"
+#include "cli/messages.h"
+#include "cli/terminal.h"
+#include "format/output_path.h"
+#include "profile/save.h"
+#include "profile/summary.h"
+#include "report/report.h"
+
+#include <string.h>
+#include <unistd.h>
+
+/* A path as the user would type it here. */
+static const char *short_path(const char *path)
+{
+    char folder[PATH_MAX];
+    if (!getcwd(folder, sizeof folder) || !g_str_has_prefix(path, folder))
+        return path;
+    const char *rest = path + strlen(folder);
+    return rest[0] == '/' && rest[1] != '-' ? rest + 1 : path;
+}
+
+/* The same, quoted if a shell needs that. The caller frees it. */
+static char *shell_word(const char *path)
+{
+    const char *word = short_path(path);
+    bool plain = !word[strspn(word, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_-+.,/:@%")];
+    return plain ? g_strdup(word) : g_shell_quote(word);
+}
+
+/* In one write, so that it is not shuffled with what other processes print. */
+static void print_report(const struct profile *profile, const struct view_options *view)
+{
+    g_autofree char *text = NULL;
+    size_t size;
+    FILE *out = open_memstream(&text, &size);
+    struct text_style style = text_style_of(stderr);
+    fputc('\n', out);
+    report_print(profile, view, &style, out, out);
+    fputc('\n', out);
+    fclose(out);
+    fwrite(text, 1, size, stderr);
+}
+
+/* `path` is NULL if the profile could not be kept. */
+static void present(const struct plan *plan, const struct profile *profile, const char *path)
+{
+    if (plan->settings.quiet)
+        return;
+    /* One report is enough for a whole job. */
+    if (!plan->has_fellow_ranks || launcher_rank() == 0)
+        print_report(profile, plan->view);
+    if (!path)
+        return;
+    g_autofree char *word = shell_word(path);
+    if (plan->has_fellow_ranks)
+        note("rank %d is in %s; give all ranks' files to 'sprof report'", launcher_rank(), word);
+    else
+        note("profile in %s; read on with sprof report, annotate or view", word);
+}
+
+/* The last resort, for a profile that has no raw recording to fall back on. */
+static void rescue(struct profile *profile, const char *why)
+{
+    symbolize_with_progress(profile, LOAD_SOURCES);
+    g_autofree char *path = g_strdup_printf("%s/sprof-%08x.data", g_get_tmp_dir(), g_random_int());
+    g_autofree char *saved = profile_save(profile, path, NULL);
+    note("%s%s%s", why, saved ? ". The profile went to " : "", saved ?: "");
+}
+
+/* `raw_path` is where the samples stay if this fails, or NULL. Returns whether it was saved. */
+static bool save_and_present(const struct plan *plan, struct profile *profile, const char *raw_path)
+{
+    symbolize_with_progress(profile, LOAD_SOURCES);
+    g_autoptr(GError) error = NULL;
+    progress_begin("Writing the profile");
+    g_autofree char *saved = profile_save_over_recording(profile, plan->output, &error);
+    progress_end();
+    present(plan, profile, saved);
+    if (!saved && raw_path)
+        note("%s. Every sample is still in the raw recording %s, which needs the binaries as they "
+             "are now; 'sprof merge' can finish it",
+             error->message, short_path(raw_path));
+    else if (!saved)
+        rescue(profile, error->message);
+    else if (strcmp(saved, plan->output) != 0)
+        note("another run is recording into %s, so this one went to %s", short_path(plan->output),
+             short_path(saved));
+    return saved;
+}
+
+static void say_if_still_recording(const struct plan *plan, const struct execution *execution,
+                                   const struct profile *profile)
+{
+    g_autofree char *word = shell_word(execution->recording.path);
+    if (is_still_recording(profile) && !execution->was_taken_away && !plan->settings.quiet)
+        note("processes that the command left running are still recording; 'sprof report %s' "
+             "shows all so far, and 'sprof merge' makes a finished profile of that",
+             word);
+}
+
+static bool is_worth_keeping(const struct plan *plan, const struct profile *profile)
+{
+    return !plan->program.obstacle || is_still_recording(profile) ||
+           profile_summarize(profile).samples > 0;
+}
+
+void finish_execution(const struct plan *plan, struct execution *execution, struct profile *profile)
+{
+    bool live = is_still_recording(profile), remove_recording = !live;
+    bool stays_raw = live && execution->in_place && !execution->was_taken_away;
+    if (stays_raw && !plan->settings.quiet) {
+        symbolize_with_progress(profile, 0);
+        present(plan, profile, NULL);
+    } else if (!stays_raw && is_worth_keeping(plan, profile)) {
+        const char *raw_path = execution->was_taken_away ? NULL : execution->recording.path;
+        remove_recording &= save_and_present(plan, profile, raw_path);
+    }
+    say_if_still_recording(plan, execution, profile);
+    execution_end(execution, remove_recording);
+}
+
+bool finish_series(const struct plan *plan, struct profile *profile)
+{
+    return !is_worth_keeping(plan, profile) || save_and_present(plan, profile, NULL);
+}
+
+/* Readers see only a recording's last generation, so the one before cannot be left there. */
+static void rescue_owed_file(const struct execution *execution)
+{
+    g_autoptr(Profile) profile = execution_load(execution, true);
+    if (profile)
+        rescue(profile, "the last interval but one could not be written beside the others");
+}
+
+void finish_rotation(const struct plan *plan, struct execution *execution, struct profile *profile,
+                     struct rotation *rotation)
+{
+    if (rotation->owes_file)
+        rescue_owed_file(execution);
+    rotation->owes_file = false;
+    bool all_saved = !is_still_recording(profile) &&
+                     (!is_worth_keeping(plan, profile) || rotation_save(rotation, profile));
+    if (!all_saved && execution->was_taken_away)
+        rescue(profile, "the last interval has no recording to stay in");
+    execution_end(execution, all_saved);
+    g_autofree char *word = shell_word(plan->output);
+    if (rotation->files_written && !plan->settings.quiet)
+        note("wrote %u numbered file%s; to read them together: sprof report %s.[0-9]*",
+             rotation->files_written, rotation->files_written == 1 ? "" : "s", word);
+    say_if_still_recording(plan, execution, profile);
+}
