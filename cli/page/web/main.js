@@ -5,7 +5,7 @@ import { readSamples } from "./model/samples.js";
 import { foldsRecursion, sceneOf } from "./model/scene.js";
 import { settings, watchSettings } from "./model/settings.js";
 import { readView } from "./model/stacks.js";
-import { currentTab, showControls, startControls } from "./panels/controls.js";
+import { currentTab, settleFocus, showControls, startControls } from "./panels/controls.js";
 import { DetailsPanel } from "./panels/details.js";
 import { FlameGraph } from "./panels/flame.js";
 import { FlatTable } from "./panels/flat.js";
@@ -59,6 +59,7 @@ async function drawPage() {
             panels.set(name, PANEL_MAKERS[name](scene));
         panels.get(name)?.show(scene);
     }
+    settleFocus();
     byId("app").ariaBusy = "false";
 }
 

@@ -34,6 +34,18 @@ export function remember(compute) {
 }
 
 /**
+ * Whether a row matches the search, itself or by library code that is folded into it.
+ * @param {Mark} matches
+ * @param {Func} func
+ * @param {Cost} cost
+ */
+export function rowMatches({ functions }, func, { callees }) {
+    const calls = [...(callees ?? [])];
+    const folded = calls.flatMap(([called, { leaves }]) => [called, ...leaves.keys()]);
+    return [func, ...folded].some((candidate) => functions.has(candidate));
+}
+
+/**
  * @param {Stacks} stacks
  * @param {Func[]} list
  * @returns {Mark}

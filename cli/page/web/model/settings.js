@@ -21,7 +21,8 @@ const DEFAULTS = {
     idle: "", // "1" counts the waits of idle pools
     sort: "",
     theme: "", // light or dark; empty follows the system
-    hide: "", // "source" closes that panel
+    source: "", // or hidden
+    timeline: "", // likewise
     ...page.start,
 };
 
@@ -31,11 +32,23 @@ const DEFAULTS = {
  */
 
 const SETTING_NAMES = /** @type {(keyof Settings)[]} */ (Object.keys(DEFAULTS));
+/** Browsers refuse changes of the URL that come as fast as a key repeats. */
+const MINOR_WRITE_DELAY_MS = 120;
 
 export const settings = { ...DEFAULTS };
 let announceChange = () => {};
+let pendingWrite = 0;
+
+/** @param {"pushState" | "replaceState"} how */
+function writeUrl(how) {
+    const changed = SETTING_NAMES.filter((name) => settings[name] !== DEFAULTS[name]);
+    const fragment = `#${new URLSearchParams(changed.map((name) => [name, settings[name]]))}`;
+    if (fragment !== (location.hash || "#"))
+        history[how](null, "", fragment);
+}
 
 function readUrl() {
+    clearTimeout(pendingWrite);
     const fragment = new URLSearchParams(location.hash.slice(1));
     for (const name of SETTING_NAMES)
         settings[name] = fragment.get(name) ?? DEFAULTS[name];
@@ -55,11 +68,12 @@ export function watchSettings(listener) {
  */
 export function change(changes, { minor = false } = {}) {
     Object.assign(settings, changes);
-    const changed = SETTING_NAMES.filter((name) => settings[name] !== DEFAULTS[name]);
-    const fragment = `#${new URLSearchParams(changed.map((name) => [name, settings[name]]))}`;
     announceChange();
-    if (fragment !== (location.hash || "#"))
-        history[minor ? "replaceState" : "pushState"](null, "", fragment);
+    clearTimeout(pendingWrite);
+    if (minor)
+        pendingWrite = setTimeout(() => writeUrl("replaceState"), MINOR_WRITE_DELAY_MS);
+    else
+        writeUrl("pushState");
 }
 
 /**

@@ -15,7 +15,9 @@ import { page } from "./data.js";
  * @property {Amount} total Here or below; a sample counts once however deep it recurses.
  * @property {Amount} self In this very code.
  * @property {Amount} lib In the library frames that were folded into it.
- * @property {Map<Func, number> | null} callees The time of `lib`, by the function that was called.
+ * @property {Map<Func, Callee> | null} callees The time of `lib`, by the function that was called.
+ *
+ * @typedef {{ns: number, leaves: Map<Func, number>}} Callee With where its time really went.
  */
 
 export const SAMPLES = 0;
@@ -71,10 +73,14 @@ export function addOwn(cost, { stacks, own }, node) {
     addRow(host === node ? cost.self : cost.lib, own, node);
     if (host === node)
         return;
-    const called = stacks.parent[node] === host ? node : stacks.parent[node];
-    const { func } = stacks.frames[stacks.frame[called]];
-    cost.callees ??= new Map();
-    cost.callees.set(func, (cost.callees.get(func) ?? 0) + own[node * AMOUNT_WIDTH + WEIGHT]);
+    const entered = stacks.parent[node] === host ? node : stacks.parent[node];
+    const [called, leaf] = [entered, node].map((at) => stacks.frames[stacks.frame[at]].func);
+    const ns = own[node * AMOUNT_WIDTH + WEIGHT];
+    const callee = cost.callees?.get(called) ?? { ns: 0, leaves: new Map() };
+    (cost.callees ??= new Map()).set(called, callee);
+    callee.ns += ns;
+    if (leaf !== called)
+        callee.leaves.set(leaf, (callee.leaves.get(leaf) ?? 0) + ns);
 }
 
 /**

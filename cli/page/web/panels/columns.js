@@ -78,7 +78,7 @@ export function costColumns(title, amountOf, whole) {
     ];
     return [
         figureColumn(title, weightOf, share, "share"),
-        { title: "Time", style: "figure quiet", cell: (row) => durationText(weightOf(row)) },
+        { title: "Time", style: "figure wide quiet", cell: (row) => durationText(weightOf(row)) },
         countColumn("total"),
         countColumn("self"),
         ...(settings.code === "all" ? [] : [countColumn("lib")]),

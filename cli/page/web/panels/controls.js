@@ -35,8 +35,9 @@ const ACTIONS = {
     line: () => change({ by: "line", zoom: "" }),
     invert: () => change({ invert: settings.invert ? "" : "1", zoom: "" }),
     recursion: () => change({ recursion: foldsRecursion() ? "keep" : "fold", zoom: "" }),
-    theme: () => change({ theme: currentTheme() === "dark" ? "light" : "dark" }, { minor: true }),
-    source: () => change({ hide: settings.hide ? "" : "source" }, { minor: true }),
+    theme: () => change({ theme: currentTheme() === "dark" ? "light" : "dark" }),
+    source: () => change({ source: settings.source ? "" : "hidden" }),
+    timeline: () => change({ timeline: settings.timeline ? "" : "hidden" }),
     back: () => change({ show: "", line: "" }),
     help: () => /** @type {HTMLDialogElement} */ (byId("help")).showModal(),
 };
@@ -53,15 +54,27 @@ function widenView() {
     change(Object.fromEntries(step.map((name) => [name, ""])));
 }
 
-/** @param {string} tab */
-function goToTab(tab) {
-    change({ tab, sort: "" });
-    requestAnimationFrame(() => byId(tab).focus());
+/** The element that takes the focus, once the next drawing has made it visible. */
+let awaitedFocus = "";
+
+/**
+ * @param {string} id
+ * @param {Partial<Settings>} changes
+ */
+function goTo(id, changes) {
+    awaitedFocus = id;
+    change(changes);
+}
+
+export function settleFocus() {
+    if (awaitedFocus)
+        byId(awaitedFocus).focus();
+    awaitedFocus = "";
 }
 
 function watchKeys() {
-    onKeys(byId("app").ownerDocument, {
-        ...Object.fromEntries(TABS.map((tab, i) => [i + 1, () => goToTab(tab)])),
+    onKeys(document, {
+        ...Object.fromEntries(TABS.map((tab, i) => [i + 1, () => goTo(tab, { tab, sort: "" })])),
         "/": () => searchBox.select(),
         "?": ACTIONS.help,
         m: () => ACTIONS[settings.code === "all" ? "mine" : "all"](),
@@ -70,16 +83,13 @@ function watchKeys() {
         r: ACTIONS.recursion,
         s: ACTIONS.source,
         d: ACTIONS.theme,
-        t: () => byId("tracks").focus(),
+        t: () => goTo("tracks", { timeline: "" }),
         Escape: widenView,
     });
     onKeys(byId("help"), { Escape: () => /** @type {HTMLDialogElement} */ (byId("help")).close() });
     onKeys(searchBox, {
         Enter: () => byId(currentTab()).focus(),
-        Escape: () => {
-            change({ search: "" });
-            byId(currentTab()).focus();
-        },
+        Escape: () => goTo(currentTab(), { search: "" }),
     });
 }
 
@@ -100,8 +110,9 @@ export function startControls(redraw) {
         isComparison ? sentence : sentence.split(";")[0].split(", "));
     fill(byId("facts"), ...facts.map(factLabel));
     fill(byId("notes"), ...page.notes.map((note) => element("li", "", note)));
+    byId("app").dataset.kind = page.kind;
     byId("tab-zones").hidden = !TABS.includes("zones");
-    byId("granularity").hidden = isComparison;
+    byId("granularity").hidden = byId("timeline-switch").hidden = isComparison;
     for (const tab of TABS)
         byId(`tab-${tab}`).addEventListener("click", () => change({ tab, sort: "" }));
     for (const [name, action] of Object.entries(ACTIONS))
@@ -117,10 +128,7 @@ export function startControls(redraw) {
  * @param {Partial<Settings>} undo
  */
 function chip(text, undo) {
-    const made = button("chip", () => {
-        change(undo);
-        byId(currentTab()).focus();
-    }, text);
+    const made = button("chip", () => goTo(currentTab(), undo), text);
     made.title = "Remove this filter";
     return made;
 }
@@ -151,7 +159,7 @@ function selectionText({ tally }) {
 /** @param {Scene} scene */
 function matchesLabel({ matches, tally }) {
     if (!matches || matches.functions.size === 0)
-        return matches && "no match";
+        return matches && (settings.code === "all" ? "no match" : "not in my code");
     const amount = totalOf(tally, matches.nodes);
     return isComparison ? changeLabel(amount) : percentText(amount[WEIGHT], tally.sum[WEIGHT]);
 }
@@ -161,10 +169,7 @@ function legendEntries({ tally }) {
     if (page.kind === "wall")
         return page.parts.map((name, part) => {
             const share = percentText(tally.sum[FIRST_PART + part], tally.sum[WEIGHT]);
-            const toggle = () => {
-                change({ part: settings.part === name ? "" : name });
-                byId(currentTab()).focus();
-            };
+            const toggle = () => goTo(currentTab(), { part: settings.part === name ? "" : name });
             const made = button("", toggle, stateLabel(part), element("small", "", share));
             made.ariaPressed = String(settings.part === name);
             made.title = "Keep only the samples in this state";
@@ -187,7 +192,8 @@ export function showControls(scene) {
         line: isByLine(),
         invert: settings.invert !== "",
         recursion: foldsRecursion(),
-        source: settings.hide === "",
+        source: settings.source === "",
+        timeline: settings.timeline === "",
     };
     document.documentElement.dataset.theme = currentTheme();
     byId("app").dataset.tab = tab;

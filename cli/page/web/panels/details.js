@@ -3,7 +3,7 @@
 import { isComparison } from "../model/data.js";
 import { change, settings } from "../model/settings.js";
 import { WEIGHT, addRow, hasAny, noAmount, noCost, ownOf } from "../model/tally.js";
-import { button, byId, element, fill } from "../widgets/dom.js";
+import { button, byId, clamp, element, fill } from "../widgets/dom.js";
 import { durationText, percentText } from "../widgets/figures.js";
 import { flatRows } from "./flat.js";
 import { amountLine, calleesLabel, changeLabel, frameLabel, growthOf } from "./labels.js";
@@ -32,6 +32,7 @@ const VERDICTS = {
  */
 function hotEntry({ frame, cost, own, isNoise }, whole) {
     const text = isComparison ? "" : frame.file?.lines[frame.line]?.trim();
+    const callees = calleesLabel(cost);
     const relative = element("small", "", isNoise ? "noise" : relativeChangeText(own));
     const figures = isComparison
         ? [changeLabel(own, isNoise), relative]
@@ -43,18 +44,18 @@ function hotEntry({ frame, cost, own, isNoise }, whole) {
             byId("details").focus();
         },
         element("span", "amount", ...figures),
-        element("span", "label", ...frameLabel(frame, !isComparison)),
-        element("span", "label", text && codeLabel(text), calleesLabel(cost)),
+        element("span", "label", ...frameLabel(frame, !isComparison), !isComparison && callees),
+        element("span", "label", isComparison ? callees : text && codeLabel(text)),
     );
 }
 
 /** @param {Scene} scene */
 function hotEntries(scene) {
-    const { matches, stacks, tally } = scene;
+    const { stacks, tally } = scene;
     /** @param {FlatRow} row */
     const size = ({ own }) => (isComparison ? Math.abs(growthOf(own)) : own[WEIGHT]);
     return flatRows(scene, stacks.by[isComparison ? "function" : "line"])
-        .filter((row) => size(row) > 0 && (matches?.functions.has(row.frame.func) ?? true))
+        .filter((row) => size(row) > 0)
         .sort((a, b) => Number(a.isNoise) - Number(b.isNoise) || size(b) - size(a))
         .slice(0, MOST_HOT_LINES)
         .map((row) => hotEntry(row, tally.sum));
@@ -137,10 +138,23 @@ function framesByHeat(scene, func) {
 export class DetailsPanel {
     #listing = new Listing();
 
+    constructor() {
+        const splitter = byId("splitter");
+        splitter.addEventListener("pointerdown", (event) => {
+            event.preventDefault();
+            splitter.setPointerCapture(event.pointerId);
+        });
+        splitter.addEventListener("pointermove", ({ pointerId, clientX }) => {
+            const share = clamp(1 - clientX / innerWidth, 0.2, 0.75);
+            if (splitter.hasPointerCapture(pointerId))
+                byId("details").style.setProperty("--width", `${100 * share}%`);
+        });
+    }
+
     /** @param {Scene} scene */
     show(scene) {
         const { shown } = scene;
-        byId("details").hidden = settings.hide === "source";
+        byId("details").hidden = settings.source === "hidden";
         if (byId("details").hidden)
             return;
         byId("hot").hidden = Boolean(shown);

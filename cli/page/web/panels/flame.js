@@ -143,9 +143,8 @@ export class FlameGraph {
         const emphasis = this.#emphasisOf(branch);
         const width = room - Math.min(1.5, room / 4);
         const height = FLAME_ROW_HEIGHT - 2;
-        context.globalAlpha = emphasis === "faint" ? 0.35 : 1;
         context.fillStyle =
-            emphasis === "match" ? themeValue("match") : boxColour(branch, this.#scene.tally.sum);
+            emphasis ? themeValue(emphasis) : boxColour(branch, this.#scene.tally.sum);
         context.beginPath();
         context.roundRect(x, y, width, height, width > 8 ? 3 : 0);
         context.fill();

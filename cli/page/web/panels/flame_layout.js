@@ -76,7 +76,7 @@ function changeColour(amount, whole) {
     const size = Math.abs(growthOf(amount));
     const ofItself = size / Math.max(amount[BEFORE], amount[AFTER], 1);
     const ofWhole = size / Math.max(whole[BEFORE], whole[AFTER], 1);
-    const strength = Math.min(ofItself * 1.25, Math.sqrt(ofWhole) * 3, 1);
+    const strength = Math.min(ofItself * 2.5, Math.sqrt(ofWhole) * 2.5, 1);
     const shade = Math.floor(strength * (SHADES - 0.01));
     return shade === 0 ? "same" : `${growthOf(amount) > 0 ? "slower" : "faster"}-${shade}`;
 }

@@ -1,7 +1,7 @@
 // Every line or function once, wherever it was called from.
 
 import { isComparison } from "../model/data.js";
-import { isByLine } from "../model/scene.js";
+import { isByLine, rowMatches } from "../model/scene.js";
 import { change, settings } from "../model/settings.js";
 import { ownOf } from "../model/tally.js";
 import { byId } from "../widgets/dom.js";
@@ -17,6 +17,7 @@ import { calleesLabel, frameLabel, openSource } from "./labels.js";
  */
 
 /**
+ * The rows that have samples, and that match the search if there is one.
  * @param {Scene} scene
  * @param {Grouping} grouping
  * @returns {FlatRow[]}
@@ -25,7 +26,8 @@ export function flatRows(scene, grouping) {
     return scene.costsBy(grouping).flatMap((cost, key) => {
         const frame = grouping.frames[key];
         const isNoise = frame.func.verdict === "noise";
-        return cost ? { frame, cost, own: ownOf(cost), isNoise } : [];
+        const isListed = cost && (!scene.matches || rowMatches(scene.matches, frame.func, cost));
+        return isListed ? { frame, cost, own: ownOf(cost), isNoise } : [];
     });
 }
 
@@ -35,14 +37,14 @@ export class FlatTable {
 
     /** @param {Scene} scene */
     show(scene) {
-        const { matches, stacks, tally } = scene;
+        const { stacks, tally } = scene;
         const byLine = isByLine();
         const rows = flatRows(scene, stacks.by[byLine ? "line" : "function"]);
         const owns = new Map(rows.map(({ cost, own }) => [cost, own]));
         const figures = costColumns("Own", (cost) => owns.get(cost) ?? cost.self, tally.sum);
         const known = figures.some(({ title }) => title === settings.sort);
         this.#table.show({
-            rows: rows.filter(({ frame }) => matches?.functions.has(frame.func) ?? true),
+            rows,
             columns: [
                 ...figures,
                 {

@@ -7,11 +7,12 @@ import { element } from "../widgets/dom.js";
 import { changeText, countText, durationText, percentText } from "../widgets/figures.js";
 
 /**
- * @import { Frame } from "../model/stacks.js"
- * @import { Amount, Cost } from "../model/tally.js"
+ * @import { Frame, Func } from "../model/stacks.js"
+ * @import { Amount, Callee, Cost } from "../model/tally.js"
  */
 
 const MOST_CALLEES = 3;
+const TELLING_SHARE = 0.2;
 
 /**
  * @param {Frame} frame
@@ -23,12 +24,24 @@ export function placeText({ file, line, func }, withLine) {
     return withLine && line ? `${file.shortPath}:${line}` : file.shortPath;
 }
 
+/** @param {[Func, Callee]} entry */
+function calleeText([{ name }, { ns, leaves }]) {
+    const telling = [...leaves].filter(([, leafNs]) => leafNs >= ns * TELLING_SHARE);
+    const causes = telling
+        .sort((a, b) => b[1] - a[1])
+        .map(([leaf, leafNs]) => `${leaf.name} ${Math.round((100 * leafNs) / ns)}%`);
+    return causes.length > 0 ? `${name} (${causes.join(", ")})` : name;
+}
+
 /** @param {Cost} cost */
 export function calleesLabel({ callees }) {
-    const names = [...(callees ?? [])].sort((a, b) => b[1] - a[1]).map(([func]) => func.name);
-    const more = names.length > MOST_CALLEES ? ", …" : "";
-    const text = `→ ${names.slice(0, MOST_CALLEES).join(", ")}${more}`;
-    return names.length > 0 && element("span", "callees", text);
+    if (!callees)
+        return null;
+    const heaviest = [...callees].sort((a, b) => b[1].ns - a[1].ns).slice(0, MOST_CALLEES);
+    const more = callees.size > MOST_CALLEES ? ", …" : "";
+    const label = element("span", "callees", `→ ${heaviest.map(calleeText).join(", ")}${more}`);
+    label.title = label.textContent;
+    return label;
 }
 
 /**

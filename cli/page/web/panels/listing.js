@@ -15,7 +15,7 @@ import { calleesLabel } from "./labels.js";
 
 const LISTING_ROW_HEIGHT = 19;
 const KEYWORDS =
-    "auto|break|call|case|class|const|continue|do|else|end|enum|fn|for|func|function|if|impl|let|" +
+    "auto|break|call|case|class|const|continue|do|else|enum|fn|for|func|function|if|impl|let|" +
     "loop|match|mut|namespace|pub|return|static|struct|subroutine|switch|template|typedef|while";
 /** A rough cut for the languages that are profiled, one line at a time. Odd pieces are tokens. */
 const TOKENS = new RegExp(

@@ -87,7 +87,6 @@ export class TimelinePanel {
     constructor(scene, timeline) {
         this.#timeline = timeline;
         this.#tracks = listTracks(scene, timeline);
-        byId("timeline").hidden = this.#tracks.length === 0;
         byId("time-zoom").addEventListener("click", () => this.#toggleWindow());
         new ResizeObserver(() => this.#drawAxis()).observe(this.#axis);
         this.#watchPointer();
@@ -96,6 +95,9 @@ export class TimelinePanel {
 
     /** @param {Scene} scene */
     show({ traces, stacks, kept, matches, shown }) {
+        byId("timeline").hidden = this.#tracks.length === 0 || settings.timeline === "hidden";
+        if (byId("timeline").hidden)
+            return;
         const layers = layersOf(traces, stacks, kept, (matches ?? shown)?.nodes);
         const { theme } = document.documentElement.dataset;
         const inputs = [layers, settings.window, settings.threads, theme];
@@ -156,7 +158,7 @@ export class TimelinePanel {
     /** @param {Uint8Array} layerOfTrace */
     #draw(layerOfTrace) {
         const timeline = this.#timeline;
-        const everything = { first: 0, last: timeline.events.time.length };
+        const { threads } = timeline;
         /** @type {Map<number, HTMLCanvasElement>} Scrolling keeps the rows that stay in sight. */
         const painted = new Map();
         this.#rows.show(this.#tracks.length, (index, first, last) => {
@@ -173,8 +175,7 @@ export class TimelinePanel {
                 if (lane)
                     paintZones(context, plot, lane);
                 else
-                    paintActivity(context, plot, timeline.threads[thread]?.events ?? everything,
-                        thread < 0);
+                    paintActivity(context, plot, thread < 0 ? threads : [threads[thread]]);
                 painted.set(index, canvas);
             }
             return this.#row(index, canvas);

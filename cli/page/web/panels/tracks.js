@@ -35,46 +35,45 @@ function firstRowPast({ first, last }, isPast) {
 }
 
 /**
- * For each bar and layer, the threads that were busy on average. A sample stands for the time
- * before it.
+ * Adds to each bar and layer how much of it one thread was busy. A sample stands for the time
+ * before it. Those that come in a burst, after the thread waited for a core, are laid end to end.
+ * @param {Float32Array} busy
  * @param {Plot} plot
  * @param {Slice} slice
- * @param {number} bars
  */
-function measureActivity({ timeline, span, width, layerOfTrace }, slice, bars) {
+function addActivity(busy, { timeline, span, width, layerOfTrace }, slice) {
     const { time, weight, trace } = timeline.events;
+    const bars = busy.length / LAYERS;
     const barsInNs = width / BAR_WIDTH / (span[1] - span[0]);
-    const busy = new Float32Array(bars * LAYERS);
-    for (let i = slice.first; i < slice.last; i++) {
-        const end = Math.min(bars, (time[i] - span[0]) * barsInNs);
+    let start = Infinity;
+    for (let i = slice.last - 1; i >= slice.first && start > 0; i--) {
+        const end = Math.min(start, (time[i] - span[0]) * barsInNs);
         const layer = layerOfTrace[trace[i]];
-        for (let at = Math.max(0, (time[i] - weight[i] - span[0]) * barsInNs); at < end; ) {
-            const bar = at | 0;
-            busy[bar * LAYERS + layer] += Math.min(end, bar + 1) - at;
-            at = bar + 1;
-        }
+        start = end - weight[i] * barsInNs;
+        for (let bar = Math.max(0, Math.floor(start)); bar < end && bar < bars; bar++)
+            busy[bar * LAYERS + layer] += Math.min(end, bar + 1) - Math.max(start, bar);
     }
-    return busy;
 }
 
 /**
  * @param {CanvasRenderingContext2D} context
  * @param {Plot} plot
- * @param {Slice} events Of one thread, or of all.
- * @param {boolean} fitsPeak Scales to the busiest moment, and not to one busy thread.
+ * @param {Timeline["threads"]} threads The full height is as many as were ever busy at once.
  */
-export function paintActivity(context, plot, events, fitsPeak) {
+export function paintActivity(context, plot, threads) {
     const bars = Math.ceil(plot.width / BAR_WIDTH);
-    const busy = measureActivity(plot, events, bars);
+    const busy = new Float32Array(bars * LAYERS);
+    for (const { events } of threads)
+        addActivity(busy, plot, events);
     const sums = Array.from({ length: bars }, (_, bar) =>
         busy.subarray(bar * LAYERS, (bar + 1) * LAYERS).reduce((a, b) => a + b));
-    const full = fitsPeak ? Math.max(1, ...sums) : 1;
+    const full = Math.max(1, ...sums);
     const tops = new Float32Array(bars).fill(plot.height - 1);
     for (let layer = 0; layer < LAYERS; layer++) {
         context.fillStyle = themeValue(`part-${layer >> 1}`);
         context.globalAlpha = layer & 1 ? 0.25 : 1;
         for (let bar = 0; bar < bars; bar++) {
-            const share = busy[bar * LAYERS + layer] / Math.max(full, sums[bar]);
+            const share = busy[bar * LAYERS + layer] / full;
             const height = share > 0 ? Math.max(0.5, share * (plot.height - 4)) : 0;
             tops[bar] -= height;
             context.fillRect(bar * BAR_WIDTH, tops[bar], BAR_WIDTH, height);

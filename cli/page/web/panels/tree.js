@@ -1,6 +1,6 @@
 // The call tree as a table. What matters starts open, and a search opens the way to its matches.
 
-import { remember } from "../model/scene.js";
+import { remember, rowMatches } from "../model/scene.js";
 import { settings } from "../model/settings.js";
 import { WEIGHT, flagSubtrees, hasAny, noCost, outermostNodes } from "../model/tally.js";
 import { byId, element, onKeys } from "../widgets/dom.js";
@@ -22,9 +22,11 @@ import { calleesLabel, frameLabel, openSource } from "./labels.js";
  * @property {boolean} inMatch It or a row above it matches the search.
  */
 
-const OPEN_SHARE = 0.02;
-const MINOR_SHARE = 0.005;
-const ALWAYS_LISTED = 3;
+const OPEN_SHARE = 0.03;
+const MINOR_SHARE = 0.01;
+/** Of children that are all minor. */
+const FEW_LISTED = 5;
+const MOST_OPENED_AT_ONCE = 50000;
 /** Deeper than this, the rows in sight shift left together, so that any depth stays readable. */
 const DEEPEST_INDENT = 64;
 
@@ -68,6 +70,7 @@ export class TreeTable {
         onKeys(this.#table.grid, {
             ArrowRight: () => this.#stepIn(),
             ArrowLeft: () => this.#stepOut(),
+            "*": () => this.#openAll(),
         });
     }
 
@@ -91,7 +94,9 @@ export class TreeTable {
             ],
             decorate: (row, made) => {
                 made.ariaLevel = String(row.branch.depth + Math.sign(row.rest));
-                made.classList.toggle("match", !row.rest && this.#isMatch(row.branch));
+                const func = !row.rest && row.branch.frame?.func;
+                if (scene.matches && func && rowMatches(scene.matches, func, row.cost))
+                    made.classList.add("match");
                 if (row.rest || row.branch.children().length > 0)
                     made.ariaExpanded = String(this.#isOpen(row));
             },
@@ -112,7 +117,7 @@ export class TreeTable {
     /** @param {TreeRow} row */
     #isOpen({ branch, rest, inMatch }) {
         const { matches, tally } = this.#scene;
-        const isLarge = branch.cost.total[WEIGHT] >= tally.sum[WEIGHT] * OPEN_SHARE;
+        const isLarge = branch.children()[0]?.cost.total[WEIGHT] >= tally.sum[WEIGHT] * OPEN_SHARE;
         const opensItself = matches ? !inMatch && (isLarge || this.#leadsSearch(branch)) : isLarge;
         return !rest && (this.#choices.open.get(branch) ?? opensItself);
     }
@@ -140,7 +145,7 @@ export class TreeTable {
         const indent = branch.parent ? above + (children.length > 1 ? 16 : 8) : 0;
         const least = this.#scene.tally.sum[WEIGHT] * MINOR_SHARE;
         const major = children.filter(({ cost }) => cost.total[WEIGHT] >= least).length;
-        const minor = children.slice(Math.max(major, ALWAYS_LISTED));
+        const minor = children.slice(major || FEW_LISTED);
         const lumps = minor.length > 1 && !this.#choices.whole.has(branch);
         const rows = children.slice(0, lumps ? -minor.length : undefined).map((child) => ({
             branch: child,
@@ -190,6 +195,19 @@ export class TreeTable {
             this.#choices.whole.add(branch);
         else
             this.#choices.open.set(branch, open);
+        this.show();
+    }
+
+    #openAll() {
+        const { root, open, whole } = this.#choices;
+        const branches = new Set([root]);
+        for (const branch of branches) {
+            if (branches.size > MOST_OPENED_AT_ONCE)
+                break;
+            open.set(branch, true);
+            whole.add(branch);
+            branch.children().forEach((child) => branches.add(child));
+        }
         this.show();
     }
 
