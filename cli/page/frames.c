@@ -5,6 +5,7 @@
 #include "cli/page/column.h"
 #include "report/distinct_names.h"
 #include "report/numbering.h"
+#include "report/why.h"
 
 /* One of the page's frames, or for a function the first of its frames. */
 struct origin {
@@ -116,7 +117,9 @@ static void put_function(json_stream *json, const struct page_view *view,
     const struct profile_module *module = module_of(view->sides[origin->side], frame);
     const char *name = g_hash_table_lookup(longer, GUINT_TO_POINTER(origin->frame));
     json_open_object(json, NULL);
-    if (view->comparison && !origin->folded) {
+    if (origin->folded) {
+        name = why_name(view->sides[origin->side], origin->frame);
+    } else if (view->comparison) {
         const struct compared_function *compared =
             COMPARED_AT(view->comparison, function, function_key(view, origin));
         name = compared->name;

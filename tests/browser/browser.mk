@@ -1,5 +1,12 @@
+TEST_GOALS += test-browser
 LINT_GOALS += lint-js
-.PHONY: lint-js
+.PHONY: test-browser lint-js
+
+# One file at a time: each starts a browser, and some record programs that need the cores.
+test-browser: all $(NODE_MODULES) $(BUILD)/tests/unit/write_random_profile
+	@set -e; for test in tests/browser/*.test.mjs; do \
+		SPROF_BUILD=$(abspath $(BUILD)) node $$test; \
+	done
 
 lint-js: $(NODE_MODULES)
 	tests/node_modules/.bin/eslint -c tests/eslint.config.mjs cli tests

@@ -6,8 +6,8 @@ import { WEIGHT, addRow, hasAny, noAmount, noCost, ownOf } from "../model/tally.
 import { button, byId, clamp, element, fill } from "../widgets/dom.js";
 import { durationText, percentText } from "../widgets/figures.js";
 import { flatRows } from "./flat.js";
-import { amountLine, calleesLabel, changeLabel, frameLabel, growthOf } from "./labels.js";
-import { openSource, relativeChangeText, shareBar, stateLines } from "./labels.js";
+import { amountLine, changeLabel, frameLabel, growthOf, openSource } from "./labels.js";
+import { relativeChangeText, rowLabel, shareBar, stateLines } from "./labels.js";
 import { Listing, codeLabel } from "./listing.js";
 
 /**
@@ -15,6 +15,7 @@ import { Listing, codeLabel } from "./listing.js";
  * @import { Scene } from "../model/scene.js"
  * @import { Frame, Func } from "../model/stacks.js"
  * @import { Amount } from "../model/tally.js"
+ * @import { Content } from "../widgets/dom.js"
  * @import { FlatRow } from "./flat.js"
  */
 
@@ -27,25 +28,34 @@ const VERDICTS = {
 };
 
 /**
+ * @param {string} className
+ * @param {Frame} frame
+ * @param {Content[]} contents
+ */
+function sourceButton(className, frame, ...contents) {
+    const open = () => {
+        openSource(frame, !isComparison);
+        byId("details").focus();
+    };
+    return button(className, open, ...contents);
+}
+
+/**
  * @param {FlatRow} row
  * @param {Amount} whole
  */
 function hotEntry({ frame, cost, own, isNoise }, whole) {
-    const text = isComparison ? "" : frame.file?.lines[frame.line]?.trim();
-    const callees = calleesLabel(cost);
+    const text = !isComparison && frame.file?.lines[frame.line]?.trim();
     const relative = element("small", "", isNoise ? "noise" : relativeChangeText(own));
     const figures = isComparison
         ? [changeLabel(own, isNoise), relative]
         : [percentText(own[WEIGHT], whole[WEIGHT]), shareBar(own, whole)];
-    return button(
+    return sourceButton(
         "hot",
-        () => {
-            openSource(frame, !isComparison);
-            byId("details").focus();
-        },
+        frame,
         element("span", "amount", ...figures),
-        element("span", "label", ...frameLabel(frame, !isComparison), !isComparison && callees),
-        element("span", "label", isComparison ? callees : text && codeLabel(text)),
+        element("span", "label", ...rowLabel(frame, !isComparison, cost)),
+        text && element("span", "label", codeLabel(text)),
     );
 }
 
@@ -83,12 +93,9 @@ function callerEntries({ stacks, tally }, nodes) {
     const more = callers.size > MOST_CALLERS ? `, the largest of ${callers.size}` : "";
     return entries.length === 0 ? [] : [
         element("h3", "", `Called from${more}`),
-        ...entries.map(([frame, amount]) => button(
+        ...entries.map(([frame, amount]) => sourceButton(
             "caller",
-            () => {
-                openSource(frame, !isComparison);
-                byId("details").focus();
-            },
+            frame,
             element("span", "amount", isComparison
                 ? changeLabel(amount)
                 : percentText(amount[WEIGHT], tally.sum[WEIGHT])),

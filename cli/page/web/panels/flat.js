@@ -7,7 +7,7 @@ import { ownOf } from "../model/tally.js";
 import { byId } from "../widgets/dom.js";
 import { Table } from "../widgets/table.js";
 import { costColumns } from "./columns.js";
-import { calleesLabel, frameLabel, openSource } from "./labels.js";
+import { openSource, rowLabel } from "./labels.js";
 
 /**
  * @import { Scene } from "../model/scene.js"
@@ -50,7 +50,7 @@ export class FlatTable {
                 {
                     title: isComparison ? "Own time of" : byLine ? "Line" : "Function",
                     style: "label",
-                    cell: ({ frame, cost }) => [...frameLabel(frame, byLine), calleesLabel(cost)],
+                    cell: ({ frame, cost }) => rowLabel(frame, byLine, cost),
                 },
             ],
             order: {

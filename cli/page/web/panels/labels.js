@@ -2,7 +2,7 @@
 
 import { isComparison, page } from "../model/data.js";
 import { change } from "../model/settings.js";
-import { AFTER, BEFORE, FIRST_PART, SAMPLES, WEIGHT } from "../model/tally.js";
+import { AFTER, BEFORE, FIRST_PART, SAMPLES, WEIGHT, ownOf } from "../model/tally.js";
 import { element } from "../widgets/dom.js";
 import { changeText, countText, durationText, percentText } from "../widgets/figures.js";
 
@@ -19,8 +19,9 @@ const TELLING_SHARE = 0.2;
  * @param {boolean} withLine
  */
 export function placeText({ file, line, func }, withLine) {
+    const module = func.module.slice(func.module.lastIndexOf("/") + 1);
     if (!file)
-        return func.module.slice(func.module.lastIndexOf("/") + 1);
+        return func.name.startsWith(`${module}+`) ? "" : module;
     return withLine && line ? `${file.shortPath}:${line}` : file.shortPath;
 }
 
@@ -129,6 +130,30 @@ export function figureLine(title, ...cells) {
 /** @param {number} part */
 export function stateLabel(part) {
     return element("span", "state", element("i", `swatch part-${part}`), page.parts[part]);
+}
+
+/**
+ * Says how a row's own time was spent, if much of it was blocked.
+ * @param {Cost} cost
+ */
+function blockedLabels(cost) {
+    const own = ownOf(cost);
+    return (page.kind === "wall" ? own.slice(FIRST_PART) : []).map((ns, part) => {
+        if (part === 0 || ns === 0 || ns < own[WEIGHT] * TELLING_SHARE)
+            return null;
+        const share = ns < own[WEIGHT] && ` ${Math.round((100 * ns) / own[WEIGHT])}%`;
+        return element("span", "tag", stateLabel(part), share);
+    });
+}
+
+/**
+ * A row's frame, and why its own time went there.
+ * @param {Frame} frame
+ * @param {boolean} withLine
+ * @param {Cost} cost
+ */
+export function rowLabel(frame, withLine, cost) {
+    return [...frameLabel(frame, withLine), ...blockedLabels(cost), calleesLabel(cost)];
 }
 
 /**

@@ -7,7 +7,7 @@ import { byId, element, onKeys } from "../widgets/dom.js";
 import { countText } from "../widgets/figures.js";
 import { Table } from "../widgets/table.js";
 import { costColumns } from "./columns.js";
-import { calleesLabel, frameLabel, openSource } from "./labels.js";
+import { openSource, rowLabel } from "./labels.js";
 
 /**
  * @import { Branch } from "../model/branches.js"
@@ -183,7 +183,7 @@ export class TreeTable {
         twisty.style.marginLeft = `${indent - shift}px`;
         if (rest || !branch.frame)
             return [twisty, element("span", "quiet", `${countText(rest)} more`)];
-        return [twisty, ...frameLabel(branch.frame, branch.shape.byLine), calleesLabel(cost)];
+        return [twisty, ...rowLabel(branch.frame, branch.shape.byLine, cost)];
     }
 
     /**

@@ -1,0 +1,49 @@
+// A thousand threads and a thousand frames: only what is in sight is built, and all can be reached.
+import assert from "node:assert/strict";
+
+import { check, click, compile, countSamples, numberIn, open, press } from "./support.mjs";
+import { selectedSamples, sprof, suite, textOf, textsOf } from "./support.mjs";
+
+const MOST_ELEMENTS = 2000;
+
+function recordCrowd() {
+    sprof("run", "-q", "-F", 4000, compile("crowd.c", "crowd"));
+    sprof("view");
+}
+
+suite("a large page", recordCrowd, () => {
+    check("scrolls to the last of its threads, which can be chosen", async () => {
+        const page = await open("sprof.html");
+        const tracks = page.locator("#tracks");
+        const first = await textsOf(page, ".track .thread span");
+        assert.ok(await tracks.evaluate(({ scrollHeight }) => scrollHeight) > 900 * 18);
+        await tracks.evaluate((element) => (element.scrollTop = element.scrollHeight));
+        await page.waitForSelector(`.track .thread span:text-is("${first[1]}")`, { state: "hidden" });
+        const tid = await textOf(page, ".track:last-child small");
+        await click(page, ".track:last-child .thread");
+        assert.equal(await selectedSamples(page), countSamples("--thread", `^${tid}$`));
+        assert.ok(await page.locator("*").count() < MOST_ELEMENTS);
+    });
+
+    check("reaches the bottom of a deep flame graph, and comes back there by its URL", async () => {
+        const page = await open("sprof.html");
+        await press(page, "1", "End", "Enter");
+        const again = await open("sprof.html", new URL(page.url()).hash.slice(1));
+        assert.ok(numberIn(await again.getAttribute("#flame-cursor", "aria-level")) > 1000);
+        assert.ok((await textsOf(again, ".box span")).includes("spin"));
+        assert.ok(await again.locator("*").count() < MOST_ELEMENTS);
+        await press(again, "r");
+        assert.ok(await again.locator('.box span:text-is("descend")').count() <= 2);
+    });
+
+    check("keeps the names of a deep tree in sight", async () => {
+        const page = await open("sprof.html", "tab=tree&recursion=keep&search=^spin$");
+        await page.focus("#tree");
+        await press(page, "End", "PageUp", "PageUp");
+        const row = page.locator('#tree [aria-selected="true"]');
+        const name = await row.locator(".name").boundingBox();
+        const { x, width } = await page.locator("#tree").boundingBox();
+        assert.ok(numberIn(await row.getAttribute("aria-level")) > 900);
+        assert.ok(name.width > 40 && name.x + name.width < x + width);
+    });
+});
