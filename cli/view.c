@@ -39,7 +39,8 @@ const struct command view_command = {
             {0},
         },
     .view_groups = VIEW_OPTION_LAYOUT | VIEW_OPTION_WHOSE | VIEW_OPTION_NAMES | VIEW_OPTION_SOURCE |
-                   VIEW_OPTION_STACKS | VIEW_OPTION_SELECT | VIEW_OPTION_GROUP | VIEW_OPTION_MERGE,
+                   VIEW_OPTION_STACKS | VIEW_OPTION_SELECT | VIEW_OPTION_GROUP | VIEW_OPTION_MERGE |
+                   VIEW_OPTION_IDLE,
     .examples =
         (const struct command_example[]){
             {"sprof view", "open sprof.data in a browser"},

@@ -31,5 +31,5 @@ export default [
         },
     },
     { files: ["tests/**"], languageOptions: { globals: globals.node } },
-    { files: ["tests/browser/**"], languageOptions: { globals: globals.browser } },
+    { files: ["tests/{browser,bench}/**"], languageOptions: { globals: globals.browser } },
 ];

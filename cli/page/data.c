@@ -19,6 +19,7 @@ struct view_options page_view_options(const struct view_options *given)
     struct view_options options = *given;
     options.recursion = RECURSION_KEEP;
     options.mark_incomplete = true;
+    options.keep_idle = false;
     if (options.granularity == GRANULARITY_FUNCTION)
         options.granularity = GRANULARITY_LINE;
     return options;
@@ -39,6 +40,8 @@ static void put_start(json_stream *json, const struct view *first, const struct 
         json_put_text(json, "by", "function");
     if (given->recursion != RECURSION_AUTO)
         json_put_text(json, "recursion", given->recursion == RECURSION_FOLD ? "fold" : "keep");
+    if (given->keep_idle)
+        json_put_text(json, "idle", "1");
     if (given->layout == LAYOUT_FLAT)
         json_put_text(json, "tab", "flat");
     if (given->layout == LAYOUT_INVERTED)

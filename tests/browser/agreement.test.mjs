@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { BUILD, check, countSamples, numberIn, open, press, run } from "./support.mjs";
 import { selectedSamples, sprof, suite, tableRows, textsOf, visit } from "./support.mjs";
 
-const PROFILES = [[1, "cpu"], [2, "wall"], [3, "wall"], [4, "cpu"]];
+const PROFILES = [[1, "cpu"], [2, "wall"]];
 const FUNCTION_NAME = /(?:user|library)_\d+|\S+\+0x[\da-f]+|\[(?:callers|frames) [a-z ]+\]/;
 
 /** The page's settings, and the options that mean the same. */

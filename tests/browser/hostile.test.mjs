@@ -5,7 +5,7 @@ import { join, resolve } from "node:path";
 
 import { ROOT, check, click, compile, open, press, sprof, suite, textOf } from "./support.mjs";
 
-const FUNCTION = "</script><img src=x onerror=alert(1)>&amp;<!--<script>";
+const FUNCTION = "f</script><img src=x onerror=alert(1)>&amp;<!--<script>";
 const ZONE = "<svg onload=alert(2)>\\x1b[31m\\xff\\u202e";
 const FILE = "<img src=x onerror=alert(4)>.c";
 const ARGUMENT = "</title><script>alert(5)</script>";

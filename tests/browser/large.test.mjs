@@ -18,7 +18,7 @@ suite("a large page", recordCrowd, () => {
         const first = await textsOf(page, ".track .thread span");
         assert.ok(await tracks.evaluate(({ scrollHeight }) => scrollHeight) > 900 * 18);
         await tracks.evaluate((element) => (element.scrollTop = element.scrollHeight));
-        await page.waitForSelector(`.track .thread span:text-is("${first[1]}")`, { state: "hidden" });
+        await page.waitForSelector(`.thread span:text-is("${first[1]}")`, { state: "hidden" });
         const tid = await textOf(page, ".track:last-child small");
         await click(page, ".track:last-child .thread");
         assert.equal(await selectedSamples(page), countSamples("--thread", `^${tid}$`));

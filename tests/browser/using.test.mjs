@@ -192,7 +192,7 @@ suite("the page", recordRenderer, () => {
         assert.ok(await brightness() > 200);
     });
 
-    check("splits wall time by state, and sets idle threads aside as the terminal does", async () => {
+    check("splits wall time by state, and sets idle threads aside like the terminal", async () => {
         const page = await open("wall.html", "tab=flat");
         const all = countSamples("wall.data");
         const idle = /left out[^:]*: ([\d,]+)/.exec(sprof("report", "wall.data"))?.[1] ?? "0";
@@ -200,7 +200,8 @@ suite("the page", recordRenderer, () => {
         if (idle !== "0")
             await click(page, '.chip:text("idle")');
         await click(page, '#legend button:has-text("lock")');
-        const locked = stacksOf("wall.data").filter(({ state }) => state === "lock");
+        const parts = stacksOf("wall.data").flatMap((stack) => stack.parts ?? stack);
+        const locked = parts.filter(({ state }) => state === "lock");
         assert.equal(await selectedSamples(page), locked.reduce((sum, s) => sum + s.samples, 0));
         assert.equal(await textOf(page, "#flat .tag .state"), "lock");
     });

@@ -5,7 +5,7 @@ import { readSamples } from "./model/samples.js";
 import { foldsRecursion, sceneOf } from "./model/scene.js";
 import { settings, watchSettings } from "./model/settings.js";
 import { readView } from "./model/stacks.js";
-import { currentTab, settleFocus, showControls, startControls } from "./panels/controls.js";
+import { settleFocus, showControls, startControls } from "./panels/controls.js";
 import { DetailsPanel } from "./panels/details.js";
 import { FlameGraph } from "./panels/flame.js";
 import { FlatTable } from "./panels/flat.js";
@@ -54,7 +54,7 @@ async function drawPage() {
         return;
     const scene = sceneOf(samples, view, folded);
     showControls(scene);
-    for (const name of ["timeline", "details", currentTab()]) {
+    for (const name of ["timeline", "details", settings.tab]) {
         if (!panels.has(name))
             panels.set(name, PANEL_MAKERS[name](scene));
         panels.get(name)?.show(scene);

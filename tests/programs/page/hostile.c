@@ -5,7 +5,7 @@
 #include <pthread.h>
 #include <time.h>
 
-void markup(void) __asm__("\"</script><img src=x onerror=alert(1)>&amp;<!--<script>\"");
+void markup(void) __asm__("\"f</script><img src=x onerror=alert(1)>&amp;<!--<script>\"");
 
 __attribute__((noinline)) void markup(void)
 {

@@ -26,7 +26,7 @@ import { page, readColumn, readColumns } from "./data.js";
  * @property {Float64Array | undefined} dropped Flags traces to leave out.
  */
 
-const RUNNING = 0;
+export const RUNNING = 0;
 
 /** @param {Float64Array} counts */
 function slicesOf(counts) {

@@ -141,7 +141,7 @@ export function sceneOf(samples, view, folded) {
         time: parseSpan(settings.time),
         threads: chosenThreads(),
         zone: settings.zone,
-        part: isComparison ? -1 : page.parts.indexOf(settings.part),
+        part: page.parts.indexOf(settings.part),
     });
     const selection = selectByFilter(samples, countsIdle() ? undefined : view.idle, filter);
     const tally = tallyStacks(stacks, samples.traces, selection);

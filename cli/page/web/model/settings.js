@@ -4,10 +4,10 @@
 import { page } from "./data.js";
 
 const DEFAULTS = {
-    tab: "flame", // or tree, flat, zones
-    code: "mine", // or all
-    by: "", // line or function; empty leaves it to the tab
-    recursion: "", // fold or keep; empty leaves it to the tab
+    tab: "flame",
+    code: "mine",
+    by: "", // empty leaves it to the tab
+    recursion: "", // likewise
     invert: "",
     search: "",
     zoom: "", // a branch's link
@@ -17,12 +17,12 @@ const DEFAULTS = {
     window: "", // the same: what the timeline spans
     threads: "", // indexes, with commas
     zone: "",
-    part: "", // one of page.parts
+    part: "", // the one state that counts
     idle: "", // "1" counts the waits of idle pools
     sort: "",
-    theme: "", // light or dark; empty follows the system
-    source: "", // or hidden
-    timeline: "", // likewise
+    theme: "", // empty follows the system
+    source: "",
+    timeline: "",
     ...page.start,
 };
 
@@ -30,6 +30,20 @@ const DEFAULTS = {
  * @import { Span } from "./samples.js"
  * @typedef {typeof DEFAULTS} Settings
  */
+
+export const TABS = ["flame", "tree", "flat", ...(page.zoneSummaries.length > 0 ? ["zones"] : [])];
+
+/** @type {Partial<Record<keyof Settings, string[]>>} Anything else in a URL means the default. */
+const CHOICES = {
+    tab: TABS,
+    code: ["mine", "all"],
+    by: ["line", "function"],
+    recursion: ["fold", "keep"],
+    part: page.kind === "wall" ? page.parts : [],
+    theme: ["light", "dark"],
+    source: ["hidden"],
+    timeline: ["hidden"],
+};
 
 const SETTING_NAMES = /** @type {(keyof Settings)[]} */ (Object.keys(DEFAULTS));
 /** Browsers refuse changes of the URL that come as fast as a key repeats. */
@@ -50,8 +64,11 @@ function writeUrl(how) {
 function readUrl() {
     clearTimeout(pendingWrite);
     const fragment = new URLSearchParams(location.hash.slice(1));
-    for (const name of SETTING_NAMES)
-        settings[name] = fragment.get(name) ?? DEFAULTS[name];
+    for (const name of SETTING_NAMES) {
+        const value = fragment.get(name);
+        const isKnown = value !== null && (CHOICES[name]?.includes(value) ?? true);
+        settings[name] = isKnown ? value : DEFAULTS[name];
+    }
     announceChange();
 }
 

@@ -2,7 +2,7 @@
 
 import { isComparison, page } from "../model/data.js";
 import { countsIdle, foldsRecursion, isByLine } from "../model/scene.js";
-import { change, chosenThreads, parseSpan, settings } from "../model/settings.js";
+import { TABS, change, chosenThreads, parseSpan, settings } from "../model/settings.js";
 import { AFTER, BEFORE, FIRST_PART, SAMPLES, WEIGHT, totalOf } from "../model/tally.js";
 import { button, byId, element, fill, onKeys } from "../widgets/dom.js";
 import { countText, durationText, percentText } from "../widgets/figures.js";
@@ -14,17 +14,11 @@ import { threadText } from "./timeline.js";
  * @import { Settings } from "../model/settings.js"
  */
 
-const TABS = ["flame", "tree", "flat", ...(page.zoneSummaries.length > 0 ? ["zones"] : [])];
 const searchBox = /** @type {HTMLInputElement} */ (byId("search"));
 const prefersDark = matchMedia("(prefers-color-scheme: dark)");
 
-export function currentTab() {
-    return TABS.includes(settings.tab) ? settings.tab : TABS[0];
-}
-
 function currentTheme() {
-    const known = ["light", "dark"].includes(settings.theme);
-    return known ? settings.theme : prefersDark.matches ? "dark" : "light";
+    return settings.theme || (prefersDark.matches ? "dark" : "light");
 }
 
 /** Each is a button's `data-action`. A zoom is a path in one tree, and void in another. */
@@ -88,8 +82,8 @@ function watchKeys() {
     });
     onKeys(byId("help"), { Escape: () => /** @type {HTMLDialogElement} */ (byId("help")).close() });
     onKeys(searchBox, {
-        Enter: () => byId(currentTab()).focus(),
-        Escape: () => goTo(currentTab(), { search: "" }),
+        Enter: () => byId(settings.tab).focus(),
+        Escape: () => goTo(settings.tab, { search: "" }),
     });
 }
 
@@ -128,7 +122,7 @@ export function startControls(redraw) {
  * @param {Partial<Settings>} undo
  */
 function chip(text, undo) {
-    const made = button("chip", () => goTo(currentTab(), undo), text);
+    const made = button("chip", () => goTo(settings.tab, undo), text);
     made.title = "Remove this filter";
     return made;
 }
@@ -144,7 +138,7 @@ function filterChips({ hasIdle }) {
             chip(threads.length > 1 ? several : threadText(threads[0]), { threads: "" }),
         settings.zone && chip(`zone ${settings.zone}`, { zone: "" }),
         hasIdle && !countsIdle() && chip("without idle threads", { idle: "1" }),
-        settings.zoom && currentTab() === "flame" && chip("zoomed", { zoom: "" }),
+        settings.zoom && settings.tab === "flame" && chip("zoomed", { zoom: "" }),
     ];
 }
 
@@ -169,7 +163,7 @@ function legendEntries({ tally }) {
     if (page.kind === "wall")
         return page.parts.map((name, part) => {
             const share = percentText(tally.sum[FIRST_PART + part], tally.sum[WEIGHT]);
-            const toggle = () => goTo(currentTab(), { part: settings.part === name ? "" : name });
+            const toggle = () => goTo(settings.tab, { part: settings.part === name ? "" : name });
             const made = button("", toggle, stateLabel(part), element("small", "", share));
             made.ariaPressed = String(settings.part === name);
             made.title = "Keep only the samples in this state";
@@ -178,13 +172,13 @@ function legendEntries({ tally }) {
     const entries = isComparison
         ? { faster: "faster", slower: "slower" }
         : { user: "my code", library: "libraries" };
-    return Object.entries(currentTab() === "flame" ? entries : {}).map(([name, text]) =>
+    return Object.entries(settings.tab === "flame" ? entries : {}).map(([name, text]) =>
         element("span", "state", element("i", `swatch of-${name}`), text));
 }
 
 /** @param {Scene} scene */
 export function showControls(scene) {
-    const tab = currentTab();
+    const { tab } = settings;
     const pressed = {
         mine: settings.code !== "all",
         all: settings.code === "all",

@@ -193,7 +193,7 @@ export class DetailsPanel {
         const files = new Map(frames.toReversed().map((other) => [other.file, other]));
         const tabs = [...files.values()].sort((a, b) => a.id - b.id).map((other) =>
             this.#fileTab(other, file));
-        const lacks = func.module && `${func.module} has no source lines for this. They need -g.`;
+        const lacks = func.module && `${func.module} has no line numbers for this function.`;
         const note = file ? file.note && `This file ${file.note}.` : lacks;
         fill(byId("files"), ...tabs);
         fill(byId("source-note"), note).hidden = !note;

@@ -1,6 +1,7 @@
 // The flame graph. Boxes are painted on a canvas, and the few that have room get a label as text.
 
 import { isComparison, page } from "../model/data.js";
+import { RUNNING } from "../model/samples.js";
 import { remember } from "../model/scene.js";
 import { change, settings } from "../model/settings.js";
 import { FIRST_PART, WEIGHT } from "../model/tally.js";
@@ -151,12 +152,13 @@ export class FlameGraph {
         if (page.kind !== "wall" || !branch)
             return;
         const { total } = branch.cost;
-        page.parts.reduce((left, _, part) => {
+        let right = x + width;
+        for (let part = page.parts.length - 1; part > RUNNING; part--) {
             const length = (width * total[FIRST_PART + part]) / total[WEIGHT];
+            right -= length;
             context.fillStyle = themeValue(`part-${part}`);
-            context.fillRect(left, y + height - STATE_STRIPE_HEIGHT, length, STATE_STRIPE_HEIGHT);
-            return left + length;
-        }, x);
+            context.fillRect(right, y + height - STATE_STRIPE_HEIGHT, length, STATE_STRIPE_HEIGHT);
+        }
     }
 
     /**

@@ -1,6 +1,7 @@
 // How a frame and an amount of time are described, wherever they appear.
 
 import { isComparison, page } from "../model/data.js";
+import { RUNNING } from "../model/samples.js";
 import { change } from "../model/settings.js";
 import { AFTER, BEFORE, FIRST_PART, SAMPLES, WEIGHT, ownOf } from "../model/tally.js";
 import { element } from "../widgets/dom.js";
@@ -139,7 +140,7 @@ export function stateLabel(part) {
 function blockedLabels(cost) {
     const own = ownOf(cost);
     return (page.kind === "wall" ? own.slice(FIRST_PART) : []).map((ns, part) => {
-        if (part === 0 || ns === 0 || ns < own[WEIGHT] * TELLING_SHARE)
+        if (part === RUNNING || ns === 0 || ns < own[WEIGHT] * TELLING_SHARE)
             return null;
         const share = ns < own[WEIGHT] && ` ${Math.round((100 * ns) / own[WEIGHT])}%`;
         return element("span", "tag", stateLabel(part), share);

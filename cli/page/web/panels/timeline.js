@@ -1,6 +1,7 @@
 // The timeline: a row for each thread and for each depth of its zones. Dragging selects a time.
 
 import { page } from "../model/data.js";
+import { RUNNING } from "../model/samples.js";
 import { remember } from "../model/scene.js";
 import { change, chosenThreads, parseSpan, settings, spellSpan } from "../model/settings.js";
 import { flagSubtrees } from "../model/tally.js";
@@ -40,7 +41,7 @@ export function threadText(index) {
 function listTracks({ traces }, { threads }) {
     const weights = threads.map(() => 0);
     for (let trace = 0; trace < traces.weight.length; trace++)
-        if (traces.part[trace] === 0)
+        if (traces.part[trace] === RUNNING)
             weights[traces.thread[trace]] += traces.weight[trace];
     const shown = [...threads.keys()].filter(
         (i) => threads[i].events.last > threads[i].events.first || threads[i].lanes.length > 0,
@@ -201,7 +202,7 @@ export class TimelinePanel {
         );
         label.title = about
             ? `${threadText(thread)}, of ${about.process} (${about.pid}): ` +
-                `${percentText(weight, this.#tracks[0].weight)} of the time on a CPU`
+                `${percentText(weight, this.#tracks[0].weight)} of the running time`
             : "";
         row.role = "option";
         row.ariaSelected = String(chosenThreads().includes(thread));
