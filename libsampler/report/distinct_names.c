@@ -95,7 +95,7 @@ static struct choice choose(const struct parts *parts, size_t count)
 {
     struct choice choice = {0};
     size_t distinct = count_distinct(parts, count, &choice);
-    for (uint8_t depth = 1; depth <= MOST_DEPTH; depth++) {
+    for (int depth = 1; depth <= MOST_DEPTH; depth++) {
         for (size_t i = 0; i < MOST_DETAILS * MOST_ARGUMENTS && distinct < count; i++) {
             struct choice trial = choice;
             trial.depth[i / MOST_ARGUMENTS][i % MOST_ARGUMENTS] = depth;

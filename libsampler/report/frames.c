@@ -6,6 +6,7 @@
 #include "report/paths.h"
 #include "report/patterns.h"
 #include "report/whose.h"
+#include "report/word_lists.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -141,6 +142,18 @@ static bool holds_users_lines(const char *name)
            g_str_has_prefix(name, "__cxx_global_var_init");
 }
 
+static uint32_t wait_marks(const char *name)
+{
+    static const char *const contending[] = {
+        "mutex_lock", "mutex_timedlock", "mutex_clocklock", "Mutex::lock",
+        "rwlock",     "RwLock",          "pthread_barrier", "flock",
+        "lockf",      "fcntl",           "lll_lock_wait",   NULL};
+    static const char *const listening[] = {"poll", "select", "accept", NULL};
+    return contains_any(name, contending)  ? MARK_CONTENDS
+           : contains_any(name, listening) ? MARK_LISTENS
+                                           : 0;
+}
+
 static uint32_t symbol_marks(const struct symbol *symbol, const struct profile_module *module,
                              const struct profile_frame *source)
 {
@@ -152,7 +165,8 @@ static uint32_t symbol_marks(const struct symbol *symbol, const struct profile_m
     return (stays ? MARK_STAYS : 0) | (symbol->user && source->function ? MARK_TELLING : 0) |
            (!symbol->user && is_start_up_code(symbol->name) ? MARK_START_UP : 0) |
            (is_openmp_runtime(module) ? MARK_OPENMP : 0) | (explains ? MARK_EXPLAINS : 0) |
-           (is_sprof(module) ? MARK_SPROF : 0);
+           (is_sprof(module) ? MARK_SPROF : 0) |
+           (symbol->user ? MARK_USER : wait_marks(symbol->name));
 }
 
 static struct symbol symbol_of(struct frames *frames, const struct profile_location *location,

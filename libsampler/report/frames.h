@@ -16,6 +16,9 @@ enum frame_mark {
     MARK_EXPLAINS = 1 << 8, /* a better reason for folded time than its caller in the module */
     MARK_SPROF = 1 << 9,    /* ours: a wrapper, most often */
     MARK_PACKAGE = 1 << 10, /* in a library that is no language runtime */
+    MARK_USER = 1 << 11,
+    MARK_CONTENDS = 1 << 12, /* waits for a mutex, or at a barrier */
+    MARK_LISTENS = 1 << 13,  /* waits for a descriptor to have work */
 };
 
 struct marked_frame {

@@ -12,21 +12,8 @@ enum {
  * work itself, unless the thread does next to nothing else. */
 static const double NEVER = 2, WAITING_FOR_WORK = 0.5, ANY_OTHER_WAIT = 0.99;
 
-static bool names_any(const char *name, const char *const *words)
-{
-    for (; *words; words++)
-        if (strstr(name, *words))
-            return true;
-    return false;
-}
-
 static double idle_share(const struct view *view, const struct profile_trace *trace)
 {
-    static const char *const contended[] = {"mutex_lock",      "mutex_timedlock", "mutex_clocklock",
-                                            "Mutex::lock",     "rwlock",          "RwLock",
-                                            "pthread_barrier", "flock",           "lockf",
-                                            "fcntl",           "lll_lock_wait",   NULL};
-    static const char *const for_work[] = {"poll", "select", "accept", NULL};
     if (trace->state == STATE_RUNNING)
         return NEVER;
     double share = trace->state == STATE_LOCK ? WAITING_FOR_WORK : ANY_OTHER_WAIT;
@@ -37,12 +24,11 @@ static double idle_share(const struct view *view, const struct profile_trace *tr
         const struct marked_frame *marked =
             frames_of_location(view->internals->frames, at->location, &count);
         while (count-- > 0) {
-            const struct view_frame *frame = VIEW_AT(view, frame, marked[count].frame);
-            if (frame->user)
+            if (marked[count].marks & MARK_USER)
                 return share;
-            if (names_any(frame->name, contended))
+            if (marked[count].marks & MARK_CONTENDS)
                 return NEVER;
-            if (names_any(frame->name, for_work))
+            if (marked[count].marks & MARK_LISTENS)
                 share = WAITING_FOR_WORK;
         }
         node = at->parent;

@@ -10,15 +10,19 @@ struct climber {
     struct amount amount;
 };
 
+/* The last climber that got to a node. All zero is none. */
+struct arrival {
+    uint32_t inverted_after; /* its inverted node, plus one */
+    uint32_t climber;
+};
+
 struct inversion {
     const struct view *view;
     GArray *nodes, *totals, *first_climbers; /* of the inverted tree */
     GArray *climbers;
     uint32_t free_climber;
     uint32_t *latest_of_frame; /* the last inverted node that was made for each frame */
-    struct arrival {
-        uint32_t inverted, climber;
-    } * arrivals; /* for each of the view's nodes: the last climber that got there */
+    struct arrival *arrivals;  /* for each of the view's nodes */
 };
 
 #define CLIMBER_AT(inversion, index) (&g_array_index((inversion)->climbers, struct climber, index))
@@ -41,7 +45,7 @@ static void arrive(struct inversion *inversion, uint32_t inverted, uint32_t node
 {
     amount_add(&g_array_index(inversion->totals, struct amount, inverted), amount);
     struct arrival *arrival = &inversion->arrivals[node];
-    if (arrival->inverted == inverted) {
+    if (arrival->inverted_after == inverted + 1) {
         amount_add(&CLIMBER_AT(inversion, arrival->climber)->amount, amount);
         return;
     }
@@ -55,7 +59,7 @@ static void arrive(struct inversion *inversion, uint32_t inverted, uint32_t node
     uint32_t *first = &g_array_index(inversion->first_climbers, uint32_t, inverted);
     *CLIMBER_AT(inversion, climber) = (struct climber){node, *first, amount};
     *first = climber;
-    *arrival = (struct arrival){inverted, climber};
+    *arrival = (struct arrival){inverted + 1, climber};
 }
 
 /* Makes the roots, under their groups with --by. Returns the root of each of the view's nodes that
@@ -136,9 +140,7 @@ GArray *inverted_rows(const struct view *view)
     g_autoptr(GArray) first_climbers = g_array_new(false, false, sizeof(uint32_t));
     g_autoptr(GArray) climbers = g_array_new(false, false, sizeof(struct climber));
     g_autofree uint32_t *latest_of_frame = index_array_new(VIEW_COUNT(view, frame));
-    g_autofree struct arrival *arrivals = g_new(struct arrival, VIEW_COUNT(view, node));
-    for (uint32_t i = 0; i < VIEW_COUNT(view, node); i++)
-        arrivals[i].inverted = NO_INDEX;
+    g_autofree struct arrival *arrivals = g_new0(struct arrival, VIEW_COUNT(view, node));
     struct inversion inversion = {view,     nodes,    totals,          first_climbers,
                                   climbers, NO_INDEX, latest_of_frame, arrivals};
     g_autofree uint32_t *root_of_node = plant_roots(&inversion);

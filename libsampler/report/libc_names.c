@@ -1,16 +1,9 @@
 #include "report/libc_names.h"
 
 #include "report/names.h"
+#include "report/word_lists.h"
 
 #include <string.h>
-
-static const char *after_any(const char *name, const char *const *prefixes)
-{
-    for (; *prefixes; prefixes++)
-        if (g_str_has_prefix(name, *prefixes))
-            return name + strlen(*prefixes);
-    return name;
-}
 
 /* Cuts off the processor that a variant is tuned for, and its other internal suffixes. */
 static void drop_variant(char *name)
@@ -20,7 +13,7 @@ static void drop_variant(char *name)
         "_asimd",    "_simd",  "_sve",   "_a64fx", "_finite", "_compat", "_internal",
         "_nocancel", "_chk",   "_ifunc", "@",      NULL};
     for (char *at = name + 1; *at; at++) {
-        if (after_any(at, suffixes) != at) {
+        if (starts_with_any(at, suffixes)) {
             *at = '\0';
             return;
         }
@@ -63,11 +56,11 @@ char *name_in_libc(const char *function)
                                         "_IO_fflush", "_IO_put",    "_IO_get",  NULL};
     g_autofree char *whole = name_shorten(function);
     const char *name = after_any(whole, hidden);
-    if (after_any(name, kept) != name)
+    if (starts_with_any(name, kept))
         return g_strdup(public_alias(name));
     if (g_str_has_prefix(name, "_ZGV") && strchr(name + 1, '_')) /* a vector variant, in libmvec */
         name = strchr(name + 1, '_') + 1;
-    name = after_any(name, stdio) != name ? name + strlen("_IO_") : after_any(name, prefixes);
+    name = starts_with_any(name, stdio) ? name + strlen("_IO_") : after_any(name, prefixes);
     if (!*name)
         return g_steal_pointer(&whole);
     g_autofree char *plain = g_strdup(name);

@@ -1,5 +1,7 @@
 #include "report/names.h"
 
+#include "report/word_lists.h"
+
 #include <string.h>
 
 #define OPENMP_BODY "{omp}"
@@ -18,13 +20,11 @@ static bool skip(const char **at, const char *prefix)
     return true;
 }
 
-/* Moves past the first of a NULL-ended list that the text starts with. */
 static bool skip_any(const char **at, const char *const *prefixes)
 {
-    for (; *prefixes; prefixes++)
-        if (**at == **prefixes && skip(at, *prefixes))
-            return true;
-    return false;
+    const char *start = *at;
+    *at = after_any(start, prefixes);
+    return *at != start;
 }
 
 /* Moves past "operator<<" and the like, whose signs are no brackets. */

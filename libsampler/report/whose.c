@@ -2,25 +2,10 @@
 
 #include "report/names.h"
 #include "report/paths.h"
+#include "report/word_lists.h"
 
 #include <fnmatch.h>
 #include <string.h>
-
-static bool starts_with_any(const char *text, const char *const *prefixes)
-{
-    for (; *prefixes; prefixes++)
-        if (*text == **prefixes && g_str_has_prefix(text, *prefixes))
-            return true;
-    return false;
-}
-
-static bool contains_any(const char *text, const char *const *parts)
-{
-    for (; *parts; parts++)
-        if (strstr(text, *parts))
-            return true;
-    return false;
-}
 
 /* A glob may match the whole path, or start at any folder in it; a folder takes its contents. */
 static bool glob_matches(const char *glob, const char *path)

@@ -35,7 +35,7 @@ def row_of(text, part):
     ("visits.rs", (), None, 1000, r"→ .*clone.*(malloc|memcpy|free)"),
     ("heat.F90", ("-fopenmp",), None, 300, r"→ pow"),
 ])
-def test_the_planted_line_is_the_hottest_and_its_cause_is_named(source, flags, compiler, work, cause):
+def test_the_planted_line_is_hottest_and_has_its_cause(source, flags, compiler, work, cause):
     source = f"realistic/{source}"
     record(build(source, *flags, compiler=compiler), work, options=RATE,
            env={"OMP_NUM_THREADS": 2, "OMP_WAIT_POLICY": "passive"})

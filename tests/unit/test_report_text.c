@@ -172,6 +172,7 @@ static void only_a_pools_wait_for_work_is_idle(G_GNUC_UNUSED void **state)
     assert_says(profile, "", "80.0  a.c:3  busy  [lock]  → pthread_mutex_lock\n");
     assert_says(profile, "", "20.0  a.c:1  main  [I/O 80%, running 20%]  → read\n");
     assert_says(profile, "", "4 threads   400 ms  a.c:2  pool  [lock]  → pthread_cond_wait\n");
+    assert_says(profile, "--granularity file", "   500           500  100.0  a.c");
     assert_says(profile, "--idle", "44.4  a.c:2  pool  [lock]");
 }
 

@@ -79,7 +79,7 @@ static uint32_t sketch_location(struct profile *profile, const char *text)
         frame.line = strtoul(colon + 1, NULL, 10);
     }
     uint32_t location = profile_add_location(profile, profile_add_module(profile, &module),
-                                             g_quark_from_string(text));
+                                             (uintptr_t)profile_intern(profile, text));
     if (!PROFILE_AT(profile, location, location)->frame_count)
         profile_set_frames(profile, location, &frame, 1);
     return location;
