@@ -79,7 +79,8 @@ static bool is_wanted(const struct raw_reader *reader, const struct raw_block *b
         return !thread || thread->block.kind != BLOCK_THREAD || !thread->bench;
     if (kind == BLOCK_PROCESS)
         return thread && block->ref == thread->block.owner;
-    return ref == bench->thread && block->head.generation + 1 >= reader->generation;
+    return ref == bench->thread &&
+           (kind == BLOCK_THREAD || block->head.generation + 1 >= reader->generation);
 }
 
 static bool is_blank(const struct block *head)

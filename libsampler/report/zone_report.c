@@ -196,8 +196,6 @@ static void print_notes(const struct profile *profile, const struct zone_report 
     if (summary.full && !report->events && has_unranked_timings(shown))
         fputs("The recording was full, so p50 and p99 leave out some timings; raise --max-size.\n",
               notes);
-    if (summary.cut_short)
-        fputs("The file was cut short, so timings may be missing.\n", notes);
 }
 
 static bool refuse(GError **error, const char *reason)

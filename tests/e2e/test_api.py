@@ -138,6 +138,11 @@ def test_bench_and_another_recording_keep_apart(case, options):
         assert Profile("sprof.data").samples_in("own_work")
 
 
+def test_bench_across_rotations():
+    _, profile = bench("longer", BUILD / "sprof", "run", "-q", "--rotate", "200ms", "--")
+    assert roots(profile) == {"tail_calling_body"} and profile.json["lost"] == 0
+
+
 def test_bench_misused():
     run(benches(), "misuse")
     run(build("api/throwing_body.cpp", *LINK_SAMPLER))

@@ -40,27 +40,34 @@ void zone_clock_init(struct zone_clock *clock)
                                      __atomic_load_n(&counter, __ATOMIC_RELAXED) == TRUSTED};
 }
 
-static void rebase(struct zone_clock *clock, uint64_t ticks, uint64_t now_ns)
+/* If `now_ns` is ahead of the kernel, the next span runs just slowly enough to let that catch up. */
+static void rebase(struct zone_clock *clock, uint64_t ticks, uint64_t kernel_ns, uint64_t now_ns)
 {
     uint64_t baseline = ticks - clock->base_ticks;
     if (baseline < SHORTEST_BASELINE)
         return;
     /* Going twice as far as was measured doubles the error of two readings, and no more. */
-    if (clock->base_ns && baseline < LONGEST_BASELINE) {
-        clock->ns_per_tick = ((now_ns - clock->base_ns) << 32) / baseline;
+    if (clock->kernel_ns && baseline < LONGEST_BASELINE) {
         clock->span_ticks = 2 * baseline < LONGEST_SPAN ? 2 * baseline : LONGEST_SPAN;
+        uint64_t rate = ((kernel_ns - clock->kernel_ns) << 32) / baseline;
+        uint64_t slowing = ((now_ns - kernel_ns) << 32) / clock->span_ticks;
+        clock->ns_per_tick = rate - (slowing < rate / 2 ? slowing : rate / 2);
     }
     clock->base_ticks = ticks;
     clock->base_ns = now_ns;
+    clock->kernel_ns = kernel_ns;
 }
 
 uint64_t zone_clock_ask_kernel(struct zone_clock *clock)
 {
     if (!clock->has_counter)
         return monotonic_ns();
-    uint64_t before = __builtin_ia32_rdtsc(), now_ns = monotonic_ns();
-    uint64_t took = __builtin_ia32_rdtsc() - before;
+    uint64_t before = __builtin_ia32_rdtsc(), kernel_ns = monotonic_ns();
+    uint64_t took = __builtin_ia32_rdtsc() - before, since_base = before - clock->base_ticks;
+    /* A step back, however small, would make some short zone look shorter than it can be. */
+    uint64_t carried_ns = since_base < 2 * clock->span_ticks ? zone_clock_after(clock, since_base) : 0;
+    uint64_t now_ns = carried_ns > kernel_ns ? carried_ns : kernel_ns;
     if (took <= SLOWEST_EXACT_READING)
-        rebase(clock, before + took / 2, now_ns);
+        rebase(clock, before + took / 2, kernel_ns, now_ns);
     return now_ns;
 }

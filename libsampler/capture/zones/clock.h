@@ -10,22 +10,27 @@
 #include <stdint.h>
 
 struct zone_clock {
-    uint64_t span_ticks; /* how long the last reading may be carried forward; 0 if not at all */
+    uint64_t span_ticks; /* how long the base may be carried forward; 0 if not at all */
     uint64_t base_ticks, base_ns;
     uint64_t ns_per_tick; /* times 2 to the 32nd */
+    uint64_t kernel_ns;   /* at base_ticks; base_ns may be a little ahead of it */
     bool has_counter;
 };
 
 void zone_clock_init(struct zone_clock *clock);
 uint64_t zone_clock_ask_kernel(struct zone_clock *clock);
 
-/* May step back by some nanoseconds when it asks the kernel. */
+static inline uint64_t zone_clock_after(const struct zone_clock *clock, uint64_t ticks)
+{
+    return clock->base_ns + (ticks * clock->ns_per_tick >> 32);
+}
+
 static inline uint64_t zone_clock_read(struct zone_clock *clock)
 {
     if (__builtin_expect(clock->span_ticks, 1)) {
         uint64_t ticks = __builtin_ia32_rdtsc() - clock->base_ticks;
         if (__builtin_expect(ticks < clock->span_ticks, 1))
-            return clock->base_ns + (ticks * clock->ns_per_tick >> 32);
+            return zone_clock_after(clock, ticks);
     }
     return zone_clock_ask_kernel(clock);
 }

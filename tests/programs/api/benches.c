@@ -87,6 +87,13 @@ static void tail_call(void)
     CHECK(sigismember(&mask, SIGPROF));
 }
 
+static void longer(void)
+{
+    options.rate_hz = 1000;
+    options.min_samples = 500;
+    bench(tail_calling_body);
+}
+
 static void with_setup(void)
 {
     options.min_samples = 200;
@@ -222,7 +229,7 @@ static void misuse(void)
 int main(int argc, char **argv)
 {
     static const struct named_case cases[] = {
-        {"tiny", tiny}, {"tail_call", tail_call}, {"with_setup", with_setup},
+        {"tiny", tiny}, {"longer", longer}, {"tail_call", tail_call}, {"with_setup", with_setup},
         {"out_of_time", out_of_time}, {"wall_clock", wall_clock}, {"while_stopped", while_stopped},
         {"while_running", while_running}, {"misuse", misuse}, {0}};
     return run_case(cases, argc, argv);
