@@ -117,7 +117,6 @@ static bool replace_recording_in_memory(void)
     bool replaced = recording_create_in_memory(&file, &api_settings, &complaint);
     parents.mapped_size = sampler.mapped_size;
     recording_leave(&parents);
-    stack_tree_reset();
     return replaced;
 }
 

@@ -86,8 +86,7 @@ static void add_record(struct thread *thread)
 {
     uint64_t now_ns = monotonic_ns();
     thread->random = mix_hash(now_ns, thread->tid);
-    memset(&thread->tree, 0, offsetof(struct tree_writer, known));
-    thread->samples = (struct appender){0};
+    thread->samples = thread->nodes = (struct appender){0};
     thread->last_sample = NULL;
     thread->wait = (struct wait){0};
     struct thread_block *record =
@@ -111,7 +110,7 @@ static void release(struct thread *thread)
     stop_timers(thread);
     zones_thread_end(thread);
     appender_close(&thread->samples);
-    appender_close(&thread->tree.nodes);
+    appender_close(&thread->nodes);
     thread->record->end_ns = monotonic_ns();
     thread_pool_give_back(thread);
 }

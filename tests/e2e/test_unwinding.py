@@ -44,8 +44,9 @@ def test_a_deeper_stack_keeps_both_ends():
 
 
 @pytest.mark.parametrize("name, between", [("realigned", "realigned"),
+                                           ("based_on_rbx", "based_on_rbx"),
                                            ("signal_handler", "interrupted")])
-def test_frames_described_by_expressions_are_crossed(name, between):
+def test_unusual_frames_are_crossed(name, between):
     profile = scenario("stacks", name)
     assert_sampled(profile, "work", 100)
     assert all(stack["complete"] and {"main", between} <= set(functions(stack))

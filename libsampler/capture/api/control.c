@@ -80,7 +80,6 @@ static bool empty_recording(void)
     for (int turn = 0; turn < 2; turn++)
         if (!recording_turn(sampler.recording, monotonic_ns()))
             return false;
-    stack_tree_reset();
     return true;
 }
 

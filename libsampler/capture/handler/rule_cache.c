@@ -2,9 +2,10 @@
 
 #include "capture/handler/tableless.h"
 
-/* Return addresses are few and are cached one by one. A program is interrupted at ever new ones,
- * so rows are also cached for the stretch of each 256-byte line of code that they cover. */
+/* A program is interrupted at ever new addresses, so a row is kept for the whole stretch that it
+ * covers of each line of code nearby. Short rows, which would crowd a line, are kept by address. */
 enum {
+    ADDRESS_SETS = 1 << 12,
     LINE_BYTES = 256,
     LINE_SETS = 1 << 12,
     LINE_WAYS = 4,
@@ -23,7 +24,8 @@ _Static_assert(offsetof(struct rule, saved_bytes) + 2 == offsetof(union cached_s
                    sizeof(union cached_stretch) == sizeof(uint64_t[2]),
                "a stretch lies in its rule's padding, and both fit a cache slot");
 
-struct cache_slot rules_by_address[1 << RULE_CACHE_BITS][2] __attribute__((aligned(64)));
+struct cache_slot recent_rules[RECENT_RULES] __attribute__((aligned(PAGE_BYTES)));
+static struct cache_slot rules_by_address[ADDRESS_SETS][2] __attribute__((aligned(64)));
 static struct cache_slot rules_by_line[LINE_SETS][LINE_WAYS] __attribute__((aligned(64)));
 
 /* Replaces the slot that has been written least often, which takes them in turn. */
@@ -64,25 +66,40 @@ static void keep_stretches(const struct code_object *object, uintptr_t address, 
     }
 }
 
-struct rule rule_learn(const struct code_object *object, uintptr_t address, bool interrupted,
-                       struct memory *memory)
+static struct rule find_or_decode(const struct code_object *object, uintptr_t address,
+                                  struct memory *memory)
+{
+    uint64_t key = address + object->fingerprint;
+    struct cache_slot *slots = rules_by_address[(key ^ key / ADDRESS_SETS) % ADDRESS_SETS];
+    union cached_rule cached;
+    if (find_stretch(object, address, &cached.rule) ||
+        cache_slot_read(&slots[0], key, cached.words) ||
+        cache_slot_read(&slots[1], key, cached.words))
+        return cached.rule;
+
+    struct code_range covered;
+    cached.rule = rule_decode(object, address, memory, &covered);
+    if (cached.rule.kind == RULE_NO_TABLE)
+        cached.rule = tableless_rule(object, address, memory);
+    if (cached.rule.kind == RULE_OFFSETS && covered.end - covered.start >= LEAST_STRETCH)
+        keep_stretches(object, address, cached.rule, covered);
+    if (cached.rule.kind != RULE_BUSY)
+        replace_in(slots, 2, key, cached.words);
+    return cached.rule;
+}
+
+struct rule rule_for(const struct code_object *object, uintptr_t address, bool interrupted,
+                     struct memory *memory)
 {
     /* JIT code comes and goes unseen, and by convention keeps a frame pointer. */
     if (!object->fingerprint)
         return (struct rule){.kind = RULE_FRAME_POINTER, .offset = 1};
     union cached_rule cached;
-    bool by_line = find_stretch(object, address, &cached.rule);
-    if (!by_line) {
-        struct code_range covered;
-        cached.rule = rule_decode(object, address, memory, &covered);
-        if (cached.rule.kind == RULE_NO_TABLE)
-            cached.rule = tableless_rule(object, address, memory);
-        by_line = cached.rule.kind == RULE_OFFSETS && covered.end - covered.start >= LEAST_STRETCH;
-        if (by_line)
-            keep_stretches(object, address, cached.rule, covered);
-    }
+    if (!interrupted && find_recent_rule(object, address, &cached))
+        return cached.rule;
+    cached.rule = find_or_decode(object, address, memory);
     uint64_t key = address + object->fingerprint;
-    if (cached.rule.kind != RULE_BUSY && !(by_line && interrupted))
-        replace_in(slots_for_address(key), 2, key, cached.words);
+    if (!interrupted && cached.rule.kind != RULE_BUSY)
+        cache_slot_write(&recent_rules[key % RECENT_RULES], key, cached.words);
     return cached.rule;
 }

@@ -19,15 +19,16 @@ static void find_stack_top(struct thread *thread, uintptr_t stack_pointer)
 }
 
 /* The call of the function that is running, whether in its own code or in reading a clock. */
-static recording_ref shape_of(const struct thread *thread)
+static uint64_t shape_of(const struct walk *walk)
 {
-    const struct frame *known = thread->tree.known;
-    uint32_t depth = thread->tree.known_count;
-    while (depth > 0 && (known[depth - 1].module == lasting_objects[OBJECT_VDSO].module ||
-                         known[depth - 1].module == lasting_objects[OBJECT_LIBC].module ||
-                         known[depth - 1].module == lasting_objects[OBJECT_SAMPLER].module))
-        depth--;
-    return depth > 1 ? known[depth - 2].node : 0;
+    for (uint32_t i = 0; i + 1 < walk->count; i++) {
+        recording_ref module = walk->frames[i].module;
+        if (module != lasting_objects[OBJECT_VDSO].module &&
+            module != lasting_objects[OBJECT_LIBC].module &&
+            module != lasting_objects[OBJECT_SAMPLER].module)
+            return walk->frames[i + 1].address;
+    }
+    return 0;
 }
 
 struct stack sample_stack(struct thread *thread, struct registers *registers)
@@ -35,9 +36,8 @@ struct stack sample_stack(struct thread *thread, struct registers *registers)
     if (!thread->walk.memory.stack_high)
         find_stack_top(thread, registers->value[RSP]);
     walk_stack(&thread->walk, registers);
-    struct stack stack = stack_tree_add(&thread->tree, &thread->walk, thread->ref);
-    thread->spin_watch.shapes[thread->spin_watch.samples++ % SHAPES_KEPT] = shape_of(thread);
-    return stack;
+    thread->spin_watch.shapes[thread->spin_watch.samples++ % SHAPES_KEPT] = shape_of(&thread->walk);
+    return stack_tree_add(&thread->nodes, &thread->walk, thread->ref);
 }
 
 static bool append(struct thread *thread, struct stack stack, struct sample_record sample)

@@ -2,81 +2,64 @@
 
 #include "capture/handler/hash.h"
 
-#include <sys/mman.h>
+enum { BUCKETS = 1 << 15, WAYS = 4, LOOKED_AHEAD = 6 };
 
-enum { BUCKETS = 1 << 15, WAYS = 8 };
+/* Finds a node by a 64-bit hash of its whole path from the root, so that a stack costs one look for
+ * each of its new frames, however deep it is. A miss merely repeats a node. `check` repeats half of
+ * the hash above the ref, which exposes an entry that two writers have mixed. */
+static struct entry {
+    uint64_t path, check;
+} node_index[BUCKETS][WAYS] __attribute__((aligned(64)));
 
-/* Finds a node by its content. An entry is part of the hash above a ref, and only a hint: a hit is
- * checked against the node itself, and a miss merely repeats a node, so races do no harm. */
-static uint64_t node_index[BUCKETS][WAYS] __attribute__((aligned(PAGE_BYTES)));
-
-void stack_tree_reset(void)
+static recording_ref find(uint64_t path)
 {
-    KERNEL(SYS_madvise, node_index, sizeof node_index, MADV_DONTNEED);
-}
-
-static bool is_node(recording_ref ref, const struct node_record *wanted)
-{
-    const struct node_record *node = record_at(ref, sizeof *node);
-    return node && node->address == wanted->address && node->parent == wanted->parent &&
-           node->module == wanted->module && node->generation == wanted->generation;
-}
-
-static recording_ref find_or_add(struct tree_writer *writer, const struct node_record *wanted,
-                                 recording_ref owner)
-{
-    uint64_t hash = mix_hash(mix_hash(wanted->address, (uint64_t)wanted->generation << 48),
-                             (uint64_t)wanted->parent << 32 | wanted->module);
-    uint64_t *bucket = node_index[hash % BUCKETS], tag = hash >> 32;
-    int way = 0;
-    for (uint64_t entry; way < WAYS && (entry = __atomic_load_n(&bucket[way], __ATOMIC_ACQUIRE));
-         way++) {
-        if (entry >> 32 != tag || !is_node((recording_ref)entry, wanted))
-            continue;
-        /* What is used again moves forward, out of the half in which entries are replaced. */
-        if (way > 0) {
-            uint64_t displaced = __atomic_load_n(&bucket[way / 2], __ATOMIC_RELAXED);
-            __atomic_store_n(&bucket[way / 2], entry, __ATOMIC_RELEASE);
-            __atomic_store_n(&bucket[way], displaced, __ATOMIC_RELEASE);
-        }
-        return (recording_ref)entry;
+    const struct entry *bucket = node_index[path % BUCKETS];
+    for (int way = 0; way < WAYS; way++) {
+        uint64_t check = __atomic_load_n(&bucket[way].check, __ATOMIC_ACQUIRE);
+        if (check >> 32 == path >> 32 &&
+            __atomic_load_n(&bucket[way].path, __ATOMIC_RELAXED) == path)
+            return (recording_ref)check;
     }
-
-    struct node_record *node = appender_reserve(&writer->nodes, BLOCK_NODES, sizeof *node, owner);
-    if (!node)
-        return 0;
-    *node = *wanted;
-    appender_commit(&writer->nodes);
-    recording_ref ref = recording_ref_of(sampler.recording, node);
-    way = way < WAYS ? way : WAYS / 2 + (int)(tag % (WAYS / 2));
-    __atomic_store_n(&bucket[way], tag << 32 | ref, __ATOMIC_RELEASE);
-    return ref;
+    return 0;
 }
 
-struct stack stack_tree_add(struct tree_writer *writer, const struct walk *walk,
-                            recording_ref owner)
+static void remember(uint64_t path, recording_ref node)
 {
-    uint32_t generation = current_generation(), depth = 0;
-    uint32_t shared = writer->generation == generation ? writer->known_count : 0;
-    const struct frame *outermost = &walk->frames[walk->count - 1];
-    shared = shared < walk->count ? shared : walk->count;
-    while (depth < shared && writer->known[depth].address == (outermost - depth)->address &&
-           writer->known[depth].module == (outermost - depth)->module)
-        depth++;
+    struct entry *bucket = node_index[path % BUCKETS];
+    unsigned way = 0;
+    while (way < WAYS && __atomic_load_n(&bucket[way].check, __ATOMIC_RELAXED))
+        way++;
+    way = way < WAYS ? way : node % WAYS;
+    __atomic_store_n(&bucket[way].path, path, __ATOMIC_RELAXED);
+    __atomic_store_n(&bucket[way].check, path >> 32 << 32 | node, __ATOMIC_RELEASE);
+}
 
-    recording_ref node = depth ? writer->known[depth - 1].node : 0;
-    for (; depth < walk->count; depth++) {
-        struct frame frame = *(outermost - depth);
-        const struct node_record wanted = {.address = frame.address,
-                                           .parent = node,
-                                           .module = frame.module,
-                                           .generation = generation};
-        if (!frame.module || !(frame.node = find_or_add(writer, &wanted, owner)))
+struct stack stack_tree_add(struct appender *nodes, const struct walk *walk, recording_ref owner)
+{
+    /* Nodes are not shared between generations, or with a fork child's own recording. */
+    uint32_t generation = current_generation(), missing = 0;
+    uint64_t paths[STACK_MAX_FRAMES + 1], path = mix_hash(sampler.recording->id, generation);
+    for (uint32_t i = walk->count; i-- > 0;)
+        paths[i] = path =
+            mix_hash(path, mix_hash(0, walk->frames[i].module) + walk->frames[i].address);
+
+    for (uint32_t i = 0; i < LOOKED_AHEAD && i < walk->count; i++)
+        __builtin_prefetch(node_index[paths[i] % BUCKETS]);
+    recording_ref parent = 0;
+    while (missing < walk->count && !(parent = find(paths[missing])))
+        missing++;
+
+    for (; missing > 0; missing--) {
+        const struct frame *frame = &walk->frames[missing - 1];
+        struct node_record *node =
+            frame->module ? appender_reserve(nodes, BLOCK_NODES, sizeof *node, owner) : NULL;
+        if (!node)
             break;
-        writer->known[depth] = frame;
-        node = frame.node;
+        *node =
+            (struct node_record){frame->address, parent, frame->module, .generation = generation};
+        appender_commit(nodes);
+        parent = recording_ref_of(sampler.recording, node);
+        remember(paths[missing - 1], parent);
     }
-    writer->generation = generation;
-    writer->known_count = depth;
-    return (struct stack){.node = node, .whole = depth == walk->count, .end = walk->end};
+    return (struct stack){.node = parent, .whole = missing == 0, .end = walk->end};
 }

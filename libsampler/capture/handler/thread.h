@@ -48,7 +48,7 @@ struct spin_watch {
     uint32_t samples, judged_samples, next_try_samples, looks, tries;
     bool promoted;
     uint64_t switches;
-    recording_ref shapes[SHAPES_KEPT]; /* from where its last samples' functions were called */
+    uint64_t shapes[SHAPES_KEPT]; /* from where its last samples' functions were called */
 };
 
 struct thread {
@@ -88,15 +88,14 @@ struct thread {
     uint64_t tick_due_ns;              /* on its CPU clock, when the tick timer next expires */
     struct sample_record *last_sample; /* in the block that `samples` has open, or NULL */
     uint64_t random;
-    struct appender samples;
+    struct appender samples, nodes;
     struct schedule schedule;
     struct wait wait;
     struct phase_watch phase_watch;
     struct spin_watch spin_watch;
 
-    /* These end in large arrays, which are touched only as deep as its stacks go. */
+    /* This ends in a large array, which is touched only as deep as its stacks go. */
     struct walk walk;
-    struct tree_writer tree;
 } __attribute__((aligned(64)));
 
 /* The header that says when this thread is sampled. */

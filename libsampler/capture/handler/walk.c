@@ -38,32 +38,62 @@ static const struct code_object *object_at(struct met_objects *met, uintptr_t ad
     return &met->anonymous;
 }
 
-static inline bool step_by_offsets(struct rule rule, struct registers *registers,
-                                   struct memory *memory)
-{
-    uint64_t *value = registers->value;
-    uintptr_t frame_end = value[rule.base_register] + rule.offset;
-    if (!memory_is_readable(memory, frame_end - rule.saved_bytes, rule.saved_bytes))
-        return false;
-    value[RIP] = word_at(frame_end - 8);
-    value[RSP] = frame_end;
-    /* Without a branch: which registers a function saves is too varied to predict. */
-#pragma GCC unroll 6
-    for (int i = 0; i < CALLEE_SAVED_COUNT; i++) {
-        uintptr_t kept = (uintptr_t)&value[callee_saved[i]],
-                  saved = frame_end - 8 * rule.saved_at[i];
-        value[callee_saved[i]] =
-            word_at(kept ^ ((kept ^ saved) & -(uintptr_t)(saved != frame_end)));
-    }
-    return true;
-}
-
 /* Past the limit, the outer half becomes a ring that holds the outermost frames so far. */
 static inline void add_frame(struct walk *walk, uint32_t depth, const struct code_object *object,
                              uintptr_t address)
 {
     uint32_t at = depth < STACK_MAX_FRAMES ? depth : KEPT_AT_EACH_END + depth % KEPT_AT_EACH_END;
     walk->frames[at] = (struct frame){.address = address - object->bias, .module = object->module};
+}
+
+static bool step_by_offsets(struct rule rule, struct registers *registers, struct memory *memory)
+{
+    uintptr_t frame_end = registers->value[rule.base_register] + rule.offset;
+    if (!memory_is_readable(memory, frame_end - rule.saved_bytes, rule.saved_bytes))
+        return false;
+    registers->value[RIP] = word_at(frame_end - 8);
+    registers->value[RSP] = frame_end;
+    for (int i = 0; i < CALLEE_SAVED_COUNT; i++)
+        if (rule.saved_at[i])
+            registers->value[callee_saved[i]] = word_at(frame_end - 8 * rule.saved_at[i]);
+    return true;
+}
+
+static inline uintptr_t select_without_branch(bool condition, uintptr_t then, uintptr_t otherwise)
+{
+    return otherwise ^ ((then ^ otherwise) & -(uintptr_t)condition);
+}
+
+/* Nearly every frame is a caller in the same object as its callee, lies on the thread's own stack,
+ * and has a recent rule that is based on rsp or rbp. This adds a run of such frames, and returns
+ * how many. It follows only those two registers, and zeroes the others. */
+static uint32_t walk_plain_frames(struct walk *walk, const struct code_object *shared_object,
+                                  struct registers *registers, uint32_t depth)
+{
+    const struct code_object object = *shared_object;
+    uintptr_t pc = registers->value[RIP], sp = registers->value[RSP], bp = registers->value[RBP];
+    uintptr_t top = walk->floor > sp ? walk->floor : walk->memory.stack_high;
+    if (sp < walk->memory.stack_low || top > walk->memory.stack_high)
+        return 0;
+    uint32_t count = 0;
+    for (; count < MOST_STEPS && object_holds(&object, pc - 1); count++) {
+        union cached_rule cached;
+        if (!find_recent_rule(&object, pc - 1, &cached))
+            break;
+        const struct rule rule = cached.rule;
+        uintptr_t end = select_without_branch(rule.base_register == RBP, bp, sp) + rule.offset;
+        if (rule.kind != RULE_OFFSETS || (rule.base_register | 1) != RSP || end > top ||
+            end < sp + rule.saved_bytes)
+            break;
+        add_frame(walk, depth + count, &object, pc - 1);
+        uintptr_t bp_words = rule.saved_at[SAVED_RBP];
+        bp = select_without_branch(bp_words, word_at(end - 8 * (bp_words | !bp_words)), bp);
+        pc = word_at(end - 8);
+        sp = end;
+    }
+    if (count > 0)
+        *registers = (struct registers){.value = {[RIP] = pc, [RSP] = sp, [RBP] = bp}};
+    return count;
 }
 
 static void close_gap(struct walk *walk, uint32_t depth)
@@ -101,14 +131,21 @@ __attribute__((noinline)) static int step_otherwise(struct rule rule, bool *inte
     }
 }
 
-static enum walk_end walk_frames(struct walk *walk, struct registers *registers, uint32_t *depth)
+static enum walk_end walk_frames(struct walk *walk, struct registers *registers, bool in_runs,
+                                 uint32_t *depth)
 {
+    *depth = 0;
     struct met_objects met;
     met.count = 0;
     met.anonymous = (struct code_object){0};
     const struct code_object *object = &lasting_objects[OBJECT_EXECUTABLE];
     bool interrupted = true;
     for (uint32_t steps = 0, switches = 0; steps < MOST_STEPS; steps++) {
+        if (in_runs && !interrupted && object != &lasting_objects[OBJECT_SAMPLER]) {
+            uint32_t added = walk_plain_frames(walk, object, registers, *depth);
+            *depth += added;
+            steps += added;
+        }
         uintptr_t address = registers->value[RIP] - !interrupted, stack = registers->value[RSP];
         if (!object_holds(object, address))
             object = object_at(&met, address);
@@ -148,9 +185,13 @@ static enum walk_end walk_frames(struct walk *walk, struct registers *registers,
 
 void walk_stack(struct walk *walk, struct registers *registers)
 {
-    uint32_t depth = 0;
+    uint32_t depth;
     memory_begin_walk(&walk->memory, registers->value[RSP]);
-    walk->end = walk_frames(walk, registers, &depth);
+    struct registers first = *registers;
+    walk->end = walk_frames(walk, registers, true, &depth);
+    /* A frame may have been based on a register that a run did not follow. */
+    if (walk->end == WALK_BAD_FRAME)
+        walk->end = walk_frames(walk, &first, false, &depth);
     if (depth > STACK_MAX_FRAMES)
         close_gap(walk, depth);
     walk->count = depth > STACK_MAX_FRAMES ? STACK_MAX_FRAMES + 1 : depth;

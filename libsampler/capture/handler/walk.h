@@ -9,7 +9,6 @@
 struct frame {
     uint64_t address;     /* in the module's ELF file; for a caller, the return address minus one */
     recording_ref module; /* 0 if the recording had no room for it */
-    recording_ref node;   /* for handler/stack_tree.h */
 };
 
 struct walk {

@@ -11,7 +11,7 @@
 
 /* In DWARF's numbering, which libunwind shares. */
 enum { RBX = 3, RBP = 6, RSP = 7, R12 = 12, R13, R14, R15, RIP, REGISTER_COUNT };
-enum { CALLEE_SAVED_COUNT = 6, PAGE_BYTES = 4096, RED_ZONE_BYTES = 128 };
+enum { CALLEE_SAVED_COUNT = 6, SAVED_RBP = 1, PAGE_BYTES = 4096, RED_ZONE_BYTES = 128 };
 static const uint8_t callee_saved[CALLEE_SAVED_COUNT] = {RBX, RBP, R12, R13, R14, R15};
 
 struct registers {

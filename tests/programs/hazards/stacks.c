@@ -19,6 +19,11 @@ FUNCTION(looping_table,
 FUNCTION(no_table, "push %rbp\npush $0\nlea 1(%rsp), %rbp\n" SPIN "pop %rax\npop %rbp\nret\n");
 FUNCTION(leaf_without_table, SPIN "ret\n");
 FUNCTION(frame_pointer_only, "push %rbp\nmov %rsp, %rbp\nsub $32, %rsp\n" SPIN "leave\nret\n");
+/* Its frame is described by rbx, which the functions that it calls save and reuse. */
+FUNCTION(based_on_rbx,
+         ".cfi_startproc\npush %rbx\n.cfi_def_cfa_offset 16\n.cfi_offset %rbx, -16\n"
+         "mov %rsp, %rbx\n.cfi_def_cfa_register %rbx\nsub $64, %rsp\ncall descend_thrice\n"
+         "mov %rbx, %rsp\npop %rbx\n.cfi_def_cfa %rsp, 8\nret\n.cfi_endproc\n");
 /* clang-format on */
 
 NOINLINE static void keep_calling(void (*function)(long))
@@ -86,6 +91,16 @@ NOINLINE static int descend(int depth)
 SCENARIO(deep)
 {
     descend((int)strtol(arguments[2], NULL, 10));
+}
+
+int descend_thrice(void)
+{
+    return descend(3);
+}
+
+SCENARIO(based_on_rbx)
+{
+    based_on_rbx(0);
 }
 
 /* Over-aligned and of variable size, so that the compiler describes it with expressions. */
