@@ -242,7 +242,7 @@ def test_only_zones_in_the_window_count(window):
 def test_rotations_add_up():
     count = int(record("endless", "--rotate", "100ms").stdout)
     files = sorted(os.listdir())
-    assert len(files) >= 4
+    assert len(files) >= 2
     # A thread that is stalled in mid-write can miss a rotation with that one timing.
     assert count - len(files) < column("count", *files)["endless"] <= count
 

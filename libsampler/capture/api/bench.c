@@ -40,7 +40,8 @@ struct bench {
     uint64_t histogram[ZONE_BUCKETS];
 };
 
-static int take_options(struct sprof_bench_options *options, const struct sprof_bench_options *given)
+static int take_options(struct sprof_bench_options *options,
+                        const struct sprof_bench_options *given)
 {
     int result = api_take_options(options, sizeof *options, given);
     options->min_samples = options->min_samples ?: DEFAULT_SAMPLES;
@@ -111,7 +112,8 @@ static uint32_t choose_rate(const struct bench *bench, double body_share)
 {
     uint64_t now_ns = monotonic_ns();
     double left_ns = bench->deadline_ns > now_ns ? bench->deadline_ns - now_ns : 0;
-    double needed_hz = 2.0 * bench->options.min_samples * NS_PER_SECOND / (left_ns * body_share + 1);
+    double needed_hz =
+        2.0 * bench->options.min_samples * NS_PER_SECOND / (left_ns * body_share + 1);
     return needed_hz < USUAL_RATE_HZ ? USUAL_RATE_HZ
            : needed_hz < RATE_MAX_HZ ? (uint32_t)needed_hz
                                      : RATE_MAX_HZ;
@@ -129,8 +131,8 @@ static int begin_sampling(struct bench *bench, uint32_t rate_hz)
 {
     WITH_SESSION();
     signals_take_sigprof();
-    bench->run = (struct bench_run){0, (enum sampling_clock)bench->options.clock, rate_hz,
-                                    monotonic_ns()};
+    bench->run =
+        (struct bench_run){0, (enum sampling_clock)bench->options.clock, rate_hz, monotonic_ns()};
     bench->activity.window_end_ns = UINT64_MAX;
     bench->activity.capacity = ROOM_FOR_ZONE_EVENTS;
     const struct plan plan = {.period_ns = NS_PER_SECOND / rate_hz,

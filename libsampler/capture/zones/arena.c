@@ -23,7 +23,8 @@ static bool add_chunk(struct arena *arena, size_t least_size)
     struct arena_chunk *chunk = (struct arena_chunk *)address;
     *chunk = (struct arena_chunk){arena->newest, size};
     arena->used = ALIGNMENT;
-    __atomic_store_n(&arena->newest, chunk, __ATOMIC_RELEASE); /* whole, should another thread fork */
+    __atomic_store_n(&arena->newest, chunk,
+                     __ATOMIC_RELEASE); /* whole, should another thread fork */
     return true;
 }
 

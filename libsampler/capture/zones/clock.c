@@ -36,11 +36,12 @@ void zone_clock_init(struct zone_clock *clock)
     static enum { UNKNOWN, TRUSTED, UNTRUSTED } counter;
     if (__atomic_load_n(&counter, __ATOMIC_RELAXED) == UNKNOWN)
         __atomic_store_n(&counter, counter_is_trusted() ? TRUSTED : UNTRUSTED, __ATOMIC_RELAXED);
-    *clock = (struct zone_clock){.has_counter =
-                                     __atomic_load_n(&counter, __ATOMIC_RELAXED) == TRUSTED};
+    *clock =
+        (struct zone_clock){.has_counter = __atomic_load_n(&counter, __ATOMIC_RELAXED) == TRUSTED};
 }
 
-/* If `now_ns` is ahead of the kernel, the next span runs just slowly enough to let that catch up. */
+/* If `now_ns` is ahead of the kernel, the next span runs just slowly enough to let that catch up.
+ */
 static void rebase(struct zone_clock *clock, uint64_t ticks, uint64_t kernel_ns, uint64_t now_ns)
 {
     uint64_t baseline = ticks - clock->base_ticks;
@@ -65,7 +66,8 @@ uint64_t zone_clock_ask_kernel(struct zone_clock *clock)
     uint64_t before = __builtin_ia32_rdtsc(), kernel_ns = monotonic_ns();
     uint64_t took = __builtin_ia32_rdtsc() - before, since_base = before - clock->base_ticks;
     /* A step back, however small, would make some short zone look shorter than it can be. */
-    uint64_t carried_ns = since_base < 2 * clock->span_ticks ? zone_clock_after(clock, since_base) : 0;
+    uint64_t carried_ns =
+        since_base < 2 * clock->span_ticks ? zone_clock_after(clock, since_base) : 0;
     uint64_t now_ns = carried_ns > kernel_ns ? carried_ns : kernel_ns;
     if (took <= SLOWEST_EXACT_READING)
         rebase(clock, before + took / 2, kernel_ns, now_ns);

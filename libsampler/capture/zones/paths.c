@@ -20,10 +20,11 @@ uint64_t zone_name_key(const char *name)
 
 bool zone_paths_init(struct zone_paths *paths, struct arena *arena)
 {
-    *paths = (struct zone_paths){.steps = arena_take(arena, FIRST_STEP_SLOTS * sizeof *paths->steps),
-                                 .step_mask = FIRST_STEP_SLOTS - 1,
-                                 .arena = arena,
-                                 .root = arena_take(arena, sizeof *paths->root)};
+    *paths =
+        (struct zone_paths){.steps = arena_take(arena, FIRST_STEP_SLOTS * sizeof *paths->steps),
+                            .step_mask = FIRST_STEP_SLOTS - 1,
+                            .arena = arena,
+                            .root = arena_take(arena, sizeof *paths->root)};
     return paths->steps && paths->root;
 }
 
@@ -93,7 +94,8 @@ static bool holds(const struct zone_path *path, uint64_t key)
     return path->depth;
 }
 
-static struct zone_path *without(struct zone_paths *paths, const struct zone_path *path, uint64_t key)
+static struct zone_path *without(struct zone_paths *paths, const struct zone_path *path,
+                                 uint64_t key)
 {
     if (path->key == key)
         return path->parent;

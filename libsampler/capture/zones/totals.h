@@ -34,7 +34,8 @@ static inline void add_to_totals(struct zone_totals_block *totals, uint64_t dura
                            .min_ns = duration_ns < old->min_ns ? duration_ns : old->min_ns,
                            .max_ns = duration_ns > old->max_ns ? duration_ns : old->max_ns,
                            .squares_low = (uint64_t)squares,
-                           .squares_high = (uint64_t)(squares >> 64), .latest_ns = duration_ns};
+                           .squares_high = (uint64_t)(squares >> 64),
+                           .latest_ns = duration_ns};
     __atomic_store_n(&totals->timings, timings + 1, __ATOMIC_RELEASE);
 }
 
@@ -51,8 +52,9 @@ static inline uint32_t bucket_of_latest(const struct zone_totals_block *totals)
     return zone_bucket_of(totals->sums[totals->timings & 1].latest_ns);
 }
 
-__attribute__((always_inline)) static inline void zone_writer_add(struct zone_writer *writer, struct zone_path *path,
-                                   uint64_t start_ns, uint64_t duration_ns, uint64_t self_ns)
+__attribute__((always_inline)) static inline void
+zone_writer_add(struct zone_writer *writer, struct zone_path *path, uint64_t start_ns,
+                uint64_t duration_ns, uint64_t self_ns)
 {
     struct zone_totals_block *totals = path->totals;
     uint32_t bucket = totals ? bucket_of_latest(totals) : 0;

@@ -101,7 +101,8 @@ __attribute__((noinline)) static uint64_t enter_slowly(struct sprof_site_ *site,
     struct zone_path *path = zone_paths_enter(paths, zones->top->path, key, name);
     if (path && flags && !path->alone)
         path->alone = zone_paths_enter(paths, paths->root, key, name);
-    if (path && (!flags || path->alone) && (zones->top < zones->last_slot || thread_zones_grow(zones)))
+    if (path && (!flags || path->alone) &&
+        (zones->top < zones->last_slot || thread_zones_grow(zones)))
         start_ns = push(thread, zones, path, flags);
     else
         count_loss(LOSS_ZONES, 1);
@@ -137,7 +138,8 @@ ALWAYS_INLINE void end_innermost(struct thread *thread, struct thread_zones *zon
     uint64_t now_ns = advance(zones);
     const struct open_zone *zone = zones->top--;
     thread->zone = zones->top->path->ref;
-    zone_writer_add(&zones->writer, zone->path, zone->start_ns, now_ns - zone->start_ns, zone->self_ns);
+    zone_writer_add(&zones->writer, zone->path, zone->start_ns, now_ns - zone->start_ns,
+                    zone->self_ns);
 }
 
 /* Ends a zone that need not be the innermost. Those above it go on without it; but scopes inside a
@@ -161,8 +163,8 @@ static void end_anywhere(struct thread *thread, struct open_zone *at)
     zones->top = kept;
     thread->zone = kept->path->ref;
     if (!(ended.flags & ZONE_INHERITED))
-        zone_writer_add_with_room(&zones->writer, ended.path, ended.start_ns, zones->last_ns - ended.start_ns,
-                        ended.self_ns);
+        zone_writer_add_with_room(&zones->writer, ended.path, ended.start_ns,
+                                  zones->last_ns - ended.start_ns, ended.self_ns);
 }
 
 /* A coroutine's zone may have been forgotten, or begun on another thread. */

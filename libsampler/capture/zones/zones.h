@@ -9,8 +9,8 @@
  * threads_in_bench has changed. */
 void zones_update_gate(void);
 
-/* Under the lock of the threads, before the thread's record is ended. Its zones stay with its state,
- * and serve the next thread that gets that. */
+/* Under the lock of the threads, before the thread's record is ended. Its zones stay with its
+ * state, and serve the next thread that gets that. */
 void zones_thread_end(struct thread *thread);
 
 /* In a fork child, for the thread that lives on, once it has its new record. Its open zones still

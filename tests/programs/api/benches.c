@@ -228,9 +228,15 @@ static void misuse(void)
 
 int main(int argc, char **argv)
 {
-    static const struct named_case cases[] = {
-        {"tiny", tiny}, {"longer", longer}, {"tail_call", tail_call}, {"with_setup", with_setup},
-        {"out_of_time", out_of_time}, {"wall_clock", wall_clock}, {"while_stopped", while_stopped},
-        {"while_running", while_running}, {"misuse", misuse}, {0}};
+    static const struct named_case cases[] = {{"tiny", tiny},
+                                              {"longer", longer},
+                                              {"tail_call", tail_call},
+                                              {"with_setup", with_setup},
+                                              {"out_of_time", out_of_time},
+                                              {"wall_clock", wall_clock},
+                                              {"while_stopped", while_stopped},
+                                              {"while_running", while_running},
+                                              {"misuse", misuse},
+                                              {0}};
     return run_case(cases, argc, argv);
 }

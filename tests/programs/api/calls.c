@@ -89,7 +89,8 @@ static void show(void)
     AUTO_PROFILE profile = NULL;
     OK(sprof_load("sprof.data", &profile));
     const struct sprof_print_options options = {sizeof options, arguments + 1};
-    OK((strcmp(*arguments, "zones") == 0 ? sprof_print_zones : sprof_print)(profile, stdout, &options));
+    OK((strcmp(*arguments, "zones") == 0 ? sprof_print_zones : sprof_print)(profile, stdout,
+                                                                            &options));
 }
 
 static void check_timeline(const sprof_profile *profile)
@@ -104,7 +105,8 @@ static void check_timeline(const sprof_profile *profile)
         weight_ns += sample.weight_ns;
         last_ns = sample.time_ns;
     }
-    CHECK(i == summary.sample_count && samples == summary.samples && weight_ns == summary.weight_ns);
+    CHECK(i == summary.sample_count && samples == summary.samples &&
+          weight_ns == summary.weight_ns);
 }
 
 static bool has_raw_frame_in(const sprof_profile *profile, void (*function)(void))
@@ -200,7 +202,8 @@ static void misuse(void)
     FAILS(sprof_print(profile, full, NULL), ENOSPC);
     fclose(full);
 
-    const char *const wrong[][3] = {{"--flatt"}, {"--root"}, {"--root", "("}, {"--flat=1"}, {"--csv"}, {""}};
+    const char *const wrong[][3] = {{"--flatt"},  {"--root"}, {"--root", "("},
+                                    {"--flat=1"}, {"--csv"},  {""}};
     for (size_t i = 0; i < sizeof wrong / sizeof *wrong; i++) {
         const struct sprof_print_options options = {sizeof options, wrong[i]};
         FAILS(sprof_print(profile, stdout, &options), EINVAL);
@@ -350,10 +353,17 @@ static void without_reader(void)
 
 int main(int argc, char **argv)
 {
-    static const struct named_case cases[] = {
-        {"accumulate", accumulate}, {"print_and_save", print_and_save}, {"show", show},
-        {"walk", walk}, {"misuse", misuse}, {"cycles", cycles}, {"forks", forks},
-        {"contend", contend}, {"steer", steer}, {"without_reader", without_reader}, {0}};
+    static const struct named_case cases[] = {{"accumulate", accumulate},
+                                              {"print_and_save", print_and_save},
+                                              {"show", show},
+                                              {"walk", walk},
+                                              {"misuse", misuse},
+                                              {"cycles", cycles},
+                                              {"forks", forks},
+                                              {"contend", contend},
+                                              {"steer", steer},
+                                              {"without_reader", without_reader},
+                                              {0}};
     arguments = (const char *const *)argv + 2;
     return run_case(cases, argc, argv);
 }

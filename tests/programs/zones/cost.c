@@ -61,9 +61,9 @@ static NOINLINE void pairs(void)
     }
 }
 
-static const struct named_case loops[] = {
-    {"empty", empty_loop}, {"counter", counter_reads}, {"kernel", kernel_reads},
-    {"scope", scopes},     {"nested", nested_scopes},  {"pair", pairs}};
+static const struct named_case loops[] = {{"empty", empty_loop},     {"counter", counter_reads},
+                                          {"kernel", kernel_reads},  {"scope", scopes},
+                                          {"nested", nested_scopes}, {"pair", pairs}};
 enum { LOOPS = sizeof loops / sizeof *loops };
 
 static double costs[LOOPS][MOST_THREADS * ROUNDS];

@@ -317,16 +317,25 @@ static void pausing(void)
 
 int main(int argc, char **argv)
 {
-    static const struct named_case cases[] = {
-        {"nested", nested},     {"bracketed", bracketed},
-        {"spread", spread},     {"many", many},
-        {"endless", endless},   {"threads", threads},
-        {"churn", churn},       {"recursion", recursion},
-        {"pairs", pairs},       {"jumps", jumps},
-        {"fibers", fibers},     {"signals", signals},
-        {"forks", forks},       {"killed", killed},
-        {"names", names},       {"many_names", many_names},
-        {"sampled", sampled},   {"pausing", pausing},
-        {"exit_in_zones", exit_in_zones}, {0}};
+    static const struct named_case cases[] = {{"nested", nested},
+                                              {"bracketed", bracketed},
+                                              {"spread", spread},
+                                              {"many", many},
+                                              {"endless", endless},
+                                              {"threads", threads},
+                                              {"churn", churn},
+                                              {"recursion", recursion},
+                                              {"pairs", pairs},
+                                              {"jumps", jumps},
+                                              {"fibers", fibers},
+                                              {"signals", signals},
+                                              {"forks", forks},
+                                              {"killed", killed},
+                                              {"names", names},
+                                              {"many_names", many_names},
+                                              {"sampled", sampled},
+                                              {"pausing", pausing},
+                                              {"exit_in_zones", exit_in_zones},
+                                              {0}};
     return run_case(cases, argc, argv);
 }
