@@ -36,6 +36,21 @@ void note_flaws_of_files(const struct profile *profile)
     }
 }
 
+void note_old_files(char *const *paths, int count)
+{
+    g_autoptr(GHashTable) given = g_hash_table_new(g_str_hash, g_str_equal);
+    for (int i = 0; i < count; i++)
+        g_hash_table_add(given, paths[i]);
+    for (int i = 0; i < count; i++) {
+        g_autofree char *old = g_strconcat(paths[i], ".old", NULL);
+        if (!g_hash_table_contains(given, old))
+            continue;
+        note("adding up %s and the earlier run in %s; leave out *.old if that is not meant",
+             paths[i], old);
+        return;
+    }
+}
+
 struct profile *load_profiles(char *const *paths, int count, unsigned flags)
 {
     struct load_options options = {.timeline = flags & LOAD_TIMELINE};
@@ -49,6 +64,7 @@ struct profile *load_profiles(char *const *paths, int count, unsigned flags)
         fail_with(error);
         return NULL;
     }
+    note_old_files(paths, count);
     note_flaws_of_files(profile);
     symbolize_with_progress(profile, flags);
     return profile;

@@ -22,6 +22,17 @@ static struct profile *load_file(const char *path, uint64_t *samples, GError **e
     return profile;
 }
 
+/* What is not stored now cannot be added later, so the user hears of it while the inputs are there.
+ */
+static void store_symbols(struct profile *profile)
+{
+    symbolize_with_progress(profile, LOAD_SOURCES);
+    for (uint32_t i = 0; i < PROFILE_COUNT(profile, module); i++)
+        if (PROFILE_AT(profile, module, i)->note)
+            note("%s", PROFILE_AT(profile, module, i)->note);
+    progress_begin("Writing");
+}
+
 /* These two return where the profile went, or NULL. */
 
 static char *finish_file(const char *input, const char *path, uint64_t *samples, GError **error)
@@ -29,8 +40,7 @@ static char *finish_file(const char *input, const char *path, uint64_t *samples,
     g_autoptr(Profile) profile = load_file(input, samples, error);
     if (!profile)
         return NULL;
-    symbolize_with_progress(profile, LOAD_SOURCES);
-    progress_begin("Writing");
+    store_symbols(profile);
     return profile_save(profile, path, error);
 }
 
@@ -44,8 +54,7 @@ static char *merge_files(char *const *inputs, const char *path, uint64_t *sample
         if (!profile || !merged_file_add(merged, profile, error))
             return NULL;
     }
-    symbolize_with_progress(merged_file_stacks(merged), LOAD_SOURCES);
-    progress_begin("Writing");
+    store_symbols(merged_file_stacks(merged));
     return merged_file_finish(merged, error);
 }
 
@@ -61,6 +70,7 @@ static int merge_main(const struct invocation *invocation)
         return wrong_call(&merge_command, "%s", complaint.text);
 
     int count = invocation->operand_count;
+    note_old_files(invocation->operands, count);
     uint64_t samples = 0;
     g_autoptr(GError) error = NULL;
     progress_begin("Reading samples");

@@ -87,6 +87,18 @@ def test_a_merge_may_grow_its_own_input():
     assert Profile("sum.data").samples == 2 * Profile("sum.data.old").samples
 
 
+def test_a_pattern_that_catches_an_earlier_run_is_pointed_out():
+    files = [shutil.copy(FINISHED, name) for name in ("prof.0", "prof.0.old")]
+    for command in ["report"], ["merge", "-o", "all"]:
+        assert "the earlier run in prof.0.old" in sprof(*command, *files).stderr
+
+
+def test_a_merge_says_which_symbols_it_could_not_store():
+    record_raw("raw.data", "./" + shutil.copy(orchard(), "gone"))
+    os.remove("gone")
+    assert "gone: No such file" in sprof("merge", "-o", "out.data", "raw.data").stderr
+
+
 def test_a_failed_merge_changes_nothing():
     record_raw("cpu.data")
     shutil.copy(FINISHED, "out.data")
