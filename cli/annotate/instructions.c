@@ -24,13 +24,13 @@ static const struct profile_frame *frame_to_show(const struct printer *printer,
     const struct view *view = printer->listing->annotation->view;
     struct whose module =
         whose_module(view->options, PROFILE_AT(printer->profile, module, printer->routine->module));
-    const struct profile_frame *frame = NULL;
-    for (uint32_t depth = place->frame_count; depth-- > 0;) {
-        frame = PROFILE_AT(printer->profile, frame, place->first_frame + depth);
+    for (uint32_t depth = place->frame_count - 1; depth > 0; depth--) {
+        const struct profile_frame *frame =
+            PROFILE_AT(printer->profile, frame, place->first_frame + depth);
         if (!view->folded || (!frame->generated && whose_frame(view->options, module, frame).user))
-            break;
+            return frame;
     }
-    return frame;
+    return PROFILE_AT(printer->profile, frame, place->first_frame);
 }
 
 static void print_source_line(struct printer *printer, const struct profile_frame *frame)
@@ -72,7 +72,7 @@ static void print_instruction(struct printer *printer, const struct step *step)
     const struct listing *listing = printer->listing;
     const struct profile_frame *frame = frame_to_show(printer, &step->place);
     const struct profile_frame *above = printer->above;
-    if (frame && frame->file && frame->line &&
+    if (frame->file && frame->line &&
         (!above || above->file != frame->file || above->line != frame->line))
         print_source_line(printer, frame);
 
@@ -95,7 +95,12 @@ static void print_routine(struct printer *printer)
     g_autofree char *place =
         g_strdup_printf("%s+0x%" PRIx64, path_basename(path), routine->address);
     const struct view_frame *frame = VIEW_AT(listing->annotation->view, frame, routine->frame);
-    listing_print_heading(listing, frame->name, frame->named ? place : "", &routine->cost);
+    const struct view_frame *guest =
+        VIEW_AT(listing->annotation->view, frame, routine->chosen_frame);
+    g_autofree char *name = guest->inlined
+                                ? g_strdup_printf("%s inlined in %s", guest->name, frame->name)
+                                : g_strdup(frame->name);
+    listing_print_heading(listing, name, frame->named ? place : "", &routine->cost);
 
     const struct step *steps = routine->steps;
     uint32_t count = routine->step_count;

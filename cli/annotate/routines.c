@@ -95,6 +95,21 @@ static void add_spots(GArray *routines, const struct view *view, const uint32_t 
         g_array_sort(ROUTINE_AT(routines, i)->spots, compare_spots);
 }
 
+static void find_chosen_frames(GArray *routines, const struct annotation *annotation,
+                               const uint32_t *number_of_location, const uint32_t *row_of_number)
+{
+    const struct view *view = annotation->view;
+    for (uint32_t i = 0; i < VIEW_COUNT(view, frame); i++) {
+        const struct view_frame *frame = VIEW_AT(view, frame, i);
+        if (!annotation->frame_is_chosen[i] || frame->kind != FRAME_CODE)
+            continue;
+        uint32_t row = row_of_number[number_of_location[frame->location]];
+        if (row != NO_INDEX &&
+            (ROUTINE_AT(routines, row)->chosen_frame == NO_INDEX || !frame->inlined))
+            ROUTINE_AT(routines, row)->chosen_frame = i;
+    }
+}
+
 static GArray *choose_routines(const struct annotation *annotation)
 {
     const struct view *view = annotation->view;
@@ -118,6 +133,7 @@ static GArray *choose_routines(const struct annotation *annotation)
             .module = frame->module,
             .address = start_of(PROFILE_AT(view->profile, location, frame->location)),
             .frame = i,
+            .chosen_frame = NO_INDEX,
             .chosen = chosen[number],
             .cost = costs[number],
             .spots = g_array_new(false, false, sizeof(struct spot)),
@@ -125,6 +141,7 @@ static GArray *choose_routines(const struct annotation *annotation)
         row_of_number[number] = routines->len;
         g_array_append_val(routines, routine);
     }
+    find_chosen_frames(routines, annotation, numbers, row_of_number);
     add_spots(routines, view, numbers, row_of_number);
     g_array_sort(routines, compare_routines);
     return routines;

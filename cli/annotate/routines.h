@@ -26,8 +26,9 @@ struct step {
 struct routine {
     uint32_t module;
     uint64_t address;
-    uint32_t frame;     /* the outermost of one of its locations, in the annotation's view */
-    struct cost chosen; /* the time of the annotation's functions in it */
+    uint32_t frame;        /* the outermost of one of its locations, in the annotation's view */
+    uint32_t chosen_frame; /* of the annotation's functions in it; inlined only if all are */
+    struct cost chosen;    /* the time of the annotation's functions in it */
     struct cost cost;
     GArray *spots; /* ascending */
 

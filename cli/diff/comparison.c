@@ -6,6 +6,20 @@
 
 typedef struct tally tally_pair[SIDES];
 
+/* In wall mode a thread that waits for a core counts as running, and that is the machine's doing.
+ */
+static double assumed_noise_percent(const struct profile_summary *summary)
+{
+    double running_ns = summary->state_ns[STATE_RUNNING];
+    if (summary->clock != SAMPLING_WALL || running_ns <= summary->cpu_ns)
+        return ASSUMED_NOISE_PERCENT;
+    double starved = 1 - summary->cpu_ns / running_ns;
+    /* Threads that wait for a starved one are held up too, but a program may mostly sleep. */
+    double reach = MIN(1, running_ns / summary->wall_ns);
+    return ASSUMED_NOISE_PERCENT +
+           starved * reach * (ASSUMED_WALL_NOISE_PERCENT - ASSUMED_NOISE_PERCENT);
+}
+
 static void open_side(struct comparison *comparison, enum side which, const struct profile *profile,
                       const struct view_options *options)
 {
@@ -16,6 +30,7 @@ static void open_side(struct comparison *comparison, enum side which, const stru
     side->summary = profile_summarize(profile);
     side->batch_of_run = g_new(uint32_t, PROFILE_COUNT(profile, run) + 1);
     comparison->series[which] = series_of(profile, side->batch_of_run);
+    comparison->series[which].assumed_percent = assumed_noise_percent(&side->summary);
 }
 
 /* Own time means something else where libraries are folded, so both sides must agree. If only one

@@ -30,7 +30,7 @@ static uint32_t number_repeats(const struct profile *profile, uint32_t *repeat_o
     g_autoptr(GHashTable) count_of_role =
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GHashTable) count_of_execution = g_hash_table_new(g_int64_hash, g_int64_equal);
-    uint32_t repeats = 1;
+    uint32_t repeats = 0;
     for (uint32_t i = 0; i < order->len; i++) {
         uint32_t index = g_array_index(order, uint32_t, i);
         struct profile_run *run = PROFILE_AT(profile, run, index);
@@ -69,8 +69,8 @@ static void weigh_samples(const struct profile *profile, struct series *series)
 struct series series_of(const struct profile *profile, uint32_t *batch_of_run)
 {
     g_autofree uint32_t *repeat_of_run = g_new0(uint32_t, PROFILE_COUNT(profile, run) + 1);
-    struct series series = {.runs = number_repeats(profile, repeat_of_run),
-                            .assumed_percent = ASSUMED_NOISE_PERCENT};
+    uint32_t repeats = number_repeats(profile, repeat_of_run);
+    struct series series = {.runs = MAX(repeats, 1)};
     series.batches = MIN(series.runs, MAX_BATCHES);
     for (uint32_t repeat = 0; repeat < series.runs; repeat++)
         series.batch_runs[batch_of_repeat(&series, repeat)]++;

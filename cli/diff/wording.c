@@ -54,9 +54,11 @@ char *comparison_caveat(const struct comparison *comparison)
 {
     uint32_t before = comparison->series[BEFORE].runs, after = comparison->series[AFTER].runs;
     if (before == 1 && after == 1)
-        return g_strdup_printf("With one run a side only sampling noise is known, and %d%% is "
+        return g_strdup_printf("With one run a side only sampling noise is known, and %.0f%% is "
                                "allowed for the machine's. 'sprof run --repeat 5' measures that.",
-                               ASSUMED_NOISE_PERCENT);
+                               hypot(comparison->series[BEFORE].assumed_percent,
+                                     comparison->series[AFTER].assumed_percent) /
+                                   M_SQRT2);
     if (before == 1 || after == 1)
         return g_strdup_printf("Noise is from the variance between the %u %s runs; the single %s "
                                "run is taken to vary as they do.",

@@ -1,9 +1,9 @@
 """How often `sprof diff --fail-above` is wrong, on real runs of about 2 s at the default rate.
 
 Unchanged runs of programs/diff/fixed_work.c are recorded in a pool, with slower ones spread among
-them. The pairs are drawn from the pool, so they share runs, and lie up to two minutes apart. A
-regression is 10% more work: either spread over every function, or all in a new one. For the rows
-with three runs a side, neighbouring runs of the pool are merged.
+them. Up to 100 pairs a row are drawn from the pool, so they share runs, and lie up to two minutes
+apart. A regression is 10% more work: either spread over every function, or all in a new one. For
+the rows with three runs a side, neighbouring runs of the pool are merged.
 """
 import itertools
 import random
@@ -52,9 +52,9 @@ def measure():
                  for kind, recorded in pool.items()}
         for limit in 0, 5:
             yield Row(f"false alarms, {sides}, --fail-above {limit}",
-                      failures(itertools.permutations(files["unchanged"], 2), limit), "in 100",
-                      goal="at most 5")
+                      failures(itertools.permutations(files["unchanged"], 2), limit), "%",
+                      goal="at most 5%")
         for kind in "spread", "in one function":
             yield Row(f"10% {kind} caught at 5, {sides}",
-                      failures(itertools.product(files["unchanged"], files[kind]), 5), "in 100",
+                      failures(itertools.product(files["unchanged"], files[kind]), 5), "%",
                       goal="caught")

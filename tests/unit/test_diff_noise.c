@@ -155,6 +155,25 @@ static void repeats_catch_what_single_runs_cannot(void **state G_GNUC_UNUSED)
     assert_in_range(percent_slower(often, often_grown), 95, 100);
 }
 
+static enum verdict verdict_on_wall_time(uint64_t cpu_ms)
+{
+    g_autoptr(Profile) before = sketch_profile(SAMPLING_WALL, 1);
+    g_autoptr(Profile) after = sketch_profile(SAMPLING_WALL, 1);
+    sketch_samples(before, 0, STATE_RUNNING, 1000, "main@app.c:1");
+    sketch_samples(after, 0, STATE_RUNNING, 1100, "main@app.c:1");
+    PROFILE_AT(before, run, 0)->cpu_ns = cpu_ms * 1000000;
+    PROFILE_AT(after, run, 0)->cpu_ns = cpu_ms * 1100000;
+    g_autoptr(view_options) options = options_from("");
+    g_autoptr(Comparison) comparison = comparison_create(before, after, options);
+    return comparison->total.verdict;
+}
+
+static void waiting_for_cores_widens_the_noise_of_wall_time(void **state G_GNUC_UNUSED)
+{
+    assert_int_equal(verdict_on_wall_time(1000), VERDICT_SLOWER);
+    assert_int_equal(verdict_on_wall_time(300), VERDICT_NOISE);
+}
+
 /* Each run takes 100 ms. */
 static struct change total_of_runs(const struct profile_run *runs, size_t count, uint32_t *repeats)
 {
@@ -204,6 +223,7 @@ int main(void)
         cmocka_unit_test(ten_percent_is_caught_in_two_seconds),
         cmocka_unit_test(repeats_catch_it_on_a_noisy_machine),
         cmocka_unit_test(repeats_catch_what_single_runs_cannot),
+        cmocka_unit_test(waiting_for_cores_widens_the_noise_of_wall_time),
         cmocka_unit_test(only_true_repeats_divide_the_time),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

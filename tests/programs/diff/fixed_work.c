@@ -28,7 +28,7 @@ static int compare_keys(const void *a, const void *b)
     table[next_random() % TABLE_SIZE]++
 #define ADD_WAVES(sum)                                                                             \
     for (int i = 0; i < STEPS / 10; i++)                                                           \
-    (sum) += sin(i * 0.001) * exp(-i * 1e-5)
+    ((sum) += sin(i * 0.001) * exp(-i * 1e-5))
 #define SORT_KEYS(keys)                                                                            \
     for (int i = 0; i < KEYS; i++)                                                                 \
         (keys)[i] = (int)next_random();                                                            \
@@ -50,7 +50,7 @@ __attribute__((noinline)) static double sort_keys(void)
 {
     int keys[KEYS];
     SORT_KEYS(keys);
-    return keys[KEYS / 2];
+    return keys[0];
 }
 
 __attribute__((noinline)) static double recheck(double sum)
@@ -59,7 +59,7 @@ __attribute__((noinline)) static double recheck(double sum)
     COUNT_VISITS();
     ADD_WAVES(sum);
     SORT_KEYS(keys);
-    return sum + keys[KEYS / 2];
+    return sum + keys[0];
 }
 
 int main(int argc, char **argv)
