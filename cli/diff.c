@@ -2,6 +2,7 @@
 #include "cli/command.h"
 #include "cli/diff/print.h"
 #include "cli/diff/wording.h"
+#include "cli/diff/zones.h"
 #include "cli/loading.h"
 #include "cli/messages.h"
 #include "cli/page/page.h"
@@ -106,15 +107,23 @@ static int check_profiles(struct profile *const profiles[SIDES], char *const pat
     return STATUS_OK;
 }
 
+/* A zone may be too short for any sample, and still have timings to compare. */
+static bool is_empty(const struct comparison *comparison)
+{
+    const struct view *later = comparison->sides[AFTER].view;
+    if (comparison->sides[BEFORE].view->total.samples || later->total.samples)
+        return false;
+    g_autoptr(GArray) zones = compare_zones(comparison);
+    return zones->len == 0 || (later->recorded.samples && !later->options->zones->len);
+}
+
 static int compare(struct profile *const profiles[SIDES], char *const paths[SIDES],
                    const struct view_options *options)
 {
     g_autoptr(Comparison) comparison =
         comparison_create(profiles[BEFORE], profiles[AFTER], options);
-    const struct view *later = comparison->sides[AFTER].view;
-    if (!comparison->sides[BEFORE].view->total.samples && !later->total.samples &&
-        later->recorded.samples && !options->zones->len) {
-        g_autofree char *why = view_why_empty(later);
+    if (is_empty(comparison)) {
+        g_autofree char *why = view_why_empty(comparison->sides[AFTER].view);
         return fail("%s", why);
     }
     if (g_strcmp0(given.page, "-") != 0) {

@@ -7,9 +7,9 @@ static struct definition definition_of(const struct view *view, uint32_t index, 
 {
     const struct view_frame *frame = VIEW_AT(view, frame, index);
     struct definition definition = {.frame = index, .name = frame->name, .file = frame->file};
-    if (!frame->named || frame->profile_frame == NO_INDEX)
+    const struct profile_frame *origin = view_symbol_of(view, frame);
+    if (!frame->named || !origin)
         return definition;
-    const struct profile_frame *origin = PROFILE_AT(view->profile, frame, frame->profile_frame);
     g_autofree char *name = name_shorten(frame->full_name);
     definition.name = g_string_chunk_insert_const(names, name);
     if (origin->function_file) {

@@ -19,12 +19,6 @@ struct matcher {
     GHashTable *modules[SIDES];         /* by base name */
 };
 
-const struct profile_module *module_of_frame(const struct view *view, uint32_t frame)
-{
-    uint32_t module = VIEW_AT(view, frame, frame)->module;
-    return module == NO_INDEX ? NULL : PROFILE_AT(view->profile, module, module);
-}
-
 bool same_build(const struct profile_module *a, const struct profile_module *b)
 {
     if (!a || !b || a->kind != b->kind || a->kind == MODULE_ANONYMOUS)
@@ -82,8 +76,8 @@ static bool identify_by_module(struct matcher *matcher, enum side side, struct i
 {
     const struct view *view = matcher->comparison->sides[side].view;
     const struct view_frame *frame = VIEW_AT(view, frame, identity->frame);
-    const struct profile_module *module = module_of_frame(view, identity->frame);
-    if (frame->kind != FRAME_CODE || !module)
+    const struct profile_module *module = view_module_of(view, frame);
+    if (!module)
         return false;
 
     GHashTable *others = matcher->modules[other_side(side)];
@@ -101,13 +95,6 @@ static bool identify_by_module(struct matcher *matcher, enum side side, struct i
         intern(matcher, identity->pooled ? g_strdup_printf("[%s]", name)
                                          : g_strconcat(name, offset ? offset : frame->name, NULL));
     return true;
-}
-
-static const char *defining_file(const struct view *view, const struct view_frame *frame)
-{
-    if (frame->profile_frame == NO_INDEX)
-        return NULL;
-    return PROFILE_AT(view->profile, frame, frame->profile_frame)->function_file;
 }
 
 static void identify(struct matcher *matcher, enum side side, struct identity *identity)
@@ -128,9 +115,10 @@ static void identify(struct matcher *matcher, enum side side, struct identity *i
     /* Lambdas, closures and OpenMP bodies go by numbers, which shift when one is added. */
     if (strchr(identity->loose, '{'))
         return;
+    const struct profile_frame *symbol = view_symbol_of(view, frame);
     g_autofree char *whole = name_without_clone(frame->full_name);
-    identity->exact =
-        intern(matcher, g_strconcat(whole, "\n", base_name(defining_file(view, frame)), NULL));
+    identity->exact = intern(
+        matcher, g_strconcat(whole, "\n", base_name(symbol ? symbol->function_file : NULL), NULL));
 }
 
 static void identify_all(struct matcher *matcher, enum side side)

@@ -58,9 +58,9 @@ static bool is_unchanged(const struct comparison *comparison,
         if (function->frame[side] == NO_INDEX)
             return true;
         const struct view *view = comparison->sides[side].view;
-        const char *file = VIEW_AT(view, frame, function->frame[side])->file;
-        modules[side] = module_of_frame(view, function->frame[side]);
-        sums[side] = file ? g_hash_table_lookup(checksums[side], file) : NULL;
+        const struct view_frame *frame = VIEW_AT(view, frame, function->frame[side]);
+        modules[side] = view_module_of(view, frame);
+        sums[side] = frame->file ? g_hash_table_lookup(checksums[side], frame->file) : NULL;
     }
     return same_build(modules[BEFORE], modules[AFTER]) ||
            (sums[BEFORE] && g_strcmp0(sums[BEFORE], sums[AFTER]) == 0);

@@ -20,6 +20,3 @@ const char *source_text_of(const struct comparison *comparison, enum side side, 
 
 /* Whether two modules, one of each side, are known to be one build. Either may be NULL. */
 bool same_build(const struct profile_module *a, const struct profile_module *b);
-
-/* The module of a frame, or NULL. */
-const struct profile_module *module_of_frame(const struct view *view, uint32_t frame);

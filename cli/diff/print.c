@@ -355,7 +355,8 @@ static void print_zones(const struct printer *printer)
     g_autoptr(GArray) zones = compare_zones(printer->comparison);
     if (zones->len == 0)
         return;
-    print_column_heads(printer, "%", "Zones");
+    bool is_cut = printer->comparison->sides[AFTER].options.has_time;
+    print_column_heads(printer, "%", is_cut ? "Zones, whatever --time selects" : "Zones");
     uint32_t limit = printer->comparison->sides[AFTER].options.has_floor ? zones->len : MOST_ZONES;
     uint32_t changed = 0;
     for (uint32_t i = 0; i < zones->len; i++) {

@@ -106,7 +106,7 @@ static void put_name(const struct writer *writer, const char *key, struct number
 
 static const char *object_of(const struct writer *writer, const struct view_frame *frame)
 {
-    const struct profile_module *module = module_of(writer->view, frame);
+    const struct profile_module *module = view_module_of(writer->view, frame);
     return module ? module->path : NULL;
 }
 

@@ -1,31 +1,15 @@
 #include "cli/export/facts.h"
 
-const struct profile_module *module_of(const struct view *view, const struct view_frame *frame)
-{
-    if (frame->kind != FRAME_CODE || frame->module == NO_INDEX)
-        return NULL;
-    return PROFILE_AT(view->profile, module, frame->module);
-}
-
-const struct profile_frame *symbol_of(const struct view *view, const struct view_frame *frame)
-{
-    enum granularity granularity = view->options->granularity;
-    if (frame->kind != FRAME_CODE || frame->profile_frame == NO_INDEX ||
-        granularity == GRANULARITY_FILE || granularity == GRANULARITY_MODULE)
-        return NULL;
-    return PROFILE_AT(view->profile, frame, frame->profile_frame);
-}
-
 uint32_t first_line_of(const struct view *view, const struct view_frame *frame)
 {
-    const struct profile_frame *symbol = symbol_of(view, frame);
+    const struct profile_frame *symbol = view_symbol_of(view, frame);
     bool same_file = symbol && g_strcmp0(symbol->function_file, frame->file) == 0;
     return same_file ? symbol->function_line : 0;
 }
 
 bool has_address(const struct view *view, const struct view_frame *frame)
 {
-    return module_of(view, frame) && view->options->granularity == GRANULARITY_ADDRESS;
+    return view_module_of(view, frame) && view->options->granularity == GRANULARITY_ADDRESS;
 }
 
 uint64_t period_ns(const struct profile_summary *summary)

@@ -4,12 +4,6 @@
 #include "profile/summary.h"
 #include "report/view.h"
 
-/* NULL if the frame is not code of one module. */
-const struct profile_module *module_of(const struct view *view, const struct view_frame *frame);
-
-/* What the symbols say of the frame's function. NULL if the frame is not one function. */
-const struct profile_frame *symbol_of(const struct view *view, const struct view_frame *frame);
-
 /* Where the frame's function starts, if that is in the frame's file; else 0. */
 uint32_t first_line_of(const struct view *view, const struct view_frame *frame);
 

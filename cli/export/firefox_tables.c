@@ -59,7 +59,7 @@ static void put_string_index(const struct writer *writer, const char *text)
 
 static int64_t library_of(const struct writer *writer, const struct view_frame *frame)
 {
-    if (!module_of(writer->view, frame))
+    if (!view_module_of(writer->view, frame))
         return -1;
     return number_integer(writer->libraries, frame->module);
 }

@@ -139,7 +139,7 @@ static void put_threads(const struct writer *writer)
 static void put_frame(const struct writer *writer, const struct view_frame *frame)
 {
     json_stream *json = writer->json;
-    const struct profile_module *module = module_of(writer->view, frame);
+    const struct profile_module *module = view_module_of(writer->view, frame);
     char address[sizeof "0x" + 16];
     snprintf(address, sizeof address, "0x%" PRIx64, frame->address);
 

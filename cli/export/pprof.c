@@ -186,7 +186,7 @@ static uint64_t put_function(struct writer *writer, const struct view_frame *fra
         return function.id;
     function.name_text = text_index(writer, frame->name);
     function.file_text = file;
-    const struct profile_frame *symbol = symbol_of(writer->view, frame);
+    const struct profile_frame *symbol = view_symbol_of(writer->view, frame);
     /* pprof takes two equal names for one that it still has to demangle and shorten. */
     if (symbol && g_strcmp0(symbol->linkage_name, frame->name) != 0)
         function.linkage_name_text = text_index(writer, symbol->linkage_name);
@@ -208,7 +208,7 @@ static void put_location(struct writer *writer, uint32_t number)
         line->number = frame->line;
         line->column = frame->column;
         g_ptr_array_add(lines, line);
-        if (module_of(writer->view, frame))
+        if (view_module_of(writer->view, frame))
             location.mapping_id = number_integer(writer->mappings, frame->module) + 1;
         if (has_address(writer->view, frame))
             location.address = frame->address;

@@ -114,7 +114,7 @@ static void put_function(json_stream *json, const struct page_view *view,
                          const struct origin *origin, GHashTable *longer)
 {
     const struct view_frame *frame = frame_of(view, origin);
-    const struct profile_module *module = module_of(view->sides[origin->side], frame);
+    const struct profile_module *module = view_module_of(view->sides[origin->side], frame);
     const char *name = g_hash_table_lookup(longer, GUINT_TO_POINTER(origin->frame));
     json_open_object(json, NULL);
     if (origin->folded) {

@@ -144,6 +144,26 @@ static inline const struct profile_trace *view_source(const struct view *view, u
     return PROFILE_AT(view->profile, trace, VIEW_AT(view, trace, trace)->source);
 }
 
+/* NULL if the frame is not code of one module. */
+static inline const struct profile_module *view_module_of(const struct view *view,
+                                                          const struct view_frame *frame)
+{
+    if (frame->kind != FRAME_CODE || frame->module == NO_INDEX)
+        return NULL;
+    return PROFILE_AT(view->profile, module, frame->module);
+}
+
+/* What the symbols say of the frame's function. NULL if the frame is not one function. */
+static inline const struct profile_frame *view_symbol_of(const struct view *view,
+                                                         const struct view_frame *frame)
+{
+    enum granularity granularity = view->options->granularity;
+    if (frame->kind != FRAME_CODE || frame->profile_frame == NO_INDEX ||
+        granularity == GRANULARITY_FILE || granularity == GRANULARITY_MODULE)
+        return NULL;
+    return PROFILE_AT(view->profile, frame, frame->profile_frame);
+}
+
 static inline bool view_is_wall(const struct view *view)
 {
     return PROFILE_COUNT(view->profile, run) &&

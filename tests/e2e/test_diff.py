@@ -127,6 +127,8 @@ def test_zones_are_compared():
     assert (row.before, row.after) == pytest.approx((sums[0] / 3, sums[1]), rel=0.01)
     assert row.verdict == "slower"
     assert "calls 10 → 10, mean " in text
+    assert row_of(diff("--zone", "frame", "before", "after").stdout, "frame") == row
+    assert "--zone 'absent'" in diff("--zone", "absent", "before", "after", status=1).stderr
 
 
 def test_wrong_calls_are_explained(profiles):
