@@ -110,7 +110,7 @@ static void make_room_for_group(struct interner *interner, uint32_t group)
     interner->group_capacity = capacity;
 }
 
-/* These two are inlined so that each kind's functions are too. */
+/* These three are inlined so that each kind's functions are too. */
 __attribute__((always_inline)) static inline uint32_t claim(struct interner *interner,
                                                             struct row_kind kind,
                                                             const GArray *table, const void *key,
@@ -125,7 +125,6 @@ __attribute__((always_inline)) static inline uint32_t claim(struct interner *int
             interner->firsts[group] = new_row + 1;
             return new_row;
         }
-        row_index_expect(&interner->index, kind.hash(key));
         if (kind.equal(table->data + (first - 1) * kind.size, key))
             return first - 1;
     }
@@ -143,6 +142,27 @@ find_or_append(struct interner *interner, struct row_kind kind, GArray *table, c
     if (row == table->len)
         interner->rows_seen = append(table, key) + 1;
     return row;
+}
+
+/* Fetches what claim will look at: first where the rows' numbers are, and then the rows. */
+__attribute__((always_inline)) static inline void expect(const struct interner *interner,
+                                                         struct row_kind kind, const GArray *table,
+                                                         const void *keys, size_t count)
+{
+    const char *end = (const char *)keys + count * kind.size;
+    if (!interner->index.capacity)
+        return;
+    for (const char *key = keys; key < end; key += kind.size) {
+        __builtin_prefetch(&interner->firsts[MIN(kind.group(key), interner->group_capacity)]);
+        __builtin_prefetch(row_index_first_slot(&interner->index, kind.hash(key)));
+    }
+    for (const char *key = keys; key < end; key += kind.size) {
+        uint32_t group = kind.group(key);
+        uint32_t first = group < interner->group_capacity ? interner->firsts[group] : 0;
+        uint32_t other = row_index_first_slot(&interner->index, kind.hash(key))->row_after;
+        __builtin_prefetch(table->data + (MAX(first, 1) - 1) * kind.size);
+        __builtin_prefetch(table->data + (MAX(other, 1) - 1) * kind.size);
+    }
 }
 
 uint32_t profile_add_run(struct profile *profile, const struct profile_run *run)
@@ -240,11 +260,19 @@ static uint32_t group_of_node(const void *row)
     return ((const struct profile_node *)row)->parent + 1; /* roots wrap round to 0 */
 }
 
+static const struct row_kind node_kind = {sizeof(struct profile_node), hash_node, nodes_equal,
+                                          group_of_node};
+
 uint32_t profile_add_node(struct profile *profile, uint32_t parent, uint32_t location)
 {
     struct profile_node key = {parent, location};
-    struct row_kind kind = {sizeof key, hash_node, nodes_equal, group_of_node};
-    return find_or_append(&profile->indexes->nodes, kind, profile->node_table, &key);
+    return find_or_append(&profile->indexes->nodes, node_kind, profile->node_table, &key);
+}
+
+void profile_expect_nodes(const struct profile *profile, const struct profile_node *nodes,
+                          size_t count)
+{
+    expect(&profile->indexes->nodes, node_kind, profile->node_table, nodes, count);
 }
 
 static uint32_t hash_zone(const void *row)
@@ -285,11 +313,14 @@ static uint32_t group_of_trace(const void *row)
     return ((const struct profile_trace *)row)->node;
 }
 
+static const struct row_kind trace_kind = {sizeof(struct profile_trace), hash_trace, traces_equal,
+                                           group_of_trace};
+
 uint32_t profile_add_trace(struct profile *profile, const struct profile_trace *trace)
 {
     uint32_t count = PROFILE_COUNT(profile, trace);
-    struct row_kind kind = {sizeof *trace, hash_trace, traces_equal, group_of_trace};
-    uint32_t index = find_or_append(&profile->indexes->traces, kind, profile->trace_table, trace);
+    uint32_t index =
+        find_or_append(&profile->indexes->traces, trace_kind, profile->trace_table, trace);
     if (index < count) {
         PROFILE_AT(profile, trace, index)->samples += trace->samples;
         PROFILE_AT(profile, trace, index)->weight_ns += trace->weight_ns;
@@ -300,18 +331,7 @@ uint32_t profile_add_trace(struct profile *profile, const struct profile_trace *
 void profile_expect_traces(const struct profile *profile, const struct profile_trace *traces,
                            size_t count)
 {
-    const struct interner *interner = &profile->indexes->traces;
-    const struct row_index *index = &interner->index;
-    for (size_t i = 0; i < count; i++) {
-        if (traces[i].node >= interner->group_capacity || !interner->firsts[traces[i].node])
-            continue;
-        __builtin_prefetch(PROFILE_AT(profile, trace, interner->firsts[traces[i].node] - 1));
-        if (!index->capacity)
-            continue;
-        uint32_t hash = hash_trace(&traces[i]);
-        const struct row_slot *slot = &index->slots[hash & (index->capacity - 1)];
-        __builtin_prefetch(PROFILE_AT(profile, trace, slot->row_after - (slot->row_after != 0)));
-    }
+    expect(&profile->indexes->traces, trace_kind, profile->trace_table, traces, count);
 }
 
 uint32_t profile_add_sample(struct profile *profile, const struct profile_trace *trace,

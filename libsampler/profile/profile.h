@@ -213,8 +213,10 @@ uint32_t profile_add_trace(struct profile *profile, const struct profile_trace *
 uint32_t profile_add_sample(struct profile *profile, const struct profile_trace *trace,
                             uint64_t time_ns);
 
-/* A hint that these are about to be added. In a large profile each one costs several cache misses,
+/* Hints that these are about to be added. In a large profile each one costs several cache misses,
  * and a few dozen can wait for theirs together. */
+void profile_expect_nodes(const struct profile *profile, const struct profile_node *nodes,
+                          size_t count);
 void profile_expect_traces(const struct profile *profile, const struct profile_trace *traces,
                            size_t count);
 

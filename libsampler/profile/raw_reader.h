@@ -23,6 +23,7 @@ struct raw_target {
 enum { RAW_BATCH_SIZE = 64 };
 struct raw_batch {
     struct profile_trace traces[RAW_BATCH_SIZE];
+    recording_ref stacks[RAW_BATCH_SIZE]; /* which become the traces' nodes */
     uint64_t times_ns[RAW_BATCH_SIZE];
     uint32_t count;
 };
@@ -116,6 +117,8 @@ uint64_t raw_cpu_time(const struct raw_reader *reader);
 
 uint32_t raw_module(struct raw_reader *reader, recording_ref ref);
 uint32_t raw_node(struct raw_reader *reader, recording_ref ref);
+/* Does most of raw_node's work for up to RAW_BATCH_SIZE stacks side by side, which is faster. */
+void raw_prepare_nodes(struct raw_reader *reader, const recording_ref *refs, size_t count);
 
 /* raw_samples.c */
 

@@ -8,11 +8,29 @@
 #define WEIGHT_SLACK_NS (10 * NS_PER_SECOND)
 #define STAND_IN_NAME "(recording full)"
 
-enum { LOOK_AHEAD = 16 };
+/* Drops the samples that lead nowhere. */
+static void find_nodes_of_batch(struct raw_reader *reader)
+{
+    struct raw_batch *batch = &reader->batch;
+    raw_prepare_nodes(reader, batch->stacks, batch->count);
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < batch->count; i++) {
+        uint32_t node = raw_node(reader, batch->stacks[i]);
+        if (node == NO_INDEX) {
+            reader->damaged_samples += batch->traces[i].samples;
+            continue;
+        }
+        batch->traces[kept] = batch->traces[i];
+        batch->traces[kept].node = node;
+        batch->times_ns[kept++] = batch->times_ns[i];
+    }
+    batch->count = kept;
+}
 
 static void add_batch(struct raw_reader *reader)
 {
     struct raw_batch *batch = &reader->batch;
+    find_nodes_of_batch(reader);
     profile_expect_traces(reader->profile, batch->traces, batch->count);
     for (uint32_t i = 0; i < batch->count; i++) {
         if (reader->input->options.timeline)
@@ -35,22 +53,23 @@ static void add_sample(struct raw_reader *reader, struct raw_thread *thread,
 {
     bool plausible = record.state < THREAD_STATES && record.end < WALK_ENDS &&
                      record.weight_ns <= reader->end_ns - reader->header.start_ns + WEIGHT_SLACK_NS;
-    struct profile_trace trace = {
-        .node = thread && plausible ? raw_node(reader, record.stack) : NO_INDEX,
-        .state = record.state,
-        .end = record.end,
-        .samples = record.state == STATE_RUNNING ? 1 : samples_in_wait(reader, record.weight_ns),
-        .weight_ns = record.weight_ns};
-    if (trace.node == NO_INDEX) {
-        reader->damaged_samples += plausible ? trace.samples : 1;
+    uint32_t samples =
+        plausible && record.state != STATE_RUNNING ? samples_in_wait(reader, record.weight_ns) : 1;
+    if (!thread || !plausible) {
+        reader->damaged_samples += samples;
         return;
     }
-    trace.thread = thread->row;
-    trace.zone = raw_zone(reader, record.zone);
     thread->last_event_ns = MAX(thread->last_event_ns, raw_time(reader, record.time_ns));
 
     struct raw_batch *batch = &reader->batch;
-    batch->traces[batch->count] = trace;
+    batch->traces[batch->count] =
+        (struct profile_trace){.thread = thread->row,
+                               .zone = record.zone ? raw_zone(reader, record.zone) : NO_INDEX,
+                               .state = record.state,
+                               .end = record.end,
+                               .samples = samples,
+                               .weight_ns = record.weight_ns};
+    batch->stacks[batch->count] = record.stack;
     batch->times_ns[batch->count] = thread->last_event_ns;
     if (++batch->count == G_N_ELEMENTS(batch->traces))
         add_batch(reader);
@@ -72,16 +91,6 @@ static void add_wait(struct raw_reader *reader, struct raw_thread *thread,
     add_sample(reader, thread, record);
 }
 
-static void expect_sample(const struct raw_reader *reader, const struct sample_record *record)
-{
-    recording_ref stack = record ? record->stack : 0;
-    const void *node = cursor_peek(&reader->file, raw_offset(stack), sizeof(struct node_record));
-    if (node) {
-        __builtin_prefetch(node);
-        __builtin_prefetch(&reader->targets[stack]);
-    }
-}
-
 static void add_block(struct raw_reader *reader, const struct raw_block *block)
 {
     /* The next generation's blocks hold only the ends of waits that began in this one. */
@@ -91,8 +100,6 @@ static void add_block(struct raw_reader *reader, const struct raw_block *block)
     struct sample_record record;
     struct cursor records = raw_records(reader, block, sizeof(struct block), sizeof record);
     for (size_t at = 0; cursor_copy(&records, at, &record, sizeof record); at += sizeof record) {
-        expect_sample(reader,
-                      cursor_peek(&records, at + LOOK_AHEAD * sizeof record, sizeof record));
         bool running = record.state == STATE_RUNNING;
         bool later = record.time_ns > reader->end_ns;
         if (running ? only_waits || (later && is_snapshot)

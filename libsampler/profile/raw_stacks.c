@@ -75,15 +75,20 @@ static bool climb(struct raw_reader *reader, recording_ref ref, recording_ref *p
     return true;
 }
 
+static uint32_t location_of(struct raw_reader *reader, const struct node_record *record)
+{
+    uint32_t module = raw_module(reader, record->module);
+    return module == NO_INDEX ? NO_INDEX
+                              : profile_add_location(reader->profile, module, record->address);
+}
+
 static uint32_t add_node(struct raw_reader *reader, recording_ref ref, uint32_t parent)
 {
     struct node_record record;
-    if (!cursor_copy(&reader->file, raw_offset(ref), &record, sizeof record))
+    bool found = cursor_copy(&reader->file, raw_offset(ref), &record, sizeof record);
+    uint32_t location = found ? location_of(reader, &record) : NO_INDEX;
+    if (location == NO_INDEX)
         return NO_INDEX;
-    uint32_t module = raw_module(reader, record.module);
-    if (module == NO_INDEX)
-        return NO_INDEX;
-    uint32_t location = profile_add_location(reader->profile, module, record.address);
     uint32_t node = profile_add_node(reader->profile, parent, location);
     reader->targets[ref].row_after = node + 1;
     return node;
@@ -112,4 +117,93 @@ uint32_t raw_node(struct raw_reader *reader, recording_ref ref)
     if (!target)
         return NO_INDEX;
     return target->row_after ? target->row_after - 1U : add_stack(reader, ref);
+}
+
+/* One stack of a batch. Nearly all are within a few nodes of one that is known already. */
+enum { LANE_LENGTH = 12 };
+struct lane {
+    struct {
+        recording_ref ref;
+        uint32_t location;
+    } new_nodes[LANE_LENGTH]; /* from the innermost */
+    uint32_t length;
+    recording_ref next; /* where the climb has got to */
+    uint32_t known;     /* the node that it ended at */
+};
+
+/* Returns whether to climb on. What is long or bad is left, with no length, to raw_node. */
+static bool climb_one(struct raw_reader *reader, struct lane *lane)
+{
+    const struct raw_target *target = raw_target(reader, lane->next, BLOCK_NODES);
+    if (target && target->row_after) {
+        lane->known = target->row_after - 1;
+        return false;
+    }
+    struct node_record record;
+    bool found = target && lane->length < LANE_LENGTH &&
+                 cursor_copy(&reader->file, raw_offset(lane->next), &record, sizeof record);
+    uint32_t location = found ? location_of(reader, &record) : NO_INDEX;
+    if (location == NO_INDEX) {
+        lane->length = 0;
+        return false;
+    }
+    lane->new_nodes[lane->length].ref = lane->next;
+    lane->new_nodes[lane->length++].location = location;
+    lane->next = record.parent;
+    return true;
+}
+
+static void climb_together(struct raw_reader *reader, struct lane *lanes, size_t count)
+{
+    struct lane *busy[RAW_BATCH_SIZE];
+    for (size_t i = 0; i < count; i++)
+        busy[i] = &lanes[i];
+    for (size_t left; count; count = left) {
+        for (size_t i = 0; i < count; i++) {
+            if (raw_offset(busy[i]->next) >= reader->file.size)
+                continue;
+            __builtin_prefetch(&reader->targets[busy[i]->next]);
+            __builtin_prefetch(reader->file.bytes + raw_offset(busy[i]->next));
+        }
+        left = 0;
+        for (size_t i = 0; i < count; i++)
+            if (climb_one(reader, busy[i]))
+                busy[left++] = busy[i];
+    }
+}
+
+static void descend_together(struct raw_reader *reader, struct lane *lanes, size_t count)
+{
+    struct lane *busy[RAW_BATCH_SIZE];
+    struct profile_node nodes[RAW_BATCH_SIZE];
+    size_t left = 0;
+    for (size_t i = 0; i < count; i++)
+        if (lanes[i].length)
+            busy[left++] = &lanes[i];
+    while ((count = left)) {
+        for (size_t i = 0; i < count; i++)
+            nodes[i] = (struct profile_node){busy[i]->known,
+                                             busy[i]->new_nodes[--busy[i]->length].location};
+        profile_expect_nodes(reader->profile, nodes, count);
+        input_touch(reader->input, count * sizeof(struct node_record));
+        left = 0;
+        for (size_t i = 0; i < count; i++) {
+            struct lane *lane = busy[i];
+            lane->known = profile_add_node(reader->profile, nodes[i].parent, nodes[i].location);
+            reader->targets[lane->new_nodes[lane->length].ref].row_after = lane->known + 1;
+            if (lane->length)
+                busy[left++] = lane;
+        }
+    }
+}
+
+void raw_prepare_nodes(struct raw_reader *reader, const recording_ref *refs, size_t count)
+{
+    struct lane lanes[RAW_BATCH_SIZE];
+    for (size_t i = 0; i < count; i++) {
+        lanes[i].next = refs[i];
+        lanes[i].length = 0;
+    }
+    climb_together(reader, lanes, count);
+    descend_together(reader, lanes, count);
 }

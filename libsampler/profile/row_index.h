@@ -28,11 +28,11 @@ static inline uint32_t row_hash(uint64_t first, uint64_t second)
 void row_index_grow(struct row_index *index);
 void row_index_clear(struct row_index *index);
 
-/* Starts fetching the slot that row_index_claim will look at first. */
-static inline void row_index_expect(const struct row_index *index, uint32_t hash)
+/* Where row_index_claim looks first, in an index that is not empty. */
+static inline const struct row_slot *row_index_first_slot(const struct row_index *index,
+                                                          uint32_t hash)
 {
-    if (index->capacity)
-        __builtin_prefetch(&index->slots[hash & (index->capacity - 1)]);
+    return &index->slots[hash & (index->capacity - 1)];
 }
 
 /* The number of the indexed row that equals `key`. If there is none, `new_row` is indexed as that
