@@ -55,7 +55,8 @@ $(BUILD)/sprof: $(CLI_OBJECTS) $(BUILD)/reader.a
 $(BUILD)/headers-found: | $(filter deps,$(MAKECMDGOALS))
 	@mkdir -p $(@D)
 	@missing=; command -v $(PKG_CONFIG) >/dev/null || missing=" pkg-config"; \
-	for need in $(NEEDED_HEADERS); do \
+	command -v $(firstword $(CC)) >/dev/null || missing=" build-essential$$missing"; \
+	for need in $(sort $(NEEDED_HEADERS)); do \
 		echo "#if !__has_include(<$${need%:*}>)@#error@#endif" | tr @ '\n' | \
 			$(CC) $(SOURCE_FLAGS) -E - >/dev/null 2>&1 || missing="$$missing $${need#*:}"; \
 	done; \

@@ -156,6 +156,7 @@ enum parse_result arguments_parse(const struct command *command, int count, char
 {
     g_autoptr(GArray) table = command_options(command);
     const struct command_option *options = (void *)table->data;
+    g_assert(options);
     g_autofree struct option *long_options = g_new0(struct option, table->len + 1);
     g_autoptr(GString) letters = g_string_new(command->operands == OPERANDS_COMMAND ? "+:" : ":");
     for (unsigned i = 0; i < table->len; i++) {

@@ -37,10 +37,8 @@ static bool fits_on_screen(void)
 static bool show_in_pager(void)
 {
     const char *pager = getenv("SPROF_PAGER") ?: getenv("PAGER") ?: "less";
-    if (!*pager)
-        return false;
-    g_autofree char *found = NULL;
-    if (strcmp(pager, "less") == 0 && !(found = g_find_program_in_path(pager)))
+    g_autofree char *less = g_find_program_in_path("less");
+    if (!*pager || (strcmp(pager, "less") == 0 && !less))
         return false;
     setenv("LESS", "FRX", false);
     setenv("LV", "-c", false);

@@ -27,7 +27,8 @@ int main(int argc, char **argv)
 """
 # The job stays on this machine: shared memory between the ranks, and loopback to the launcher.
 ONE_HOST = {"OMPI_ALLOW_RUN_AS_ROOT": 1, "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": 1,
-            "OMPI_MCA_btl": "self,vader", "OMPI_MCA_pml": "ob1", "OMPI_MCA_oob_tcp_if_include": "lo"}
+            "OMPI_MCA_btl": "self,vader", "OMPI_MCA_pml": "ob1",
+            "OMPI_MCA_oob_tcp_if_include": "lo"}
 
 
 def test_open_mpi_gives_a_file_for_each_rank():
@@ -57,7 +58,8 @@ def test_ranks_that_were_given_one_name_do_not_push_each_other_out():
 def test_a_profile_for_a_network_file_system_is_recorded_locally(tmp_path):
     for folder in "nfs", "local":
         os.mkdir(folder)
-    env = {"LD_PRELOAD": build("cli/seems_remote.c", "-shared", "-fPIC"), "TMPDIR": tmp_path / "local"}
+    env = {"LD_PRELOAD": build("cli/seems_remote.c", "-shared", "-fPIC"),
+           "TMPDIR": tmp_path / "local"}
     result = sprof("run", "-q", "-o", "nfs/prof", "sh", "-c",
                    f"{build('cli/phases.c')} 100; find nfs local -type f", env=env)
     assert result.stdout.startswith("local/sprof-") and "nfs" not in result.stdout

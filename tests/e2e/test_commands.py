@@ -63,7 +63,7 @@ def test_an_output_file_is_private_and_never_replaces_a_profile():
     sprof("export", "--format", "json", "-o", "out")
     assert os.stat("out").st_mode & 0o077 == 0
     before = pathlib.Path("sprof.data").read_bytes()
-    assert "is a profile" in sprof("export", "--format", "json", "-o", "sprof.data", status=1).stderr
+    assert "is a profile" in sprof("export", "--format=json", "-o", "sprof.data", status=1).stderr
     assert pathlib.Path("sprof.data").read_bytes() == before
 
 

@@ -68,7 +68,7 @@ def test_top_in_a_terminal_follows_the_program_and_ends_with_it():
 @pytest.mark.parametrize("key", ["q", "C-c"])
 def test_top_gives_the_terminal_back(key):
     with started(SPROF, "run", "-q", build("cli/phases.c")) as service:
-        script = f"a=$(stty -g); {SPROF} top {service.pid}; [ $a = $(stty -g) ] && echo same; read x"
+        script = f"a=$(stty -g); {SPROF} top {service.pid}; [ $a = $(stty -g) ] && echo same; cat"
         with Terminal("sh", "-c", f"trap : INT; {script}", width=40, height=8) as terminal:
             terminal.wait_for("early")
             terminal.press(key)
@@ -93,7 +93,8 @@ def test_refusals_name_the_remedy(arguments, status, words):
 
 
 def test_a_run_that_is_only_starting_is_waited_for():
-    script = f"(sleep 0.2; exec {SPROF} run -q --paused sleep 600) & {SPROF} ctl $! pause; kill $!; wait"
+    script = (f"(sleep 0.2; exec {SPROF} run -q --paused sleep 600) & "
+              f"{SPROF} ctl $! pause; kill $!; wait")
     assert "paused already" in run("sh", "-c", script).stderr
 
 

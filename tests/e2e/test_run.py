@@ -138,9 +138,10 @@ def test_what_a_static_program_starts_is_sampled(phases):
 
 
 def test_a_32_bit_program_is_explained(earlier_profile):
-    pathlib.Path("exit.s").write_text(".globl _start\n_start: mov $1,%eax; mov $7,%ebx; int $0x80\n")
-    run("gcc", "-m32", "-nostdlib", "-static", "exit.s", "-o", "old")
-    assert "32-bit" in sprof("run", "./old", status=run("env", "./old", status=None).returncode).stderr
+    run("gcc", "-m32", "-nostdlib", "-static", "-xassembler", "-", "-o", "old",
+        stdin_text=".globl _start\n_start: mov $1,%eax; mov $7,%ebx; int $0x80\n")
+    alone = run("env", "./old", status=None)
+    assert "32-bit" in sprof("run", "./old", status=alone.returncode).stderr
 
 
 def test_a_setuid_program_runs_and_is_explained(earlier_profile):
@@ -229,8 +230,8 @@ def test_a_daemon_goes_on_recording(phases):
 
 
 def test_the_raw_recording_stays_if_it_cannot_be_finished(phases):
-    lower_limit = "import os, resource; resource.prlimit(os.getppid(), resource.RLIMIT_FSIZE, (99, 99))"
-    result = sprof("run", "sh", "-c", f"{phases} 100; exec /usr/bin/python3 -c '{lower_limit}'")
+    lower_limit = "prlimit --pid $PPID --fsize=99"
+    result = sprof("run", "sh", "-c", f"{phases} 100; {lower_limit}")
     assert "raw recording sprof.data" in result.stderr and "early" in result.stderr
     assert os.listdir() == [DATA.name] and not is_finished(DATA)
     assert Profile().samples_in("early") > 0
@@ -244,15 +245,17 @@ def test_a_limit_on_file_size_harms_nothing(phases):
 
 
 def test_delay_duration_and_paused_record_a_part(phases):
-    delayed = record("sh", "-c", f"{phases} 50; sleep 3; {phases} 0 100", options=["--delay=2.5s"])[1]
+    command = ("sh", "-c", f"{phases} 50; sleep 2; {phases} 0 100")
+    _, delayed = record(*command, options=["--delay=2s"])
     assert delayed.samples_in("early") == 0 and delayed.samples_in("late") > 0
-    brief = record("sh", "-c", f"{phases} 100; sleep 1; {phases} 0 100", options=["--duration=1s"])[1]
+    _, brief = record(*command, options=["--duration=2s"])
     assert brief.samples_in("early") > 0 and brief.samples_in("late") == 0
     assert record(phases, 100, options=["--paused"])[1].samples == 0
 
 
 def test_repeat_makes_one_profile_of_several_runs(phases):
-    result, profile = record("sh", "-c", f"echo; exec {phases} 30", options=["--repeat=5", "-F1000"])
+    result, profile = record("sh", "-c", f"echo; exec {phases} 30",
+                             options=["--repeat=5", "-F1000"])
     assert result.stdout == "\n" * 5
     assert len(profile.json["runs"]) == 5 and os.listdir() == [DATA.name]
     assert profile.weight_ns == pytest.approx(150e6, rel=0.25)

@@ -33,8 +33,8 @@ def test_a_death_by_signal_is_repeated_after_the_profile_is_kept(number):
 
 
 def test_we_dump_no_core_of_our_own():
-    pid = os.spawnv(os.P_NOWAIT, "/bin/sh", [
-        "sh", "-c", f"ulimit -c $(ulimit -Hc); exec {SPROF} run -q sh -c 'ulimit -c 0; kill -SEGV $$'"])
+    script = f"ulimit -c $(ulimit -Hc); exec {SPROF} run -q sh -c 'ulimit -c 0; kill -SEGV $$'"
+    pid = os.spawnv(os.P_NOWAIT, "/bin/sh", ["sh", "-c", script])
     _, status = os.waitpid(pid, 0)
     assert os.WTERMSIG(status) == signal.SIGSEGV and not os.WCOREDUMP(status)
 
