@@ -166,10 +166,10 @@ const struct command annotate_command = {
                    VIEW_OPTION_IDLE,
     .examples =
         (const struct command_example[]){
-            {"sprof annotate", "the hot functions of sprof.data"},
-            {"sprof annotate --function parse --asm", "one function's instructions"},
-            {"sprof annotate --quickfix > hot.txt", "a list for 'vim -q hot.txt'"},
-            {"sprof annotate --source-map /build=.", "a profile of a program built elsewhere"},
+            {"sprof annotate", "The hot functions of sprof.data"},
+            {"sprof annotate --function parse --asm", "One function's instructions"},
+            {"sprof annotate --quickfix > hot.txt", "A list for 'vim -q hot.txt'"},
+            {"sprof annotate --source-map /build=.", "A profile of a program built elsewhere"},
             {0},
         },
     .main = annotate_main,

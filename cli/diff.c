@@ -220,10 +220,10 @@ const struct command diff_command = {
                    VIEW_OPTION_IDLE,
     .examples =
         (const struct command_example[]){
-            {"sprof diff", "the last run against the one before it"},
-            {"sprof diff --fail-above 5 main.data branch.data", "a check for CI"},
-            {"sprof diff --root handle_request", "only what one function does"},
-            {"sprof diff --html -o change.html", "a differential flame graph"},
+            {"sprof diff", "The last run against the one before it"},
+            {"sprof diff --fail-above 5 main.data branch.data", "A check for CI"},
+            {"sprof diff --root handle_request", "Only what one function does"},
+            {"sprof diff --html -o change.html", "A differential flame graph"},
             {0},
         },
     .main = diff_main,

@@ -332,7 +332,7 @@ static int info_main(const struct invocation *invocation)
 
 const struct command info_command = {
     .name = "info",
-    .summary = "show what was recorded, and how well",
+    .summary = "Show what was recorded, and how well",
     .synopsis = "[FILE...]",
     .description =
         "Shows the command, the clock, the rate that was asked for and the one achieved, the CPU "

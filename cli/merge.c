@@ -90,7 +90,7 @@ static int merge_main(const struct invocation *invocation)
 
 const struct command merge_command = {
     .name = "merge",
-    .summary = "join profiles into one self-contained file",
+    .summary = "Join profiles into one self-contained file",
     .synopsis = "-o OUT [FILE...]",
     .description =
         "Joins profiles into one that holds its symbols and its hot source lines, and so reads the "
@@ -103,7 +103,7 @@ const struct command merge_command = {
     .operands = OPERANDS_PROFILES,
     .options =
         (const struct command_option[]){
-            {"output", 'o', OPTION_PATH, &output, "OUT", "where the merged profile goes"},
+            {"output", 'o', OPTION_PATH, &output, "OUT", "Where the merged profile goes"},
             {0},
         },
     .examples =

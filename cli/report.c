@@ -32,11 +32,11 @@ const struct command report_command = {
     .view_groups = VIEW_OPTION_EVERY,
     .examples =
         (const struct command_example[]){
-            {"sprof report", "the tree of sprof.data"},
-            {"sprof report --flat", "lines by their own time, whoever called them"},
-            {"sprof report --callers malloc", "which of your lines allocate"},
-            {"sprof report --root handle_request --time 10s..", "one function, after warming up"},
-            {"sprof report --all --min-percent 0", "every row, however small"},
+            {"sprof report", "The tree of sprof.data"},
+            {"sprof report --flat", "Lines by their own time, whoever called them"},
+            {"sprof report --callers malloc", "Which of your lines allocate"},
+            {"sprof report --root handle_request --time 10s..", "One function, after warming up"},
+            {"sprof report --all --min-percent 0", "Every row, however small"},
             {0},
         },
     .main = report_main,

@@ -34,8 +34,8 @@ const struct command view_command = {
     .options =
         (const struct command_option[]){
             {"output", 'o', OPTION_PATH, &output, "FILE",
-             "where to write the page; by default sprof.html, and - is stdout"},
-            {"no-open", 0, OPTION_FLAG, &stays_closed, NULL, "only write the page"},
+             "Where to write the page; by default sprof.html, and - is stdout"},
+            {"no-open", 0, OPTION_FLAG, &stays_closed, NULL, "Only write the page"},
             {0},
         },
     .view_groups = VIEW_OPTION_LAYOUT | VIEW_OPTION_WHOSE | VIEW_OPTION_NAMES | VIEW_OPTION_SOURCE |
@@ -43,10 +43,10 @@ const struct command view_command = {
                    VIEW_OPTION_IDLE,
     .examples =
         (const struct command_example[]){
-            {"sprof view", "open sprof.data in a browser"},
+            {"sprof view", "Open sprof.data in a browser"},
             {"sprof view --no-open -o slow-start.html --time ..2s",
-             "a page of the first 2 s, to share"},
-            {"sprof view --by process prof.0 prof.1", "several ranks, side by side"},
+             "A page of the first 2 s, to share"},
+            {"sprof view --by process prof.0 prof.1", "Several ranks, side by side"},
             {0},
         },
     .main = view_main,

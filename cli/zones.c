@@ -25,7 +25,7 @@ static int zones_main(const struct invocation *invocation)
 
 const struct command zones_command = {
     .name = "zones",
-    .summary = "show how long each timed zone took",
+    .summary = "Show how long each timed zone took",
     .synopsis = "[FILE...]",
     .description =
         "Prints a row for each name given to SPROF_ZONE, largest sum first. Self time is the sum "
@@ -33,17 +33,17 @@ const struct command zones_command = {
         "To see which lines made a zone slow, use 'sprof report --zone NAME'.",
     .options =
         (const struct command_option[]){
-            {"csv", 0, OPTION_FLAG, &report.csv, NULL, "write CSV, with times in nanoseconds"},
+            {"csv", 0, OPTION_FLAG, &report.csv, NULL, "Write CSV, with times in nanoseconds"},
             {"events", 0, OPTION_FLAG, &report.events, NULL,
-             "list single timings, in order of time"},
+             "List single timings, in order of time"},
             {0},
         },
     .view_groups = ZONE_REPORT_VIEW_OPTIONS,
     .examples =
         (const struct command_example[]){
-            {"sprof zones", "the table of sprof.data"},
-            {"sprof zones --by thread", "a row for each zone on each thread"},
-            {"sprof zones --events --csv --zone '^frame$'", "every timing of frame and inside it"},
+            {"sprof zones", "The table of sprof.data"},
+            {"sprof zones --by thread", "A row for each zone on each thread"},
+            {"sprof zones --events --csv --zone '^frame$'", "Every timing of frame and inside it"},
             {0},
         },
     .main = zones_main,
