@@ -1,86 +1,23 @@
 #include "capture/threads.h"
 
-#include "capture/handler/handler.h"
 #include "capture/handler/hash.h"
 #include "capture/handler/precise.h"
 #include "capture/handler/program_signal.h"
 #include "capture/handler/samples.h"
 #include "capture/handler/tick.h"
+#include "capture/tasks.h"
 #include "capture/thread_pool.h"
+#include "capture/thread_timers.h"
 #include "capture/zones/zones.h"
 
-#include <dirent.h>
-#include <fcntl.h>
 #include <pthread.h>
 #include <string.h>
 #include <sys/single_threaded.h>
-#include <sys/stat.h>
-
-#define TASK_FOLDER "/proc/self/task"
 
 int threads_unsampled_tid;
 uint32_t threads_in_bench;
 static pthread_key_t end_key;
 static bool has_end_key;
-
-static int create_timer(struct thread *thread, clockid_t clock, bool precise)
-{
-    struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID,
-                             .sigev_signo = SIGPROF,
-                             .sigev_value.sival_ptr = timer_value(thread, precise),
-                             ._sigev_un._tid = thread->tid};
-    int timer;
-    return KERNEL(SYS_timer_create, clock, &event, &timer) == 0 ? timer : NO_TIMER;
-}
-
-static void delete_timer(int *timer)
-{
-    int deleted = __atomic_exchange_n(timer, NO_TIMER, __ATOMIC_RELAXED);
-    if (deleted != NO_TIMER)
-        KERNEL(SYS_timer_delete, deleted);
-}
-
-static bool is_alive(int tid)
-{
-    return KERNEL(SYS_tgkill, sampler.pid, tid, 0) == 0;
-}
-
-static bool add_precise_timer(struct thread *thread)
-{
-    if (thread->precise_timer == NO_TIMER)
-        thread->precise_timer = create_timer(thread, CLOCK_MONOTONIC, true);
-    thread->careful = thread->precise = thread->precise_timer != NO_TIMER;
-    thread->record->precise |= thread->precise;
-    return thread->precise;
-}
-
-/* The precise timer is left unarmed: from outside, arming it could interrupt a call in progress. */
-static void start_timers(struct thread *thread)
-{
-    clockid_t clock = cpu_clock_of_thread(thread->tid);
-    if (!thread->bench)
-        thread->plan = sampler.plan;
-    thread->counted_cpu_ns = cpu_clock_ns(clock);
-    thread->schedule.stale = thread->schedule.parked = true;
-    thread->tick_timer = create_timer(thread, clock, false);
-    if (thread->tick_timer == NO_TIMER) {
-        if (!thread->record->no_timer && is_alive(thread->tid)) {
-            thread->record->no_timer = true;
-            count_loss(LOSS_NO_TIMER, 1);
-        }
-        return;
-    }
-    if (thread->plan.always_precise)
-        add_precise_timer(thread);
-    tick_arm(thread);
-}
-
-static void stop_timers(struct thread *thread)
-{
-    delete_timer(&thread->tick_timer);
-    delete_timer(&thread->precise_timer);
-    thread->careful = thread->precise = false;
-}
 
 static void add_record(struct thread *thread)
 {
@@ -102,12 +39,12 @@ static void enrol(struct thread *thread, int tid)
 {
     thread_pool_assign(thread, tid);
     add_record(thread);
-    start_timers(thread);
+    thread_timers_start(thread);
 }
 
 static void release(struct thread *thread)
 {
-    stop_timers(thread);
+    thread_timers_stop(thread);
     zones_thread_end(thread);
     appender_close(&thread->samples);
     appender_close(&thread->nodes);
@@ -230,22 +167,11 @@ void thread_unreserve(struct thread *reserved)
     thread_pool_give_back(reserved);
 }
 
-static void read_name(struct thread *thread, int folder, const char *tid_text)
-{
-    char path[32] = "", *name = thread->record->name;
-    memcpy(mempcpy(path, tid_text, strnlen(tid_text, 16)), "/comm", sizeof "/comm");
-    long fd = KERNEL(SYS_openat, folder, path, O_RDONLY | O_CLOEXEC);
-    long length = KERNEL(SYS_read, fd, name, THREAD_NAME_SIZE);
-    if (length > 0)
-        name[length - 1] = '\0';
-    if (fd >= 0)
-        KERNEL(SYS_close, fd);
-}
-
 /* Returns NULL for a thread that needs nothing. */
 static struct thread *adopt_other(int tid)
 {
-    if (!sampler.running || tid == threads_unsampled_tid || thread_pool_find(tid) || !is_alive(tid))
+    if (!sampler.running || tid == threads_unsampled_tid || thread_pool_find(tid) ||
+        !task_is_alive(tid))
         return NULL;
     struct thread *thread = thread_pool_take();
     if (thread)
@@ -257,31 +183,22 @@ static struct thread *adopt_other(int tid)
 static void release_the_dead(void)
 {
     FOR_EACH_THREAD(thread) {
-        if (!thread->adopted_itself && !is_alive(thread->tid))
+        if (!thread->adopted_itself && !task_is_alive(thread->tid))
             release(thread);
     }
 }
 
+static void adopt_listed(int tid)
+{
+    struct thread *thread = adopt_other(tid);
+    if (thread)
+        task_read_name(tid, thread->record->name);
+}
+
 static void adopt_all(void)
 {
-    static char entries[4096] __attribute__((aligned(8)));
     release_the_dead();
-    long folder = KERNEL(SYS_open, TASK_FOLDER, O_RDONLY | O_DIRECTORY | O_CLOEXEC), size;
-    if (folder < 0)
-        return;
-    while ((size = KERNEL(SYS_getdents64, folder, entries, sizeof entries)) > 0) {
-        const struct dirent64 *entry;
-        for (long at = 0; at < size; at += entry->d_reclen) {
-            entry = (const struct dirent64 *)(entries + at);
-            int tid = 0;
-            for (const char *digit = entry->d_name; *digit >= '0' && *digit <= '9'; digit++)
-                tid = tid * 10 + (*digit - '0');
-            struct thread *thread = tid ? adopt_other(tid) : NULL;
-            if (thread)
-                read_name(thread, (int)folder, entry->d_name);
-        }
-    }
-    KERNEL(SYS_close, folder);
+    tasks_for_each(adopt_listed);
 }
 
 void thread_adopt_other(int tid)
@@ -301,10 +218,8 @@ void threads_adopt_all(void)
 
 void threads_adopt_strangers(void)
 {
-    /* The folder has a link for each thread, so counting them takes no descriptor. */
-    struct stat folder = {0};
-    if (KERNEL(SYS_stat, TASK_FOLDER, &folder) == 0 &&
-        folder.st_nlink - 2 != thread_pool_count() + (threads_unsampled_tid != 0) &&
+    uint32_t count = tasks_count();
+    if (count && count != thread_pool_count() + (threads_unsampled_tid != 0) &&
         KERNEL(SYS_getpid) == sampler.pid)
         threads_adopt_all();
 }
@@ -321,7 +236,7 @@ void threads_start(void)
     release_the_dead();
     __atomic_store_n(&sampler.running, true, __ATOMIC_RELEASE);
     FOR_EACH_THREAD(thread) {
-        start_timers(thread);
+        thread_timers_start(thread);
     }
     if (!this_thread.thread && !this_thread.ended)
         adopt_self(NULL, &pool_lock);
@@ -348,14 +263,14 @@ void threads_stop(void)
     LOCK_THREAD_POOL();
     __atomic_store_n(&sampler.running, false, __ATOMIC_RELEASE);
     FOR_EACH_THREAD(thread) {
-        stop_timers(thread);
+        thread_timers_stop(thread);
     }
 }
 
 bool thread_make_precise(struct thread *thread)
 {
     LOCK_THREAD_POOL();
-    if (!sampler.running || thread->tick_timer == NO_TIMER || !add_precise_timer(thread))
+    if (!sampler.running || thread->tick_timer == NO_TIMER || !thread_timers_add_precise(thread))
         return false;
     precise_start(thread);
     return true;
@@ -398,7 +313,7 @@ struct thread *thread_begin_bench(const struct plan *plan, struct recording_head
     thread->tick_timer = thread->precise_timer = NO_TIMER;
     add_record(thread);
     refresh_thread_name(thread);
-    start_timers(thread);
+    thread_timers_start(thread);
     if (thread->precise)
         precise_start(thread);
     this_thread.thread = thread;
@@ -413,7 +328,7 @@ void thread_end_bench(void)
     if (!thread)
         return;
     /* A signal that is already queued names this state, so it must arrive first. */
-    stop_timers(thread);
+    thread_timers_stop(thread);
     change_signal_mask(SIG_SETMASK, change_signal_mask(SIG_UNBLOCK, SIGNAL_BIT(SIGPROF)));
     struct thread *usual = thread->usual;
     signal_mask mask = thread_pool_lock();

@@ -81,7 +81,7 @@ static enum target target_of(const struct launch *launch)
         length = strcspn(folders, ":");
         enum target target = TARGET_MISSING;
         if (length < PATH_MAX && !launch->path[name_size - 1]) {
-            memcpy(mempcpy(mempcpy(path, folders, length), "/", length > 0), launch->path,
+            memcpy(mempcpy(mempcpy(path, folders, length), "/", length ? 1 : 0), launch->path,
                    name_size);
             target = target_at(path);
         }

@@ -63,9 +63,10 @@ EXPORT int pthread_create(pthread_t *handle, const pthread_attr_t *attributes,
 EXPORT int thrd_create(thrd_t *handle, thrd_start_t function, void *argument)
 {
     struct thread *reserved = reserve_for(function, argument, NULL);
-    return after_creation(reserved,
-                          REAL(thrd_create)(handle, reserved ? (void *)begin_thread : function,
-                                            reserved ?: argument));
+    return after_creation(
+        reserved,
+        REAL(thrd_create)(handle, reserved ? (thrd_start_t)(void *)begin_thread : function,
+                          reserved ?: argument));
 }
 
 EXPORT int pthread_setname_np(pthread_t handle, const char *name)
@@ -81,8 +82,7 @@ EXPORT int pthread_setname_np(pthread_t handle, const char *name)
 typedef void notify_function(union sigval);
 #define EACH_STAND_IN(DO)                                                                          \
     DO(0)                                                                                          \
-    DO(1) DO(2) DO(3) DO(4) DO(5) DO(6) DO(7) DO(8) DO(9) DO(10) DO(11) DO(12) DO(13) DO(14)       \
-        DO(15)
+    DO(1) DO(2) DO(3) DO(4) DO(5) DO(6) DO(7) DO(8) DO(9) DO(10) DO(11) DO(12) DO(13) DO(14) DO(15)
 enum { STAND_INS = 16 };
 static notify_function *notified[STAND_INS];
 

@@ -87,7 +87,7 @@ static void *work_then_idle(void *way)
     work(5 * MS);
     pthread_barrier_wait(&all_ready);
     if ((uintptr_t)way == 0)
-        REQUIRE(pthread_mutex_lock(&mutex) == 0 && pthread_cond_wait(&never, &mutex) < 0);
+        REQUIRE(pthread_mutex_lock(&mutex) == 0 && pthread_cond_wait(&never, &mutex) != 0);
     if ((uintptr_t)way == 1)
         REQUIRE(poll(&(struct pollfd){silent[0], POLLIN, 0}, 1, -1) < -1);
     REQUIRE(fscanf(stream, "%1s", word) < -1);

@@ -59,11 +59,10 @@ SCENARIO(jit)
 
 SCENARIO(stubs)
 {
-    static volatile size_t total;
     static const char *volatile text = "";
     while (clock_ns(CLOCK_THREAD_CPUTIME_ID) < 300 * MS)
         for (int i = 0; i < 100000; i++)
-            total += strlen(text);
+            REQUIRE(strlen(text) == 0);
 }
 
 NOINLINE static void read_clocks(void)

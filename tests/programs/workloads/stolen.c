@@ -3,7 +3,6 @@
  * other interrupts.
  *   stolen DEPTH       under a profiler
  *   stolen DEPTH HZ    the floor: its own timer and an empty handler */
-#define _GNU_SOURCE
 #include "truth.h"
 #include <signal.h>
 #include <stdlib.h>

@@ -1,0 +1,58 @@
+#include "capture/thread_timers.h"
+
+#include "capture/handler/handler.h"
+#include "capture/handler/tick.h"
+#include "capture/tasks.h"
+
+static int create_timer(struct thread *thread, clockid_t clock, bool precise)
+{
+    struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID,
+                             .sigev_signo = SIGPROF,
+                             .sigev_value.sival_ptr = timer_value(thread, precise),
+                             ._sigev_un._tid = thread->tid};
+    int timer = NO_TIMER;
+    return KERNEL(SYS_timer_create, clock, &event, &timer) == 0 ? timer : NO_TIMER;
+}
+
+static void delete_timer(int *timer)
+{
+    int deleted = __atomic_exchange_n(timer, NO_TIMER, __ATOMIC_RELAXED);
+    if (deleted != NO_TIMER)
+        KERNEL(SYS_timer_delete, deleted);
+}
+
+bool thread_timers_add_precise(struct thread *thread)
+{
+    if (thread->precise_timer == NO_TIMER)
+        thread->precise_timer = create_timer(thread, CLOCK_MONOTONIC, true);
+    thread->careful = thread->precise = thread->precise_timer != NO_TIMER;
+    thread->record->precise |= thread->precise;
+    return thread->precise;
+}
+
+void thread_timers_start(struct thread *thread)
+{
+    clockid_t clock = cpu_clock_of_thread(thread->tid);
+    if (!thread->bench)
+        thread->plan = sampler.plan;
+    thread->counted_cpu_ns = cpu_clock_ns(clock);
+    thread->schedule.stale = thread->schedule.parked = true;
+    thread->tick_timer = create_timer(thread, clock, false);
+    if (thread->tick_timer == NO_TIMER) {
+        if (!thread->record->no_timer && task_is_alive(thread->tid)) {
+            thread->record->no_timer = true;
+            count_loss(LOSS_NO_TIMER, 1);
+        }
+        return;
+    }
+    if (thread->plan.always_precise)
+        thread_timers_add_precise(thread);
+    tick_arm(thread);
+}
+
+void thread_timers_stop(struct thread *thread)
+{
+    delete_timer(&thread->tick_timer);
+    delete_timer(&thread->precise_timer);
+    thread->careful = thread->precise = false;
+}
