@@ -80,6 +80,7 @@ static bool empty_recording(void)
     for (int turn = 0; turn < 2; turn++)
         if (!recording_turn(sampler.recording, monotonic_ns()))
             return false;
+    stack_tree_release_index();
     return true;
 }
 

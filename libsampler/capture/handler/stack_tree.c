@@ -2,6 +2,8 @@
 
 #include "capture/handler/hash.h"
 
+#include <sys/mman.h>
+
 enum { BUCKETS = 1 << 15, WAYS = 4, LOOKED_AHEAD = 6 };
 
 /* Finds a node by a 64-bit hash of its whole path from the root, so that a stack costs one look for
@@ -9,7 +11,12 @@ enum { BUCKETS = 1 << 15, WAYS = 4, LOOKED_AHEAD = 6 };
  * the hash above the ref, which exposes an entry that two writers have mixed. */
 static struct entry {
     uint64_t path, check;
-} node_index[BUCKETS][WAYS] __attribute__((aligned(64)));
+} node_index[BUCKETS][WAYS] __attribute__((aligned(PAGE_BYTES)));
+
+void stack_tree_release_index(void)
+{
+    KERNEL(SYS_madvise, node_index, sizeof node_index, MADV_DONTNEED);
+}
 
 static recording_ref find(uint64_t path)
 {

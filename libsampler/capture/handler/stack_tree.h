@@ -12,3 +12,7 @@ struct stack {
 
 /* New nodes go through `nodes`, an appender of the thread `owner`. */
 struct stack stack_tree_add(struct appender *nodes, const struct walk *walk, recording_ref owner);
+
+/* Gives back the memory that finds nodes, which a new generation has no use for. Safe at any time.
+ */
+void stack_tree_release_index(void);
