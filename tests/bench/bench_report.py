@@ -10,7 +10,8 @@ from measuring import Row, cost
 
 SMALL_SAMPLES = 5000
 VIEWS = ("report", "report --flat", "report --inverted", "report --callers malloc", "report --all",
-         "report --by thread", "report --time 10ms..")
+         "report --by thread", "report --time 10ms..", "annotate")
+SMALL_VIEWS = (*VIEWS, "annotate --quickfix", "annotate --asm", "diff real.data")
 
 
 def record_small():
@@ -23,7 +24,7 @@ def record_small():
 
 def measure():
     samples = record_small()
-    for view in VIEWS:
+    for view in SMALL_VIEWS:
         seconds = cost(SPROF, *view.split(), "real.data", runs=21).seconds
         yield Row(f"{view}, {samples:,} samples", seconds * 1000, "ms", goal="30")
     for path, count in ("tenth", MILLION), ("large", 10 * MILLION):
