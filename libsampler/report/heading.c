@@ -67,7 +67,8 @@ char *heading_usage(const struct profile_summary *summary)
     g_string_append_printf(out, ", %s cores busy", text_decimal(cores, cores < 0.95 ? 2 : 1).text);
     double unsampled =
         summary->cpu_ns ? 100.0 * heading_unsampled_ns(summary) / summary->cpu_ns : 0;
-    if (unsampled >= 0.5)
+    /* Every run has a few milliseconds before its first sample and after its last. */
+    if (unsampled >= 2 || (unsampled >= 0.5 && summary->unsampled_ns >= 50e6))
         g_string_append_printf(out, ", %s of CPU (%.0f%%) unsampled",
                                text_duration(summary->unsampled_ns).text, fmax(1, unsampled));
     if (summary->clock == SAMPLING_WALL && summary->weight_ns) {

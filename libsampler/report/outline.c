@@ -47,8 +47,8 @@ bool tree_may_show(const struct view *view, const struct tree *tree, uint32_t no
     uint32_t depths = view->options->max_depth + (view->options->by != BY_NOTHING);
     if (view->options->max_depth && at->depth >= depths)
         return false;
-    return !view_is_below_floor(view, tree->totals[node],
-                                at->parent == NO_INDEX ? view->total : tree->totals[at->parent]);
+    return row_may_show(view, at->frame, tree->totals[node],
+                        at->parent == NO_INDEX ? view->total : tree->totals[at->parent]);
 }
 
 static void find_branches(struct outline *outline)

@@ -11,6 +11,7 @@ struct level {
     uint32_t node, function;
     uint32_t newest;  /* the innermost level so far whose function is not further out too */
     uint32_t repeats; /* levels of the user's so far whose function is */
+    bool has_gap;     /* so far */
 };
 
 /* Where a function is on that stack. These go stale, so `levels` has the last word. */
@@ -68,10 +69,14 @@ static void enter_call(struct fold *fold, uint32_t index)
         fold->view->recursion =
             MAX(fold->view->recursion, fold->whole_cycles ? CYCLES_CUT : REPEATS_MERGED);
 
+    fold->view->gaps_folded |= depth < top && fold->levels[top - 1].has_gap && !above.has_gap;
+
+    /* The middle of a deep recursion may go with the levels around it. */
+    bool is_gap = frame->kind == FRAME_GAP;
     fold->undos[node->depth] = (struct undo){fold->levels[depth], *seen};
-    fold->levels[depth] =
-        (struct level){fold->new_of_old[index], frame->function, is_repeat ? above.newest : depth,
-                       fold->repeats_of_old[index]};
+    fold->levels[depth] = (struct level){fold->new_of_old[index], frame->function,
+                                         is_repeat || is_gap ? above.newest : depth,
+                                         fold->repeats_of_old[index], above.has_gap || is_gap};
     *seen = (struct sightings){is_repeat ? seen->outermost : depth, depth};
 }
 

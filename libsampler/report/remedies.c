@@ -88,6 +88,10 @@ static void check_modules(GPtrArray *remedies, const struct view *view)
 
 static void check_stacks(GPtrArray *remedies, const struct view *view)
 {
+    if (view->gaps_folded)
+        say(remedies, "Stacks deeper than %s frames kept only their two ends.",
+            text_count(STACK_MAX_FRAMES).text);
+
     struct amount incomplete = {0}, untabled = {0};
     for (uint32_t i = 0; i < VIEW_COUNT(view, trace); i++) {
         enum walk_end end = view_source(view, i)->end;

@@ -72,13 +72,21 @@ int candidates_compare(const void *first, const void *second, void *ordering)
     return order ? order : strcmp(frame_a->full_name, frame_b->full_name);
 }
 
+bool row_may_show(const struct view *view, uint32_t frame, struct amount total,
+                  struct amount parent)
+{
+    if (!view->options->has_floor && VIEW_AT(view, frame, frame)->kind == FRAME_GROUP)
+        return true;
+    return !view_is_below_floor(view, total, parent);
+}
+
 void candidates_choose(GArray *candidates, const struct view *view, enum view_order weighed_by,
                        uint32_t limit)
 {
     uint32_t kept = 0;
     for (uint32_t i = 0; i < candidates->len; i++) {
         struct candidate candidate = g_array_index(candidates, struct candidate, i);
-        if (!view_is_below_floor(view, candidate.total, view->total))
+        if (row_may_show(view, candidate.frame, candidate.total, view->total))
             g_array_index(candidates, struct candidate, kept++) = candidate;
     }
     g_array_set_size(candidates, kept);

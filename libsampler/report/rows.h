@@ -75,6 +75,11 @@ void rows_spread(GArray *rows, const struct view *view, const uint32_t *row_of_n
 GHashTable *rows_distinct_names(const struct view *view, const GArray *rows);
 const char *row_name(const struct view *view, const struct row *row, GHashTable *distinct);
 
+/* Whether a row passes the floors. Threads and processes were asked for, so the default spares
+ * them. */
+bool row_may_show(const struct view *view, uint32_t frame, struct amount total,
+                  struct amount parent);
+
 /* Something that may become a row. */
 struct candidate {
     uint32_t id, frame;

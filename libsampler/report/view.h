@@ -89,6 +89,7 @@ struct view {
     bool folded;            /* library frames are folded */
     bool unfolded;          /* they are not, because most samples have no frame of the user's */
     enum recursion_state recursion;
+    bool gaps_folded;                 /* a FRAME_GAP went with the recursion around it */
     struct view_internals *internals; /* private to report/ */
 };
 

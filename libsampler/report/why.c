@@ -22,6 +22,17 @@ static const char *last_parts(const char *name)
     return before + strlen("::");
 }
 
+/* Vec::drop for core::ptr::drop_in_place<alloc::vec::Vec<u8>>, or NULL for any other name. */
+static char *rust_drop_name(const char *function)
+{
+    const char *type =
+        g_str_has_prefix(function, "core::ptr::drop_") ? strchr(function, '<') : NULL;
+    if (!type || !g_ascii_isalpha(type[1]))
+        return NULL;
+    g_autofree char *path = g_strndup(type + 1, strcspn(type + 1, "<>"));
+    return g_strconcat(path, "::drop", NULL);
+}
+
 const char *why_name(const struct view *view, uint32_t frame)
 {
     const struct view_frame *folded = VIEW_AT(view, frame, frame);
@@ -32,11 +43,13 @@ const char *why_name(const struct view *view, uint32_t frame)
         g_autofree char *placed = g_strconcat("OpenMP runtime at ", name, NULL);
         return frames_keep(view->internals->frames, placed);
     }
+    g_autofree char *drop = view->options->full_names ? NULL : rust_drop_name(folded->full_name);
+    name = drop ? drop : name;
     g_autoptr(GString) brief = g_string_new(view->options->full_names ? name : last_parts(name));
     if (g_str_has_suffix(brief->str, "@plt"))
         g_string_truncate(brief, brief->len - strlen("@plt"));
     if (!view->options->full_names)
-        g_string_replace(brief, "basic_string", "string", 0);
+        g_string_replace(brief, "basic_", "", 0);
     return frames_keep(view->internals->frames, brief->str);
 }
 

@@ -82,7 +82,8 @@ def test_deep_recursion_stays_readable_and_counts_once():
     for options in (), ("--recursion", "keep"), ("--inverted",):
         text = report(*options)
         assert len(text.splitlines()) <= SCREEN_LINES and "burn (inlined)" in text
-    assert "[frames not recorded]" in report()
+    assert "[frames not recorded]" in report("--recursion", "keep")
+    assert "only their two ends" in sprof("report").stderr
     flat = report("--flat", "--granularity", "function")
     assert int(row_of(flat, "  pong").split()[-4]) == profile.samples_in("pong")
 

@@ -78,7 +78,7 @@ static void check_tree(const struct view *view, const GArray *rows)
         lines += !row->on_line_above;
         if (row->kind != ROW_MORE)
             assert_int_equal(row->total.samples, row_own(row).samples + below[i]);
-        if (row->kind == ROW_FRAME)
+        if (row->kind == ROW_FRAME && VIEW_AT(view, frame, row->frame)->kind != FRAME_GROUP)
             assert_false(view_is_below_floor(view, row->total, (struct amount){0}));
     }
     assert_true(view->options->has_floor || lines <= SCREEN_ROWS);

@@ -84,6 +84,17 @@ static void folded_time_keeps_its_reasons(G_GNUC_UNUSED void **state)
         "_int_malloc@libc.so.6");
     run(profile, 21, "f@a.rs:3;alloc::string::String::clone@libstd.so");
     assert_says(profile, "", "a.rs:3  f  → String::clone (memcpy 59%, malloc 20%)\n");
+    run(profile, 50, "f@a.rs:4;core::ptr::drop_in_place<std::sync::MutexGuard<u8>>@libstd.so");
+    assert_says(profile, "", "a.rs:4  f  → MutexGuard::drop\n");
+}
+
+static void a_recursions_unrecorded_middle_does_not_split_its_lines(G_GNUC_UNUSED void **state)
+{
+    g_autoptr(Profile) profile = sketch_profile(SAMPLING_CPU, 1);
+    run(profile, 100, "main@a.c:1;walk@a.c:2;walk@a.c:3");
+    run(profile, 100, "main@a.c:1;walk@a.c:2;...;walk@a.c:2;walk@a.c:3");
+    assert_says(profile, "", "200         100.0  └─ a.c:3  walk");
+    assert_says(profile, "", "only their two ends");
 }
 
 static void a_wrapper_used_twice_costs_nobody_their_time(G_GNUC_UNUSED void **state)
@@ -124,6 +135,16 @@ static void a_tree_deeper_than_the_width_starts_again_from_the_left(G_GNUC_UNUSE
         g_string_append_printf(stack, ";step_%d@a.c:3", i);
     }
     assert_says(profile, "--min-count 1 --width 80", "a.c:3  step_198\n");
+}
+
+static void the_busiest_of_many_threads_show_though_each_is_small(G_GNUC_UNUSED void **state)
+{
+    g_autoptr(Profile) profile = sketch_profile(SAMPLING_CPU, 1000);
+    for (uint32_t i = 0; i < 1000; i++)
+        sketch_samples(profile, i, STATE_RUNNING, 1 + i, "work@a.c:1");
+    assert_says(profile, "--by thread", "app (thread 1099)");
+    assert_says(profile, "--by thread --flat", "app (thread 1099)");
+    assert_omits(profile, "--by thread", "app (thread 100)");
 }
 
 static void file_and_line_are_never_cut(G_GNUC_UNUSED void **state)
@@ -232,9 +253,11 @@ int main(void)
         cmocka_unit_test(the_default_report),
         cmocka_unit_test(rows_are_trimmed_and_ordered_as_asked),
         cmocka_unit_test(folded_time_keeps_its_reasons),
+        cmocka_unit_test(a_recursions_unrecorded_middle_does_not_split_its_lines),
         cmocka_unit_test(a_wrapper_used_twice_costs_nobody_their_time),
         cmocka_unit_test(deep_and_wide_trees_fit_a_screen_and_keep_their_hot_leaf),
         cmocka_unit_test(a_tree_deeper_than_the_width_starts_again_from_the_left),
+        cmocka_unit_test(the_busiest_of_many_threads_show_though_each_is_small),
         cmocka_unit_test(file_and_line_are_never_cut),
         cmocka_unit_test(what_is_missing_shows_as_missing),
         cmocka_unit_test(libraries_unfold_when_little_else_is_there),
