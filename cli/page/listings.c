@@ -111,6 +111,13 @@ static void put_lines(json_stream *json, const struct listing *listing)
     json_close(json);
 }
 
+static void put_note(json_stream *json, enum source_state state)
+{
+    const char *remedy = state == SOURCE_MISSING ? "; --source-map says where it is now" : NULL;
+    g_autofree char *note = g_strconcat(source_state_describe(state) ?: "", remedy, NULL);
+    json_put_text(json, "note", note);
+}
+
 void listings_put(json_stream *json, const char *key, const struct listings *listings)
 {
     json_open_array(json, key);
@@ -120,7 +127,7 @@ void listings_put(json_stream *json, const char *key, const struct listings *lis
         json_put_label(json, "path", listing->source->path);
         json_put_label(json, "shortPath", listing->short_path);
         json_put_text(json, "side", listing->side);
-        json_put_label(json, "note", source_state_describe(listing->source->state));
+        put_note(json, listing->source->state);
         put_lines(json, listing);
         json_close(json);
     }

@@ -10,6 +10,9 @@
 
 #include <stdlib.h>
 
+/* Chromium holds no string of more than 512 MiB. */
+enum { MOST_DATA_MB = 400 };
+
 /* What a page is of: one of the two is NULL. */
 struct subject {
     struct view *view;
@@ -48,7 +51,7 @@ static bool write_page(FILE *out, struct subject subject, const struct view_opti
         return false;
     write_data(memory, subject, title, given);
     bool whole = !ferror(memory);
-    whole &= fclose(memory) == 0;
+    whole &= fclose(memory) == 0 && size <= (size_t)MOST_DATA_MB << 20;
     if (whole)
         document_write(out, title, data);
     return whole;
@@ -67,7 +70,9 @@ static int show(struct subject subject, const struct view_options *given, const 
     bool written = write_page(destination->stream, subject, given);
     progress_end();
     if (!written)
-        return fail("there is no memory left for the page; select less, as with --time");
+        return fail("the page would not fit in memory, or in the %d MB that a browser can open; "
+                    "select less, as with --time or --thread",
+                    MOST_DATA_MB);
     if (!destination_commit(destination, &error))
         return fail_with(error);
     if (is_file && open && browser_open(path))

@@ -138,6 +138,23 @@ suite("the page", recordRenderer, () => {
         assert.equal(await textOf(page, ".hot .name"), "encode_frame");
     });
 
+    check("zooms and pans the timeline without changing what counts", async () => {
+        const page = await open("sprof.html");
+        const windowOf = async () => (await setting(page, "window")).split("..").map(Number);
+        await page.hover("#axis");
+        await page.keyboard.down("Control");
+        await page.mouse.wheel(0, -100);
+        await page.keyboard.up("Control");
+        const [from, to] = await windowOf();
+        assert.ok(Math.abs(to / from - 3) < 0.1, "the middle half");
+        const before = page.url();
+        await page.mouse.wheel(100, 0);
+        await page.waitForURL((url) => url.href !== before);
+        const [panFrom, panTo] = await windowOf();
+        assert.ok(panFrom > from && Math.abs(panTo - panFrom - (to - from)) < 1e-6);
+        assert.equal(await selectedSamples(page), countSamples());
+    });
+
     check("is usable without a mouse", async () => {
         const page = await open("sprof.html");
         const whole = await widthOf(page, "All samples");

@@ -35,7 +35,7 @@ function countColumn(field) {
         ({ cost }) => cost[field][WEIGHT],
         ({ cost }) => cost[field][SAMPLES] > 0 && countText(cost[field][SAMPLES]),
     );
-    return { ...column, hint: COUNT_HINTS[field] };
+    return { ...column, style: "figure count", hint: COUNT_HINTS[field] };
 }
 
 /** @param {(cost: Cost) => Amount} amountOf */
@@ -78,7 +78,7 @@ export function costColumns(title, amountOf, whole) {
     ];
     return [
         figureColumn(title, weightOf, share, "share"),
-        { title: "Time", style: "figure wide quiet", cell: (row) => durationText(weightOf(row)) },
+        { title: "Time", style: "figure quiet", cell: (row) => durationText(weightOf(row)) },
         countColumn("total"),
         countColumn("self"),
         ...(settings.code === "all" ? [] : [countColumn("lib")]),

@@ -92,7 +92,8 @@ function watchKeys() {
  * @param {string} fact
  */
 function factLabel(fact) {
-    const [, lead = "", rest = fact] = /^(\d[\d.,]*(?: \S?s\b)?|[\w ]+:)(.*)/.exec(fact) ?? [];
+    const [, lead = "", rest = fact] =
+        /^((?:\d[\d.,]*(?: (?:\S?s|min|h)\b)? ?)+|[\w ]+:)(.*)/.exec(fact) ?? [];
     const verdict = /^(?:faster|slower)/.exec(fact.toLowerCase())?.[0];
     return element("li", "", element("b", verdict, lead), rest);
 }
@@ -191,6 +192,7 @@ export function showControls(scene) {
     };
     document.documentElement.dataset.theme = currentTheme();
     byId("app").dataset.tab = tab;
+    byId("app").style.setProperty("--digits", `${countText(scene.tally.sum[SAMPLES]).length}ch`);
     byId("recursion").hidden = !scene.recurses;
     for (const other of TABS) {
         byId(`tab-${other}`).ariaSelected = String(other === tab);

@@ -21,6 +21,7 @@ import { Listing, codeLabel } from "./listing.js";
 
 const MOST_HOT_LINES = 20;
 const MOST_CALLERS = 4;
+const WARM_UP_MS = 100;
 const VERDICTS = {
     faster: "Its own time fell by more than noise",
     slower: "Its own time grew by more than noise",
@@ -119,7 +120,7 @@ function functionSummary(scene, func) {
             "table",
             "figures",
             amountLine("Total", cost.total, whole),
-            amountLine("Self", cost.self, whole),
+            cost.self[WEIGHT] > 0 && amountLine("Self", cost.self, whole),
             cost.lib[WEIGHT] > 0 && amountLine("Libraries", cost.lib, whole),
             ...stateLines(cost.total, whole),
         ),
@@ -144,6 +145,7 @@ function framesByHeat(scene, func) {
 
 export class DetailsPanel {
     #listing = new Listing();
+    #warmUp = 0;
 
     constructor() {
         const splitter = byId("splitter");
@@ -172,6 +174,10 @@ export class DetailsPanel {
         if (!shown) {
             fill(byId("hot"), ...hotEntries(scene));
             this.#listing.forget();
+            // The sums that a first click needs are made while the user is still looking.
+            clearTimeout(this.#warmUp);
+            const { place, function: byFunction } = scene.stacks.by;
+            this.#warmUp = setTimeout(() => [place, byFunction].forEach(scene.costsBy), WARM_UP_MS);
             return;
         }
         fill(byId("summary"), ...functionSummary(scene, shown.func));
@@ -194,7 +200,7 @@ export class DetailsPanel {
         const tabs = [...files.values()].sort((a, b) => a.id - b.id).map((other) =>
             this.#fileTab(other, file));
         const lacks = func.module && `${func.module} has no line numbers for this function.`;
-        const note = file ? file.note && `This file ${file.note}.` : lacks;
+        const note = file ? file.note && `${file.path} ${file.note}.` : lacks;
         fill(byId("files"), ...tabs);
         fill(byId("source-note"), note).hidden = !note;
         byId("listing").hidden = byId("listing-head").hidden = !file;

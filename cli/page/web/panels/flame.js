@@ -177,6 +177,8 @@ export class FlameGraph {
             width >= ROOM_FOR_FIGURE && element("small", "", figure),
         );
         label.classList.toggle("user", !isComparison && Boolean(branch.frame?.func.user));
+        const isShown = branch.frame !== null && branch.frame.func === this.#scene.shown?.func;
+        label.classList.toggle("shown", isShown && branch !== this.#zoomed);
         label.role = "treeitem";
         label.ariaLevel = String(branch.depth + 1);
         label.ariaLabel = `${branchName(branch)}, ${figure}`;

@@ -16,7 +16,7 @@ import { growthOf } from "./labels.js";
 const THINNEST_BOX = 1.5;
 const SHADES = 5;
 /** Rows out of sight are laid out for no longer than this; scrolling brings the rest. */
-const LAYOUT_BUDGET_MS = 10;
+const LAYOUT_BUDGET_MS = 3;
 
 /**
  * @param {Box[]} above
@@ -44,6 +44,7 @@ function rowBelow(above) {
 
 export class FlameLayout {
     isWhole = false;
+    #deadline = performance.now() + LAYOUT_BUDGET_MS;
 
     /**
      * @param {Branch} zoomed It and its callers take the whole width.
@@ -56,8 +57,7 @@ export class FlameLayout {
 
     /** @param {number} count */
     extendTo(count) {
-        const deadline = performance.now() + LAYOUT_BUDGET_MS;
-        while (!this.isWhole && (this.rows.length < count || performance.now() < deadline)) {
+        while (!this.isWhole && (this.rows.length < count || performance.now() < this.#deadline)) {
             const row = rowBelow(this.rows[this.rows.length - 1]);
             this.isWhole = row.length === 0;
             if (!this.isWhole)

@@ -28,7 +28,9 @@ export function placeText({ file, line, func }, withLine) {
 
 /** @param {[Func, Callee]} entry */
 function calleeText([{ name }, { ns, leaves }]) {
-    const telling = [...leaves].filter(([, leafNs]) => leafNs >= ns * TELLING_SHARE);
+    const telling = [...leaves].filter(
+        ([leaf, leafNs]) => leaf.name !== name && leafNs >= ns * TELLING_SHARE,
+    );
     const causes = telling
         .sort((a, b) => b[1] - a[1])
         .map(([leaf, leafNs]) => `${leaf.name} ${Math.round((100 * leafNs) / ns)}%`);

@@ -35,26 +35,28 @@ export function codeLabel(text) {
  * @param {Scene} scene
  * @param {SourceFile} file
  */
-export function costsOfLines(scene, file) {
+function costsOfLines(scene, file) {
     const { place } = scene.stacks.by;
-    /** @type {Map<number, Cost>} */
+    /** @type {Map<number, {cost: Cost, name: string}>} */
     const costs = new Map();
     scene.costsBy(place).forEach((cost, key) => {
-        if (cost && place.frames[key].file === file && place.frames[key].line)
-            costs.set(place.frames[key].line, cost);
+        const frame = place.frames[key];
+        if (cost && frame.file === file && frame.line)
+            costs.set(frame.line, { cost, name: frame.func.name });
     });
     return costs;
 }
 
 /**
- * Every line that has text or samples, with 0 where some are left out.
+ * Every line that has text or samples, with 0 where text is left out.
  * @param {SourceFile} file
- * @param {Map<number, Cost>} costs
+ * @param {Map<number, unknown>} costs
  */
 function lineNumbers(file, costs) {
     const numbers = [...new Set([...Object.keys(file.lines).map(Number), ...costs.keys()])];
     numbers.sort((a, b) => a - b);
-    return numbers.flatMap((number, i) => (number > numbers[i - 1] + 1 ? [0, number] : number));
+    return numbers.flatMap((number, i) =>
+        number > numbers[i - 1] + 1 && number in file.lines ? [0, number] : number);
 }
 
 export class Listing {
@@ -76,7 +78,7 @@ export class Listing {
         const figure = (ns) => ns > 0 && (isComparison ? durationText(ns) : percentText(ns, whole));
         this.#rows.show(numbers.length, (index) => {
             const number = numbers[index];
-            const cost = costs.get(number);
+            const { cost, name } = costs.get(number) ?? {};
             const own = cost ? ownOf(cost)[WEIGHT] : 0;
             const row = element(
                 "div",
@@ -84,7 +86,7 @@ export class Listing {
                 element("span", "total", figure(cost?.total[WEIGHT] ?? 0)),
                 element("span", "own", figure(own)),
                 element("span", "number", number ? String(number) : "⋮"),
-                codeLabel(file.lines[number] ?? ""),
+                number in file.lines ? codeLabel(file.lines[number]) : element("i", "quiet", name),
                 cost && calleesLabel(cost),
             );
             row.style.setProperty("--heat", percentText(Math.sqrt(own / whole) || 0, 1));

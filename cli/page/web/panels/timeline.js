@@ -5,11 +5,11 @@ import { RUNNING } from "../model/samples.js";
 import { remember } from "../model/scene.js";
 import { change, chosenThreads, parseSpan, settings, spellSpan } from "../model/settings.js";
 import { flagSubtrees } from "../model/tally.js";
-import { byId, clamp, element, fill, freshContext, onKeys } from "../widgets/dom.js";
+import { byId, clamp, element, fill, onKeys } from "../widgets/dom.js";
 import { durationText, momentText, percentText, roundStep } from "../widgets/figures.js";
 import { Rows } from "../widgets/rows.js";
 import { hideTooltip, showTooltip } from "../widgets/tooltip.js";
-import { firstTimingAfter, paintActivity, paintZones, timingName } from "./tracks.js";
+import { firstTimingAfter, paintTrack, timingName } from "./tracks.js";
 
 /**
  * @import { Slice, Span, Timeline } from "../model/samples.js"
@@ -158,27 +158,24 @@ export class TimelinePanel {
 
     /** @param {Uint8Array} layerOfTrace */
     #draw(layerOfTrace) {
-        const timeline = this.#timeline;
-        const { threads } = timeline;
-        /** @type {Map<number, HTMLCanvasElement>} Scrolling keeps the rows that stay in sight. */
-        const painted = new Map();
+        const plotOf = remember((/** @type {number} */ width) => ({
+            timeline: this.#timeline,
+            span: this.#span,
+            width,
+            height: TRACK_HEIGHT,
+            layerOfTrace,
+            measured: new Map(),
+            /** @type {Map<number, HTMLCanvasElement>} Scrolling keeps those still in sight. */
+            painted: new Map(),
+        }));
         this.#rows.show(this.#tracks.length, (index, first, last) => {
+            const plot = plotOf(this.#axis.clientWidth);
             const { thread, lane } = this.#tracks[index];
-            const width = this.#axis.clientWidth;
-            const canvas = painted.get(index) ?? element("canvas");
-            for (const other of painted.keys())
+            const canvas = plot.painted.get(index) ?? paintTrack(plot, thread, lane);
+            plot.painted.set(index, canvas);
+            for (const other of plot.painted.keys())
                 if (other < first || other >= last)
-                    painted.delete(other);
-            if (!painted.has(index) || canvas.style.width !== `${width}px`) {
-                const height = TRACK_HEIGHT;
-                const context = freshContext(canvas, width, height);
-                const plot = { timeline, span: this.#span, width, height, layerOfTrace };
-                if (lane)
-                    paintZones(context, plot, lane);
-                else
-                    paintActivity(context, plot, thread < 0 ? threads : [threads[thread]]);
-                painted.set(index, canvas);
-            }
+                    plot.painted.delete(other);
             return this.#row(index, canvas);
         });
     }
@@ -301,25 +298,28 @@ export class TimelinePanel {
         area.addEventListener("pointerup", (event) => press && this.#release(press, event));
         area.addEventListener("lostpointercapture", () => (press = null));
         area.addEventListener("pointerleave", hideTooltip);
-        area.addEventListener("wheel", (event) => {
-            if (!event.ctrlKey)
-                return;
-            event.preventDefault();
-            this.#scaleWindow(this.#momentAt(event.clientX), 2 ** clamp(event.deltaY / 100, -1, 1));
-        }, { passive: false });
+        area.addEventListener("wheel", (event) => this.#turnWheel(event), { passive: false });
     }
 
     /**
-     * @param {number} centre The moment that stays in its place.
-     * @param {number} factor
+     * With Ctrl it zooms around the pointer, and sideways it pans.
+     * @param {WheelEvent} event
      */
-    #scaleWindow(centre, factor) {
+    #turnWheel(event) {
         const [first, last] = this.#timeline.whole;
-        const scaled = this.#span.map((ns) => centre + (ns - centre) * factor);
-        const [from, to] = scaled.map((ns) => clamp(ns, first, last));
-        const isWhole = from === first && to === last;
-        if (to - from >= SHORTEST_WINDOW_NS)
-            change({ window: isWhole ? "" : spellSpan([from, to]) }, { minor: true });
+        const [from, to] = this.#span;
+        const sideways = event.shiftKey ? event.deltaY || event.deltaX : event.deltaX;
+        const pans = event.shiftKey || Math.abs(sideways) > Math.abs(event.deltaY);
+        if (!event.ctrlKey && !(pans && settings.window))
+            return;
+        event.preventDefault();
+        const factor = event.ctrlKey ? 2 ** clamp(event.deltaY / 100, -1, 1) : 1;
+        const length = Math.max((to - from) * factor, SHORTEST_WINDOW_NS);
+        const centre = this.#momentAt(event.clientX);
+        const shift = event.ctrlKey ? 0 : (sideways * length) / this.#axis.clientWidth;
+        const start = clamp(centre - this.#shareOf(centre) * length + shift, first, last - length);
+        const span = length < last - first ? spellSpan([start, start + length]) : "";
+        change({ window: span }, { minor: true });
     }
 
     #canZoomIn() {

@@ -1,7 +1,7 @@
 // Paints the timeline's rows: how busy a thread was, and the zones that it was in.
 
 import { page } from "../model/data.js";
-import { themeValue } from "../widgets/dom.js";
+import { element, freshContext, themeValue } from "../widgets/dom.js";
 import { zoneColour } from "./zones.js";
 
 /**
@@ -13,6 +13,7 @@ import { zoneColour } from "./zones.js";
  * @property {number} width
  * @property {number} height
  * @property {Uint8Array} layerOfTrace Twice its state, plus one if it is outside the selection.
+ * @property {Map<Slice, Float32Array>} measured Long threads, which two rows need.
  */
 
 const BAR_WIDTH = 3;
@@ -60,13 +61,22 @@ function addActivity(busy, { timeline, span, width, layerOfTrace }, slice) {
  * @param {Plot} plot
  * @param {Timeline["threads"]} threads The full height is as many as were ever busy at once.
  */
-export function paintActivity(context, plot, threads) {
+function paintActivity(context, plot, threads) {
     const bars = Math.ceil(plot.width / BAR_WIDTH);
     const busy = new Float32Array(bars * LAYERS);
-    for (const { events } of threads)
-        addActivity(busy, plot, events);
-    const sums = Array.from({ length: bars }, (_, bar) =>
-        busy.subarray(bar * LAYERS, (bar + 1) * LAYERS).reduce((a, b) => a + b));
+    for (const { events } of threads) {
+        if (events.last - events.first < busy.length) {
+            addActivity(busy, plot, events);
+            continue;
+        }
+        const own = plot.measured.get(events) ?? new Float32Array(busy.length);
+        if (!plot.measured.has(events))
+            addActivity(own, plot, events);
+        plot.measured.set(events, own);
+        own.forEach((share, i) => (busy[i] += share));
+    }
+    const sums = new Float32Array(bars);
+    busy.forEach((share, i) => (sums[Math.floor(i / LAYERS)] += share));
     const full = Math.max(1, ...sums);
     const tops = new Float32Array(bars).fill(plot.height - 1);
     for (let layer = 0; layer < LAYERS; layer++) {
@@ -74,7 +84,9 @@ export function paintActivity(context, plot, threads) {
         context.globalAlpha = layer & 1 ? 0.25 : 1;
         for (let bar = 0; bar < bars; bar++) {
             const share = busy[bar * LAYERS + layer] / full;
-            const height = share > 0 ? Math.max(0.5, share * (plot.height - 4)) : 0;
+            if (share === 0)
+                continue;
+            const height = Math.max(0.5, share * (plot.height - 4));
             tops[bar] -= height;
             context.fillRect(bar * BAR_WIDTH, tops[bar], BAR_WIDTH, height);
         }
@@ -104,7 +116,7 @@ export function timingName({ timings }, row) {
  * @param {Plot} plot
  * @param {Slice} lane
  */
-export function paintZones(context, { timeline, span, width, height }, lane) {
+function paintZones(context, { timeline, span, width, height }, lane) {
     const { start, duration } = timeline.timings;
     const nsInPixel = (span[1] - span[0]) / width;
     context.font = `11px ${themeValue("mono")}`;
@@ -127,4 +139,20 @@ export function paintZones(context, { timeline, span, width, height }, lane) {
         const painted = span[0] + (left + length) * nsInPixel;
         row = firstTimingAfter(timeline, { first: row + 1, last: lane.last }, painted);
     }
+}
+
+/**
+ * @param {Plot} plot
+ * @param {number} thread Negative for all.
+ * @param {Slice | undefined} lane Without one, the thread's samples are painted.
+ */
+export function paintTrack(plot, thread, lane) {
+    const canvas = element("canvas");
+    const context = freshContext(canvas, plot.width, plot.height);
+    const { threads } = plot.timeline;
+    if (lane)
+        paintZones(context, plot, lane);
+    else
+        paintActivity(context, plot, thread < 0 ? threads : [threads[thread]]);
+    return canvas;
 }

@@ -27,6 +27,8 @@ const MINOR_SHARE = 0.01;
 /** Of children that are all minor. */
 const FEW_LISTED = 5;
 const MOST_OPENED_AT_ONCE = 50000;
+const FORK_INDENT = 16;
+const CHAIN_INDENT = 5;
 /** Deeper than this, the rows in sight shift left together, so that any depth stays readable. */
 const DEEPEST_INDENT = 64;
 
@@ -142,12 +144,14 @@ export class TreeTable {
      */
     #rowsBelow({ branch, indent: above, inMatch }) {
         const children = branch.children().filter((child) => inMatch || this.#leadsToMatch(child));
-        const indent = branch.parent ? above + (children.length > 1 ? 16 : 8) : 0;
         const least = this.#scene.tally.sum[WEIGHT] * MINOR_SHARE;
         const major = children.filter(({ cost }) => cost.total[WEIGHT] >= least).length;
         const minor = children.slice(major || FEW_LISTED);
         const lumps = minor.length > 1 && !this.#choices.whole.has(branch);
-        const rows = children.slice(0, lumps ? -minor.length : undefined).map((child) => ({
+        const listed = children.slice(0, lumps ? -minor.length : undefined);
+        const forks = major > 1 || major === 0;
+        const indent = branch.parent ? above + (forks ? FORK_INDENT : CHAIN_INDENT) : 0;
+        const rows = listed.map((child) => ({
             branch: child,
             cost: child.cost,
             indent,

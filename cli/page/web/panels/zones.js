@@ -51,7 +51,7 @@ export class ZoneTable {
 
     show() {
         /** @type {TableColumn<ZoneSummary>} */
-        const names = { title: "Zone, over the whole recording", style: "label", cell: zoneLabel };
+        const names = { title: "Zone (whole run)", style: "label", cell: zoneLabel };
         this.#table.show({
             rows: [...page.zoneSummaries],
             columns: [names, ...ZONE_FIGURES.map(zoneColumn)],
