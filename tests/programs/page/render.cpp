@@ -1,5 +1,5 @@
 // A small ray tracer that renders frames on three threads, with zones. The argument is the number
-// of frames. With -DFIXED, shade no longer builds a string to look up each material.
+// of frames.
 #include <sprof.h>
 
 #include <algorithm>
@@ -46,8 +46,7 @@ struct Sphere {
 
 struct Scene {
     std::vector<Sphere> spheres;
-    std::map<std::string, float> gloss_by_name;
-    std::vector<float> gloss;
+    std::map<std::string, float> gloss;
 };
 
 static float intersect(const Sphere &sphere, Vec origin, Vec direction)
@@ -84,18 +83,17 @@ static std::string material_name(int material)
     return "materials/polished/" + std::to_string(material);
 }
 
-[[gnu::noinline]] static float shade(const Scene &scene, const Sphere &sphere, Vec point)
+[[gnu::noinline]] static float shade(const Scene &scene, const Sphere &ball, Vec point)
 {
     Vec light = unit({1, 2, -2});
-    Vec normal = unit(along(point, sphere.centre, -1));
-#ifdef FIXED
-    float gloss = scene.gloss[sphere.material];
-#else
-    float gloss = scene.gloss_by_name.at(material_name(sphere.material));
-#endif
-    float diffuse = std::max(0.0f, dot(normal, light));
-    float highlight = std::pow(diffuse, gloss);
-    return in_shadow(scene, point, light) ? 0.1f : 0.1f + 0.6f * diffuse + 0.3f * highlight;
+    Vec normal = unit(along(point, ball.centre, -1));
+    auto name = material_name(ball.material);
+    float gloss = scene.gloss.at(name);
+    float lit = std::max(0.0f, dot(normal, light));
+    float highlight = std::pow(lit, gloss);
+    if (in_shadow(scene, point, light))
+        return 0.1f;
+    return 0.1f + 0.6f * lit + 0.3f * highlight;
 }
 
 [[gnu::noinline]] static float trace(const Scene &scene, Vec origin, Vec direction, int bounces)
@@ -129,10 +127,8 @@ static std::string material_name(int material)
     std::mt19937 random(7);
     std::normal_distribution<float> spread(0, 3);
     Scene scene;
-    for (int i = 0; i < 200; i++) {
-        scene.gloss.push_back(8 + i % 40);
-        scene.gloss_by_name[material_name(i)] = scene.gloss.back();
-    }
+    for (int i = 0; i < 200; i++)
+        scene.gloss[material_name(i)] = 8 + i % 40;
     for (int i = 0; i < 300000; i++)
         scene.spheres.push_back(
             {{spread(random), spread(random), 14 + spread(random)}, 2, i % 200});
