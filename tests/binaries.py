@@ -45,7 +45,7 @@ def record_addresses(binary, addresses, output="sprof.data"):
         ref = (HEADER_SIZE + len(blocks)) // REF_UNIT
         size = max(128, 1 << (REF_UNIT + len(body) - 1).bit_length())
         assert size <= LARGEST_BLOCK
-        blocks.extend((struct.pack("<5I12x", kind, size, 0, count, owner) + body).ljust(size, b"\0"))
+        blocks.extend(struct.pack(f"<5I12x{size - REF_UNIT}s", kind, size, 0, count, owner, body))
         return ref
 
     identity, status = bytes.fromhex(build_id(binary)), os.stat(binary)

@@ -50,7 +50,8 @@ struct places {
     struct place *begin, *end;
 };
 
-#define FOR_EACH_PLACE(name, run) for (struct place *name = (run).begin; name != (run).end; name++)
+#define FOR_EACH_PLACE(name, run)                                                                  \
+    for (struct place * (name) = (run).begin; (name) != (run).end; (name)++)
 
 /* Those of `all` from `start` up to, but not including, `end`. */
 struct places places_between(struct places all, uint64_t start, uint64_t end);

@@ -10,9 +10,9 @@
 enum { LEAST_BUDGET = 24 << 10, BUDGET_PER_SAMPLE = 16, CONTEXT_LINES = 3 };
 
 struct kept_file {
-    const char *path;
+    struct profile_source source; /* so far with no lines */
     struct source_text *text;
-    bool is_system, newer_than_binary;
+    bool is_system;
     GHashTable *candidates; /* an index into all of them, plus one, by line number */
     GHashTable *kept;       /* line numbers */
 };
@@ -35,31 +35,44 @@ struct store {
 static void kept_file_free(void *data)
 {
     struct kept_file *file = data;
+    g_free((char *)file->source.checksum);
     source_text_free(file->text);
     g_hash_table_unref(file->candidates);
     g_hash_table_unref(file->kept);
     g_free(file);
 }
 
+/* NULL if the file cannot be read, or is no longer the one whose lines the profile holds. */
+static struct kept_file *kept_file_open(const struct store *store, const char *path)
+{
+    const struct source_origin *origin = g_hash_table_lookup(store->origins, path);
+    g_autoptr(SourceText) text = source_origin_read(origin, path);
+    if (!text)
+        return NULL;
+    const struct profile_source *stored = profile_find_source(store->profile, path);
+    g_autofree char *checksum = source_text_checksum(text);
+    if (stored && g_strcmp0(stored->checksum, checksum) != 0)
+        return NULL;
+    struct kept_file *file = g_new(struct kept_file, 1);
+    file->source = (struct profile_source){.path = path, .checksum = g_steal_pointer(&checksum)};
+    file->source.newer_than_binary =
+        stored ? stored->newer_than_binary : source_is_newer_than_binary(origin, text);
+    file->text = g_steal_pointer(&text);
+    file->is_system = is_system_path(path);
+    file->candidates = g_hash_table_new(NULL, NULL);
+    file->kept = g_hash_table_new(NULL, NULL);
+    return file;
+}
+
 static struct kept_file *file_at(struct store *store, const char *path)
 {
-    struct kept_file *file = NULL;
+    struct kept_file *file;
     if (g_hash_table_lookup_extended(store->files_by_path, path, NULL, (void **)&file))
         return file;
-    const struct source_origin *origin = g_hash_table_lookup(store->origins, path);
-    struct source_text *text =
-        profile_find_source(store->profile, path) ? NULL : source_origin_read(origin, path);
-    if (text) {
-        file = g_new(struct kept_file, 1);
-        *file = (struct kept_file){path,
-                                   text,
-                                   is_system_path(path),
-                                   source_is_newer_than_binary(origin, text),
-                                   g_hash_table_new(NULL, NULL),
-                                   g_hash_table_new(NULL, NULL)};
-        g_ptr_array_add(store->files, file);
-    }
+    file = kept_file_open(store, path);
     g_hash_table_insert(store->files_by_path, (char *)path, file);
+    if (file)
+        g_ptr_array_add(store->files, file);
     return file;
 }
 
@@ -143,9 +156,7 @@ static void choose_lines(struct store *store)
 
 static void store_file(struct profile *profile, const struct kept_file *file)
 {
-    g_autofree char *checksum = source_text_checksum(file->text);
-    struct profile_source source = {file->path, checksum,
-                                    .newer_than_binary = file->newer_than_binary};
+    struct profile_source source = file->source;
     guint count = g_hash_table_size(file->kept);
     g_autofree struct profile_source_line *lines = g_new(struct profile_source_line, count);
     for (uint32_t number = 1; source.line_count < count; number++)

@@ -6,7 +6,7 @@
 #include "profile/profile.h"
 
 /* Stores the hottest lines, with some context, and their files' checksums, in a symbolized
- * profile. Files that the profile already holds are left as they are. */
+ * profile. What it already holds of a file that has since changed is left as it is. */
 void profile_store_sources(struct profile *profile);
 
 enum source_state {

@@ -2,8 +2,9 @@
 
 `sprof report` does the whole job: it reads the recording, symbolizes and prints. llvm-symbolizer is
 given only the distinct addresses of the same recording. google-pprof and perf report each read
-their own recording of the same command, at the same 250 Hz, and run once. The large case is Ceph's
-libraries, of which libceph-common alone has 275 MB of debug data once it is unpacked.
+their own recording of the same command, at the same rate as sprof's beside it, and run once;
+gperftools cannot pass 250 Hz. The large case is Ceph's libraries, of which libceph-common alone has
+275 MB of debug data once it is unpacked.
 
 Times are median wall times. sprof symbolizes in worker processes, so its memory is the greatest
 sum of resident sizes over its process tree, polled without pause in a run of its own. That counts
@@ -20,6 +21,7 @@ from llvm_symbolizer import agreement, frames_by_address
 from measuring import Cost, Row, cost
 
 PYTHON = (*glob.glob("/usr/bin/python3.*[0-9]d"), PROGRAMS / "workloads" / "interpreter.py", 20)
+PYTHON_RATE = 1500  # some 5,000 samples
 REPORT = (SPROF, "report", "raw.data")
 
 
@@ -57,27 +59,35 @@ def beside_llvm(name, command, rate, runs):
     pathlib.Path("addresses").write_text("".join(
         f"{module} {address}\n" for module, frames in frames_by_address(profile).items()
         for address in frames if module and module.startswith("/")))
-    yield from compared(f"{name}, {profile.samples:,} samples", report_cost(runs), "llvm-symbolizer",
-                        cost("llvm-symbolizer", stdin="addresses", runs=runs), "<= 0.5", "<= 0.5")
+    llvm = cost("llvm-symbolizer", stdin="addresses", runs=runs)
+    yield from compared(f"{name}, {profile.samples:,} samples", report_cost(runs),
+                        "llvm-symbolizer", llvm, "<= 0.5", "<= 0.5")
     share, count = agreement(profile)
     yield Row(f"{name}, lines as llvm's at {count:,} addresses", 100 * share, "%", goal=">= 99.9")
 
 
-def beside_profilers():
+def beside_pprof():
     record_raw(PYTHON, 250)
-    ours, what = report_cost(runs=9), "python-dbg at 250 Hz"
     run(*PYTHON, env={"LD_PRELOAD": glob.glob("/usr/lib/*/libprofiler.so.0")[0],
                       "CPUPROFILE": "gperf.data", "CPUPROFILE_FREQUENCY": 250})
     pprof = cost("google-pprof", "--text", "--lines", PYTHON[0], "gperf.data", runs=1)
-    yield from compared(what, ours, "google-pprof", pprof, "<= 0.1", "")
-    perf_record = ("perf", "record", "-N", "-e", "cpu-clock:u", "-F", 250, "--call-graph", "dwarf")
-    if shutil.which("perf") and run(*perf_record, *PYTHON, status=None).returncode == 0:
+    yield from compared("python-dbg at 250 Hz", report_cost(runs=9), "google-pprof", pprof,
+                        "<= 0.1", "")
+
+
+def beside_perf():
+    record = ("perf", "record", "-N", "-e", "cpu-clock:u", "-F", PYTHON_RATE, "-o", "perf.data",
+              "--call-graph", "dwarf")
+    if shutil.which("perf") and run(*record, *PYTHON, status=None).returncode == 0:
+        record_raw(PYTHON, PYTHON_RATE)
         perf = cost("perf", "report", "--stdio", "--inline", "-g", "caller,address", runs=1)
-        yield from compared(what, ours, "perf report", perf, "<= 0.1", "<= 0.25")
+        yield from compared(f"python-dbg at {PYTHON_RATE} Hz", report_cost(runs=9), "perf report",
+                            perf, "<= 0.1", "<= 0.25")
 
 
 def measure():
-    yield from beside_llvm("python-dbg", PYTHON, rate=1500, runs=9)
-    yield from beside_profilers()
+    yield from beside_llvm("python-dbg", PYTHON, PYTHON_RATE, runs=9)
+    yield from beside_pprof()
+    yield from beside_perf()
     ceph = build("symbols/ceph_config.c", "-l:librados.so.2")
     yield from beside_llvm("Ceph", [ceph], rate=2500, runs=3)

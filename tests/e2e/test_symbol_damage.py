@@ -86,7 +86,8 @@ def scatter_damage(image, regions, seed):
     damaged = bytearray(image)
     reach = chance.choice([min(size, 64), size, size])
     for _ in range(chance.choice([1, 3, 20, 200])):
-        damaged[offset + chance.randrange(reach)] = chance.choice([0, 128, 255, chance.randrange(256)])
+        value = chance.choice([0, 128, 255, chance.randrange(256)])
+        damaged[offset + chance.randrange(reach)] = value
     return damaged
 
 

@@ -96,7 +96,8 @@ def test_assembly_without_sizes_is_named_by_its_labels():
     pathlib.Path("spin.s").write_text(".globl first, second\nfirst: nop; nop; ret\n"
                                       'second: nop; nop; ret\n.section .note.GNU-stack,""\n')
     run("gcc", "-shared", "-nostdlib", "spin.s", "-o", "spin.so")
-    [frames] = frames_by_address(Profile(record_addresses("spin.so", spread_over("spin.so")))).values()
+    record_addresses("spin.so", spread_over("spin.so"))
+    [frames] = frames_by_address(Profile("sprof.data")).values()
     assert [frames[address][0]["function"] for address in sorted(frames)] == \
         ["first"] * 3 + ["second"] * 3
 

@@ -40,7 +40,7 @@ def assert_agrees(binary, addresses=None, reference=None, **options):
     frames, info = frames_now(**options)
     assert disagreements(frames, reference or binary) == []
     assert any(len(chain) > 1 and chain[-1]["line"] for chain in frames.values())
-    assert all(frame["function"] for chain in frames.values() for frame in chain if frame["inlined"])
+    assert all(frame["function"] for chain in frames.values() for frame in chain[1:])
     assert "damaged" not in info and "missing" not in info
     return info
 
@@ -97,7 +97,8 @@ def test_code_that_the_linker_discarded_lends_no_lines(compiler, version):
     binary = layers(f"-gdwarf-{version}", "-ffunction-sections", "-Wl,--gc-sections",
                     compiler=compiler)
     record_addresses(binary, spread_over(binary))
-    functions = {(chain[0]["function"], bool(chain[0]["line"])) for chain in frames_now()[0].values()}
+    frames, _ = frames_now()
+    functions = {(chain[0]["function"], bool(chain[0]["line"])) for chain in frames.values()}
     assert {("main", True), ("knead", True), ("_start", False)} <= functions
     assert not {("never_called", True), ("_start", True)} & functions
 

@@ -110,7 +110,7 @@ static void append_scopes(GString *text, struct unit *unit, uint64_t offset, con
     unsigned tag = die_tag(scope);
     if (tag == DW_TAG_subprogram || tag == DW_TAG_inlined_subroutine) {
         const struct function *function = &describe(scope, language, depth + 1)->function;
-        g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&descriptions);
+        G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&descriptions);
         if (function->name)
             g_string_append_printf(text, "%s::", function->name);
         return;
@@ -227,7 +227,7 @@ static struct known_function *describe_anew(Die die, unsigned language, unsigned
 static struct known_function *remember(void *key, struct known_function *known)
 {
     static GHashTable *functions;
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&descriptions);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&descriptions);
     if (!functions)
         functions = g_hash_table_new(NULL, NULL);
     struct known_function *first = g_hash_table_lookup(functions, key);
@@ -284,7 +284,7 @@ const struct function *function_of_die(Die die, struct unit *sampled, const char
 {
     struct known_function *known = describe(die, die_number(sampled->root, DW_AT_language), 0);
     sampled->reader->failed |= known->own_name && is_garbled(known->own_name, symbol);
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&descriptions);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&descriptions);
     if (symbol && known->own_name && !known->is_mangled)
         learn_from_symbol(known, symbol);
     return &known->function;

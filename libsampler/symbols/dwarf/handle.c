@@ -138,7 +138,7 @@ struct dwarf_handle *dwarf_handle_open(const struct handle_section *sections, si
             object->size += sections[i].bytes.size;
         }
 
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&global_state);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&global_state);
     /* Tracking every allocation, so as to free it at the end, would double the time taken. */
     dwarf_set_de_alloc_flag(0);
     if (DWARF_CALL(&object->handle, dwarf_object_init_b, &object->interface, NULL, NULL,

@@ -173,6 +173,7 @@ static void read_unit(size_t index, unsigned thread, void *data)
     if (!reader->failed)
         keep_results(work->module.lookup->places, places);
     note_any_damage(reader);
+    elf_file_release(work->module.main->file, dwarf_unit_bytes(work->module.main, job->unit));
 }
 
 static uint64_t lowest_code_address(const struct elf_file *file)
@@ -203,6 +204,7 @@ bool look_up_dwarf(struct lookup *lookup, const struct elf_file *debug, const ch
     if (work.module.main->damaged)
         lookup_note_damage(lookup, debug->path);
     assign_places_to_units(&work);
+    elf_file_release(debug, work.module.main->spans[SECTION_INFO]);
     work.jobs = make_jobs(&work);
     run_in_parallel(work.jobs->len, read_unit, &work);
     FOR_EACH_PLACE(place, lookup->places)

@@ -19,24 +19,44 @@ static const char *const section_names[DWARF_SECTIONS][2] = {
     [SECTION_CU_INDEX] = {NULL, ".debug_cu_index"},
 };
 
-enum { WORTH_THREADS = 256 << 10 }; /* bytes gained by unpacking */
+/* In bytes gained by unpacking. */
+enum { WORTH_THREADS = 256 << 10, WORTH_WAITING = 64 << 20 };
 
 struct loading {
     struct dwarf_sections *sections;
     const struct elf_section *stored[DWARF_SECTIONS];
 };
 
-static void unpack(size_t section, unsigned thread G_GNUC_UNUSED, void *data)
+static void unpack(size_t index, unsigned thread G_GNUC_UNUSED, void *data)
 {
     struct loading *loading = data;
-    if (loading->stored[section])
-        loading->sections->spans[section] = section_unpack(loading->stored[section]);
+    const struct elf_section *stored = loading->stored[index];
+    struct span *span = &loading->sections->spans[index];
+    if (!stored || span->size)
+        return;
+    *span = section_unpack(stored);
+    if (span->data != stored->stored.data)
+        elf_file_release(loading->sections->file, stored->stored);
+    if ((index == SECTION_STR || index == SECTION_LINE_STR) && !span_string(*span, span->size - 1))
+        *span = (struct span){0};
+}
+
+static void unpack_all(struct loading *loading, uint64_t growth)
+{
+    /* The packed form of the largest section is gone before the others take their memory. */
+    if (growth >= WORTH_WAITING)
+        unpack(SECTION_INFO, 0, loading);
+    if (growth >= WORTH_THREADS)
+        run_in_parallel(DWARF_SECTIONS, unpack, loading);
+    else
+        for (int i = 0; i < DWARF_SECTIONS; i++)
+            unpack(i, 0, loading);
 }
 
 struct dwarf_sections *dwarf_sections_load(const struct elf_file *file, bool is_split)
 {
-    struct dwarf_sections *sections = g_new0(struct dwarf_sections, 1);
-    sections->is_split = is_split;
+    struct dwarf_sections *sections = g_new(struct dwarf_sections, 1);
+    *sections = (struct dwarf_sections){.file = file, .is_split = is_split};
     struct loading loading = {.sections = sections};
     uint64_t growth = 0;
     for (int i = 0; i < DWARF_SECTIONS; i++) {
@@ -47,16 +67,9 @@ struct dwarf_sections *dwarf_sections_load(const struct elf_file *file, bool is_
         growth += size ? size - MIN(size, stored->stored.size) : 0;
         allow_work_on(size);
     }
-    if (growth >= WORTH_THREADS)
-        run_in_parallel(DWARF_SECTIONS, unpack, &loading);
-    for (int i = 0; i < DWARF_SECTIONS; i++) {
-        if (growth < WORTH_THREADS)
-            unpack(i, 0, &loading);
-        struct span *span = &sections->spans[i];
-        if ((i == SECTION_STR || i == SECTION_LINE_STR) && !span_string(*span, span->size - 1))
-            *span = (struct span){0};
-        sections->damaged |= loading.stored[i] && !span->size;
-    }
+    unpack_all(&loading, growth);
+    for (int i = 0; i < DWARF_SECTIONS; i++)
+        sections->damaged |= loading.stored[i] && !sections->spans[i].size;
     dwarf_sections_index_units(sections);
     return sections;
 }

@@ -19,6 +19,7 @@ enum dwarf_section {
 };
 
 struct dwarf_sections {
+    const struct elf_file *file;
     struct span spans[DWARF_SECTIONS];
     bool is_split;       /* a .dwo or .dwp file */
     bool damaged;        /* a section would not unpack, or the chain of units is broken */

@@ -68,7 +68,7 @@ unsigned die_tag(Die die);
 uint64_t die_offset(Die die); /* in its unit */
 
 #define FOR_EACH_CHILD(name, parent)                                                               \
-    for (g_auto(Die) name = die_first_child(parent); (name).entry; die_advance(&(name)))
+    for (g_auto(Die)(name) = die_first_child(parent); (name).entry; die_advance(&(name)))
 
 /* The attribute and its form, or a NULL entry. */
 typedef struct attribute {

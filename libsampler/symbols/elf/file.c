@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 const char *span_string(struct span whole, uint64_t offset)
@@ -168,4 +169,12 @@ struct span elf_file_bytes_at(const struct elf_file *file, uint64_t address)
             return span_from(stored_at(file, segment.p_offset, segment.p_filesz),
                              address - segment.p_vaddr);
     return (struct span){0};
+}
+
+void elf_file_release(const struct elf_file *file, struct span span)
+{
+    uintptr_t offset = (uintptr_t)span.data - (uintptr_t)g_bytes_get_data(file->bytes, NULL);
+    size_t into_page = offset % getpagesize();
+    if (S_ISREG(file->status.st_mode) && stored_at(file, offset, span.size).size)
+        madvise((uint8_t *)span.data - into_page, span.size + into_page, MADV_DONTNEED);
 }

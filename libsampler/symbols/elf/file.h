@@ -22,7 +22,7 @@ struct elf_section {
 
 struct elf_file {
     char *path;
-    struct stat status;
+    struct stat status; /* all zero unless it is on disk */
     GBytes *bytes;
     Elf *elf;
     unsigned machine;
@@ -48,6 +48,10 @@ const struct elf_section *elf_file_code_section(const struct elf_file *file, uin
 
 /* The file's bytes from `address` to the end of its segment; empty if there are none. */
 struct span elf_file_bytes_at(const struct elf_file *file, uint64_t address);
+
+/* Lets go of the memory behind a span of a file on disk; it is read again if it is touched. Does
+ * nothing for any other span. */
+void elf_file_release(const struct elf_file *file, struct span span);
 
 /* The part of `whole` at `offset`, or an empty span unless all of it lies inside. */
 static inline struct span span_part(struct span whole, uint64_t offset, uint64_t size)

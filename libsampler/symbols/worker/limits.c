@@ -33,7 +33,7 @@ static void set_soft_limit(int resource, struct rlimit inherited, uint64_t value
 
 void allow_work_on(uint64_t size)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
     if (!memory_at_start)
         return;
     input_size += size;
