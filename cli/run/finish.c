@@ -57,7 +57,8 @@ static void present(const struct plan *plan, const struct profile *profile, cons
     if (plan->has_fellow_ranks)
         note("rank %d is in %s; give all ranks' files to 'sprof report'", launcher_rank(), word);
     else
-        note("profile in %s; read on with sprof report, annotate or view", word);
+        note("profile in %s; read on with sprof %sreport, annotate or view", word,
+             PROFILE_COUNT(profile, zone_total) ? "zones, " : "");
 }
 
 /* The last resort, for a profile that has no raw recording to fall back on. */

@@ -60,8 +60,9 @@ def test_ten_thousand_cycles_leak_nothing():
     assert after[3] - before[3] < 400 and after[4] - before[4] < 40, "resident and heap KiB"
 
 
-def test_walking_agrees_with_the_export():
-    assert int(run(calls(), "walk").stdout) == Profile("sprof.data").samples
+@pytest.mark.parametrize("flags", [(), SANITIZERS], ids=["plain", "sanitized"])
+def test_walking_agrees_with_the_export(flags):
+    assert int(run(calls(*flags), "walk").stdout) == Profile("sprof.data").samples
 
 
 def test_printing_equals_the_commands():

@@ -249,6 +249,7 @@ def test_rotations_add_up():
 
 @pytest.mark.reading
 def test_advice_and_refusals():
+    assert "sprof zones" in sprof("run", program(), "nested").stderr
     sprof("run", "-q", "true")
     result = sprof("zones")
     assert not result.stdout and "SPROF_ENABLE_ZONES" in result.stderr

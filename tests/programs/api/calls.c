@@ -9,6 +9,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+enum { SIZE_OF_WORK = 1000 }; /* in bytes of code, with room for a sanitizer's */
+
 static const struct sprof_options fast = {.size = sizeof fast, .rate_hz = 2000};
 
 /* Their times differ so that the compiler cannot merge them. */
@@ -118,7 +120,7 @@ static bool has_raw_frame_in(const sprof_profile *profile, void (*function)(void
         for (uint64_t id = stack.innermost; id; id = frame.caller) {
             OK(sprof_get_frame(profile, id, &frame));
             CHECK(!frame.function && !frame.line && frame.module && frame.runtime_address);
-            found |= frame.runtime_address - (uintptr_t)function < 200;
+            found |= frame.runtime_address - (uintptr_t)function < SIZE_OF_WORK;
         }
     return found;
 }
