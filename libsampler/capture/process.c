@@ -1,5 +1,6 @@
 #include "capture/process.h"
 
+#include "capture/deaths.h"
 #include "capture/handler/blocks.h"
 #include "capture/handler/objects.h"
 #include "capture/threads.h"
@@ -99,6 +100,8 @@ void process_enrol(bool forked)
     memcpy(record->arguments, command, command_size);
     record->block.count = command_size;
     sampler.process = block_publish(&record->block, BLOCK_PROCESS);
+    if (sampler.recording->clock == SAMPLING_WALL)
+        death_watch_begin(record);
 }
 
 /* The process's clock also has the time before we were loaded, and that of threads never found. It
@@ -130,4 +133,5 @@ void process_end(void)
     if (record)
         record->end_ns = now_ns;
     sampler.recording->end_ns = now_ns;
+    death_watch_end();
 }

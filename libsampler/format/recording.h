@@ -23,6 +23,7 @@ enum {
     MODULE_INDEX_SIZE = 256,
     EXEC_HANDOVER_SIZE = 64,
     BUILD_ID_MAX = 32,
+    PROCESS_DIED = 0x40000000,
     THREAD_NAME_SIZE = 16,
     STACK_MAX_FRAMES = 1024, /* a deeper stack keeps half of this at each end, around a gap */
 };
@@ -131,7 +132,7 @@ struct block {
     recording_ref owner; /* the thread that appends; for a thread or a launch, its process */
     uint32_t open;       /* the owner may still write, so the block is not recycled */
     recording_ref next;  /* in a list of free blocks, or of modules */
-    uint32_t reserved;
+    uint32_t death;      /* of a process: the kernel may set PROCESS_DIED; see capture/deaths.h */
 };
 
 /* One program image: a fork or an exec starts another. `count` bytes of arguments follow, each
@@ -199,7 +200,8 @@ struct module_block {
 };
 
 /* An exec or spawn was about to run this program (`count` bytes of path, with a NUL). One that no
- * later process block answers for that pid ran unsampled: static, setuid or 32-bit. */
+ * later process block answers for that pid ran unsampled: static, setuid or 32-bit. With a count
+ * of 0 it says instead that the child with this pid was found dead. */
 struct launch_block {
     struct block block;
     int32_t pid; /* 0 if the launch failed, or its pid is not known yet */

@@ -11,6 +11,8 @@ struct input {
     bool live;       /* processes may be writing to it now */
     bool is_mapping; /* our own mapping of a file, whose pages may be given back */
     size_t touched;  /* bytes read since they last were */
+    /* The file's times, in Unix nanoseconds, or 0. */
+    uint64_t born_ns, changed_ns;
     GError **error;
 };
 

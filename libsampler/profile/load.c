@@ -175,14 +175,21 @@ static struct profile *read_stream(struct input *input, int fd)
     return read_input(input);
 }
 
+static uint64_t unix_ns_of(struct statx_timestamp time)
+{
+    return time.tv_sec * NS_PER_SECOND + time.tv_nsec;
+}
+
 static struct profile *read_descriptor(struct input *input, int fd)
 {
-    struct stat status;
-    if (fstat(fd, &status) != 0)
+    struct statx status;
+    if (statx(fd, "", AT_EMPTY_PATH, STATX_BASIC_STATS | STATX_BTIME, &status) != 0)
         return refuse_unreadable(input, errno);
-    if (!S_ISREG(status.st_mode) || !status.st_size)
+    if (!S_ISREG(status.stx_mode) || !status.stx_size)
         return read_stream(input, fd);
-    return read_mapped(input, fd, status.st_size);
+    input->born_ns = status.stx_mask & STATX_BTIME ? unix_ns_of(status.stx_btime) : 0;
+    input->changed_ns = unix_ns_of(status.stx_mtime);
+    return read_mapped(input, fd, status.stx_size);
 }
 
 struct profile *profile_load(const char *path, const struct load_options *options, GError **error)

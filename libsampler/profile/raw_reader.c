@@ -91,8 +91,17 @@ static void extend_to(struct raw_reader *reader, uint64_t time_ns)
         reader->end_ns = time_ns;
 }
 
-/* After a sudden death, the last record is all that tells the time. The file's own time of change
- * does not: a copy has another. */
+/* The kernel's mark of a death set the file's time of change. That is still true of the file that
+ * was recorded into, which is no younger than its header, and of a copy that kept its times. */
+static void extend_to_death(struct raw_reader *reader)
+{
+    const struct input *input = reader->input;
+    const struct recording_header *header = &reader->header;
+    bool is_true = input->born_ns <= header->start_unix_ns || input->changed_ns < input->born_ns;
+    if (input->born_ns && is_true && input->changed_ns > header->start_unix_ns)
+        extend_to(reader, header->start_ns + (input->changed_ns - header->start_unix_ns));
+}
+
 static void extend_to_last_record(struct raw_reader *reader)
 {
     extend_to(reader, reader->header.end_ns);
@@ -100,6 +109,8 @@ static void extend_to_last_record(struct raw_reader *reader)
         const struct raw_process *process =
             &g_array_index(reader->processes, struct raw_process, i);
         extend_to(reader, MAX(process->record.start_ns, process->record.end_ns));
+        if ((process->record.block.death & PROCESS_DIED) && !reader->header.end_ns)
+            extend_to_death(reader);
     }
     for (uint32_t i = 0; i < reader->threads->len; i++) {
         const struct raw_thread *thread = &g_array_index(reader->threads, struct raw_thread, i);

@@ -128,7 +128,7 @@ struct raw_thread *raw_thread(struct raw_reader *reader, recording_ref ref)
     return thread;
 }
 
-/* A start of a process image, or an attempt at one. */
+/* A start of a process image, an attempt at one, or word that its pid is free again. */
 struct beginning {
     int32_t pid;
     uint64_t time_ns;
@@ -219,6 +219,10 @@ static void add_unanswered_launches(struct raw_reader *reader, const GArray *lis
             answered = false;
         if (entry->process) {
             answered |= !entry->process->record.forked;
+            continue;
+        }
+        if (!entry->launch->head.count) {
+            answered = false; /* a death: what follows is another process */
             continue;
         }
         bool in_generation = entry->time_ns >= reader->start_ns && entry->time_ns <= reader->end_ns;

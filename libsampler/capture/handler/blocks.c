@@ -68,7 +68,7 @@ static struct block *take(uint32_t size, recording_ref owner)
     /* Field by field: a reader steps over the block by its size, which must never flicker. */
     block->size = size;
     block->generation = current_generation();
-    block->count = block->next = block->reserved = 0;
+    block->count = block->next = block->death = 0;
     block->owner = owner;
     block->open = 1;
     return block;

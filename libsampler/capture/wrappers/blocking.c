@@ -26,6 +26,7 @@
     }
 
 #define WRAP(function, state) WRAP_IF(function, NULL, call_needs_care(), state, 0)
+#define WRAP_WAIT(function, how) WRAP_IF(function, NULL, call_needs_care(), STATE_SLEEP, how)
 
 /* stdio reads through calls that cannot be wrapped. It blocks when its buffer is empty. */
 static bool may_block(long stream)
@@ -92,8 +93,8 @@ WRAP(select, (int)a ? STATE_IO : STATE_SLEEP) WRAP(epoll_wait, STATE_IO)
 
 WRAP(nanosleep, STATE_SLEEP) WRAP(clock_nanosleep, STATE_SLEEP) WRAP(usleep, STATE_SLEEP)
 WRAP(sleep, STATE_SLEEP) WRAP(thrd_sleep, STATE_SLEEP) WRAP(pause, STATE_SLEEP)
-WRAP(wait, STATE_SLEEP) WRAP(waitpid, STATE_SLEEP) WRAP(waitid, STATE_SLEEP)
-WRAP(wait3, STATE_SLEEP) WRAP(wait4, STATE_SLEEP) WRAP(pclose, STATE_SLEEP)
+WRAP_WAIT(wait, RETURNS_CHILD) WRAP_WAIT(waitpid, RETURNS_CHILD) WRAP_WAIT(waitid, DESCRIBES_CHILD)
+WRAP_WAIT(wait3, RETURNS_CHILD) WRAP_WAIT(wait4, RETURNS_CHILD) WRAP(pclose, STATE_SLEEP)
 WRAP_IF(system, NULL, call_needs_care(), STATE_SLEEP, HOLD_BY_DISARMING)
 
 WRAP(flock, STATE_LOCK) WRAP(lockf, STATE_LOCK) WRAP(lockf64, STATE_LOCK)

@@ -1,5 +1,6 @@
 #include "capture/wrappers/hold.h"
 
+#include "capture/deaths.h"
 #include "capture/handler/precise.h"
 #include "capture/handler/rules.h"
 #include "capture/phase_lock.h"
@@ -99,6 +100,14 @@ static long make_held(struct thread *thread, const struct blocking_call *call)
     return result;
 }
 
+static int child_reported(const struct blocking_call *call, int result)
+{
+    const siginfo_t *description = (const siginfo_t *)call->arguments[2];
+    if (call->flags & DESCRIBES_CHILD)
+        return result == 0 && description ? description->si_pid : 0;
+    return call->flags & RETURNS_CHILD ? result : 0;
+}
+
 long call_with_care(const struct blocking_call *call)
 {
     if (rules_may_be_calling())
@@ -118,6 +127,8 @@ long call_with_care(const struct blocking_call *call)
                   : call->flags & HOLD_ALWAYS ? make_masked(call)
                                               : make(call);
     phase_watch_after(thread, before_ns);
+    if (thread->plan.wall)
+        death_note_child(child_reported(call, (int)result));
     thread->walk.wrapped_function = 0;
     return result;
 }

@@ -17,6 +17,9 @@ enum {
     HOLD_BY_DISARMING = 1,
     /* Even the tick timer's signal can end this call. */
     HOLD_ALWAYS = 2,
+    /* It reports on a child: by its result, or by a siginfo_t that is its third argument. */
+    RETURNS_CHILD = 4,
+    DESCRIBES_CHILD = 8,
 };
 
 struct blocking_call {
