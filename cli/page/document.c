@@ -5,7 +5,7 @@
 
 /* The assembler finds the files where page.mk has put them. */
 #define EMBED(name, file)                                                                          \
-    extern const char name[];                                                                      \
+    extern const char(name)[];                                                                     \
     __asm__(".pushsection .rodata\n" #name ":\n.incbin \"" file "\"\n.byte 0\n.popsection")
 
 EMBED(page_markup, "page.html");

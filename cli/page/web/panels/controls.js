@@ -167,6 +167,7 @@ function legendEntries({ tally }) {
             const toggle = () => goTo(settings.tab, { part: settings.part === name ? "" : name });
             const made = button("", toggle, stateLabel(part), element("small", "", share));
             made.ariaPressed = String(settings.part === name);
+            made.hidden = tally.sum[FIRST_PART + part] === 0 && settings.part !== name;
             made.title = "Keep only the samples in this state";
             return made;
         });
