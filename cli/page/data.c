@@ -7,6 +7,7 @@
 #include "cli/page/timeline.h"
 #include "report/heading.h"
 #include "report/remedies.h"
+#include "report/text.h"
 
 #include <math.h>
 
@@ -42,7 +43,9 @@ static void put_start(json_stream *json, const struct view *first, const struct 
         json_put_text(json, "recursion", given->recursion == RECURSION_FOLD ? "fold" : "keep");
     if (given->keep_idle)
         json_put_text(json, "idle", "1");
-    if (given->layout == LAYOUT_FLAT)
+    if (first->total.samples == 0)
+        json_put_text(json, "tab", "zones");
+    else if (given->layout == LAYOUT_FLAT)
         json_put_text(json, "tab", "flat");
     if (given->layout == LAYOUT_INVERTED)
         json_put_text(json, "invert", "1");
@@ -97,6 +100,19 @@ static void put_traces(json_stream *json, struct trace_columns *columns)
     json_close(json);
 }
 
+/* NULL if the timeline has them all. */
+static char *describe_missing_timings(const struct profile *profile)
+{
+    uint64_t timings = 0, kept = PROFILE_COUNT(profile, zone_event);
+    for (uint32_t i = 0; i < PROFILE_COUNT(profile, zone_total); i++)
+        timings += PROFILE_AT(profile, zone_total, i)->count;
+    if (kept >= timings)
+        return NULL;
+    return g_strdup_printf(
+        "The timeline has %s of the %s zone timings; the table of zones counts all.",
+        text_count(kept).text, text_count(timings).text);
+}
+
 static void put_profile_heading(json_stream *json, const struct timeline *timeline)
 {
     const struct view *view = timeline->view;
@@ -111,6 +127,7 @@ static void put_profile_heading(json_stream *json, const struct timeline *timeli
     json_open_array(json, "notes");
     put_sentence(json, heading_selection(view));
     put_remedies(json, view, "");
+    put_sentence(json, describe_missing_timings(view->profile));
     if (timeline->untimed->len)
         json_put_text(json, NULL,
                       "Samples that were kept without their times follow the run's end.");

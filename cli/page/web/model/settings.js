@@ -31,7 +31,8 @@ const DEFAULTS = {
  * @typedef {typeof DEFAULTS} Settings
  */
 
-export const TABS = ["flame", "tree", "flat", ...(page.zoneSummaries.length > 0 ? ["zones"] : [])];
+const hasZones = page.zoneSummaries.length > 0 || DEFAULTS.tab === "zones";
+export const TABS = ["flame", "tree", "flat", ...(hasZones ? ["zones"] : [])];
 
 /** @type {Partial<Record<keyof Settings, string[]>>} Anything else in a URL means the default. */
 const CHOICES = {
