@@ -39,14 +39,6 @@ void lookup_note(struct lookup *lookup, const char *format, ...)
         g_free(note);
 }
 
-void lookup_note_damage(struct lookup *lookup, const char *path)
-{
-    lookup_note(lookup,
-                "the debug data in %s is damaged, so the symbol table stands in for it; "
-                "rebuild or reinstall the file",
-                path);
-}
-
 static void look_up_symbols(struct lookup *lookup, const struct elf_file *program,
                             const struct elf_file *debug, const struct lookup_request *request)
 {
@@ -72,11 +64,22 @@ static void look_up_symbols(struct lookup *lookup, const struct elf_file *progra
     lookup->source = symbols->len ? SYMBOLS_TABLE : SYMBOLS_NONE;
 }
 
+/* A service may run on long after an upgrade has replaced its file. */
+static const struct elf_file *open_program(const struct profile_module *module, GError **error)
+{
+    const struct elf_file *program = module_file_open(module, error);
+    if (program || module->kind != MODULE_FILE || !module->pid)
+        return program;
+    struct profile_module running = *module;
+    running.path = g_strdup_printf("/proc/%d/exe", module->pid);
+    return module_file_open(&running, NULL);
+}
+
 static void look_up_elf(struct lookup *lookup, const struct lookup_request *request)
 {
     const struct profile_module *module = &request->module;
     g_autoptr(GError) error = NULL;
-    const struct elf_file *program = module_file_open(module, &error);
+    const struct elf_file *program = open_program(module, &error);
     /* A debug file found by build id still describes a program that is gone. */
     const struct elf_file *debug = find_debug_file(module, program, lookup);
     if (!program && !debug) {
@@ -88,7 +91,10 @@ static void look_up_elf(struct lookup *lookup, const struct lookup_request *requ
     if (debug && debug != program)
         lookup->debug_path = debug->path;
     if (request->without_dwarf)
-        lookup_note_damage(lookup, debug ? debug->path : module->path);
+        lookup_note(lookup,
+                    "the debug data in %s is damaged or did not fit in memory, so the symbol table "
+                    "stands in for it",
+                    debug ? debug->path : module->path);
     look_up_symbols(lookup, program, debug, request);
     if (debug && !request->without_dwarf && look_up_dwarf(lookup, debug, module->path))
         lookup->source = SYMBOLS_DWARF;

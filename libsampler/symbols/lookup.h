@@ -7,8 +7,8 @@
 #include "profile/profile.h"
 
 struct lookup_request {
-    struct profile_module module;
-    const uint64_t *addresses; /* ascending */
+    struct profile_module module; /* an executable's `pid` is a process that may still run it */
+    const uint64_t *addresses;    /* ascending */
     size_t address_count;
     uint64_t started_unix_ns; /* MODULE_ANONYMOUS: a perf map older than this is another's */
     bool without_dwarf;       /* keep clear of libdwarf: a worker that did not, died */
@@ -66,4 +66,3 @@ struct lookup lookup_module(const struct lookup_request *request);
 
 /* Keeps the first note only. Any thread may call it. */
 void lookup_note(struct lookup *lookup, const char *format, ...) G_GNUC_PRINTF(2, 3);
-void lookup_note_damage(struct lookup *lookup, const char *path);

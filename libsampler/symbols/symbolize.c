@@ -39,6 +39,16 @@ static uint64_t start_of_recording(const struct profile *profile, uint64_t recor
     return start == UINT64_MAX ? 0 : start;
 }
 
+static int32_t pid_that_may_run(const struct profile *profile, uint32_t module)
+{
+    for (uint32_t i = 0; i < PROFILE_COUNT(profile, process); i++) {
+        const struct profile_process *process = PROFILE_AT(profile, process, i);
+        if (process->executable == module && PROFILE_AT(profile, run, process->run)->live)
+            return process->pid;
+    }
+    return 0;
+}
+
 static struct lookup_job job_for(const struct profile *profile, struct batch batch)
 {
     uint64_t *addresses = g_new(uint64_t, batch.count);
@@ -48,6 +58,8 @@ static struct lookup_job job_for(const struct profile *profile, struct batch bat
                                      .address_count = batch.count};
     if (request.module.kind == MODULE_ANONYMOUS)
         request.started_unix_ns = start_of_recording(profile, request.module.recording_id);
+    else if (request.module.is_executable)
+        request.module.pid = pid_that_may_run(profile, batch.module);
     return (struct lookup_job){.request = request};
 }
 

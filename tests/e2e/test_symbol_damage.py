@@ -3,11 +3,13 @@ import os
 import pathlib
 import random
 import shutil
+import subprocess
 
 import pytest
 
+from background import wait_until
 from binaries import record_addresses, sections, spread_over, symbols
-from harness import LINK_SAMPLER, PROGRAMS, Profile, build, run, sprof
+from harness import LIBSAMPLER, LINK_SAMPLER, PROGRAMS, Profile, build, environment, run, sprof
 
 KNEADING = PROGRAMS / "symbols" / "kneading.c"
 
@@ -137,3 +139,17 @@ def test_a_program_outlives_its_own_damaged_debug_data():
         file.write(random.Random(1).randbytes(size - 12))
     output = run("./watchful").stdout
     assert "spin" in output and "watchful.c:" not in output and "damaged" in output
+
+
+def test_a_program_that_was_replaced_while_it_runs_keeps_its_lines():
+    shutil.copy(build("symbols/layers.c", KNEADING), "layers")
+    recording = {"LD_PRELOAD": LIBSAMPLER, "SPROF_OUTPUT": "sprof.data"}
+    with subprocess.Popen(["./layers", str(2**60)], env=environment(recording)) as program:
+        try:
+            wait_until(lambda: "scramble" in sprof("report", status=None).stdout)
+            os.unlink("layers")
+            shutil.copy(build("symbols/layers.c", KNEADING, "-O1"), "layers")
+            assert "scramble" in report()
+        finally:
+            program.kill()
+    assert "has changed since the recording" in report()

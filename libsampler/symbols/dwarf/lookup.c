@@ -34,10 +34,18 @@ static struct dwarf_reader *fresh_reader(struct work *work, unsigned thread)
     return work->readers[thread];
 }
 
+static void note_damage(struct lookup *lookup, const char *path)
+{
+    lookup_note(lookup,
+                "the debug data in %s is damaged, so the symbol table stands in for it; "
+                "rebuild or reinstall the file",
+                path);
+}
+
 static void note_any_damage(const struct dwarf_reader *reader)
 {
     if (reader->failed)
-        lookup_note_damage(reader->module->lookup, reader->module->debug_path);
+        note_damage(reader->module->lookup, reader->module->debug_path);
 }
 
 /* Every unit that uses a template may describe the one copy of it. The linker kept the first. */
@@ -202,7 +210,7 @@ bool look_up_dwarf(struct lookup *lookup, const struct elf_file *debug, const ch
         .unit_of_place = memset(g_new(uint32_t, count), 0xff, count * sizeof(uint32_t)),
     };
     if (work.module.main->damaged)
-        lookup_note_damage(lookup, debug->path);
+        note_damage(lookup, debug->path);
     assign_places_to_units(&work);
     elf_file_release(debug, work.module.main->spans[SECTION_INFO]);
     work.jobs = make_jobs(&work);
