@@ -37,7 +37,8 @@ stage() {
     ln -s libsampler.so.1 "$tree/lib/libsampler.so"
     install "$build/libsampler-reader.so" "$tree/lib"
     install -m 644 include/sprof.h "$tree/include"
-    install -m 644 LICENSE docs/*.md "$share/doc/sprof"
+    cp -R --no-preserve=mode LICENSE docs/. "$share/doc/sprof"
+    find "$share/doc/sprof" -name '*.mk' -delete
     install -m 644 cli/install/sprofConfig.cmake "$tree/lib/cmake/sprof"
     sed "s/@VERSION@/$version/" cli/install/sprof.pc.in >"$tree/lib/pkgconfig/sprof.pc"
     sed "s/@VERSION@/$version/" cli/install/sprofConfigVersion.cmake.in \
@@ -97,7 +98,7 @@ do_uninstall() {
     while read -r file; do
         is_foreign "$file" || rm -f "$root/$file"
     done <"$root/$manifest"
-    rmdir "$root/share/sprof" "$root/share/doc/sprof" "$root/lib/cmake/sprof" 2>/dev/null || true
+    find "$root/share/sprof" "$root/share/doc/sprof" "$root/lib/cmake/sprof" -type d -empty -delete
     refresh_loader_cache
 }
 

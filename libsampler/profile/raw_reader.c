@@ -172,12 +172,12 @@ static GArray *list_sample_blocks(struct raw_reader *reader)
         if (block->head.kind != BLOCK_SAMPLES ||
             block->head.generation - reader->generation > next_too)
             continue;
+        input_touch(reader->input, block->head.size);
         if (reader->input->options.last_ns &&
             sample_at(reader, block, true).time_ns < reader->start_ns)
             continue;
         struct timed_block entry = {sample_at(reader, block, false).time_ns, *block};
         g_array_append_val(timed, entry);
-        input_touch(reader->input, block->head.size);
     }
     g_array_sort(timed, compare_times);
     GArray *blocks = g_array_sized_new(false, false, sizeof(struct raw_block), timed->len);

@@ -18,7 +18,7 @@ def milliseconds(*command, runs=30):
 
 def measure():
     phases = build("cli/phases.c")
-    perf = ("perf", "record", "-q", "--call-graph", "dwarf")
+    perf = ("perf", "record", "-q", "-o", "perf.data", "--call-graph", "dwarf")
     has_perf = shutil.which("perf") and subprocess.run([*perf, "true"]).returncode == 0
     for name, command in ("true", ["true"]), ("a 10 ms program", [phases, 10]):
         bare = milliseconds(*command)
