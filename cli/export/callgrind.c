@@ -3,8 +3,8 @@
 #include "cli/export/facts.h"
 #include "cli/export/formats.h"
 #include "cli/export/labels.h"
-#include "cli/export/numbering.h"
 #include "report/costs.h"
+#include "report/numbering.h"
 #include "report/walk.h"
 
 #include <inttypes.h>
@@ -32,8 +32,8 @@ struct writer {
 static struct cost_line *line_for(GArray *lines, struct numbering *keys, uint32_t frame,
                                   uint32_t callee_function)
 {
-    uint32_t number = number_integer(keys, pair_of(frame, callee_function));
-    g_array_set_size(lines, numbering_count(keys));
+    uint32_t number = number_of(keys, key_of_pair(frame, callee_function));
+    g_array_set_size(lines, keys->count);
     return &g_array_index(lines, struct cost_line, number);
 }
 
@@ -42,7 +42,7 @@ static struct cost_line *line_for(GArray *lines, struct numbering *keys, uint32_
 static GArray *collect_lines(const struct view *view)
 {
     GArray *lines = g_array_new(FALSE, TRUE, sizeof(struct cost_line));
-    g_autoptr(Numbering) keys = numbering_of_integers();
+    g_auto(numbering) keys = {0};
     g_autofree struct cost *costs = costs_of_nodes(view);
     g_autofree uint32_t *open_calls = g_new0(uint32_t, view->function_count);
     g_auto(view_walk) walk = view_walk_start(view);
@@ -55,14 +55,14 @@ static GArray *collect_lines(const struct view *view)
         }
         const struct cost *cost = &costs[walk.node];
         uint32_t caller = node->depth ? VIEW_AT(view, node, node->parent)->frame : NO_INDEX;
-        struct cost_line *line = line_for(lines, keys, caller, frame->function);
+        struct cost_line *line = line_for(lines, &keys, caller, frame->function);
         line->frame = node->depth ? VIEW_AT(view, frame, caller) : &root;
         line->callee = frame;
         line->calls += cost->total.samples;
         if (!open_calls[frame->function]++)
             amount_add(&line->amount, cost->total);
         if (cost_own(cost).samples) {
-            line = line_for(lines, keys, node->frame, NO_INDEX);
+            line = line_for(lines, &keys, node->frame, NO_INDEX);
             line->frame = frame;
             amount_add(&line->amount, cost_own(cost));
         }
@@ -95,7 +95,7 @@ static const struct view_frame **find_homes(const struct view *view)
 static void put_name(const struct writer *writer, const char *key, struct numbering *names,
                      const char *name)
 {
-    uint32_t known = numbering_count(names), number = number_text(names, name ?: UNKNOWN);
+    uint32_t known = names->count, number = number_of_text(names, name ?: UNKNOWN);
     if (number < known) {
         fprintf(writer->out, "%s=(%u)\n", key, number + 1);
         return;
@@ -167,10 +167,10 @@ void export_callgrind(const struct view *view, FILE *out)
     g_autoptr(GArray) lines = collect_lines(view);
     g_array_sort(lines, compare_lines);
     g_autofree const struct view_frame **homes = find_homes(view);
-    g_autoptr(Numbering) objects = numbering_of_texts();
-    g_autoptr(Numbering) files = numbering_of_texts();
-    g_autoptr(Numbering) functions = numbering_of_texts();
-    put_lines(&(struct writer){view, out, homes, objects, files, functions, NULL}, lines);
+    g_auto(numbering) objects = {0};
+    g_auto(numbering) files = {0};
+    g_auto(numbering) functions = {0};
+    put_lines(&(struct writer){view, out, homes, &objects, &files, &functions, NULL}, lines);
     fputs("\ntotals:", out);
     put_amount(out, view->total);
 }

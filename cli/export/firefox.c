@@ -149,7 +149,7 @@ static void put_markers(const struct writer *writer, const struct track *track)
     FIREFOX_COLUMN(json, "name", i, count) {
         uint32_t zone = track_zone(writer->timeline, track, i)->zone;
         const char *name = PROFILE_AT(writer->view->profile, zone, zone)->name;
-        json_put_integer(json, NULL, number_text(writer->strings, name ?: ""));
+        json_put_integer(json, NULL, number_of_text(writer->strings, name ?: ""));
     }
     FIREFOX_COLUMN(json, "startTime", i, count)
         put_time(json, NULL, track_zone(writer->timeline, track, i)->start_ns);
@@ -210,9 +210,9 @@ void export_firefox(const struct view *view, FILE *out)
 {
     g_auto(json_stream) json = json_stream_start(out);
     g_autoptr(Timeline) timeline = timeline_create(view);
-    g_autoptr(Numbering) strings = numbering_of_texts();
+    g_auto(numbering) strings = {0};
     g_auto(GStrv) zone_labels = label_zones(view->profile);
-    struct writer writer = {view, &json, timeline, strings, zone_labels, counts_tell_time(view)};
+    struct writer writer = {view, &json, timeline, &strings, zone_labels, counts_tell_time(view)};
     json_open_object(&json, NULL);
     put_meta(&writer);
     json_open_array(&json, "threads");
@@ -223,5 +223,5 @@ void export_firefox(const struct view *view, FILE *out)
         put_thread(&writer, &(struct track){.thread = NO_INDEX, .events = none, .zones = none});
     }
     json_close(&json);
-    firefox_put_tables(&json, view, strings);
+    firefox_put_tables(&json, view, &strings);
 }

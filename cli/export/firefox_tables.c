@@ -52,7 +52,7 @@ void firefox_put_categories(json_stream *json)
 
 static void put_string_index(const struct writer *writer, const char *text)
 {
-    json_put_integer(writer->json, NULL, number_text(writer->strings, text ?: ""));
+    json_put_integer(writer->json, NULL, number_of_text(writer->strings, text ?: ""));
 }
 
 /* These three give -1 for none. */
@@ -61,12 +61,12 @@ static int64_t library_of(const struct writer *writer, const struct view_frame *
 {
     if (!view_module_of(writer->view, frame))
         return -1;
-    return number_integer(writer->libraries, frame->module);
+    return number_of_integer(writer->libraries, frame->module);
 }
 
 static int64_t source_of(const struct writer *writer, const struct view_frame *frame)
 {
-    return frame->file ? (int64_t)number_text(writer->sources, frame->file) : -1;
+    return frame->file ? (int64_t)number_of_text(writer->sources, frame->file) : -1;
 }
 
 /* The profiler keeps addresses in 32 bits, which those of JIT code exceed. */
@@ -87,7 +87,7 @@ static int64_t native_symbol_of(const struct writer *writer, const struct view_f
     if (!location->function_address)
         return -1;
     uint32_t number =
-        number_integer(writer->symbols, pair_of(frame->module, location->function_address));
+        number_of(writer->symbols, key_of_pair(frame->module, location->function_address));
     if (number == writer->symbol_names->len) {
         const char *name = PROFILE_AT(profile, frame, location->first_frame)->function;
         name = name ?: frame->name;
@@ -99,7 +99,7 @@ static int64_t native_symbol_of(const struct writer *writer, const struct view_f
 static uint32_t function_of(const struct writer *writer, const struct view_frame *frame)
 {
     uint32_t number =
-        number_integer(writer->functions, pair_of(frame->function, source_of(writer, frame)));
+        number_of(writer->functions, key_of_pair(frame->function, source_of(writer, frame)));
     if (number == writer->function_frames->len)
         g_array_append_val(writer->function_frames, frame);
     return number;
@@ -185,14 +185,14 @@ static void put_functions(const struct writer *writer)
 static void put_native_symbols(const struct writer *writer)
 {
     json_stream *json = writer->json;
-    uint32_t count = numbering_count(writer->symbols);
+    uint32_t count = writer->symbols->count;
     firefox_open_table(json, "nativeSymbols", count);
     FIREFOX_COLUMN(json, "libIndex", i, count) {
-        uint32_t module = pair_first(numbered_integer(writer->symbols, i));
-        json_put_integer(json, NULL, number_integer(writer->libraries, module));
+        uint32_t module = numbered_pair(writer->symbols, i).high;
+        json_put_integer(json, NULL, number_of_integer(writer->libraries, module));
     }
     FIREFOX_COLUMN(json, "address", i, count)
-        json_put_integer(json, NULL, pair_second(numbered_integer(writer->symbols, i)));
+        json_put_integer(json, NULL, numbered_pair(writer->symbols, i).low);
     FIREFOX_COLUMN(json, "name", i, count)
         put_string_index(writer, g_array_index(writer->symbol_names, const char *, i));
     firefox_put_same(json, "functionSize", "null", count);
@@ -202,7 +202,7 @@ static void put_native_symbols(const struct writer *writer)
 static void put_sources(const struct writer *writer)
 {
     json_stream *json = writer->json;
-    uint32_t count = numbering_count(writer->sources);
+    uint32_t count = writer->sources->count;
     firefox_open_table(json, "sources", count);
     FIREFOX_COLUMN(json, "filename", i, count)
         put_string_index(writer, numbered_text(writer->sources, i));
@@ -224,7 +224,7 @@ static const struct profile_module *module_of_library(const struct writer *write
 static void put_resources(const struct writer *writer)
 {
     json_stream *json = writer->json;
-    uint32_t count = numbering_count(writer->libraries);
+    uint32_t count = writer->libraries->count;
     firefox_open_table(json, "resourceTable", count);
     FIREFOX_COLUMN(json, "name", i, count) {
         g_autofree char *name = g_path_get_basename(module_of_library(writer, i)->path);
@@ -253,7 +253,7 @@ static void put_breakpad_id(json_stream *json, const char *build_id)
 static void put_libraries(const struct writer *writer)
 {
     json_stream *json = writer->json;
-    FIREFOX_COLUMN(json, "libs", i, numbering_count(writer->libraries)) {
+    FIREFOX_COLUMN(json, "libs", i, writer->libraries->count) {
         const struct profile_module *module = module_of_library(writer, i);
         g_autofree char *name = g_path_get_basename(module->path);
         json_open_object(json, NULL);
@@ -270,14 +270,14 @@ static void put_libraries(const struct writer *writer)
 
 void firefox_put_tables(json_stream *json, const struct view *view, struct numbering *strings)
 {
-    g_autoptr(Numbering) libraries = numbering_of_integers();
-    g_autoptr(Numbering) sources = numbering_of_texts();
-    g_autoptr(Numbering) symbols = numbering_of_integers();
+    g_auto(numbering) libraries = {0};
+    g_auto(numbering) sources = {0};
+    g_auto(numbering) symbols = {0};
     g_autoptr(GArray) symbol_names = g_array_new(FALSE, FALSE, sizeof(const char *));
-    g_autoptr(Numbering) functions = numbering_of_integers();
+    g_auto(numbering) functions = {0};
     g_autoptr(GArray) function_frames = g_array_new(FALSE, FALSE, sizeof(struct view_frame *));
-    struct writer writer = {view,    json,         strings,   libraries,      sources,
-                            symbols, symbol_names, functions, function_frames};
+    struct writer writer = {view,     json,         strings,    &libraries,     &sources,
+                            &symbols, symbol_names, &functions, function_frames};
     /* Each table is written after those that add rows to it. */
     json_open_object(json, "shared");
     put_stacks(&writer);
@@ -286,7 +286,7 @@ void firefox_put_tables(json_stream *json, const struct view *view, struct numbe
     put_native_symbols(&writer);
     put_sources(&writer);
     put_resources(&writer);
-    FIREFOX_COLUMN(json, "stringArray", i, numbering_count(strings))
+    FIREFOX_COLUMN(json, "stringArray", i, strings->count)
         json_put_label(json, NULL, numbered_text(strings, i));
     json_close(json);
     put_libraries(&writer);

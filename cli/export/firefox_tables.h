@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/export/json_stream.h"
-#include "cli/export/numbering.h"
+#include "report/numbering.h"
 #include "report/view.h"
 
 enum category { CATEGORY_OTHER, CATEGORY_USER, CATEGORY_LIBRARY, CATEGORY_ZONE, CATEGORIES };

@@ -3,9 +3,9 @@
 #include "cli/export/facts.h"
 #include "cli/export/formats.h"
 #include "cli/export/labels.h"
-#include "cli/export/numbering.h"
 #include "pprof.pb-c.h"
 #include "profile/summary.h"
+#include "report/numbering.h"
 
 enum { MAX_LABELS = 8 };
 
@@ -46,7 +46,7 @@ static void put(struct writer *writer, const Pprof__Profile *message)
 
 static int64_t text_index(struct writer *writer, const char *text)
 {
-    return number_text(writer->texts, text ?: "");
+    return number_of_text(writer->texts, text ?: "");
 }
 
 static Pprof__Measure measure_of(struct writer *writer, const char *name, const char *unit)
@@ -92,7 +92,7 @@ static void find_chains(struct writer *writer)
                 frame->location)
             above = writer->nodes[node->parent];
         writer->nodes[i] = (struct node_location){
-            number_integer(writer->chains, pair_of(above.chain, node->frame)), above.caller, 0};
+            number_of(writer->chains, key_of_pair(above.chain, node->frame)), above.caller, 0};
     }
 }
 
@@ -103,7 +103,7 @@ static void find_location_ids(struct writer *writer, uint32_t node, GArray *ids)
     for (; node != NO_INDEX; node = writer->nodes[node].caller) {
         struct node_location *location = &writer->nodes[node];
         if (!location->id)
-            location->id = number_integer(writer->locations, location->chain) + 1;
+            location->id = number_of_integer(writer->locations, location->chain) + 1;
         g_array_index(ids, uint64_t, count++) = location->id;
     }
     g_array_set_size(ids, count);
@@ -179,9 +179,9 @@ static void put_samples(struct writer *writer)
 /* pprof keeps the file with the function, so a function with lines in two files is two. */
 static uint64_t put_function(struct writer *writer, const struct view_frame *frame)
 {
-    uint32_t known = numbering_count(writer->functions), file = text_index(writer, frame->file);
+    uint32_t known = writer->functions->count, file = text_index(writer, frame->file);
     Pprof__Function function = PPROF__FUNCTION__INIT;
-    function.id = number_integer(writer->functions, pair_of(frame->function, file)) + 1;
+    function.id = number_of(writer->functions, key_of_pair(frame->function, file)) + 1;
     if (function.id <= known)
         return function.id;
     function.name_text = text_index(writer, frame->name);
@@ -200,8 +200,8 @@ static void put_location(struct writer *writer, uint32_t number)
     Pprof__Location location = PPROF__LOCATION__INIT;
     g_autoptr(GPtrArray) lines = g_ptr_array_new_with_free_func(g_free);
     for (uint32_t chain = numbered_integer(writer->locations, number); chain != NO_INDEX;) {
-        uint64_t link = numbered_integer(writer->chains, chain);
-        const struct view_frame *frame = VIEW_AT(writer->view, frame, pair_second(link));
+        struct pair link = numbered_pair(writer->chains, chain);
+        const struct view_frame *frame = VIEW_AT(writer->view, frame, link.low);
         Pprof__Line *line = g_new(Pprof__Line, 1);
         pprof__line__init(line);
         line->function_id = put_function(writer, frame);
@@ -209,10 +209,10 @@ static void put_location(struct writer *writer, uint32_t number)
         line->column = frame->column;
         g_ptr_array_add(lines, line);
         if (view_module_of(writer->view, frame))
-            location.mapping_id = number_integer(writer->mappings, frame->module) + 1;
+            location.mapping_id = number_of_integer(writer->mappings, frame->module) + 1;
         if (has_address(writer->view, frame))
             location.address = frame->address;
-        chain = pair_first(link);
+        chain = link.high;
     }
     location.id = number + 1;
     location.lines = (Pprof__Line **)lines->pdata;
@@ -261,28 +261,28 @@ void export_pprof(const struct view *view, FILE *out)
 {
     g_autoptr(GByteArray) packed = g_byte_array_new();
     g_autofree struct node_location *nodes = g_new(struct node_location, VIEW_COUNT(view, node));
-    g_autoptr(Numbering) texts = numbering_of_texts();
-    g_autoptr(Numbering) chains = numbering_of_integers();
-    g_autoptr(Numbering) locations = numbering_of_integers();
-    g_autoptr(Numbering) functions = numbering_of_integers();
-    g_autoptr(Numbering) mappings = numbering_of_integers();
-    struct writer writer = {view,  view->profile, out,       packed,    nodes,
-                            texts, chains,        locations, functions, mappings};
-    number_text(texts, "");
+    g_auto(numbering) texts = {0};
+    g_auto(numbering) chains = {0};
+    g_auto(numbering) locations = {0};
+    g_auto(numbering) functions = {0};
+    g_auto(numbering) mappings = {0};
+    struct writer writer = {view,   view->profile, out,        packed,     nodes,
+                            &texts, &chains,       &locations, &functions, &mappings};
+    number_of_text(&texts, "");
     uint32_t program = main_program(view);
     if (program != NO_INDEX)
-        number_integer(mappings, program);
+        number_of_integer(&mappings, program);
 
     struct profile_summary summary = profile_summarize(view->profile);
     put_head(&writer, &summary);
     find_chains(&writer);
     put_samples(&writer);
-    for (uint32_t i = 0; i < numbering_count(locations); i++)
+    for (uint32_t i = 0; i < locations.count; i++)
         put_location(&writer, i);
-    for (uint32_t i = 0; i < numbering_count(mappings); i++)
+    for (uint32_t i = 0; i < mappings.count; i++)
         put_mapping(&writer, i);
-    for (uint32_t i = 0; i < numbering_count(texts); i++) {
-        g_autofree char *label = label_text(numbered_text(texts, i));
+    for (uint32_t i = 0; i < texts.count; i++) {
+        g_autofree char *label = label_text(numbered_text(&texts, i));
         PUT_ROW(&writer, texts, label);
     }
 }

@@ -88,7 +88,7 @@ GArray *flat_rows(const struct view *view)
     g_autoptr(GHashTable) lines_of_group =
         g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
     for (uint32_t key = 0; key < keys.count; key++) {
-        uint32_t group = keys.keys[key].number >> 32, frame = (uint32_t)keys.keys[key].number;
+        uint32_t group = numbered_pair(&keys, key).high, frame = numbered_pair(&keys, key).low;
         struct candidate line = {key, frame, costs[key].total, cost_own(&costs[key])};
         if (!g_hash_table_contains(lines_of_group, GUINT_TO_POINTER(group)))
             g_hash_table_insert(lines_of_group, GUINT_TO_POINTER(group), candidates_create());

@@ -21,8 +21,17 @@ uint32_t number_of(numbering *numbers, struct key key)
     return number;
 }
 
+uint32_t number_of_text(numbering *numbers, const char *text)
+{
+    if (!numbers->texts)
+        numbers->texts = g_string_chunk_new(4096);
+    const char *kept = g_string_chunk_insert_const(numbers->texts, text);
+    return number_of(numbers, (struct key){.first = kept});
+}
+
 void numbering_clear(numbering *numbers)
 {
+    g_clear_pointer(&numbers->texts, g_string_chunk_free);
     g_free(numbers->keys);
     row_index_clear(&numbers->index);
 }

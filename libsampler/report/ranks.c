@@ -13,7 +13,7 @@ static uint32_t *number_ranks(const struct view *view, numbering *ranks)
         uint32_t process = PROFILE_AT(profile, thread, i)->process;
         int32_t rank = PROFILE_AT(profile, run, PROFILE_AT(profile, process, process)->run)->rank;
         if (rank >= 0 && selects_thread(view->options, profile, i))
-            rank_of_thread[i] = number_of(ranks, (struct key){.number = rank});
+            rank_of_thread[i] = number_of_integer(ranks, rank);
     }
     return rank_of_thread;
 }
@@ -59,6 +59,6 @@ void rows_spread(GArray *rows, const struct view *view, const uint32_t *row_of_n
             if (row_of_node[trace->node] != NO_INDEX)
                 row_ns[row_of_node[trace->node]] += trace->amount.weight_ns;
         }
-        add_rank(rows, row_ns, (int32_t)ranks.keys[rank].number, ranks.count, rank == 0);
+        add_rank(rows, row_ns, (int32_t)numbered_integer(&ranks, rank), ranks.count, rank == 0);
     }
 }
