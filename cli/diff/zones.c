@@ -29,9 +29,7 @@ static struct row *row_named(GHashTable *rows, const char *name)
 static void add_side(GHashTable *rows, const struct compared_side *at, enum side side)
 {
     const struct profile *profile = at->view->profile;
-    g_autofree bool *threads = g_new(bool, PROFILE_COUNT(profile, thread) + 1);
-    for (uint32_t thread = 0; thread < PROFILE_COUNT(profile, thread); thread++)
-        threads[thread] = selects_thread(&at->options, profile, thread);
+    g_autofree bool *threads = selected_threads(&at->options, profile);
 
     g_autoptr(GArray) by_name = zone_summaries(profile, ZONES_BY_NAME, threads);
     for (uint32_t i = 0; i < by_name->len; i++) {

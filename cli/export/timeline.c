@@ -72,20 +72,15 @@ static void add_events(struct timeline *timeline, struct track **tracks)
 static void add_zones(struct timeline *timeline, struct track **tracks)
 {
     const struct profile *profile = timeline->view->profile;
-    const struct view_options *options = timeline->view->options;
-    g_autofree bool *threads = g_new(bool, PROFILE_COUNT(profile, thread));
-    g_autofree bool *zones = g_new(bool, PROFILE_COUNT(profile, zone));
-    for (uint32_t i = 0; i < PROFILE_COUNT(profile, thread); i++)
-        threads[i] = selects_thread(options, profile, i);
-    for (uint32_t i = 0; i < PROFILE_COUNT(profile, zone); i++)
-        zones[i] = selects_zone(options, profile, i);
     for (uint32_t i = 0; i < PROFILE_COUNT(profile, zone_event); i++) {
         const struct profile_zone_event *event = PROFILE_AT(profile, zone_event, i);
-        uint64_t end_ns = event->start_ns + event->duration_ns;
-        timeline->end_ns = MAX(timeline->end_ns, end_ns);
-        if (threads[event->thread] && zones[event->zone] && event->start_ns < options->to_ns &&
-            end_ns >= options->from_ns)
-            g_array_append_val(track_of_thread(tracks, event->thread)->zones, i);
+        timeline->end_ns = MAX(timeline->end_ns, event->start_ns + event->duration_ns);
+    }
+    g_autoptr(GArray) selected = selected_zone_events(timeline->view->options, profile);
+    for (guint i = 0; i < selected->len; i++) {
+        uint32_t index = g_array_index(selected, uint32_t, i);
+        uint32_t thread = PROFILE_AT(profile, zone_event, index)->thread;
+        g_array_append_val(track_of_thread(tracks, thread)->zones, index);
     }
 }
 

@@ -167,9 +167,7 @@ static void put_zone_summary(json_stream *json, const struct zone_summary *zone)
 void page_zone_summaries_put(json_stream *json, const struct view *view)
 {
     const struct profile *profile = view->profile;
-    g_autofree bool *threads = g_new(bool, PROFILE_COUNT(profile, thread));
-    for (uint32_t i = 0; i < PROFILE_COUNT(profile, thread); i++)
-        threads[i] = selects_thread(view->options, profile, i);
+    g_autofree bool *threads = selected_threads(view->options, profile);
     g_autoptr(GArray) zones = zone_summaries(profile, ZONES_BY_NAME, threads);
     json_open_array(json, "zoneSummaries");
     for (guint i = 0; i < zones->len; i++)

@@ -32,6 +32,36 @@ bool selects_zone(const struct view_options *options, const struct profile *prof
     return false;
 }
 
+bool *selected_threads(const struct view_options *options, const struct profile *profile)
+{
+    bool *selected = g_new(bool, PROFILE_COUNT(profile, thread));
+    for (uint32_t i = 0; i < PROFILE_COUNT(profile, thread); i++)
+        selected[i] = selects_thread(options, profile, i);
+    return selected;
+}
+
+bool *selected_zones(const struct view_options *options, const struct profile *profile)
+{
+    bool *selected = g_new(bool, PROFILE_COUNT(profile, zone));
+    for (uint32_t i = 0; i < PROFILE_COUNT(profile, zone); i++)
+        selected[i] = selects_zone(options, profile, i);
+    return selected;
+}
+
+GArray *selected_zone_events(const struct view_options *options, const struct profile *profile)
+{
+    g_autofree bool *threads = selected_threads(options, profile);
+    g_autofree bool *zones = selected_zones(options, profile);
+    GArray *selected = g_array_new(false, false, sizeof(uint32_t));
+    for (uint32_t i = 0; i < PROFILE_COUNT(profile, zone_event); i++) {
+        const struct profile_zone_event *event = PROFILE_AT(profile, zone_event, i);
+        if (threads[event->thread] && zones[event->zone] && event->start_ns < options->to_ns &&
+            event->start_ns + event->duration_ns >= options->from_ns)
+            g_array_append_val(selected, i);
+    }
+    return selected;
+}
+
 /* How many of a stretch's evenly spread samples come before a moment in it. Counting from the
  * stretch's start makes the parts of a split stretch add up to the whole. */
 static uint32_t samples_before(const struct profile_event *event, uint64_t ns_before_end)

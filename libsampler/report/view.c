@@ -18,22 +18,11 @@ static struct amount *amounts_in_time(const struct view *view)
     return amounts;
 }
 
-typedef bool selector(const struct view_options *options, const struct profile *profile,
-                      uint32_t index);
-
-static bool *select_each(const struct view *view, selector *selects, uint32_t count)
-{
-    bool *selected = g_new0(bool, count);
-    for (uint32_t i = 0; i < count; i++)
-        selected[i] = selects(view->options, view->profile, i);
-    return selected;
-}
-
 static void select_traces(struct view *view)
 {
     const struct profile *profile = view->profile;
-    g_autofree bool *threads = select_each(view, selects_thread, PROFILE_COUNT(profile, thread));
-    g_autofree bool *zones = select_each(view, selects_zone, PROFILE_COUNT(profile, zone));
+    g_autofree bool *threads = selected_threads(view->options, profile);
+    g_autofree bool *zones = selected_zones(view->options, profile);
     g_autofree struct amount *in_time = view->options->has_time ? amounts_in_time(view) : NULL;
     for (uint32_t i = 0; i < PROFILE_COUNT(profile, trace); i++) {
         const struct profile_trace *source = PROFILE_AT(profile, trace, i);

@@ -2,6 +2,7 @@
 
 #include "format/zones.h"
 #include "profile/summary.h"
+#include "report/selection.h"
 #include "report/sheet.h"
 #include "report/zone_summary.h"
 
@@ -145,15 +146,11 @@ static GArray *ordered_summaries(const struct profile *profile, const struct vie
 
 static GArray *selected_events(const struct profile *profile, const struct view_options *view)
 {
-    g_auto(ZoneSelection) selection;
-    zone_selection_init(&selection, profile, view);
+    g_autoptr(GArray) selected = selected_zone_events(view, profile);
     GArray *events = g_array_new(false, false, sizeof(struct profile_zone_event));
-    for (guint i = 0; i < PROFILE_COUNT(profile, zone_event); i++) {
-        const struct profile_zone_event *event = PROFILE_AT(profile, zone_event, i);
-        if (selection.threads[event->thread] && selection.zones[event->zone] &&
-            event->start_ns < view->to_ns && event->start_ns + event->duration_ns >= view->from_ns)
-            g_array_append_vals(events, event, 1);
-    }
+    for (guint i = 0; i < selected->len; i++)
+        g_array_append_vals(
+            events, PROFILE_AT(profile, zone_event, g_array_index(selected, uint32_t, i)), 1);
     g_array_sort(events, compare_starts);
     return events;
 }

@@ -146,29 +146,12 @@ GArray *zone_summaries(const struct profile *profile, enum zone_grouping groupin
     return summarize_selected(profile, grouping, threads, NULL);
 }
 
-void zone_selection_init(struct zone_selection *selection, const struct profile *profile,
-                         const struct view_options *options)
-{
-    selection->threads = g_new(bool, PROFILE_COUNT(profile, thread));
-    selection->zones = g_new(bool, PROFILE_COUNT(profile, zone));
-    for (guint i = 0; i < PROFILE_COUNT(profile, thread); i++)
-        selection->threads[i] = selects_thread(options, profile, i);
-    for (guint i = 0; i < PROFILE_COUNT(profile, zone); i++)
-        selection->zones[i] = selects_zone(options, profile, i);
-}
-
-void zone_selection_deinit(struct zone_selection *selection)
-{
-    g_free(selection->threads);
-    g_free(selection->zones);
-}
-
 GArray *zone_summaries_in_view(const struct profile *profile, const struct view_options *options)
 {
     static const enum zone_grouping groupings[] = {[BY_NOTHING] = ZONES_BY_NAME,
                                                    [BY_THREAD] = ZONES_BY_THREAD,
                                                    [BY_PROCESS] = ZONES_BY_PROCESS};
-    g_auto(ZoneSelection) selection;
-    zone_selection_init(&selection, profile, options);
-    return summarize_selected(profile, groupings[options->by], selection.threads, selection.zones);
+    g_autofree bool *threads = selected_threads(options, profile);
+    g_autofree bool *zones = selected_zones(options, profile);
+    return summarize_selected(profile, groupings[options->by], threads, zones);
 }

@@ -26,13 +26,3 @@ GArray *zone_summaries(const struct profile *profile, enum zone_grouping groupin
 
 /* The same, of the threads and zones that the options select, grouped by --by. */
 GArray *zone_summaries_in_view(const struct profile *profile, const struct view_options *options);
-
-/* What the options select: a flag for each of a profile's threads, and for each of its zones. */
-typedef struct zone_selection {
-    bool *threads, *zones;
-} ZoneSelection;
-
-void zone_selection_init(struct zone_selection *selection, const struct profile *profile,
-                         const struct view_options *options);
-void zone_selection_deinit(struct zone_selection *selection);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ZoneSelection, zone_selection_deinit)
