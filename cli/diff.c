@@ -85,7 +85,6 @@ static void print_remedies(const struct comparison *comparison, char *const path
 
 static int check_profiles(struct profile *const profiles[SIDES], char *const paths[SIDES])
 {
-    static const char *const clocks[] = {[SAMPLING_CPU] = "cpu", [SAMPLING_WALL] = "wall"};
     struct profile_summary summaries[SIDES];
     for (enum side side = BEFORE; side < SIDES; side++) {
         const struct profile_summary *summary = &summaries[side];
@@ -102,8 +101,8 @@ static int check_profiles(struct profile *const profiles[SIDES], char *const pat
     if (summaries[BEFORE].clock != summaries[AFTER].clock)
         return fail("%s was recorded with --clock %s and %s with --clock %s, so their times do not "
                     "compare: record both with one clock",
-                    paths[BEFORE], clocks[summaries[BEFORE].clock], paths[AFTER],
-                    clocks[summaries[AFTER].clock]);
+                    paths[BEFORE], clock_name(summaries[BEFORE].clock), paths[AFTER],
+                    clock_name(summaries[AFTER].clock));
     return STATUS_OK;
 }
 

@@ -4,6 +4,7 @@
 #include "cli/export/gzip.h"
 #include "cli/loading.h"
 #include "cli/messages.h"
+#include "profile/summary.h"
 #include "report/remedies.h"
 #include "report/text.h"
 
@@ -83,9 +84,8 @@ static void note_limits(const struct format *format, const struct view *view)
     g_autoptr(GPtrArray) remedies = remedies_of(view);
     for (guint i = 0; i < remedies->len; i++)
         note("%s", (const char *)remedies->pdata[i]);
-    uint64_t timings = 0, kept = PROFILE_COUNT(view->profile, zone_event);
-    for (uint32_t i = 0; i < PROFILE_COUNT(view->profile, zone_total); i++)
-        timings += PROFILE_AT(view->profile, zone_total, i)->count;
+    uint64_t timings = profile_summarize(view->profile).zone_timings;
+    uint64_t kept = PROFILE_COUNT(view->profile, zone_event);
     if (format->has_zone_timings && kept < timings)
         note("The timeline has only the %s of %s zone timings that were kept singly; 'sprof zones' "
              "counts all.",

@@ -91,9 +91,7 @@ static void print_sampling(const struct info *info)
 
 static void print_zones(const struct info *info)
 {
-    uint64_t timings = 0;
-    for (uint32_t i = 0; i < PROFILE_COUNT(info->profile, zone_total); i++)
-        timings += PROFILE_AT(info->profile, zone_total, i)->count;
+    uint64_t timings = info->summary.zone_timings;
     if (timings)
         print_fact(info, "Zones", "%s timings ('sprof zones' shows them)",
                    text_count(timings).text);

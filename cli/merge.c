@@ -83,8 +83,8 @@ static int merge_main(const struct invocation *invocation)
         return fail_with(error);
     bool as_typed = g_str_equal(saved, path) && !strchr(output, '%');
     note("wrote %s: %s sample%s from %s file%s", as_typed ? output : saved,
-         text_count(samples).text, samples == 1 ? "" : "s", text_count(MAX(count, 1)).text,
-         count > 1 ? "s" : "");
+         text_count(samples).text, text_plural(samples), text_count(MAX(count, 1)).text,
+         text_plural(MAX(count, 1)));
     return STATUS_OK;
 }
 

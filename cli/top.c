@@ -61,7 +61,7 @@ static char *status_line(const struct top *top)
         "%s %s: %s samples on %u thread%s, %s cores busy%s%s",
         summary.full ? "The recording is full, so all" : "Last", text_duration(span_ns).text,
         text_count(summary.samples).text, summary.sampled_threads,
-        summary.sampled_threads == 1 ? "" : "s",
+        text_plural(summary.sampled_threads),
         text_decimal(span_ns ? (double)summary.state_ns[STATE_RUNNING] / span_ns : 0, 2).text,
         state ? "; " : "", state ?: "");
 }

@@ -106,8 +106,7 @@ void comparison_tally(const struct comparison *comparison, enum side side,
 {
     const struct profile *profile = comparison->sides[side].view->profile;
     uint32_t thread = PROFILE_AT(profile, trace, trace->source)->thread;
-    uint32_t process = PROFILE_AT(profile, thread, thread)->process;
-    uint32_t run = PROFILE_AT(profile, process, process)->run;
+    uint32_t run = profile_run_of_thread(profile, thread);
     tally->batch_ns[comparison->sides[side].batch_of_run[run]] += trace->amount.weight_ns;
 }
 

@@ -101,8 +101,7 @@ static void identify(struct matcher *matcher, enum side side, struct identity *i
 {
     const struct view *view = matcher->comparison->sides[side].view;
     const struct view_frame *frame = VIEW_AT(view, frame, identity->frame);
-    enum granularity granularity = view->options->granularity;
-    if (granularity == GRANULARITY_FILE || granularity == GRANULARITY_MODULE) {
+    if (granularity_is_place(view->options->granularity)) {
         identity->exact = intern(matcher, g_strconcat(frame->full_name, "\n", NULL));
         identity->loose = intern(matcher, g_strdup(base_name(frame->full_name)));
         return;

@@ -125,10 +125,6 @@ static void print_total(const struct printer *printer, const struct change *chan
 
 static void print_totals(const struct printer *printer)
 {
-    static const char *const states[THREAD_STATES] = {[STATE_RUNNING] = "  running",
-                                                      [STATE_LOCK] = "  lock",
-                                                      [STATE_SLEEP] = "  sleep",
-                                                      [STATE_IO] = "  I/O"};
     const struct comparison *comparison = printer->comparison;
     double base_ns = comparison->total.ns[BEFORE];
     g_autofree char *filters = view_describe_filters(view_of(printer, AFTER));
@@ -138,8 +134,9 @@ static void print_totals(const struct printer *printer)
     print_total(printer, &comparison->total, base_ns, name);
     for (int state = 0; view_is_wall(view_of(printer, AFTER)) && state < THREAD_STATES; state++) {
         const struct change *change = &comparison->states[state];
+        g_autofree char *indented = g_strconcat("  ", state_text(state), NULL);
         if (change->ns[BEFORE] > 0 || change->ns[AFTER] > 0)
-            print_total(printer, change, base_ns, states[state]);
+            print_total(printer, change, base_ns, indented);
     }
     print_total(printer, &comparison->wall, comparison->wall.ns[BEFORE],
                 *filters ? "wall time of the whole run" : "wall time");

@@ -1,6 +1,5 @@
 #include "cli/export/labels.h"
 
-#include "profile/summary.h"
 #include "report/text.h"
 
 char *label_text(const char *text)
@@ -49,16 +48,10 @@ char *label_process(const struct profile *profile, uint32_t process)
 
 char *label_total(const struct view *view)
 {
-    bool wall = profile_summarize(view->profile).clock == SAMPLING_WALL;
     return g_strdup_printf("%s sample%s, %s of %s", text_count(view->total.samples).text,
                            text_plural(view->total.samples),
                            text_duration(view->total.weight_ns).text,
-                           wall ? "threads' wall time" : "CPU");
-}
-
-const char *clock_name(enum sampling_clock clock)
-{
-    return clock == SAMPLING_WALL ? "wall" : "cpu";
+                           view_is_wall(view) ? "threads' wall time" : "CPU");
 }
 
 const char *state_name(enum thread_state state)

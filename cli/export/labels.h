@@ -22,9 +22,6 @@ char *label_process(const struct profile *profile, uint32_t process);
 /* "1,204 samples, 4.82 s of CPU". */
 char *label_total(const struct view *view);
 
-/* "cpu" or "wall". */
-const char *clock_name(enum sampling_clock clock);
-
 /* "running", "lock", "sleep" or "io". */
 const char *state_name(enum thread_state state);
 

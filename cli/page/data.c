@@ -118,8 +118,10 @@ static void put_profile_heading(json_stream *json, const struct timeline *timeli
     const struct view *view = timeline->view;
     struct profile_summary summary = profile_summarize(view->profile);
     json_put_text(json, "kind", clock_name(summary.clock));
-    json_put_literal(json, "parts",
-                     view_is_wall(view) ? "[\"running\",\"lock\",\"sleep\",\"I/O\"]" : "[]");
+    json_open_array(json, "parts");
+    for (int state = 0; view_is_wall(view) && state < THREAD_STATES; state++)
+        json_put_text(json, NULL, state_text(state));
+    json_close(json);
     json_open_array(json, "facts");
     put_sentence(json, heading_totals(&summary));
     put_sentence(json, heading_usage(&summary));

@@ -149,6 +149,6 @@ void finish_rotation(const struct plan *plan, struct execution *execution, struc
     g_autofree char *word = shell_word(plan->output);
     if (rotation->files_written && !plan->settings.quiet)
         note("wrote %u numbered file%s; to read them together: sprof report %s.[0-9]*",
-             rotation->files_written, rotation->files_written == 1 ? "" : "s", word);
+             rotation->files_written, text_plural(rotation->files_written), word);
     say_if_still_recording(plan, execution, profile);
 }

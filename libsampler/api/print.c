@@ -62,7 +62,7 @@ static bool parse(const struct print_request *request, struct view_options *view
 
 static void print_timings(const struct sprof_timings *timings, FILE *out)
 {
-    fprintf(out, "%s call%s", text_count(timings->calls).text, timings->calls == 1 ? "" : "s");
+    fprintf(out, "%s call%s", text_count(timings->calls).text, text_plural(timings->calls));
     if (timings->calls_per_batch > 1)
         fprintf(out, " in batches of %s", text_count(timings->calls_per_batch).text);
     fprintf(out, ": min %s, median %s, mean %s, max %s\n", text_duration(timings->min_ns).text,

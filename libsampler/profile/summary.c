@@ -124,10 +124,8 @@ struct profile_summary profile_summarize(const struct profile *profile)
         sampled[trace->thread] = true;
     }
     count_actors(profile, sampled, &summary);
-
-    /* A full recording does not say why its last walks ended, so they count neither way. */
-    uint64_t judged = summary.samples - summary.walk_ends[WALK_UNRECORDED];
-    summary.complete_share = judged ? (double)summary.walk_ends[WALK_COMPLETE] / judged : 1;
+    for (uint32_t i = 0; i < PROFILE_COUNT(profile, zone_total); i++)
+        summary.zone_timings += PROFILE_AT(profile, zone_total, i)->count;
 
     uint64_t running_ns = summary.state_ns[STATE_RUNNING];
     if (!summary.cpu_ns)
@@ -161,4 +159,18 @@ const char *loss_text(enum loss cause)
         [LOSS_DAMAGED] = "samples refer to damaged or missing parts of the file",
     };
     return texts[cause];
+}
+
+const char *clock_name(enum sampling_clock clock)
+{
+    return clock == SAMPLING_WALL ? "wall" : "cpu";
+}
+
+const char *state_text(enum thread_state state)
+{
+    static const char *const texts[THREAD_STATES] = {[STATE_RUNNING] = "running",
+                                                     [STATE_LOCK] = "lock",
+                                                     [STATE_SLEEP] = "sleep",
+                                                     [STATE_IO] = "I/O"};
+    return texts[state];
 }

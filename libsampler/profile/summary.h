@@ -8,13 +8,14 @@ struct profile_summary {
     uint64_t samples, weight_ns;
     uint64_t state_ns[THREAD_STATES]; /* weight_ns, split */
     uint64_t walk_ends[WALK_ENDS];    /* samples, split */
-    double complete_share;            /* of stacks that reach the root, 0 to 1; 1 with no samples */
 
     uint64_t wall_ns;      /* spent recording; runs that overlap count once */
     uint64_t cpu_ns;       /* by the kernel's clocks; by the samples where a death hid those */
     uint64_t unsampled_ns; /* CPU time that no sample stands for */
     uint32_t asked_hz;     /* 0 if the runs differ */
     double achieved_hz;    /* samples for each second that a thread ran, or in wall mode, lived */
+
+    uint64_t zone_timings; /* all that finished, whether or not they were kept singly */
 
     uint64_t losses[LOSS_CAUSES];
     uint64_t lost_samples; /* the causes that count samples, summed */
@@ -33,3 +34,7 @@ struct profile_summary profile_summarize(const struct profile *profile);
 /* Phrases for people, such as "reached the root" and "samples found no room". */
 const char *walk_end_text(enum walk_end end);
 const char *loss_text(enum loss cause);
+const char *state_text(enum thread_state state);
+
+/* As --clock takes it. */
+const char *clock_name(enum sampling_clock clock);

@@ -171,8 +171,7 @@ static void tell_apart(GHashTable *names, const struct view *view, const GArray 
 GHashTable *distinct_names(const struct view *view, const GArray *frames)
 {
     GHashTable *names = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-    enum granularity granularity = view->options->granularity;
-    if (granularity == GRANULARITY_FILE || granularity == GRANULARITY_MODULE)
+    if (granularity_is_place(view->options->granularity))
         return names;
     g_autoptr(GHashTable) groups =
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_array_unref);

@@ -10,8 +10,7 @@ char *label_place(const struct view *view, uint32_t frame, bool with_line, bool 
     const struct view_frame *shown = VIEW_AT(view, frame, frame);
     enum granularity granularity = view->options->granularity;
     GString *out = g_string_new(NULL);
-    if ((!shown->named && !shown->file) || granularity == GRANULARITY_FILE ||
-        granularity == GRANULARITY_MODULE)
+    if ((!shown->named && !shown->file) || granularity_is_place(granularity))
         return g_string_free(out, false);
     const struct profile_module *module = PROFILE_AT(view->profile, module, shown->module);
     if (shown->file)

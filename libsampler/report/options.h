@@ -29,6 +29,12 @@ enum granularity {
     GRANULARITY_ADDRESS, /* merges nothing; no option sets it, but a command may start from it */
 };
 
+/* Whether frames stand for whole files or modules, and so have no function. */
+static inline bool granularity_is_place(enum granularity granularity)
+{
+    return granularity == GRANULARITY_FILE || granularity == GRANULARITY_MODULE;
+}
+
 enum recursion {
     RECURSION_AUTO, /* a view keeps it; the text trees call view_tidy_recursion */
     RECURSION_FOLD,

@@ -10,8 +10,7 @@ static uint32_t *number_ranks(const struct view *view, numbering *ranks)
     const struct profile *profile = view->profile;
     uint32_t *rank_of_thread = index_array_new(PROFILE_COUNT(profile, thread));
     for (uint32_t i = 0; i < PROFILE_COUNT(profile, thread); i++) {
-        uint32_t process = PROFILE_AT(profile, thread, i)->process;
-        int32_t rank = PROFILE_AT(profile, run, PROFILE_AT(profile, process, process)->run)->rank;
+        int32_t rank = PROFILE_AT(profile, run, profile_run_of_thread(profile, i))->rank;
         if (rank >= 0 && selects_thread(view->options, profile, i))
             rank_of_thread[i] = number_of_integer(ranks, rank);
     }

@@ -125,8 +125,7 @@ void view_fold_recursion(struct view *view)
 
 void view_tidy_recursion(struct view *view)
 {
-    enum granularity granularity = view->options->granularity;
-    if (granularity == GRANULARITY_FILE || granularity == GRANULARITY_MODULE)
+    if (granularity_is_place(view->options->granularity))
         return;
     if (fold_stacks(view, false) >= TANGLED_REPEATS)
         view_fold_recursion(view);

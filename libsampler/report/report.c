@@ -119,8 +119,7 @@ void report_print_remedies(const struct view *view, const struct text_style *sty
 static void print_hottest(const struct view *view, const struct text_style *style, FILE *out)
 {
     const struct view_options *options = view->options;
-    if (options->layout == LAYOUT_CALLERS || options->granularity == GRANULARITY_FILE ||
-        options->granularity == GRANULARITY_MODULE)
+    if (options->layout == LAYOUT_CALLERS || granularity_is_place(options->granularity))
         return;
     g_autoptr(GArray) rows = hottest_rows(view);
     g_autoptr(Sources) sources = view_options_sources(options, view->profile);

@@ -94,9 +94,8 @@ static const struct view_frame *frame_at(const struct stack_builder *builder, ui
 static void show(struct stack_builder *builder, struct position *position, uint32_t frame)
 {
     bool is_first = position->node == builder->prefix;
-    enum granularity granularity = builder->view->options->granularity;
     bool repeats_place =
-        (granularity == GRANULARITY_FILE || granularity == GRANULARITY_MODULE) && !is_first &&
+        granularity_is_place(builder->view->options->granularity) && !is_first &&
         g_array_index(builder->tree.nodes, struct view_node, position->node).frame == frame;
     if (!repeats_place)
         position->node = node_builder_child(&builder->tree, position->node, frame,

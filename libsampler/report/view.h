@@ -158,9 +158,8 @@ static inline const struct profile_module *view_module_of(const struct view *vie
 static inline const struct profile_frame *view_symbol_of(const struct view *view,
                                                          const struct view_frame *frame)
 {
-    enum granularity granularity = view->options->granularity;
     if (frame->kind != FRAME_CODE || frame->profile_frame == NO_INDEX ||
-        granularity == GRANULARITY_FILE || granularity == GRANULARITY_MODULE)
+        granularity_is_place(view->options->granularity))
         return NULL;
     return PROFILE_AT(view->profile, frame, frame->profile_frame);
 }

@@ -1,5 +1,6 @@
 #include "report/why.h"
 
+#include "profile/summary.h"
 #include "report/numbering.h"
 #include "report/view_internals.h"
 #include "report/whose.h"
@@ -199,7 +200,6 @@ void why_append_callees(GString *out, const struct why *why, int width,
 
 void why_append_states(GString *out, const uint64_t state_ns[THREAD_STATES])
 {
-    static const char *const names[THREAD_STATES] = {"running", "lock", "sleep", "I/O"};
     struct {
         const char *name;
         double percent;
@@ -215,7 +215,7 @@ void why_append_states(GString *out, const uint64_t state_ns[THREAD_STATES])
         int at = count++;
         for (; at > 0 && shares[at - 1].percent < percent; at--)
             shares[at] = shares[at - 1];
-        shares[at].name = names[state];
+        shares[at].name = state_text(state);
         shares[at].percent = percent;
     }
     for (int i = 0; i < count; i++) {

@@ -168,10 +168,8 @@ static bool has_unranked_timings(const GArray *summaries)
 static void print_notes(const struct profile *profile, const struct zone_report *report,
                         const GArray *shown, FILE *notes)
 {
-    uint64_t timings = 0, kept = PROFILE_COUNT(profile, zone_event);
-    for (guint i = 0; i < PROFILE_COUNT(profile, zone_total); i++)
-        timings += PROFILE_AT(profile, zone_total, i)->count;
     struct profile_summary summary = profile_summarize(profile);
+    uint64_t timings = summary.zone_timings, kept = PROFILE_COUNT(profile, zone_event);
 
     if (!timings && !summary.losses[LOSS_ZONES])
         fputs("No zone was timed. Put SPROF_ZONE(\"name\") in the code, and build it with "
