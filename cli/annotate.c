@@ -8,6 +8,7 @@
 #include "report/heading.h"
 #include "report/idle.h"
 #include "report/patterns.h"
+#include "report/print.h"
 #include "report/remedies.h"
 #include "report/report.h"
 

@@ -8,8 +8,8 @@
 #include "cli/page/page.h"
 #include "cli/terminal.h"
 #include "format/settings.h"
+#include "report/print.h"
 #include "report/remedies.h"
-#include "report/report.h"
 
 enum { STATUS_REGRESSED = 3, MOST_CULPRITS = 5 };
 

@@ -3,7 +3,7 @@
 #include "cli/annotate/routines.h"
 #include "report/names.h"
 #include "report/paths.h"
-#include "report/row_table.h"
+#include "report/print.h"
 #include "report/whose.h"
 
 #include <inttypes.h>

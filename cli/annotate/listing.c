@@ -1,7 +1,6 @@
 #include "cli/annotate/listing.h"
 
-#include "report/report.h"
-#include "report/row_table.h"
+#include "report/print.h"
 
 enum { SHARE_WIDTH = 7, MARGIN_WIDTH = 2 * SHARE_WIDTH + 2, LEAST_TEXT_WIDTH = 8 };
 

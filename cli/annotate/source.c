@@ -1,7 +1,7 @@
 /* Each function's source, with its lines' shares in the margin. */
 #include "cli/annotate/listing.h"
 #include "report/label.h"
-#include "report/row_table.h"
+#include "report/print.h"
 
 enum {
     CONTEXT_LINES = 3,

@@ -8,8 +8,7 @@
 #include "report/heading.h"
 #include "report/label.h"
 #include "report/paths.h"
-#include "report/report.h"
-#include "report/row_table.h"
+#include "report/print.h"
 
 #include <math.h>
 

@@ -1,6 +1,7 @@
 /* The end of a report: the hottest lines, with their source text and their reasons. */
 #include "report/label.h"
 #include "report/paths.h"
+#include "report/print.h"
 #include "report/row_table.h"
 
 enum { PERCENT_WIDTH = 7, GAP = 2, LEAST_TEXT_WIDTH = 24, MOST_TEXT_WIDTH = 120 };

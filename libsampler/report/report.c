@@ -4,27 +4,15 @@
 #include "report/idle.h"
 #include "report/label.h"
 #include "report/patterns.h"
+#include "report/print.h"
 #include "report/remedies.h"
 #include "report/row_table.h"
 
 enum {
-    NO_WIDTH_LIMIT = 1 << 28,
     LEAST_TITLE_WIDTH = 24,
     MOST_TITLE_WIDTH = 100,
     MOST_IDLE_POOLS = 3,
 };
-
-void sentence_print(const char *text, enum ink ink, const struct text_style *style, FILE *out)
-{
-    if (!text || !out)
-        return;
-    g_autofree char *safe = text_safe(text, style->utf8);
-    g_autoptr(GString) wrapped = g_string_new(NULL);
-    text_append_wrapped(wrapped, safe, style->width);
-    g_autoptr(GString) line = g_string_new(NULL);
-    text_append_inked(line, wrapped->str, ink, style);
-    line_print(line, out);
-}
 
 void report_print_totals(const struct profile *profile, const struct text_style *style, FILE *out)
 {
@@ -157,16 +145,6 @@ static void print_no_match(const struct view *view, const struct text_style *sty
                                             "report --flat --all' lists the functions.",
                                             patterns);
     sentence_print(text, INK_PLAIN, style, notes);
-}
-
-struct text_style report_style(const struct view_options *options, const struct text_style *style)
-{
-    struct text_style fitted = *style;
-    if (options->width)
-        fitted.width = options->width;
-    else if (style->width <= 0 || options->full_names)
-        fitted.width = NO_WIDTH_LIMIT;
-    return fitted;
 }
 
 uint64_t report_print(const struct profile *profile, const struct view_options *options,

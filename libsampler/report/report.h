@@ -13,16 +13,11 @@
 uint64_t report_print(const struct profile *profile, const struct view_options *options,
                       const struct text_style *style, FILE *out, FILE *notes);
 
-/* The style with the width that the options ask for, which is never 0. */
-struct text_style report_style(const struct view_options *options, const struct text_style *style);
-
-/* Parts of a report, in that style, for other listings. `pools` are from report/idle.h. */
+/* Parts of a report, in a style from report_style, for other listings. `pools` are from
+ * report/idle.h. */
 void report_print_totals(const struct profile *profile, const struct text_style *style, FILE *out);
 void report_print_legend(const struct view *view, const struct text_style *style, FILE *out);
 void report_print_idle(const struct view *view, const GArray *pools, const struct text_style *style,
                        FILE *out);
 void report_print_remedies(const struct view *view, const struct text_style *style, FILE *out,
                            FILE *notes);
-
-/* Makes text safe, and wraps it to the width. Does nothing if `text` or `out` is NULL. */
-void sentence_print(const char *text, enum ink ink, const struct text_style *style, FILE *out);

@@ -1,6 +1,7 @@
 #include "report/row_table.h"
 
 #include "report/label.h"
+#include "report/print.h"
 
 #include <inttypes.h>
 
@@ -33,15 +34,6 @@ struct table {
     int widths[COLUMNS]; /* by enum column */
     int column_count, label_width;
 };
-
-void line_print(GString *line, FILE *out)
-{
-    while (line->len && line->str[line->len - 1] == ' ')
-        g_string_truncate(line, line->len - 1);
-    g_string_append_c(line, '\n');
-    fwrite(line->str, 1, line->len, out);
-    g_string_truncate(line, 0);
-}
 
 static bool is_flat(const struct table *table)
 {

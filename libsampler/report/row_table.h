@@ -13,6 +13,3 @@ void row_table_print(const struct view *view, const GArray *rows, const struct t
 /* Rows from hottest_rows, each with its source text. */
 void hottest_print(const struct view *view, const GArray *rows, struct sources *sources,
                    const struct text_style *style, FILE *out);
-
-/* Writes a line and a newline, less trailing spaces, and empties it. */
-void line_print(GString *line, FILE *out);

@@ -1,0 +1,52 @@
+/* A view's filters in words, for headings and for the message when nothing is selected. */
+#include "report/patterns.h"
+#include "report/text.h"
+#include "report/view_internals.h"
+
+static void describe_patterns(GString *out, const char *option, const GPtrArray *patterns)
+{
+    if (patterns->len == 0)
+        return;
+    g_autofree char *text = patterns_text(patterns);
+    g_string_append_printf(out, " --%s '%s'", option, text);
+}
+
+static void describe_selection(GString *out, const struct view_options *options)
+{
+    describe_patterns(out, "thread", options->threads);
+    for (unsigned i = 0; i < options->pids->len; i++)
+        g_string_append_printf(out, " --pid %d", g_array_index(options->pids, int32_t, i));
+    describe_patterns(out, "zone", options->zones);
+    if (options->has_time)
+        g_string_append_printf(
+            out, " --time %s..%s", options->from_ns ? text_duration(options->from_ns).text : "",
+            options->to_ns == UINT64_MAX ? "" : text_duration(options->to_ns).text);
+}
+
+char *view_describe_filters(const struct view *view)
+{
+    GString *out = g_string_new(NULL);
+    describe_selection(out, view->options);
+    describe_patterns(out, "root", view->options->root);
+    describe_patterns(out, "focus", view->options->focus);
+    describe_patterns(out, "ignore", view->options->ignore);
+    return g_strchug(g_string_free(out, false));
+}
+
+char *view_why_empty(const struct view *view)
+{
+    if (view->recorded.samples == 0)
+        return g_strdup("The profile has no samples. For a short program use 'sprof run "
+                        "--min-samples 1000' or a higher rate (-F 10000); for one that waits, "
+                        "--clock wall.");
+    g_autofree char *filters = view_describe_filters(view);
+    const char *remedy = view->internals->selected_samples
+                             ? "'sprof report --flat --all' lists the functions"
+                         : view->options->zones->len
+                             ? "'sprof zones' lists the zones"
+                             : "'sprof info' gives the threads, the processes and the run's length";
+    g_autofree char *why =
+        g_strdup_printf("None of the %s samples is selected by %s; %s.",
+                        text_count(view->recorded.samples).text, filters, remedy);
+    return text_safe(why, true);
+}
