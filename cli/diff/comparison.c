@@ -101,8 +101,8 @@ static void set_idle_aside(struct comparison *comparison)
         drop_waits(&comparison->sides[which], waits);
 }
 
-void comparison_tally(const struct comparison *comparison, enum side side,
-                      const struct view_trace *trace, struct tally *tally)
+static void tally_trace(const struct comparison *comparison, enum side side,
+                        const struct view_trace *trace, struct tally *tally)
 {
     const struct profile *profile = comparison->sides[side].view->profile;
     uint32_t thread = PROFILE_AT(profile, trace, trace->source)->thread;
@@ -120,7 +120,7 @@ static struct change *judge_rows(const struct comparison *comparison, uint32_t c
         const uint32_t *rows = side == BEFORE ? before_rows : after_rows;
         for (uint32_t i = 0; i < VIEW_COUNT(view, trace); i++) {
             const struct view_trace *trace = VIEW_AT(view, trace, i);
-            comparison_tally(comparison, side, trace, &tallies[rows[frame_of(view, trace)]][side]);
+            tally_trace(comparison, side, trace, &tallies[rows[frame_of(view, trace)]][side]);
         }
     }
     uint32_t candidates = 0;
@@ -155,7 +155,7 @@ static void judge_totals(struct comparison *comparison)
         const struct view *view = comparison->sides[side].view;
         for (uint32_t i = 0; i < VIEW_COUNT(view, trace); i++) {
             const struct view_trace *trace = VIEW_AT(view, trace, i);
-            comparison_tally(comparison, side, trace, &states[view_source(view, i)->state][side]);
+            tally_trace(comparison, side, trace, &states[view_source(view, i)->state][side]);
         }
         for (int state = 0; state < THREAD_STATES; state++)
             tally_add(&total[side], &states[state][side]);

@@ -61,11 +61,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Comparison, comparison_destroy)
 /* The functions that have own time on either side, in change_order. The caller frees the array. */
 GPtrArray *comparison_ranked_functions(const struct comparison *comparison);
 
-/* To judge anything else, such as a node of a tree: add up its traces with this, and pass the two
- * tallies to judge_change with comparison->series. */
-void comparison_tally(const struct comparison *comparison, enum side side,
-                      const struct view_trace *trace, struct tally *tally);
-
 /* The time for one run that a weight of one side's view stands for. */
 static inline double comparison_per_run(const struct comparison *comparison, enum side side,
                                         uint64_t weight_ns)

@@ -41,7 +41,7 @@ static struct cost_line *line_for(GArray *lines, struct numbering *keys, uint32_
  * towards that function's inclusive cost. */
 static GArray *collect_lines(const struct view *view)
 {
-    GArray *lines = g_array_new(FALSE, TRUE, sizeof(struct cost_line));
+    GArray *lines = g_array_new(false, true, sizeof(struct cost_line));
     g_auto(numbering) keys = {0};
     g_autofree struct cost *costs = costs_of_nodes(view);
     g_autofree uint32_t *open_calls = g_new0(uint32_t, view->function_count);

@@ -117,8 +117,8 @@ static void put_column(struct writer *writer, const struct column *column, GArra
 static void put_samples(struct writer *writer, const struct track *track)
 {
     g_autofree struct column *columns = lay_out_columns(writer, track);
-    g_autoptr(GArray) stack = g_array_new(FALSE, FALSE, sizeof(uint32_t));
-    g_autoptr(GArray) ends = g_array_new(FALSE, FALSE, sizeof(uint64_t));
+    g_autoptr(GArray) stack = g_array_new(false, false, sizeof(uint32_t));
+    g_autoptr(GArray) ends = g_array_new(false, false, sizeof(uint64_t));
     for (guint i = 0; i < track->events->len; i++)
         put_column(writer, &columns[i], stack, ends);
 }

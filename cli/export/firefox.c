@@ -95,7 +95,7 @@ static void put_meta(const struct writer *writer)
 static GArray *cut_into_samples(const struct timeline *timeline, const struct track *track)
 {
     GArray *samples =
-        g_array_sized_new(FALSE, FALSE, sizeof(struct view_event), track->events->len);
+        g_array_sized_new(false, false, sizeof(struct view_event), track->events->len);
     uint64_t piece_ns = timeline->end_ns / PIECES_IN_A_PROFILE + 1, last_ns = 0;
     for (guint i = 0; i < track->events->len; i++) {
         struct view_event event = track_event(timeline, track, i);
@@ -219,7 +219,7 @@ void export_firefox(const struct view *view, FILE *out)
     for (guint i = 0; i < timeline->tracks->len; i++)
         put_thread(&writer, timeline->tracks->pdata[i]);
     if (!timeline->tracks->len) { /* the profiler cannot open a file with no thread at all */
-        g_autoptr(GArray) none = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+        g_autoptr(GArray) none = g_array_new(false, false, sizeof(uint32_t));
         put_thread(&writer, &(struct track){.thread = NO_INDEX, .events = none, .zones = none});
     }
     json_close(&json);

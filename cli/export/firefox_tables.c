@@ -25,7 +25,8 @@ void firefox_open_table(json_stream *json, const char *key, uint32_t rows)
     json_put_integer(json, "length", rows);
 }
 
-void firefox_put_same(json_stream *json, const char *key, const char *literal, uint32_t rows)
+/* A column with the same JSON in every row. */
+static void put_same(json_stream *json, const char *key, const char *literal, uint32_t rows)
 {
     FIREFOX_COLUMN(json, key, row, rows)
         json_put_literal(json, NULL, literal);
@@ -155,9 +156,9 @@ static void put_frames(const struct writer *writer)
         json_put_known(json, NULL, frames[i].column, 0);
     FIREFOX_COLUMN(json, "category", i, count)
         json_put_integer(json, NULL, category_of(&frames[i]));
-    firefox_put_same(json, "subcategory", "0", count);
-    firefox_put_same(json, "innerWindowID", "0", count);
-    firefox_put_same(json, "originalLocation", "null", count);
+    put_same(json, "subcategory", "0", count);
+    put_same(json, "innerWindowID", "0", count);
+    put_same(json, "originalLocation", "null", count);
     json_close(json);
 }
 
@@ -175,10 +176,10 @@ static void put_functions(const struct writer *writer)
         json_put_known(json, NULL, source_of(writer, frames[i]), -1);
     FIREFOX_COLUMN(json, "lineNumber", i, count)
         json_put_known(json, NULL, first_line_of(writer->view, frames[i]), 0);
-    firefox_put_same(json, "columnNumber", "null", count);
-    firefox_put_same(json, "isJS", "false", count);
-    firefox_put_same(json, "relevantForJS", "false", count);
-    firefox_put_same(json, "originalLocation", "null", count);
+    put_same(json, "columnNumber", "null", count);
+    put_same(json, "isJS", "false", count);
+    put_same(json, "relevantForJS", "false", count);
+    put_same(json, "originalLocation", "null", count);
     json_close(json);
 }
 
@@ -195,7 +196,7 @@ static void put_native_symbols(const struct writer *writer)
         json_put_integer(json, NULL, numbered_pair(writer->symbols, i).low);
     FIREFOX_COLUMN(json, "name", i, count)
         put_string_index(writer, g_array_index(writer->symbol_names, const char *, i));
-    firefox_put_same(json, "functionSize", "null", count);
+    put_same(json, "functionSize", "null", count);
     json_close(json);
 }
 
@@ -206,11 +207,11 @@ static void put_sources(const struct writer *writer)
     firefox_open_table(json, "sources", count);
     FIREFOX_COLUMN(json, "filename", i, count)
         put_string_index(writer, numbered_text(writer->sources, i));
-    firefox_put_same(json, "id", "null", count);
-    firefox_put_same(json, "startLine", "1", count);
-    firefox_put_same(json, "startColumn", "1", count);
-    firefox_put_same(json, "sourceMapURL", "null", count);
-    firefox_put_same(json, "content", "null", count);
+    put_same(json, "id", "null", count);
+    put_same(json, "startLine", "1", count);
+    put_same(json, "startColumn", "1", count);
+    put_same(json, "sourceMapURL", "null", count);
+    put_same(json, "content", "null", count);
     json_close(json);
     json_put_literal(json, "sourceLocationTable",
                      "{\"length\":0,\"source\":[],\"line\":[],\"column\":[]}");
@@ -232,7 +233,7 @@ static void put_resources(const struct writer *writer)
     }
     FIREFOX_COLUMN(json, "type", i, count)
         json_put_integer(json, NULL, LIBRARY_RESOURCE);
-    firefox_put_same(json, "host", "null", count);
+    put_same(json, "host", "null", count);
     json_close(json);
 }
 
@@ -273,9 +274,9 @@ void firefox_put_tables(json_stream *json, const struct view *view, struct numbe
     g_auto(numbering) libraries = {0};
     g_auto(numbering) sources = {0};
     g_auto(numbering) symbols = {0};
-    g_autoptr(GArray) symbol_names = g_array_new(FALSE, FALSE, sizeof(const char *));
+    g_autoptr(GArray) symbol_names = g_array_new(false, false, sizeof(const char *));
     g_auto(numbering) functions = {0};
-    g_autoptr(GArray) function_frames = g_array_new(FALSE, FALSE, sizeof(struct view_frame *));
+    g_autoptr(GArray) function_frames = g_array_new(false, false, sizeof(struct view_frame *));
     struct writer writer = {view,     json,         strings,    &libraries,     &sources,
                             &symbols, symbol_names, &functions, function_frames};
     /* Each table is written after those that add rows to it. */

@@ -14,9 +14,6 @@ void firefox_put_tables(json_stream *json, const struct view *view, struct numbe
 
 void firefox_open_table(json_stream *json, const char *key, uint32_t rows);
 
-/* A column with the same JSON in every row. */
-void firefox_put_same(json_stream *json, const char *key, const char *literal, uint32_t rows);
-
 /* Writes a column, with the statement that follows writing the value of each row. */
 #define FIREFOX_COLUMN(json, key, row, rows)                                                       \
     json_open_array(json, key);                                                                    \

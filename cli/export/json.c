@@ -274,7 +274,7 @@ void export_json(const struct view *view, FILE *out)
 {
     g_auto(json_stream) json = json_stream_start(out);
     g_autofree uint32_t *frame_numbers = g_new(uint32_t, VIEW_COUNT(view, frame));
-    g_autoptr(GArray) stack = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+    g_autoptr(GArray) stack = g_array_new(false, false, sizeof(uint32_t));
     struct writer writer = {view, view->profile, &json, frame_numbers, stack};
     json_open_object(&json, NULL);
     put_totals(&writer);

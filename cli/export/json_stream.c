@@ -19,7 +19,7 @@ void json_stream_end(json_stream *json)
     while (json->closers->len)
         json_close(json);
     putc_unlocked('\n', json->out);
-    g_string_free(json->closers, TRUE);
+    g_string_free(json->closers, true);
     g_hash_table_unref(json->encoded);
 }
 
@@ -85,7 +85,7 @@ char *json_quote(const char *text)
     GString *encoded = g_string_new(quoted);
     free(quoted);
     g_string_replace(encoded, "\x7f", "\\u007f", 0); /* the one control that JSON lets through */
-    return g_string_free(encoded, FALSE);
+    return g_string_free(encoded, false);
 }
 
 void json_put_text(json_stream *json, const char *key, const char *text)

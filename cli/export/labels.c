@@ -9,7 +9,7 @@ char *label_text(const char *text)
     /* These two are UTF-8, but XML forbids them. */
     g_string_replace(label, "\xef\xbf\xbe", "\\ufffe", 0);
     g_string_replace(label, "\xef\xbf\xbf", "\\uffff", 0);
-    return g_string_free(label, FALSE);
+    return g_string_free(label, false);
 }
 
 GStrv label_frames(const struct view *view)

@@ -155,7 +155,7 @@ static void find_labels(struct writer *writer, const struct profile_trace *trace
 
 static void put_samples(struct writer *writer)
 {
-    g_autoptr(GArray) ids = g_array_new(FALSE, FALSE, sizeof(uint64_t));
+    g_autoptr(GArray) ids = g_array_new(false, false, sizeof(uint64_t));
     const struct profile_trace *labelled = NULL;
     struct labels labels;
     for (uint32_t i = 0; i < VIEW_COUNT(writer->view, trace); i++) {

@@ -30,8 +30,8 @@ static void put_frames(json_stream *json, const struct view *view)
 static GArray *put_samples(json_stream *json, const struct timeline *timeline,
                            const struct track *track)
 {
-    GArray *weights = g_array_new(FALSE, TRUE, sizeof(uint64_t));
-    g_autoptr(GArray) stack = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+    GArray *weights = g_array_new(false, true, sizeof(uint64_t));
+    g_autoptr(GArray) stack = g_array_new(false, false, sizeof(uint32_t));
     uint32_t node = NO_INDEX;
     json_open_array(json, "samples");
     for (guint i = 0; i < track->events->len; i++) {
@@ -97,7 +97,7 @@ static void put_profiles(json_stream *json, const struct view *view)
         count++;
     }
     if (!count) { /* speedscope cannot open a file with no profile at all */
-        g_autoptr(GArray) none = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+        g_autoptr(GArray) none = g_array_new(false, false, sizeof(uint32_t));
         put_profile(json, timeline, &(struct track){.events = none}, "no samples");
     }
     json_close(json);

@@ -82,7 +82,7 @@ static GArray *lay_out_boxes(const struct view *view, char **labels)
     uint32_t base = VIEW_COUNT(view, node);
     g_autofree struct cost *costs = costs_of_nodes(view);
     g_autofree uint64_t *blocked_ns = sum_blocked_time(view);
-    GArray *boxes = g_array_new(FALSE, FALSE, sizeof(struct box));
+    GArray *boxes = g_array_new(false, false, sizeof(struct box));
     struct box all = {"all", NULL, base, base, 0, view->total, blocked_ns[base], 0};
     g_array_append_val(boxes, all);
     for (uint32_t i = 0; i < base; i++) {

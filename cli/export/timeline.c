@@ -20,8 +20,8 @@ static struct track *track_of_thread(struct track **tracks, uint32_t thread)
     if (!tracks[thread]) {
         tracks[thread] = g_new0(struct track, 1);
         tracks[thread]->thread = thread;
-        tracks[thread]->events = g_array_new(FALSE, FALSE, sizeof(uint32_t));
-        tracks[thread]->zones = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+        tracks[thread]->events = g_array_new(false, false, sizeof(uint32_t));
+        tracks[thread]->zones = g_array_new(false, false, sizeof(uint32_t));
     }
     return tracks[thread];
 }
@@ -120,7 +120,7 @@ struct timeline *timeline_create(const struct view *view)
         .view = view,
         .tracks = g_ptr_array_new_with_free_func(track_destroy),
         .end_ns = timeline_end_ns(view->profile),
-        .untimed = g_array_new(FALSE, FALSE, sizeof(struct view_event)),
+        .untimed = g_array_new(false, false, sizeof(struct view_event)),
         .last_spare_id = LINUX_PID_LIMIT,
     };
     g_autofree struct track **tracks = g_new0(struct track *, PROFILE_COUNT(view->profile, thread));

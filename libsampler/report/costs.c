@@ -68,11 +68,3 @@ struct cost *costs_by_key(const struct view *view, const uint32_t *key_of_frame,
     g_autofree uint32_t *key_of_node = keys_of_nodes(view, key_of_frame);
     return costs_by_node_key(view, key_of_node, key_count);
 }
-
-struct cost *costs_of_functions(const struct view *view)
-{
-    g_autofree uint32_t *functions = g_new(uint32_t, VIEW_COUNT(view, frame));
-    for (uint32_t frame = 0; frame < VIEW_COUNT(view, frame); frame++)
-        functions[frame] = VIEW_AT(view, frame, frame)->function;
-    return costs_by_key(view, functions, view->function_count);
-}

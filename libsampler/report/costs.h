@@ -23,9 +23,6 @@ uint32_t *keys_of_nodes(const struct view *view, const uint32_t *key_of_frame);
 struct cost *costs_by_node_key(const struct view *view, const uint32_t *key_of_node,
                                uint32_t key_count);
 
-/* One for each of view->function_count functions. */
-struct cost *costs_of_functions(const struct view *view);
-
 static inline struct amount cost_own(const struct cost *cost)
 {
     struct amount own = cost->self;

@@ -13,6 +13,14 @@
 
 enum { SEEDS = 300 };
 
+static struct cost *costs_of_functions(const struct view *view)
+{
+    g_autofree uint32_t *functions = g_new(uint32_t, VIEW_COUNT(view, frame));
+    for (uint32_t frame = 0; frame < VIEW_COUNT(view, frame); frame++)
+        functions[frame] = VIEW_AT(view, frame, frame)->function;
+    return costs_by_key(view, functions, view->function_count);
+}
+
 /* From the root. Nameless frames are "?". */
 static GPtrArray *names_on_stack(const struct profile *profile, uint32_t node)
 {
