@@ -2,6 +2,7 @@
 #include "cli/annotate/listing.h"
 #include "cli/messages.h"
 #include "cli/terminal.h"
+#include "report/paths.h"
 
 #include <stdlib.h>
 
@@ -36,9 +37,8 @@ static GPtrArray *hot_lines(const struct annotation *annotation)
 static void append_path(GString *out, const struct listing *listing, const char *path,
                         const char *folder)
 {
-    size_t length = folder ? strlen(folder) : 0;
-    if (folder && strncmp(path, folder, length) == 0 && path[length] == '/')
-        path += length + 1;
+    if (folder)
+        path = path_within(path, folder) ?: path;
     g_autofree char *valid = g_utf8_make_valid(path, -1);
     g_autofree char *safe = text_safe(valid, true);
     if (!terminal_of(stdout).is_terminal && strcmp(safe, valid) == 0)

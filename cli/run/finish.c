@@ -6,6 +6,7 @@
 #include "format/output_path.h"
 #include "profile/save.h"
 #include "profile/summary.h"
+#include "report/paths.h"
 #include "report/report.h"
 
 #include <string.h>
@@ -15,10 +16,8 @@
 static const char *short_path(const char *path)
 {
     char folder[PATH_MAX];
-    if (!getcwd(folder, sizeof folder) || !g_str_has_prefix(path, folder))
-        return path;
-    const char *rest = path + strlen(folder);
-    return rest[0] == '/' && rest[1] != '-' ? rest + 1 : path;
+    const char *relative = getcwd(folder, sizeof folder) ? path_within(path, folder) : NULL;
+    return relative && *relative != '-' ? relative : path;
 }
 
 /* The same, quoted if a shell needs that. The caller frees it. */

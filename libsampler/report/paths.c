@@ -8,6 +8,12 @@ const char *path_basename(const char *path)
     return slash && slash[1] ? slash + 1 : path;
 }
 
+const char *path_within(const char *path, const char *folder)
+{
+    size_t length = strlen(folder);
+    return strncmp(path, folder, length) == 0 && path[length] == '/' ? path + length + 1 : NULL;
+}
+
 /* The suffix with one more folder in it, or the whole path. */
 static const char *longer_suffix(const char *path, const char *suffix)
 {
@@ -27,9 +33,9 @@ static void count_suffixes(GHashTable *counts, const char *path)
 
 static const char *shorten(const char *path, const char *working_folder, GHashTable *counts)
 {
-    size_t length = strlen(working_folder);
-    if (strncmp(path, working_folder, length) == 0 && path[length] == '/')
-        return path + length + 1;
+    const char *relative = path_within(path, working_folder);
+    if (relative)
+        return relative;
     const char *suffix = path_basename(path);
     while (suffix != path && GPOINTER_TO_UINT(g_hash_table_lookup(counts, suffix)) > 1)
         suffix = longer_suffix(path, suffix);
