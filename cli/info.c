@@ -3,6 +3,7 @@
 #include "cli/messages.h"
 #include "cli/terminal.h"
 #include "format/settings.h"
+#include "profile/compare.h"
 #include "profile/summary.h"
 #include "report/sheet.h"
 #include "report/stream_style.h"
@@ -265,7 +266,7 @@ static int compare_by_samples(const void *left, const void *right, void *samples
 {
     uint64_t a = ((const uint64_t *)samples)[*(const uint32_t *)left];
     uint64_t b = ((const uint64_t *)samples)[*(const uint32_t *)right];
-    return (a < b) - (a > b);
+    return DESCENDING(a, b);
 }
 
 static void print_modules(const struct info *info)

@@ -1,5 +1,6 @@
 #include "cli/annotate/annotation.h"
 
+#include "profile/compare.h"
 #include "report/numbering.h"
 #include "report/rows.h"
 
@@ -123,8 +124,7 @@ static int compare_lines(const void *left, const void *right, void *annotation)
 {
     const struct view_frame *a = annotation_line_frame(annotation, *(const uint32_t *)left);
     const struct view_frame *b = annotation_line_frame(annotation, *(const uint32_t *)right);
-    return a->file != b->file ? strcmp(a->file, b->file)
-                              : (a->line > b->line) - (a->line < b->line);
+    return a->file != b->file ? strcmp(a->file, b->file) : ASCENDING(a->line, b->line);
 }
 
 static void clear_function(void *function)
@@ -226,5 +226,5 @@ int cost_order(const struct cost *a, const struct cost *b)
         a_ns = a->total.weight_ns;
         b_ns = b->total.weight_ns;
     }
-    return (a_ns < b_ns) - (a_ns > b_ns);
+    return DESCENDING(a_ns, b_ns);
 }

@@ -1,5 +1,6 @@
 #include "cli/annotate/routines.h"
 
+#include "profile/compare.h"
 #include "report/numbering.h"
 #include "symbols/module_file.h"
 
@@ -71,7 +72,7 @@ static struct cost *unfolded_costs(const struct view *view, const uint32_t *key_
 static int compare_spots(const void *left, const void *right)
 {
     const struct spot *a = left, *b = right;
-    return (a->address > b->address) - (a->address < b->address);
+    return ASCENDING(a->address, b->address);
 }
 
 static int compare_routines(const void *left, const void *right)

@@ -1,6 +1,7 @@
 /* Within a function, lines go by their numbers while the file is unchanged, and else by their text.
  */
 #include "cli/diff/matching.h"
+#include "profile/compare.h"
 #include "report/paths.h"
 
 /* One frame. Those that agree in function, mark and number are of one line, or of lines that read
@@ -86,14 +87,12 @@ static struct place place_of(struct comparison *comparison, enum side side, uint
     return place;
 }
 
-#define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
-
 static int compare_marks(const struct place *a, const struct place *b)
 {
-    int order = ORDER(a->function, b->function);
+    int order = ASCENDING(a->function, b->function);
     if (!order && a->mark != b->mark)
         order = g_strcmp0(a->mark, b->mark);
-    return order ? order : ORDER(a->number, b->number);
+    return order ? order : ASCENDING(a->number, b->number);
 }
 
 static int compare_places(const void *left, const void *right)
@@ -101,8 +100,8 @@ static int compare_places(const void *left, const void *right)
     const struct place *a = left, *b = right;
     int order = compare_marks(a, b);
     if (!order)
-        order = ORDER(a->side, b->side);
-    return order ? order : ORDER(a->line, b->line);
+        order = ASCENDING(a->side, b->side);
+    return order ? order : ASCENDING(a->line, b->line);
 }
 
 static bool starts_line(const struct place *alike, size_t index)

@@ -1,5 +1,7 @@
 #include "cli/diff/noise.h"
 
+#include "profile/compare.h"
+
 #include <glib.h>
 #include <math.h>
 
@@ -160,5 +162,5 @@ int change_order(const struct change *a, const struct change *b)
 {
     int order = (a->verdict == VERDICT_NOISE) - (b->verdict == VERDICT_NOISE);
     double a_ns = fabs(change_ns(a)), b_ns = fabs(change_ns(b));
-    return order ? order : (a_ns < b_ns) - (a_ns > b_ns);
+    return order ? order : DESCENDING(a_ns, b_ns);
 }

@@ -1,5 +1,7 @@
 #include "cli/diff/repeats.h"
 
+#include "profile/compare.h"
+
 #include <string.h>
 
 static int compare_starts(const void *left, const void *right, void *profile)
@@ -7,7 +9,7 @@ static int compare_starts(const void *left, const void *right, void *profile)
     const struct profile *runs = profile;
     uint64_t a = PROFILE_AT(runs, run, *(const uint32_t *)left)->start_unix_ns;
     uint64_t b = PROFILE_AT(runs, run, *(const uint32_t *)right)->start_unix_ns;
-    return (a > b) - (a < b);
+    return ASCENDING(a, b);
 }
 
 /* What a run did in its job. Arguments and folders are left out: they often differ by repeat. */

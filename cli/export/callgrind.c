@@ -3,6 +3,7 @@
 #include "cli/export/facts.h"
 #include "cli/export/formats.h"
 #include "cli/export/labels.h"
+#include "profile/compare.h"
 #include "report/costs.h"
 #include "report/numbering.h"
 #include "report/walk.h"
@@ -74,9 +75,7 @@ static int compare_lines(const void *one, const void *other)
 {
     const struct view_frame *a = ((const struct cost_line *)one)->frame;
     const struct view_frame *b = ((const struct cost_line *)other)->frame;
-    if (a->function != b->function)
-        return a->function < b->function ? -1 : 1;
-    return g_strcmp0(a->file, b->file) ?: (a->line > b->line) - (a->line < b->line);
+    return ASCENDING(a->function, b->function) ?: g_strcmp0(a->file, b->file) ?: ASCENDING(a->line, b->line);
 }
 
 static const struct view_frame **find_homes(const struct view *view)

@@ -3,6 +3,7 @@
 #include "cli/export/formats.h"
 #include "cli/export/json_stream.h"
 #include "cli/export/labels.h"
+#include "profile/compare.h"
 #include "profile/summary.h"
 #include "report/selection.h"
 
@@ -208,19 +209,13 @@ static int compare_circumstances(const struct writer *writer, const struct part 
 {
     const struct profile_trace *one = view_source(writer->view, a->trace);
     const struct profile_trace *other = view_source(writer->view, b->trace);
-    if (one->zone != other->zone)
-        return one->zone < other->zone ? -1 : 1;
-    return (one->state - other->state) ?: one->end - other->end;
+    return ASCENDING(one->zone, other->zone) ?: (one->state - other->state) ?: one->end - other->end;
 }
 
 static int compare_parts(const void *one, const void *other, void *writer)
 {
     const struct part *a = one, *b = other;
-    if (a->thread != b->thread)
-        return a->thread < b->thread ? -1 : 1;
-    if (a->node != b->node)
-        return a->node < b->node ? -1 : 1;
-    return compare_circumstances(writer, a, b);
+    return ASCENDING(a->thread, b->thread) ?: ASCENDING(a->node, b->node) ?: compare_circumstances(writer, a, b);
 }
 
 static void put_split(const struct writer *writer, const struct part *parts, size_t count)

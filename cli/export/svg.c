@@ -4,6 +4,7 @@
 #include "cli/export/facts.h"
 #include "cli/export/formats.h"
 #include "cli/export/labels.h"
+#include "profile/compare.h"
 #include "report/costs.h"
 #include "report/text.h"
 
@@ -71,9 +72,7 @@ static uint64_t *sum_blocked_time(const struct view *view)
 static int compare_boxes(const void *one, const void *other)
 {
     const struct box *a = one, *b = other;
-    if (a->depth != b->depth)
-        return a->depth < b->depth ? -1 : 1;
-    return strcmp(a->label, b->label);
+    return ASCENDING(a->depth, b->depth) ?: strcmp(a->label, b->label);
 }
 
 /* The boxes that are wide enough to see, row by row. */

@@ -1,5 +1,6 @@
 #include "cli/live/hot_table.h"
 
+#include "profile/compare.h"
 #include "report/costs.h"
 #include "symbols/sources.h"
 
@@ -14,7 +15,7 @@ struct row {
 static int hottest_first(const void *left, const void *right)
 {
     const struct row *a = left, *b = right;
-    return (a->own.weight_ns < b->own.weight_ns) - (a->own.weight_ns > b->own.weight_ns);
+    return DESCENDING(a->own.weight_ns, b->own.weight_ns);
 }
 
 static void row_clear(void *row)

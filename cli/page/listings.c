@@ -1,6 +1,7 @@
 #include "cli/page/listings.h"
 
 #include "cli/export/facts.h"
+#include "profile/compare.h"
 #include "report/numbering.h"
 #include "report/text.h"
 
@@ -91,7 +92,7 @@ static void put_line(json_stream *json, uint32_t number, const char *text)
 static int ascending(const void *first, const void *second)
 {
     uint32_t a = *(const uint32_t *)first, b = *(const uint32_t *)second;
-    return (a > b) - (a < b);
+    return ASCENDING(a, b);
 }
 
 static void put_lines(json_stream *json, const struct listing *listing)

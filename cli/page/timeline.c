@@ -2,6 +2,7 @@
 
 #include "cli/export/labels.h"
 #include "cli/page/column.h"
+#include "profile/compare.h"
 #include "report/selection.h"
 #include "report/zone_summary.h"
 
@@ -77,9 +78,7 @@ static void put_zones(json_stream *json, const struct profile *profile)
 static int by_lane_and_start(const void *first, const void *second)
 {
     const struct timing *a = first, *b = second;
-    if (a->depth != b->depth)
-        return a->depth < b->depth ? -1 : 1;
-    return (a->event->start_ns > b->event->start_ns) - (a->event->start_ns < b->event->start_ns);
+    return ASCENDING(a->depth, b->depth) ?: ASCENDING(a->event->start_ns, b->event->start_ns);
 }
 
 static void add_lanes(struct lane_columns *lanes, const struct timeline *timeline, uint32_t thread,

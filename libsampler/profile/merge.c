@@ -1,5 +1,7 @@
 #include "profile/merge.h"
 
+#include "profile/compare.h"
+
 #include <errno.h>
 
 /* Where each of `from`'s shared rows went in `into`, and where its own rows begin there. */
@@ -185,7 +187,7 @@ static int compare_starts(const void *left, const void *right)
 {
     const struct profile_run *a = *(struct profile_run *const *)left;
     const struct profile_run *b = *(struct profile_run *const *)right;
-    return (a->start_unix_ns > b->start_unix_ns) - (a->start_unix_ns < b->start_unix_ns);
+    return ASCENDING(a->start_unix_ns, b->start_unix_ns);
 }
 
 /* Sets the runs' offsets, and says in `shifts` how far each one moved, modulo 2^64. */

@@ -1,5 +1,6 @@
 #include "profile/profile.h"
 
+#include "profile/compare.h"
 #include "profile/row_index.h"
 
 /* Rows may be appended behind its back; it catches up when it is next asked. */
@@ -383,7 +384,7 @@ void profile_index_sources(struct profile *profile)
 static int compare_line_numbers(const void *left, const void *right)
 {
     const struct profile_source_line *a = left, *b = right;
-    return (a->number > b->number) - (a->number < b->number);
+    return ASCENDING(a->number, b->number);
 }
 
 const char *profile_source_text(const struct profile *profile, const struct profile_source *source,

@@ -4,6 +4,7 @@
 
 #include "format/active_clock.h"
 #include "format/settings.h"
+#include "profile/compare.h"
 
 #include <time.h>
 
@@ -159,7 +160,7 @@ struct timed_block {
 static int compare_times(const void *left, const void *right)
 {
     const struct timed_block *a = left, *b = right;
-    return (a->time_ns > b->time_ns) - (a->time_ns < b->time_ns);
+    return ASCENDING(a->time_ns, b->time_ns);
 }
 
 /* Blocks are recycled, so their order in the file is not their order in time. */

@@ -1,4 +1,5 @@
 /* The processes, threads and launches of a raw recording. */
+#include "profile/compare.h"
 #include "profile/raw_reader.h"
 
 /* How long a live recording's launch may wait for its answer before it counts as unsampled. */
@@ -139,11 +140,7 @@ struct beginning {
 static int compare_beginnings(const void *left, const void *right)
 {
     const struct beginning *a = left, *b = right;
-    if (a->pid != b->pid)
-        return a->pid < b->pid ? -1 : 1;
-    if (a->time_ns != b->time_ns)
-        return a->time_ns < b->time_ns ? -1 : 1;
-    return (b->launch != NULL) - (a->launch != NULL);
+    return ASCENDING(a->pid, b->pid) ?: ASCENDING(a->time_ns, b->time_ns) ?: (b->launch != NULL) - (a->launch != NULL);
 }
 
 static GArray *list_beginnings(const struct raw_reader *reader)

@@ -2,6 +2,7 @@
 #include "profile/raw_reader.h"
 
 #include "format/zones.h"
+#include "profile/compare.h"
 
 enum { COPY_ATTEMPTS = 1000 };
 
@@ -78,9 +79,7 @@ struct stretch {
 static int compare_stretches(const void *left, const void *right)
 {
     const struct stretch *a = left, *b = right;
-    if (a->totals != b->totals)
-        return a->totals < b->totals ? -1 : 1;
-    return (a->first_bucket > b->first_bucket) - (a->first_bucket < b->first_bucket);
+    return ASCENDING(a->totals, b->totals) ?: ASCENDING(a->first_bucket, b->first_bucket);
 }
 
 static bool is_current(const struct raw_reader *reader, const struct raw_block *block,

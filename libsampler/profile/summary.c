@@ -1,5 +1,7 @@
 #include "profile/summary.h"
 
+#include "profile/compare.h"
+
 /* Tells a process or a thread from all others, across the rotations of an execution. */
 struct identity {
     uint64_t recording_id;
@@ -68,7 +70,7 @@ static void count_actors(const struct profile *profile, const bool *sampled,
 static int compare_intervals(const void *left, const void *right)
 {
     const struct interval *a = left, *b = right;
-    return (a->start_ns > b->start_ns) - (a->start_ns < b->start_ns);
+    return ASCENDING(a->start_ns, b->start_ns);
 }
 
 static uint64_t wall_time_of(const struct profile *profile)

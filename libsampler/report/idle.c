@@ -1,5 +1,6 @@
 #include "report/idle.h"
 
+#include "profile/compare.h"
 #include "report/numbering.h"
 #include "report/view_internals.h"
 
@@ -69,8 +70,7 @@ static void find_idling(const struct view *view, bool *idle, uint32_t *threads_a
 static int heaviest_first(const void *first, const void *second)
 {
     const struct idle_pool *a = first, *b = second;
-    return (a->amount.weight_ns < b->amount.weight_ns) -
-           (a->amount.weight_ns > b->amount.weight_ns);
+    return DESCENDING(a->amount.weight_ns, b->amount.weight_ns);
 }
 
 static bool wants_idle(const struct view_options *options)

@@ -1,5 +1,7 @@
 #include "report/outline.h"
 
+#include "profile/compare.h"
+
 enum { LEAST_SKIPPED = 3 };
 
 /* A node above the floors. Branch 0 stands above the roots. */
@@ -80,7 +82,7 @@ static int compare_weights(const void *first, const void *second, void *data)
     const struct outline *outline = data;
     uint64_t a = outline->branches[*(const uint32_t *)first].node.total.weight_ns;
     uint64_t b = outline->branches[*(const uint32_t *)second].node.total.weight_ns;
-    return (a < b) - (a > b);
+    return DESCENDING(a, b);
 }
 
 static int compare_in_order(const void *first, const void *second, void *data)

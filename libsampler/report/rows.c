@@ -1,5 +1,6 @@
 #include "report/rows.h"
 
+#include "profile/compare.h"
 #include "report/distinct_names.h"
 
 GArray *rows_create(void)
@@ -48,13 +49,13 @@ struct ordering ordering_of(const struct view *view, enum view_order usual)
 
 static int heavier_first(struct amount a, struct amount b)
 {
-    return (a.weight_ns < b.weight_ns) - (a.weight_ns > b.weight_ns);
+    return DESCENDING(a.weight_ns, b.weight_ns);
 }
 
 static int compare_sources(const struct view_frame *a, const struct view_frame *b)
 {
     int order = g_strcmp0(a->short_path, b->short_path);
-    return order ? order : (a->line > b->line) - (a->line < b->line);
+    return order ? order : ASCENDING(a->line, b->line);
 }
 
 int candidates_compare(const void *first, const void *second, void *ordering)

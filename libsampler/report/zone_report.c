@@ -1,6 +1,7 @@
 #include "report/zone_report.h"
 
 #include "format/zones.h"
+#include "profile/compare.h"
 #include "profile/summary.h"
 #include "report/selection.h"
 #include "report/sheet.h"
@@ -119,7 +120,7 @@ static void print_rows(const struct rows *rows, const struct zone_report *report
 static int compare_self(const void *left, const void *right)
 {
     const struct zone_summary *a = left, *b = right;
-    return (a->self_ns < b->self_ns) - (a->self_ns > b->self_ns);
+    return DESCENDING(a->self_ns, b->self_ns);
 }
 
 static int compare_names(const void *left, const void *right)
@@ -131,9 +132,7 @@ static int compare_names(const void *left, const void *right)
 static int compare_starts(const void *left, const void *right)
 {
     const struct profile_zone_event *a = left, *b = right;
-    if (a->start_ns != b->start_ns)
-        return a->start_ns < b->start_ns ? -1 : 1;
-    return (a->duration_ns < b->duration_ns) - (a->duration_ns > b->duration_ns);
+    return ASCENDING(a->start_ns, b->start_ns) ?: DESCENDING(a->duration_ns, b->duration_ns);
 }
 
 static GArray *ordered_summaries(const struct profile *profile, const struct view_options *view)

@@ -1,5 +1,6 @@
 #include "report/zone_summary.h"
 
+#include "profile/compare.h"
 #include "report/selection.h"
 
 #include <math.h>
@@ -11,8 +12,6 @@ struct part {
     uint32_t group;
     const struct profile_zone_total *total;
 };
-
-#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
 static uint32_t group_of(const struct profile *profile, enum zone_grouping grouping,
                          uint32_t thread)
@@ -33,19 +32,19 @@ static uint32_t group_of(const struct profile *profile, enum zone_grouping group
 static int compare_parts(const void *left, const void *right)
 {
     const struct part *a = left, *b = right;
-    return a->name != b->name ? strcmp(a->name, b->name) : COMPARE(a->group, b->group);
+    return a->name != b->name ? strcmp(a->name, b->name) : ASCENDING(a->group, b->group);
 }
 
 static int compare_buckets(const void *left, const void *right)
 {
     const struct zone_bucket *a = left, *b = right;
-    return COMPARE(a->value_ns, b->value_ns);
+    return ASCENDING(a->value_ns, b->value_ns);
 }
 
 static int compare_sums(const void *left, const void *right)
 {
     const struct zone_summary *a = left, *b = right;
-    return COMPARE(b->sum_ns, a->sum_ns);
+    return DESCENDING(a->sum_ns, b->sum_ns);
 }
 
 /* The ends are known exactly, so no percentile is shown beyond them. */
