@@ -62,8 +62,8 @@ static void append_message(GString *out, const struct listing *listing,
     if (file->state != SOURCE_CURRENT)
         g_string_append_printf(out, " [the file %s]", source_state_describe(file->state));
 
-    const char *text = source_file_line(file, frame->line);
-    if (text && file->state != SOURCE_NEWER) {
+    const char *text = sources_line(listing->annotation->sources, frame->file, frame->line);
+    if (text) {
         g_autofree char *safe = g_strstrip(text_safe(text, style->utf8));
         g_string_append(out, " | ");
         text_append_cut(out, safe, TEXT_WIDTH, style);

@@ -19,10 +19,7 @@ enum { BY_TEXT = -1 };
 const char *source_text_of(const struct comparison *comparison, enum side side, uint32_t frame)
 {
     const struct view_frame *at = VIEW_AT(comparison->sides[side].view, frame, frame);
-    if (!at->file || !at->line)
-        return NULL;
-    const struct source_file *file = sources_file(comparison->sides[side].sources, at->file);
-    return file->state == SOURCE_NEWER ? NULL : source_file_line(file, at->line);
+    return at->line ? sources_line(comparison->sides[side].sources, at->file, at->line) : NULL;
 }
 
 const char *bare_text_of(struct comparison *comparison, enum side side, uint32_t frame)

@@ -38,8 +38,8 @@ static char *text_of(const struct hot_list *list, const struct row *row)
     const struct view_frame *frame = VIEW_AT(list->view, frame, row->frame);
     const struct source_file *file =
         frame->file && frame->line ? sources_file(list->sources, frame->file) : NULL;
-    const char *source = file ? source_file_line(file, frame->line) : NULL;
-    if (source && file->state != SOURCE_NEWER) {
+    const char *source = file ? sources_line(list->sources, frame->file, frame->line) : NULL;
+    if (source) {
         char *text = g_strstrip(text_safe(source, list->style->utf8));
         if (*text)
             return text;

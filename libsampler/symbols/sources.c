@@ -135,7 +135,8 @@ const char *source_file_line(const struct source_file *file, uint32_t line)
 
 const char *sources_line(struct sources *sources, const char *path, uint32_t line)
 {
-    return path ? source_file_line(sources_file(sources, path), line) : NULL;
+    const struct source_file *file = path ? sources_file(sources, path) : NULL;
+    return file && file->state != SOURCE_NEWER ? source_file_line(file, line) : NULL;
 }
 
 const char *source_state_describe(enum source_state state)

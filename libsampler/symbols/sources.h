@@ -37,7 +37,8 @@ const struct source_file *sources_file(struct sources *sources, const char *path
 /* The text of a line, counted from 1 as the compiler does, or NULL if it is not known. */
 const char *source_file_line(const struct source_file *file, uint32_t line);
 
-/* The two calls above in one; a NULL `path` gives NULL. */
+/* The two calls above in one, for text that is shown without a flag: NULL also if the file is
+ * SOURCE_NEWER, or `path` is NULL. */
 const char *sources_line(struct sources *sources, const char *path, uint32_t line);
 
 /* For a note after the file's name, as in "has changed since the recording". NULL if current. */

@@ -51,7 +51,8 @@ static void assert_source(const struct profile *profile, const char *map, const 
 {
     g_autoptr(Sources) sources = sources_create(profile, (const char *[]){map, NULL});
     assert_int_equal(sources_file(sources, path)->state, state);
-    const char *found = sources_line(sources, path, line);
+    const char *found = source_file_line(sources_file(sources, path), line);
+    assert_ptr_equal(sources_line(sources, path, line), state == SOURCE_NEWER ? NULL : found);
     assert_string_equal(found ? found : "(none)", text);
 }
 
