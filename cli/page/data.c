@@ -103,9 +103,8 @@ static void put_traces(json_stream *json, struct trace_columns *columns)
 /* NULL if the timeline has them all. */
 static char *describe_missing_timings(const struct profile *profile)
 {
-    uint64_t timings = 0, kept = PROFILE_COUNT(profile, zone_event);
-    for (uint32_t i = 0; i < PROFILE_COUNT(profile, zone_total); i++)
-        timings += PROFILE_AT(profile, zone_total, i)->count;
+    uint64_t timings = profile_summarize(profile).zone_timings;
+    uint64_t kept = PROFILE_COUNT(profile, zone_event);
     if (kept >= timings)
         return NULL;
     return g_strdup_printf(
