@@ -47,6 +47,13 @@ def test_only_members_that_the_compiler_wrote_fold_away(compiler, flags):
     assert ("main._omp_fn.0" in mine) == bool(flags)
 
 
+def test_the_body_of_a_member_coroutine_is_the_users():
+    binary = build("symbols/coroutine.cpp", "-std=c++20", "-O1")
+    [body] = [extent for name, extent in symbols(binary).items() if name.endswith(".actor")]
+    frames = Profile(record_addresses(binary, body)).json["frames"]
+    assert {frame["user"] for frame in frames if "squares" in frame["function"]} == {True}
+
+
 @pytest.mark.parametrize("flags", [(), ("-Csymbol-mangling-version=v0",)])
 def test_rust(flags):
     binary = build("symbols/names.rs", *flags)

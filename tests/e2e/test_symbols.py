@@ -119,6 +119,22 @@ def test_split_dwarf(compiler, version, packer):
     assert_agrees(binary, reference=whole)
 
 
+def test_split_dwarf_with_type_units():
+    binary = build("symbols/names.cpp", "-gsplit-dwarf", "-fdebug-types-section", compiler="g++")
+    assert_agrees(binary, spread_over(binary))
+
+
+def test_a_damaged_dwo_file_costs_only_its_inlined_calls():
+    record_addresses(layers("-gsplit-dwarf"), symbols("layers")["knead"])
+    _, offset, size = sections("layers-kneading.dwo")[".debug_info.dwo"]
+    with open("layers-kneading.dwo", "r+b") as file:
+        file.seek(offset + 40)
+        file.write(b"\xff" * (size - 40))
+    frames, info = frames_now()
+    assert "damaged" in info
+    assert all(len(chain) == 1 and chain[0]["line"] for chain in frames.values())
+
+
 def test_dwo_files_that_moved_with_the_program(monkeypatch):
     whole = pathlib.Path(layers(output="whole")).resolve()
     pathlib.Path("built").mkdir()

@@ -168,6 +168,22 @@ static bool is_rust_derive(const struct facts *facts, const char *whole_name)
     return strstr(line, "derive(") || (*trait_name && strstr(line, trait_name));
 }
 
+/* Lambdas, OpenMP bodies and coroutines are artificial too, but hold what a person wrote. */
+static bool is_special_member(const struct facts *facts)
+{
+    const char *name = facts->name;
+    if (g_str_has_prefix(name, "operator"))
+        return !is_lambda_body(name);
+    /* The last two are what gcc calls them after link-time optimization. */
+    if (*name == '~' || *name == '<' || g_str_has_prefix(name, "__ct") ||
+        g_str_has_prefix(name, "__dt"))
+        return true;
+    g_auto(Die) parent = parent_of(facts->unit, facts->offset);
+    const char *class = is_class(parent) ? die_string(parent, DW_AT_name) : NULL;
+    size_t length = strcspn(name, "<");
+    return class && strcspn(class, "<") == length && strncmp(class, name, length) == 0;
+}
+
 static bool is_generated(const struct facts *facts, const char *whole_name, unsigned language)
 {
     if (!facts->name)
@@ -185,11 +201,7 @@ static bool is_generated(const struct facts *facts, const char *whole_name, unsi
     /* gfortran's helpers for derived types. */
     if (strstr(whole_name, "::__copy_") || strstr(whole_name, "::__final_"))
         return facts->linkage_name && strstr(facts->linkage_name, "_MOD___");
-    /* Lambdas, OpenMP bodies and coroutines are artificial too, but hold what a person wrote. */
-    if (!facts->is_artificial || is_lambda_body(facts->name) || strchr(facts->name, '.'))
-        return facts->is_defaulted;
-    g_auto(Die) parent = parent_of(facts->unit, facts->offset);
-    return is_class(parent);
+    return facts->is_defaulted || (facts->is_artificial && is_special_member(facts));
 }
 
 /* gcc gives a lambda's position to its closure type alone. */

@@ -175,6 +175,9 @@ static void read_unit(size_t index, unsigned thread, void *data)
     g_autoptr(Unit) unit = unit_open(reader, work->module.main, job->unit);
     if (unit) {
         unit_find_lines(unit, places);
+        /* A split unit's lines are in the program, and stand whatever its other part is like. */
+        if (!reader->failed && unit_split_name(unit))
+            keep_results(work->module.lookup->places, places);
         g_autoptr(Unit) split = open_split_unit(unit);
         unit_find_scopes(split ? split : unit, places);
     }

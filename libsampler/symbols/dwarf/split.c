@@ -88,15 +88,21 @@ static struct unit *find_in_own_file(struct unit *skeleton, const char *name)
     return unit;
 }
 
+const char *unit_split_name(struct unit *unit)
+{
+    const char *name = die_string(unit->root, DW_AT_dwo_name);
+    return name ? name : die_string(unit->root, DW_AT_GNU_dwo_name);
+}
+
 struct unit *open_split_unit(struct unit *skeleton)
 {
-    const char *name = die_string(skeleton->root, DW_AT_dwo_name);
-    if (!name && !(name = die_string(skeleton->root, DW_AT_GNU_dwo_name)))
+    const char *name = unit_split_name(skeleton);
+    if (!name)
         return NULL;
     struct unit *unit = find_unit(skeleton, extract_from_package(skeleton));
     if (!unit && !(unit = find_in_own_file(skeleton, name)))
         lookup_note(skeleton->reader->module->lookup,
-                    "%s is missing or from another build, so inlined calls in %s do not show; "
+                    "%s is missing or from another build, so inlined calls in %s may not show; "
                     "keep the .dwo files, or a .dwp file beside the program",
                     name, skeleton->reader->module->program_path);
     return unit;

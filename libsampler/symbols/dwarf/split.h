@@ -7,6 +7,9 @@
 /* The package beside the program or beside its debug file, or NULL. */
 const struct dwarf_sections *load_package(const char *program_path, const char *debug_path);
 
+/* The name of the file with the unit's other part; NULL if the unit is whole. */
+const char *unit_split_name(struct unit *unit);
+
 /* The other part of `skeleton`, which must outlive it. NULL if the unit is whole, or, with a note,
  * if that part is lost. */
 struct unit *open_split_unit(struct unit *skeleton);

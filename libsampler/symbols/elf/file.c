@@ -142,8 +142,12 @@ void elf_file_close(struct elf_file *file)
 
 const struct elf_section *elf_file_section(const struct elf_file *file, const char *name)
 {
-    for (size_t i = 0; i < file->section_count; i++) {
+    /* In a .dwo file each type has a section of the same name as the unit's, before it or in a
+     * group. */
+    for (size_t i = file->section_count; i-- > 0;) {
         const struct elf_section *section = &file->sections[i];
+        if (section->header.sh_flags & SHF_GROUP)
+            continue;
         bool zipped = g_str_has_prefix(section->name, ".zdebug_");
         if (section->stored.size && strcmp(section->name + 2 * zipped, name + zipped) == 0)
             return section;
