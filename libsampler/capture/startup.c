@@ -44,6 +44,7 @@ static void announce(void *unused)
     if (KERNEL(SYS_getpid) != announcing_pid ||
         !__atomic_exchange_n(&announcing_pid, 0, __ATOMIC_RELAXED))
         return;
+    sampler.recording->announcing_pid = 0;
     /* By now descriptor 2 may be one of the program's own files. */
     struct stat now = {0};
     if (KERNEL(SYS_fstat, STDERR_FILENO, &now) != 0 || now.st_dev != first_stderr.st_dev ||
@@ -91,13 +92,21 @@ static bool create_recording(struct recording_file *file, struct complaint *comp
         !output_path_expand(settings.output, getpid(), path, complaint) ||
         !session_prepare(complaint) || !recording_create(file, path, &settings, complaint))
         return false;
-    if (!settings.quiet && fstat(STDERR_FILENO, &first_stderr) == 0) {
-        announcing_pid = getpid();
-        quote_path(file->path);
-        /* This runs before the program's exit handlers, many of which close stderr. */
-        __cxa_thread_atexit_impl(announce, NULL, &__dso_handle);
-    }
+    file->header->announcing_pid = settings.quiet ? 0 : getpid();
     return true;
+}
+
+/* The duty passes from image to image of the first process. */
+static void prepare_to_announce(const struct recording_file *file)
+{
+    if (file->header->announcing_pid != getpid() ||
+        file->header->pid_namespace != own_pid_namespace() ||
+        fstat(STDERR_FILENO, &first_stderr) != 0)
+        return;
+    announcing_pid = getpid();
+    quote_path(file->path);
+    /* This runs before the program's exit handlers, many of which close stderr. */
+    __cxa_thread_atexit_impl(announce, NULL, &__dso_handle);
 }
 
 static void start_if_asked(void)
@@ -125,6 +134,7 @@ static void start_if_asked(void)
     char entry[JOIN_ENTRY_SIZE];
     recording_join_entry(&file, entry);
     environment_pass_on(entry);
+    prepare_to_announce(&file);
     /* Unlike atexit, this runs after every library's destructors. */
     on_exit(at_exit, NULL);
     session_attach(&file);

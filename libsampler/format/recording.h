@@ -96,7 +96,7 @@ struct recording_header {
     uint64_t zone_events;   /* single zone timings reserved in this generation */
     uint64_t pid_namespace; /* the recorder's, as the inode of /proc/self/ns/pid */
     uint32_t has_samples;
-    uint32_t reserved;
+    int32_t announcing_pid; /* the process that says at its exit where the profile is, or 0 */
 
     uint64_t used;                            /* the end of the last block */
     uint64_t committed;                       /* how far the file has storage behind it */

@@ -28,6 +28,10 @@ def test_the_line_comes_though_the_program_closes_stderr_at_exit():
     assert "sprof.data" in preloaded("sort", os.devnull).stderr
 
 
+def test_the_line_comes_from_the_program_that_a_wrapper_became():
+    assert preloaded("sh", "-c", "exec nice true").stderr.count("sprof.data") == 1
+
+
 def test_the_line_stays_out_of_a_file_that_took_stderrs_place():
     preloaded("sh", "-c", "exec 2> own; echo mine >&2")
     assert pathlib.Path("own").read_text() == "mine\n"
