@@ -3,7 +3,8 @@
 The profile is python3.11d's, scaled as bench_scale.py says: on 4 threads, and on 1,000. The browser
 is headless Chromium without a GPU, at 1400 by 900. "Open" runs from the start of navigation, and
 every other time from the input event, to the end of the frame that shows the result. Each is the
-median of three fresh pages; zooms are five clicks on each, spread over the graph.
+median of three fresh pages; zooms are five clicks on each, spread over the graph. They include the
+side panel's source, but not the highlight on the timeline, which follows a moment later.
 
 Beside it stands speedscope, already loaded in the same browser, from being handed the same samples
 as folded stacks until it has imported them. Those have no times, lines or threads, and so are its

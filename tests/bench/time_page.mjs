@@ -6,6 +6,8 @@ import { launchBrowser, openPage, settled } from "../browser/browser.mjs";
 const SPEEDSCOPE = new URL("../node_modules/speedscope/dist/release/index.html", import.meta.url);
 const ROUNDS = 3;
 const ZOOMS = 5;
+/** Before each input, as a quick user would take. */
+const PAUSE_MS = 300;
 const [file, folded] = process.argv.slice(2);
 const times = {};
 
@@ -15,6 +17,7 @@ function record(name, milliseconds) {
 
 /** From the last input event that `action` causes to the frame that shows its result. */
 async function timeInput(page, name, action) {
+    await page.waitForTimeout(PAUSE_MS);
     await page.evaluate(() => {
         const stamp = (event) => {
             globalThis.shown = (async () => {

@@ -2,7 +2,6 @@
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { mkdtempSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { after, before, describe, it } from "node:test";
 import { fileURLToPath } from "node:url";
@@ -13,7 +12,8 @@ export const ROOT = fileURLToPath(new URL("../..", import.meta.url));
 export const BUILD = resolve(process.env.SPROF_BUILD ?? join(ROOT, "build"));
 const TIME_LIMIT_MS = 180000;
 
-const folder = mkdtempSync(join(tmpdir(), "sprof-page-"));
+// Not in /tmp, which Ubuntu's confined Chromium cannot see.
+const folder = mkdtempSync(join(BUILD, "browser-"));
 process.chdir(folder);
 process.on("exit", () => rmSync(folder, { recursive: true }));
 

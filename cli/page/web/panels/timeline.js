@@ -26,6 +26,7 @@ const TICK_SPACING = 90;
 const DRAG_PIXELS = 3;
 const KEY_STEPS = 20;
 const SHORTEST_WINDOW_NS = 1000;
+const HIGHLIGHT_DELAY_MS = 80;
 
 /** @param {number} index */
 export function threadText(index) {
@@ -76,8 +77,9 @@ export class TimelinePanel {
     #axis = byId("axis");
     #rows = new Rows(this.#panel, TRACK_HEIGHT);
     #cursor = 0;
-    /** @type {unknown[]} What the rows were last drawn from. */
-    #drawn = [];
+    /** @type {{layers?: Uint8Array, look?: string}} What the rows were last drawn from. */
+    #drawn = {};
+    #pendingPaint = 0;
     #timeline;
     #tracks;
 
@@ -99,12 +101,20 @@ export class TimelinePanel {
         byId("timeline").hidden = this.#tracks.length === 0 || settings.timeline === "hidden";
         if (byId("timeline").hidden)
             return;
-        const layers = layersOf(traces, stacks, kept, (matches ?? shown)?.nodes);
         const { theme } = document.documentElement.dataset;
-        const inputs = [layers, settings.window, settings.threads, theme];
-        if (inputs.some((input, i) => input !== this.#drawn[i]))
-            this.#draw(layers);
-        this.#drawn = inputs;
+        const look = `${settings.window} ${settings.threads} ${theme}`;
+        const paint = () => {
+            const layers = layersOf(traces, stacks, kept, (matches ?? shown)?.nodes);
+            if (layers !== this.#drawn.layers || look !== this.#drawn.look)
+                this.#draw(layers);
+            this.#drawn = { layers, look };
+        };
+        // A new highlight takes a pass over every sample, which the graph need not wait for.
+        clearTimeout(this.#pendingPaint);
+        if (look === this.#drawn.look)
+            this.#pendingPaint = setTimeout(paint, HIGHLIGHT_DELAY_MS);
+        else
+            paint();
         this.#drawAxis();
         byId("time-zoom").hidden = !settings.time && !settings.window;
         byId("time-zoom").textContent = this.#canZoomIn() ? "Zoom to selection" : "Show whole run";
