@@ -25,7 +25,7 @@ export const WEIGHT = 1;
 export const FIRST_PART = 2;
 export const BEFORE = FIRST_PART;
 export const AFTER = FIRST_PART + 1;
-export const AMOUNT_WIDTH = FIRST_PART + page.parts.length;
+const AMOUNT_WIDTH = FIRST_PART + page.parts.length;
 
 /** @returns {Amount} */
 export function noAmount() {

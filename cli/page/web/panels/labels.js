@@ -125,7 +125,7 @@ export function amountLine(title, amount, whole) {
  * @param {Node | string} title
  * @param {(Node | string)[]} cells
  */
-export function figureLine(title, ...cells) {
+function figureLine(title, ...cells) {
     const figures = cells.map((cell) => element("td", "", cell));
     return element("tr", "", element("th", "", title), ...figures);
 }
