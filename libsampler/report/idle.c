@@ -9,15 +9,33 @@ enum {
     WAIT_LOCATIONS = 4, /* how far above the system call the kind of wait is looked for */
 };
 
-/* The least share of its thread's time that makes a wait idle. A sleep or a read may be the slow
- * work itself, unless the thread does next to nothing else. */
-static const double NEVER = 2, WAITING_FOR_WORK = 0.5, ANY_OTHER_WAIT = 0.99;
+enum wait_kind {
+    NEVER_IDLE,    /* running, or contending */
+    WAIT_FOR_WORK, /* on a condition variable, in poll, and the like */
+    SLEEP_OR_READ, /* which may be the slow work itself */
+};
 
-static double idle_share(const struct view *view, const struct profile_trace *trace)
+/* The least share of its thread's time that makes a wait idle. */
+static const double IDLE_SHARES[] = {[WAIT_FOR_WORK] = 0.5, [SLEEP_OR_READ] = 0.99};
+
+/* Sleeps and reads are idle only beside other work that takes this share of one of them. */
+static const double LEAST_OTHER_WORK = 0.1;
+
+/* All of one thread's time of one kind at one node. */
+struct wait {
+    uint32_t thread, node;
+    enum wait_kind kind;
+    uint64_t ns;
+    bool idle;
+};
+
+#define WAIT_AT(waits, index) (&g_array_index(waits, struct wait, index))
+
+static enum wait_kind kind_of(const struct view *view, const struct profile_trace *trace)
 {
     if (trace->state == STATE_RUNNING)
-        return NEVER;
-    double share = trace->state == STATE_LOCK ? WAITING_FOR_WORK : ANY_OTHER_WAIT;
+        return NEVER_IDLE;
+    enum wait_kind kind = trace->state == STATE_LOCK ? WAIT_FOR_WORK : SLEEP_OR_READ;
     uint32_t node = trace->node;
     for (int up = 0; up < WAIT_LOCATIONS && node != NO_INDEX; up++) {
         const struct profile_node *at = PROFILE_AT(view->profile, node, node);
@@ -26,45 +44,98 @@ static double idle_share(const struct view *view, const struct profile_trace *tr
             frames_of_location(view->internals->frames, at->location, &count);
         while (count-- > 0) {
             if (marked[count].marks & MARK_USER)
-                return share;
+                return kind;
             if (marked[count].marks & MARK_CONTENDS)
-                return NEVER;
+                return NEVER_IDLE;
             if (marked[count].marks & MARK_LISTENS)
-                share = WAITING_FOR_WORK;
+                kind = WAIT_FOR_WORK;
         }
         node = at->parent;
     }
-    return share;
+    return kind;
 }
 
-/* Marks the traces in which a thread idles, and counts such threads at each node. */
-static void find_idling(const struct view *view, bool *idle, uint32_t *threads_at_node)
+/* Returns struct wait, idle if it takes enough of its thread's time. Fills `wait_of_trace`. */
+static GArray *gather_waits(const struct view *view, uint32_t *wait_of_trace)
 {
-    uint32_t count = VIEW_COUNT(view, trace);
+    GArray *waits = g_array_new(false, false, sizeof(struct wait));
     g_autofree uint64_t *thread_ns = g_new0(uint64_t, PROFILE_COUNT(view->profile, thread));
-    g_autofree uint32_t *wait_of_trace = index_array_new(count);
-    g_autofree uint64_t *wait_ns = g_new0(uint64_t, count);
-    g_auto(numbering) waits = {0};
-    for (uint32_t i = 0; i < count; i++) {
+    g_auto(numbering) numbers = {0};
+    for (uint32_t i = 0; i < VIEW_COUNT(view, trace); i++) {
         const struct view_trace *trace = VIEW_AT(view, trace, i);
-        uint32_t thread = view_source(view, i)->thread;
-        thread_ns[thread] += trace->amount.weight_ns;
-        if (idle_share(view, view_source(view, i)) == NEVER)
-            continue;
-        wait_of_trace[i] = number_of(&waits, key_of_pair(thread, trace->node));
-        wait_ns[wait_of_trace[i]] += trace->amount.weight_ns;
+        struct wait wait = {.thread = view_source(view, i)->thread,
+                            .node = trace->node,
+                            .kind = kind_of(view, view_source(view, i))};
+        thread_ns[wait.thread] += trace->amount.weight_ns;
+        struct key key = key_of_pair(wait.thread, wait.kind == NEVER_IDLE ? NO_INDEX : wait.node);
+        key.first = GINT_TO_POINTER(wait.kind);
+        wait_of_trace[i] = number_of(&numbers, key);
+        if (wait_of_trace[i] == waits->len)
+            g_array_append_val(waits, wait);
+        WAIT_AT(waits, wait_of_trace[i])->ns += trace->amount.weight_ns;
     }
-    g_autofree bool *counted = g_new0(bool, count);
-    for (uint32_t i = 0; i < count; i++) {
-        uint32_t wait = wait_of_trace[i];
-        const struct profile_trace *source = view_source(view, i);
-        idle[i] = wait != NO_INDEX &&
-                  wait_ns[wait] >= idle_share(view, source) * thread_ns[source->thread];
-        if (idle[i] && !counted[wait]) {
-            counted[wait] = true;
-            threads_at_node[VIEW_AT(view, trace, i)->node]++;
-        }
+    for (uint32_t i = 0; i < waits->len; i++) {
+        struct wait *wait = WAIT_AT(waits, i);
+        wait->idle = wait->kind != NEVER_IDLE &&
+                     wait->ns >= IDLE_SHARES[wait->kind] * thread_ns[wait->thread];
     }
+    return waits;
+}
+
+/* If the other threads only wait for the sleepers and readers, as in a join, those are the work. */
+static void keep_slow_waits(GArray *waits, const struct profile *profile)
+{
+    g_autofree bool *sleeps = g_new0(bool, PROFILE_COUNT(profile, thread));
+    for (uint32_t i = 0; i < waits->len; i++) {
+        const struct wait *wait = WAIT_AT(waits, i);
+        sleeps[wait->thread] |= wait->idle && wait->kind == SLEEP_OR_READ;
+    }
+    uint64_t work_ns = 0;
+    for (uint32_t i = 0; i < waits->len; i++) {
+        const struct wait *wait = WAIT_AT(waits, i);
+        if (!sleeps[wait->thread] && wait->kind != WAIT_FOR_WORK)
+            work_ns += wait->ns;
+    }
+    for (uint32_t i = 0; i < waits->len; i++) {
+        struct wait *wait = WAIT_AT(waits, i);
+        wait->idle &= wait->kind != SLEEP_OR_READ || work_ns >= LEAST_OTHER_WORK * wait->ns;
+    }
+}
+
+/* The start or the end of a thread that idles at a node. */
+struct edge {
+    uint32_t node;
+    int step;
+    uint64_t time_ns;
+};
+
+static int compare_edges(const void *first, const void *second)
+{
+    const struct edge *a = first, *b = second;
+    return ASCENDING(a->node, b->node) ?: ASCENDING(a->time_ns, b->time_ns) ?: b->step - a->step;
+}
+
+/* For each node, the most threads that idle there and live at once. A script's commands, one after
+ * another, are no pool. */
+static uint32_t *count_pool_threads(const struct view *view, const GArray *waits)
+{
+    g_autoptr(GArray) edges = g_array_new(false, false, sizeof(struct edge));
+    for (uint32_t i = 0; i < waits->len; i++) {
+        const struct wait *wait = WAIT_AT(waits, i);
+        const struct profile_thread *thread = PROFILE_AT(view->profile, thread, wait->thread);
+        struct edge life[] = {{wait->node, 1, thread->start_ns}, {wait->node, -1, thread->end_ns}};
+        if (wait->idle)
+            g_array_append_vals(edges, life, G_N_ELEMENTS(life));
+    }
+    g_array_sort(edges, compare_edges);
+    uint32_t *most = g_new0(uint32_t, VIEW_COUNT(view, node));
+    int64_t alive = 0;
+    for (uint32_t i = 0; i < edges->len; i++) {
+        const struct edge *edge = &g_array_index(edges, struct edge, i);
+        alive += edge->step;
+        most[edge->node] = MAX(most[edge->node], alive);
+    }
+    return most;
 }
 
 static int heaviest_first(const void *first, const void *second)
@@ -86,14 +157,17 @@ GArray *view_set_idle_aside(struct view *view)
     if (wants_idle(view->options) || !view_is_wall(view))
         return pools;
     g_autofree bool *idle = g_new0(bool, VIEW_COUNT(view, trace));
-    g_autofree uint32_t *threads_at_node = g_new0(uint32_t, VIEW_COUNT(view, node));
-    find_idling(view, idle, threads_at_node);
+    g_autofree uint32_t *wait_of_trace = index_array_new(VIEW_COUNT(view, trace));
+    g_autoptr(GArray) waits = gather_waits(view, wait_of_trace);
+    keep_slow_waits(waits, view->profile);
+    g_autofree uint32_t *threads_at_node = count_pool_threads(view, waits);
 
     g_autofree uint32_t *pool_of_node = index_array_new(VIEW_COUNT(view, node));
     uint64_t left = view->total.samples;
     for (uint32_t i = 0; i < VIEW_COUNT(view, trace); i++) {
         const struct view_trace *trace = VIEW_AT(view, trace, i);
-        idle[i] &= threads_at_node[trace->node] >= LEAST_POOL_THREADS;
+        idle[i] = WAIT_AT(waits, wait_of_trace[i])->idle &&
+                  threads_at_node[trace->node] >= LEAST_POOL_THREADS;
         if (!idle[i])
             continue;
         if (pool_of_node[trace->node] == NO_INDEX) {

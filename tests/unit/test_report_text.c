@@ -197,6 +197,30 @@ static void only_a_pools_wait_for_work_is_idle(G_GNUC_UNUSED void **state)
     assert_says(profile, "--idle", "44.4  a.c:2  pool  [lock]");
 }
 
+static void sleepers_are_idle_only_while_others_work(G_GNUC_UNUSED void **state)
+{
+    g_autoptr(Profile) profile = sketch_profile(SAMPLING_WALL, 6);
+    sketch_samples(profile, 0, STATE_LOCK, 100, "main@a.c:1;pthread_join@libc.so.6");
+    for (uint32_t i = 1; i <= 4; i++)
+        sketch_samples(profile, i, STATE_SLEEP, 100, "fetch@a.c:2;usleep@libc.so.6");
+    assert_says(profile, "", "80.0  a.c:2  fetch  [sleep]");
+
+    sketch_samples(profile, 5, STATE_RUNNING, 100, "solve@a.c:3");
+    assert_says(profile, "", "4 threads   400 ms  a.c:2  fetch");
+}
+
+static void threads_that_follow_one_another_are_no_pool(G_GNUC_UNUSED void **state)
+{
+    g_autoptr(Profile) profile = sketch_profile(SAMPLING_WALL, 5);
+    sketch_samples(profile, 0, STATE_RUNNING, 100, "main@a.c:1");
+    for (uint32_t i = 1; i <= 4; i++) {
+        sketch_samples(profile, i, STATE_IO, 100, "ask@a.c:2;poll@libc.so.6");
+        PROFILE_AT(profile, thread, i)->start_ns = i * UINT64_C(100000000);
+        PROFILE_AT(profile, thread, i)->end_ns = (i + 1) * UINT64_C(100000000);
+    }
+    assert_says(profile, "", "80.0  a.c:2  ask  [I/O]");
+}
+
 static void ranks_show_their_least_mean_and_most(G_GNUC_UNUSED void **state)
 {
     g_autoptr(Profile) profile = sketch_profile(SAMPLING_CPU, 0);
@@ -262,6 +286,8 @@ int main(void)
         cmocka_unit_test(what_is_missing_shows_as_missing),
         cmocka_unit_test(libraries_unfold_when_little_else_is_there),
         cmocka_unit_test(only_a_pools_wait_for_work_is_idle),
+        cmocka_unit_test(sleepers_are_idle_only_while_others_work),
+        cmocka_unit_test(threads_that_follow_one_another_are_no_pool),
         cmocka_unit_test(ranks_show_their_least_mean_and_most),
         cmocka_unit_test(each_flaw_of_a_recording_gets_its_remedy),
         cmocka_unit_test(control_characters_never_reach_the_terminal),
