@@ -33,11 +33,13 @@ char *heading_totals(const struct profile_summary *summary)
 {
     GString *out = g_string_new(NULL);
     bool wall = summary->clock == SAMPLING_WALL;
-    g_string_append_printf(out, "%s sample%s, %s of %s on %s thread%s",
-                           text_count(summary->samples).text, text_plural(summary->samples),
+    g_string_append_printf(out, "%s sample%s, %s of %s", text_count(summary->samples).text,
+                           text_plural(summary->samples),
                            text_duration(wall ? summary->weight_ns : summary->cpu_ns).text,
-                           wall ? "wall time" : "CPU", text_count(summary->sampled_threads).text,
-                           text_plural(summary->sampled_threads));
+                           wall ? "wall time" : "CPU");
+    if (summary->sampled_threads)
+        g_string_append_printf(out, " on %s thread%s", text_count(summary->sampled_threads).text,
+                               text_plural(summary->sampled_threads));
     if (summary->processes > summary->executions)
         g_string_append_printf(out, " in %s processes", text_count(summary->processes).text);
     if (summary->executions > 1)

@@ -42,7 +42,8 @@ bool patterns_add(GPtrArray *patterns, const char *text, GError **error)
         return false;
     }
     pattern->text = g_strdup(text);
-    pattern->spells_types = strchr(text, '<') || strstr(text, "\\(") || strstr(text, "[(]");
+    pattern->spells_types = strchr(text, '<') || strstr(text, "\\(") || strstr(text, "[(]") ||
+                            strstr(text, "anonymous") || strstr(text, " as ");
     pattern->names_file = names_file(text);
     g_ptr_array_add(patterns, g_steal_pointer(&pattern));
     return true;

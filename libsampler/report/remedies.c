@@ -5,6 +5,7 @@
 #include "report/text.h"
 #include "report/view_internals.h"
 #include "report/whose.h"
+#include "report/word_lists.h"
 
 enum {
     FEW_SAMPLES = 100,
@@ -86,6 +87,16 @@ static void check_modules(GPtrArray *remedies, const struct view *view)
             count - MOST_MODULE_NOTES, count == MOST_MODULE_NOTES + 1 ? " has" : "s have");
 }
 
+static bool has_go_runtime(const struct view *view)
+{
+    static const char *const switches[] = {"runtime.systemstack", "runtime.mcall",
+                                           "runtime.morestack", NULL};
+    for (uint32_t i = 0; i < VIEW_COUNT(view, frame); i++)
+        if (starts_with_any(VIEW_AT(view, frame, i)->full_name, switches))
+            return true;
+    return false;
+}
+
 static void check_stacks(GPtrArray *remedies, const struct view *view)
 {
     if (view->gaps_folded)
@@ -103,7 +114,8 @@ static void check_stacks(GPtrArray *remedies, const struct view *view)
     if (view_percent(view, incomplete) >= 1)
         say(remedies, "%.0f%% of the stacks are incomplete, so callers miss their time: %s.",
             view_percent(view, incomplete),
-            untabled.samples * 2 >= incomplete.samples
+            has_go_runtime(view) ? "walks end where Go's runtime changes stacks"
+            : untabled.samples * 2 >= incomplete.samples
                 ? "some code lacks unwind tables (for C, -fasynchronous-unwind-tables)"
                 : "'sprof info' says why");
 }

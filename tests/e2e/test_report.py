@@ -142,3 +142,9 @@ def test_the_report_and_the_export_select_the_same_samples():
     for options in ("--ignore", "compare"), ("--root", "qsort"), ("--time", "100ms.."):
         selected = re.search(r"of the ([\d,]+) samples", report(*options))[1]
         assert int(selected.replace(",", "")) == Profile(*options).samples
+
+
+@pytest.mark.parametrize("options", [("--paused",), ("--delay", "1h")])
+def test_a_recording_that_never_began_says_so(options):
+    text = sprof("run", *options, build("report/shapes.c"), 20).stderr
+    assert "never began" in text and "--min-samples" not in text and "0 threads" not in text

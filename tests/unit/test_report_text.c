@@ -221,6 +221,23 @@ static void threads_that_follow_one_another_are_no_pool(G_GNUC_UNUSED void **sta
     assert_says(profile, "", "80.0  a.c:2  ask  [I/O]");
 }
 
+static void a_pattern_that_only_a_whole_name_has_gets_a_hint(G_GNUC_UNUSED void **state)
+{
+    g_autoptr(Profile) profile = sketch_profile(SAMPLING_CPU, 1);
+    sketch_samples(profile, 0, STATE_RUNNING, 100, "<r::Key as r::Score>::score@a.rs:1");
+    sketch_samples(profile, 0, STATE_RUNNING, 50, "(anonymous namespace)::match()@a.cpp:1");
+    assert_says(profile, "--focus r::Score", "such as Key::score for <r::Key as r::Score>::score");
+    assert_says(profile, "--focus anonymous", "of the 50 samples");
+}
+
+static void go_is_not_told_to_add_unwind_tables(G_GNUC_UNUSED void **state)
+{
+    g_autoptr(Profile) profile = sketch_profile(SAMPLING_CPU, 1);
+    sketch_samples(profile, 0, STATE_RUNNING, 100, "runtime.systemstack@asm.s:1")->end =
+        WALK_NO_TABLE;
+    assert_says(profile, "", "where Go's runtime changes stacks");
+}
+
 static void ranks_show_their_least_mean_and_most(G_GNUC_UNUSED void **state)
 {
     g_autoptr(Profile) profile = sketch_profile(SAMPLING_CPU, 0);
@@ -288,6 +305,8 @@ int main(void)
         cmocka_unit_test(only_a_pools_wait_for_work_is_idle),
         cmocka_unit_test(sleepers_are_idle_only_while_others_work),
         cmocka_unit_test(threads_that_follow_one_another_are_no_pool),
+        cmocka_unit_test(a_pattern_that_only_a_whole_name_has_gets_a_hint),
+        cmocka_unit_test(go_is_not_told_to_add_unwind_tables),
         cmocka_unit_test(ranks_show_their_least_mean_and_most),
         cmocka_unit_test(each_flaw_of_a_recording_gets_its_remedy),
         cmocka_unit_test(control_characters_never_reach_the_terminal),
