@@ -60,6 +60,8 @@ static void look_up_symbols(struct lookup *lookup, const struct elf_file *progra
     if (program && !request->without_dwarf)
         find_unnamed_functions(lookup->places, program, symbols,
                                request->module.kind == MODULE_VDSO);
+    if (program && request->module.is_executable)
+        name_entry_point(lookup->places, program);
     name_by_labels(lookup->places, program ? program : debug, symbols);
     lookup->source = symbols->len ? SYMBOLS_TABLE : SYMBOLS_NONE;
 }

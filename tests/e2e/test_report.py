@@ -103,6 +103,7 @@ def test_code_without_symbols_goes_by_function_and_gets_a_remedy():
     record(build("report/shapes.c", "-s"), 200, options=RATE)
     names = set(re.findall(r"shapes\+0x[0-9a-f]+", report("--flat", "--min-count", "1")))
     assert 2 <= len(names) <= 4
+    assert "_start" not in report() and "  _start" in report("--all")
 
 
 def test_a_stripped_program_that_lives_in_a_library_is_unfolded():

@@ -106,6 +106,7 @@ struct elf_file *elf_file_from_memory(const char *name, GBytes *image)
         return NULL;
     }
     file->machine = header.e_machine;
+    file->entry = header.e_entry;
     index_sections(file, &header);
     file->build_id = find_build_id(file);
     return g_steal_pointer(&file);

@@ -26,6 +26,7 @@ struct elf_file {
     GBytes *bytes;
     Elf *elf;
     unsigned machine;
+    uint64_t entry;
     char *build_id; /* in hex, or NULL */
     struct elf_section *sections;
     size_t section_count;

@@ -85,3 +85,10 @@ void find_unnamed_functions(struct places places, const struct elf_file *program
     if (program->machine == EM_X86_64)
         name_by_front(places, program, symbols, is_vdso);
 }
+
+void name_entry_point(struct places places, const struct elf_file *program)
+{
+    FOR_EACH_PLACE(place, places)
+        if (is_unnamed(place) && program->entry && place->function_address == program->entry)
+            place->symbol = "_start";
+}

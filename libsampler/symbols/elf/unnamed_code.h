@@ -9,3 +9,7 @@
  * the vDSO, the body that clock_gettime jumps to. */
 void find_unnamed_functions(struct places places, const struct elf_file *program,
                             const GArray *symbols, bool is_vdso);
+
+/* After that, for a main program: its entry point is _start, and so not taken for the user's code.
+ */
+void name_entry_point(struct places places, const struct elf_file *program);
