@@ -16,6 +16,7 @@
  *   - Any thread may make it, also in a forked child. A signal handler may not.
  *   - Set a struct's `size` to its sizeof, for results as well as for options, so that later
  *     releases can add members. A zero option means its default; NULL means all defaults.
+ *     Options with a size of 0 are taken to have the first release's members.
  *   - Strings in results belong to the profile, and last until it is freed. What is unknown is NULL
  *     or 0. Times are nanoseconds. */
 #ifndef SPROF_H
@@ -44,7 +45,7 @@ enum sprof_clock {
 
 enum sprof_timer { SPROF_TIMER_AUTO, SPROF_TIMER_TICK, SPROF_TIMER_PRECISE };
 
-/* As the options of `sprof run`. */
+/* As the options of `sprof run`. The SPROF_ variables play no part in them. */
 struct sprof_options {
     size_t size;
     uint32_t rate_hz; /* samples a second on each thread, up to 20,000; by default the tick rate */

@@ -74,7 +74,8 @@ int api_take_options(void *ours, size_t our_size, const void *theirs)
     memset(ours, 0, our_size);
     if (!theirs)
         return 0;
-    int result = api_check_result(theirs, our_size);
+    /* No size means the first release's struct: once one grows, copy only that much. */
+    int result = *(const size_t *)theirs ? api_check_result(theirs, our_size) : 0;
     if (result < 0)
         return result;
     for (size_t i = our_size; i < *(const size_t *)theirs; i++)

@@ -206,7 +206,8 @@ static void misuse(void)
     sprof_profile *profile;
     FAILS(sprof_bench(NULL, NULL, NULL, &profile), EINVAL);
     FAILS(sprof_bench(tiny_body, &calls, NULL, NULL), EINVAL);
-    FAILS(sprof_bench(tiny_body, &calls, &(struct sprof_bench_options){0}, &profile), EINVAL);
+    FAILS(sprof_bench(tiny_body, &calls, &(struct sprof_bench_options){.size = 1}, &profile),
+          EINVAL);
     CHECK(calls == 0);
     options.time_limit_ns = options.warm_up_ns = 1;
     OK(sprof_bench(meddling_body, NULL, &options, &profile));

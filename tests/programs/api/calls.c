@@ -160,7 +160,8 @@ static void misuse_recording(void)
     FAILS(sprof_retrieve(NULL), EINVAL);
     FAILS(sprof_name_thread(NULL), EINVAL);
     const struct sprof_options wrong[] = {
-        {.size = 0},
+        {.size = 1},
+        {.size = 0, .rate_hz = 20001},
         {.size = sizeof *wrong, .rate_hz = 20001},
         {.size = sizeof *wrong, .clock = 7},
         {.size = sizeof *wrong, .timer = 7},
@@ -177,6 +178,8 @@ static void misuse_recording(void)
     later.from_a_later_release = 0;
     OK(sprof_start(&later.known));
     FAILS(sprof_start(NULL), EALREADY);
+    OK(sprof_stop());
+    OK(sprof_start(&(struct sprof_options){0}));
     OK(sprof_stop());
     FAILS(sprof_start(&fast), EBUSY);
     OK(sprof_clear());
