@@ -6,6 +6,9 @@
 #include "report/text.h"
 #include "symbols/symbolize.h"
 
+#include "report/numbering.h"
+#include <sys/stat.h>
+
 void symbolize_with_progress(struct profile *profile, unsigned flags)
 {
     progress_begin("Reading symbols");
@@ -36,7 +39,7 @@ void note_flaws_of_files(const struct profile *profile)
     }
 }
 
-void note_old_files(char *const *paths, int count)
+static void note_old_files(char *const *paths, int count)
 {
     g_autoptr(GHashTable) given = g_hash_table_new(g_str_hash, g_str_equal);
     for (int i = 0; i < count; i++)
@@ -49,6 +52,28 @@ void note_old_files(char *const *paths, int count)
              paths[i], old);
         return;
     }
+}
+
+static void note_repeated_files(char *const *paths, int count)
+{
+    g_auto(numbering) files = {0};
+    for (int i = 0; i < count; i++) {
+        struct stat status;
+        uint32_t known = files.count;
+        if (stat(paths[i], &status) == 0 &&
+            number_of(&files, (struct key){GSIZE_TO_POINTER(status.st_dev), NULL, status.st_ino}) <
+                known) {
+            note("%s is given twice, so its samples and CPU time count twice; name it once",
+                 paths[i]);
+            return;
+        }
+    }
+}
+
+void note_stray_files(char *const *paths, int count)
+{
+    note_old_files(paths, count);
+    note_repeated_files(paths, count);
 }
 
 struct profile *load_profiles(char *const *paths, int count, unsigned flags)
@@ -64,7 +89,7 @@ struct profile *load_profiles(char *const *paths, int count, unsigned flags)
         fail_with(error);
         return NULL;
     }
-    note_old_files(paths, count);
+    note_stray_files(paths, count);
     note_flaws_of_files(profile);
     symbolize_with_progress(profile, flags);
     return profile;

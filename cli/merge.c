@@ -70,7 +70,7 @@ static int merge_main(const struct invocation *invocation)
         return wrong_call(&merge_command, "%s", complaint.text);
 
     int count = invocation->operand_count;
-    note_old_files(invocation->operands, count);
+    note_stray_files(invocation->operands, count);
     uint64_t samples = 0;
     g_autoptr(GError) error = NULL;
     progress_begin("Reading samples");

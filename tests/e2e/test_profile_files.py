@@ -91,6 +91,7 @@ def test_a_pattern_that_catches_an_earlier_run_is_pointed_out():
     files = [shutil.copy(FINISHED, name) for name in ("prof.0", "prof.0.old")]
     for command in ["report"], ["merge", "-o", "all"]:
         assert "the earlier run in prof.0.old" in sprof(*command, *files).stderr
+        assert "./prof.0 is given twice" in sprof(*command, "prof.0", "./prof.0").stderr
 
 
 def test_a_merge_says_which_symbols_it_could_not_store():
