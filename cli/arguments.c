@@ -4,19 +4,9 @@
 #include "report/patterns.h"
 
 #include <getopt.h>
-#include <math.h>
 #include <string.h>
 
 enum { FIRST_LONG_CODE = 256 }; /* getopt's code for a long option is this plus its index */
-
-int choice_index(const char *choices, const char *word)
-{
-    g_auto(GStrv) words = g_strsplit(choices, "|", 0);
-    for (int i = 0; words[i]; i++)
-        if (strcmp(words[i], word) == 0)
-            return i;
-    return -1;
-}
 
 bool is_misspelling(const char *typed, const char *meant)
 {
@@ -58,16 +48,6 @@ static bool store_count(const struct command_option *option, const char *text, G
     return true;
 }
 
-static bool store_number(const struct command_option *option, const char *text, GError **error)
-{
-    char *end;
-    double number = g_ascii_strtod(text, &end);
-    if (end == text || (*end && strcmp(end, "%") != 0) || !isfinite(number) || number < 0)
-        return refuse_value(option, "a number such as 5 or 2.5", text, error);
-    *(double *)option->value = number;
-    return true;
-}
-
 static bool store_setting(const struct command_option *option, const char *text, GError **error)
 {
     struct complaint complaint;
@@ -104,7 +84,8 @@ static bool store(const struct command_option *option, const char *text, struct 
     case OPTION_COUNT:
         return store_count(option, text, error);
     case OPTION_NUMBER:
-        return store_number(option, text, error);
+        return parse_fraction(text, "%", G_MAXDOUBLE, option->value) ||
+               refuse_value(option, "a number such as 5 or 2.5", text, error);
     case OPTION_DURATION:
         return (parse_duration(text, option->value) && *(uint64_t *)option->value > 0) ||
                refuse_value(option, "a time with its unit, such as 250ms, 2s or 5m", text, error);

@@ -10,8 +10,5 @@ enum parse_result { PARSE_DONE, PARSE_WANTS_HELP, PARSE_REFUSED };
 enum parse_result arguments_parse(const struct command *command, int count, char **words,
                                   struct invocation *invocation, GError **error);
 
-/* The index of `word` in "a|b|c", or -1. */
-int choice_index(const char *choices, const char *word);
-
 /* Whether `typed` is `meant`, but for a slip of the fingers. */
 bool is_misspelling(const char *typed, const char *meant);

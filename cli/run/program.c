@@ -192,9 +192,3 @@ int program_find(struct program *program, const char *name)
     program->path = search_path(name, &cause);
     return program->path ? inspect(program, program->path, 0) : program_cannot_run(name, cause);
 }
-
-void program_clear(struct program *program)
-{
-    g_free(program->path);
-    g_free(program->obstacle);
-}

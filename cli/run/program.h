@@ -4,17 +4,14 @@
 #include <glib.h>
 #include <stdbool.h>
 
-typedef struct program {
+struct program {
     char *path;      /* as execvp would find it */
     char *obstacle;  /* why it cannot be sampled and what to do; NULL if it can */
     bool no_preload; /* the sampler must not even be offered to it */
-} program;
+};
 
 /* Returns STATUS_OK, or prints why the command cannot run and returns the status for that. */
 int program_find(struct program *program, const char *name);
 
 /* The same message and status, for an exec that failed with the errno value `cause`. */
 int program_cannot_run(const char *name, int cause);
-
-void program_clear(struct program *program);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(program, program_clear)

@@ -101,7 +101,7 @@ struct profile *profile_load_recording(const struct recording_header *recording,
 {
     struct input input = input_for("the recording", options, error);
     input.file = cursor_over(recording, size);
-    input.live = !input.options.ended;
+    input.live = true;
     input.is_mapping = true;
     return read_input(&input);
 }
@@ -143,7 +143,7 @@ static struct profile *read_mapped(struct input *input, int fd, size_t file_size
     input->is_mapping = true;
     struct file_prefix prefix;
     input->live = cursor_copy(&input->file, 0, &prefix, sizeof prefix) && prefix.kind == FILE_RAW &&
-                  !input->options.ended && recording_is_live(fd);
+                  recording_is_live(fd);
     struct profile *profile = read_input(input);
     if (bytes)
         munmap(bytes, size);

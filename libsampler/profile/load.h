@@ -11,7 +11,6 @@
 struct load_options {
     bool timeline;            /* fill the event and zone event tables too */
     bool previous_generation; /* of a raw recording: the one that recording_turn has just ended */
-    bool ended;       /* its processes are gone, though the caller has it mapped: not "up to now" */
     uint64_t last_ns; /* of a live recording: only the samples this recent. CPU times stay whole */
     const struct bench_run *bench; /* of a raw recording: read this alone */
 };

@@ -26,7 +26,7 @@ static bool parse_whole(const char *text, uint64_t least, uint64_t most, uint64_
     return expected(error, what);
 }
 
-static bool parse_fraction(const char *text, const char *unit, double most, double *value)
+bool parse_fraction(const char *text, const char *unit, double most, double *value)
 {
     char *end;
     double parsed = g_ascii_strtod(text, &end);
@@ -36,13 +36,21 @@ static bool parse_fraction(const char *text, const char *unit, double most, doub
     return true;
 }
 
-/* The position of `text` among "a|b|c", or -1. */
+int choice_index(const char *choices, const char *word)
+{
+    g_auto(GStrv) words = g_strsplit(choices, "|", 0);
+    for (int i = 0; words[i]; i++)
+        if (strcmp(words[i], word) == 0)
+            return i;
+    return -1;
+}
+
 static int parse_choice(const char *text, const char *choices, GError **error)
 {
+    int index = choice_index(choices, text);
+    if (index >= 0)
+        return index;
     g_auto(GStrv) names = g_strsplit(choices, "|", 0);
-    for (int i = 0; names[i]; i++)
-        if (strcmp(names[i], text) == 0)
-            return i;
     g_autofree char *list = g_strjoinv(", ", names);
     g_autofree char *what = g_strconcat("one of ", list, NULL);
     expected(error, what);

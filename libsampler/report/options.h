@@ -119,3 +119,9 @@ bool view_options_need_timeline(const struct view_options *options);
 /* sources_create with the --source-map options. */
 struct sources *view_options_sources(const struct view_options *options,
                                      const struct profile *profile);
+
+/* These two also serve the commands' own options. The index of `word` in "a|b|c", or -1. */
+int choice_index(const char *choices, const char *word);
+
+/* A number from 0 to `most`, which `unit` may follow. */
+bool parse_fraction(const char *text, const char *unit, double most, double *value);
