@@ -192,7 +192,7 @@ bool is_start_up_code(const char *function)
 
 static bool is_linked_in_runtime(const struct profile_frame *frame)
 {
-    return frame->is_stub ||
+    return frame->is_stub || (frame->file && g_str_has_suffix(frame->file, "/sprof.h")) ||
            (frame->function && (strcmp(frame->function, "_start") == 0 ||
                                 (!frame->file && is_start_up_code(frame->function))));
 }

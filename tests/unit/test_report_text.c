@@ -238,6 +238,13 @@ static void go_is_not_told_to_add_unwind_tables(G_GNUC_UNUSED void **state)
     assert_says(profile, "", "where Go's runtime changes stacks");
 }
 
+static void the_zone_macros_own_code_is_folded(G_GNUC_UNUSED void **state)
+{
+    g_autoptr(Profile) profile = sketch_profile(SAMPLING_CPU, 1);
+    run(profile, 100, "main@a.c:1;sprof_scope_end_@sprof.h:307");
+    assert_says(profile, "", "100.0  a.c:1  main  → sprof_scope_end_");
+}
+
 static void ranks_show_their_least_mean_and_most(G_GNUC_UNUSED void **state)
 {
     g_autoptr(Profile) profile = sketch_profile(SAMPLING_CPU, 0);
@@ -307,6 +314,7 @@ int main(void)
         cmocka_unit_test(threads_that_follow_one_another_are_no_pool),
         cmocka_unit_test(a_pattern_that_only_a_whole_name_has_gets_a_hint),
         cmocka_unit_test(go_is_not_told_to_add_unwind_tables),
+        cmocka_unit_test(the_zone_macros_own_code_is_folded),
         cmocka_unit_test(ranks_show_their_least_mean_and_most),
         cmocka_unit_test(each_flaw_of_a_recording_gets_its_remedy),
         cmocka_unit_test(control_characters_never_reach_the_terminal),
