@@ -1,7 +1,9 @@
 """Builds real programs and runs sprof on them, for the end-to-end tests and the benchmarks."""
 import collections
+import csv
 import functools
 import hashlib
+import io
 import json
 import os
 import pathlib
@@ -27,7 +29,8 @@ def environment(extra=None):
     """The caller's environment, less whatever would steer sprof, plus `extra`."""
     steering = ("SPROF_", "DEBUGINFOD_", "NO_COLOR", "COLUMNS", "MAKEFLAGS", "LC_")
     kept = {name: value for name, value in os.environ.items() if not name.startswith(steering)}
-    return {**kept, "LANG": "C.UTF-8", **{name: str(value) for name, value in (extra or {}).items()}}
+    added = {name: str(value) for name, value in (extra or {}).items()}
+    return {**kept, "LANG": "C.UTF-8", **added}
 
 
 def run(*command, status=0, env=None, timeout=120, stdin_text="", **options):
@@ -53,7 +56,7 @@ def sprof(*arguments, **options):
 
 @functools.lru_cache(maxsize=None)
 def build(source, *flags, compiler=None):
-    """Compiles tests/programs/`source` once for each set of flags, and returns the output's path."""
+    """Compiles tests/programs/`source` once for each set of flags, and returns what it made."""
     source = PROGRAMS / source
     variant = hashlib.sha256(repr((source, flags, compiler)).encode()).hexdigest()[:12]
     output = BUILD / "programs" / variant / (source.stem + (".so" if "-shared" in flags else ""))
@@ -98,6 +101,16 @@ def record(*command, options=(), **run_options):
     """Profiles a command into ./sprof.data, and returns its result and its profile."""
     result = sprof("run", "-q", *options, "--", *command, **run_options)
     return result, Profile("sprof.data")
+
+
+def preloaded(*command, env=None, **options):
+    """Runs a command with the sampler in LD_PRELOAD, which leaves a raw recording."""
+    return run(*command, env={"LD_PRELOAD": LIBSAMPLER, **(env or {})}, **options)
+
+
+def zone_table(*arguments):
+    """The rows of `sprof zones --csv`, as dictionaries."""
+    return list(csv.DictReader(io.StringIO(sprof("zones", "--csv", *arguments).stdout)))
 
 
 def random_profile(path, seed, samples=0, clock="cpu"):

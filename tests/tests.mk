@@ -52,7 +52,7 @@ $(BUILD)/tidy/%.ok: % .clang-tidy | all
 	@mkdir -p $(@D) && touch $@
 
 lint-python:
-	$(PYTHON) -m flake8 --max-line-length 100 --exclude node_modules tests
+	$(PYTHON) -m flake8 --max-line-length 100 --exclude node_modules tests docs
 
 lint-shell:
 	shellcheck .ci/run $(call tracked,*.sh)

@@ -16,7 +16,7 @@ import resource
 import shutil
 import subprocess
 
-from harness import LIBSAMPLER, PROGRAMS, SPROF, Profile, build, environment, run
+from harness import PROGRAMS, SPROF, Profile, build, environment, preloaded, run
 from llvm_symbolizer import agreement, frames_by_address
 from measuring import Cost, Row, cost
 
@@ -45,7 +45,7 @@ def report_cost(runs):
 
 
 def record_raw(command, rate):
-    run(*command, env={"LD_PRELOAD": LIBSAMPLER, "SPROF_OUTPUT": "raw.data", "SPROF_RATE": rate})
+    preloaded(*command, env={"SPROF_OUTPUT": "raw.data", "SPROF_RATE": rate})
 
 
 def compared(what, ours, peer, theirs, time_goal, memory_goal):

@@ -37,9 +37,9 @@ def cost(*command, runs=5, env=None, stdin=os.devnull):
         with open(stdin) as source:
             start = time.perf_counter()
             # GNU time is the parent because a child's peak starts at that of whoever forked it.
-            subprocess.run(["time", "-f", "%M", "-o", "peak-memory", *map(str, command)], check=True,
-                           env=environment(env), stdin=source, stdout=subprocess.DEVNULL,
-                           stderr=subprocess.DEVNULL)
+            subprocess.run(["time", "-f", "%M", "-o", "peak-memory", *map(str, command)],
+                           check=True, env=environment(env), stdin=source,
+                           stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
             seconds.append(time.perf_counter() - start)
     with open("peak-memory") as peak:
         return Cost(statistics.median(seconds), int(peak.read()) / 1024)

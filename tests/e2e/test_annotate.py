@@ -7,7 +7,7 @@ import shutil
 
 import pytest
 
-from harness import LIBSAMPLER, PROGRAMS, Profile, build, random_profile, run, sprof
+from harness import PROGRAMS, Profile, build, preloaded, random_profile, run, sprof
 
 pytestmark = pytest.mark.reading
 
@@ -154,7 +154,7 @@ def test_a_changed_or_moved_source_is_flagged_and_never_mismatched():
 
 def test_a_raw_recording_flags_a_source_that_is_newer_than_its_program():
     compile_marked()
-    run("./marked", env={"LD_PRELOAD": LIBSAMPLER})
+    preloaded("./marked")
     assert "changed" not in annotate()
     pathlib.Path("marked.c").write_bytes(b"\n" + MARKED)
     later = os.stat("marked").st_mtime + 60

@@ -1,14 +1,12 @@
 """The C API, sprof_bench, and the examples in docs/examples."""
 import collections
-import csv
-import io
 import os
 import shutil
 import sys
 
 import pytest
 
-from harness import BUILD, LIBSAMPLER, LINK_SAMPLER, ROOT, Profile, build, run, sprof
+from harness import BUILD, LIBSAMPLER, LINK_SAMPLER, ROOT, Profile, build, run, sprof, zone_table
 
 EXAMPLES = ROOT / "docs" / "examples"
 SANITIZERS = ("-fsanitize=address,undefined", "-fno-sanitize-recover=all")
@@ -38,8 +36,7 @@ def roots(profile):
 
 
 def zone_counts(path):
-    table = csv.DictReader(io.StringIO(sprof("zones", "--csv", path).stdout))
-    return {row["name"]: int(row["count"]) for row in table}
+    return {row["name"]: int(row["count"]) for row in zone_table(path)}
 
 
 @pytest.mark.parametrize("flags", [(), SANITIZERS], ids=["plain", "sanitized"])

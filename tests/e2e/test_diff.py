@@ -6,7 +6,7 @@ import re
 
 import pytest
 
-from harness import COMPILERS, LIBSAMPLER, LINK_SAMPLER, PROGRAMS, build, run, sprof
+from harness import COMPILERS, LINK_SAMPLER, PROGRAMS, build, preloaded, run, sprof
 
 pytestmark = pytest.mark.reading
 
@@ -147,7 +147,7 @@ def test_wrong_calls_are_explained(profiles):
 
 
 def test_part_of_a_run_never_passes_the_gate(profiles):
-    run(build("diff/paced.c"), 200, 200, env={"LD_PRELOAD": LIBSAMPLER, "SPROF_RATE": 5000})
+    preloaded(build("diff/paced.c"), 200, 200, env={"SPROF_RATE": 5000})
     whole = pathlib.Path("sprof.data").read_bytes().rstrip(b"\0")
     pathlib.Path("cut").write_bytes(whole[:len(whole) * 3 // 4])
     assert "cut short" in diff(profiles / "base", "cut").stderr
@@ -157,7 +157,7 @@ def test_part_of_a_run_never_passes_the_gate(profiles):
 def test_a_raw_recording_of_a_replaced_program_is_compared_as_a_whole():
     def compile_and_run(level):
         run("gcc", level, "-g", "-pthread", PROGRAMS / "diff" / "paced.c", "-o", "app")
-        run("./app", 200, 200, env={"LD_PRELOAD": LIBSAMPLER})
+        preloaded("./app", 200, 200)
     compile_and_run("-O2")
     compile_and_run("-O1")
     result = sprof("diff", "--fail-above", 5)

@@ -4,20 +4,18 @@ They are one run of programs/profile/orchard.c, in wall mode at 1000 Hz: as it w
 the host renamed and the vDSO's image freed, and as `sprof merge` finished it. version-1.json is
 what the release that wrote them read in them.
 """
-import csv
 import json
 
 import pytest
 
-from harness import ROOT, Profile, sprof
+from harness import ROOT, Profile, sprof, zone_table
 
 pytestmark = pytest.mark.reading
 FIXTURES = ROOT / "tests" / "fixtures"
 
 
 def zone_rows(*arguments, columns):
-    rows = csv.DictReader(sprof("zones", "--csv", *arguments).stdout.splitlines())
-    return [" ".join(row[column] for column in columns) for row in rows]
+    return [" ".join(row[column] for column in columns) for row in zone_table(*arguments)]
 
 
 def describe(stack):

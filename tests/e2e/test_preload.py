@@ -6,16 +6,12 @@ import subprocess
 
 import pytest
 
-from harness import LIBSAMPLER, LINK_SAMPLER, Profile, environment, run
+from harness import LIBSAMPLER, LINK_SAMPLER, Profile, environment, preloaded, run
 from sampling import assert_sampled, hazard
 
 
-def preloaded(*command, **variables):
-    return run(*command, env={"LD_PRELOAD": LIBSAMPLER, **variables})
-
-
 def test_it_records_and_says_how_to_read_the_profile():
-    result = preloaded(hazard("signals"), "only_work", SPROF_OUTPUT="it's 100%% é.data")
+    result = preloaded(hazard("signals"), "only_work", env={"SPROF_OUTPUT": "it's 100%% é.data"})
     [line] = result.stderr.splitlines()
     advised = shlex.split(line.split(": ")[-1])
     assert advised == ["sprof", "report", os.path.abspath("it's 100% é.data")]
@@ -45,12 +41,12 @@ def test_a_closed_pipe_on_stderr_does_not_kill():
 
 
 def test_a_run_without_samples_says_so():
-    line = preloaded("true", SPROF_PAUSED=1).stderr
+    line = preloaded("true", env={"SPROF_PAUSED": 1}).stderr
     assert "no samples" in line and "--min-samples" in line and "-F" in line
 
 
 def test_quiet_prints_nothing():
-    assert preloaded("true", SPROF_QUIET=1).stderr == ""
+    assert preloaded("true", env={"SPROF_QUIET": 1}).stderr == ""
 
 
 def test_an_earlier_profile_becomes_old():
@@ -68,7 +64,7 @@ def test_an_earlier_profile_becomes_old():
 ])
 def test_a_bad_value_is_named_once_and_the_program_runs(variable, value, remedy):
     pathlib.Path("notes").write_text("mine")
-    result = preloaded("sh", "-c", "/bin/echo one; /bin/echo two", **{variable: value})
+    result = preloaded("sh", "-c", "/bin/echo one; /bin/echo two", env={variable: value})
     [line] = result.stderr.splitlines()
     assert value in line and remedy in line and result.stdout == "one\ntwo\n"
     assert os.listdir() == ["notes"] and pathlib.Path("notes").read_text() == "mine"

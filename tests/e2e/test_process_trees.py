@@ -6,7 +6,7 @@ import signal
 
 import pytest
 
-from harness import LIBSAMPLER, Profile, record, run, sprof
+from harness import LIBSAMPLER, Profile, preloaded, record, run, sprof
 from sampling import FAST, assert_sampled, hazard, in_every_mode
 
 pytestmark = pytest.mark.hazard
@@ -16,10 +16,6 @@ WAYS_TO_START = {"fork", "_Fork", "raw fork", "clone", "vfork", "execve", "execv
                  "system", "popen", "daemon", "parent"}
 DEATHS = {"_exit": 7, "abort": -signal.SIGABRT, "SIGSEGV": -signal.SIGSEGV,
           "SIGTERM": -signal.SIGTERM, "SIGKILL": -signal.SIGKILL, "Ctrl-C": -signal.SIGINT}
-
-
-def preloaded(*command, env=None, **options):
-    return run(*command, env={"LD_PRELOAD": LIBSAMPLER, **(env or {})}, **options)
 
 
 def assert_whole_tree(profile):

@@ -9,7 +9,7 @@ import struct
 
 import pytest
 
-from harness import LIBSAMPLER, LINK_SAMPLER, ROOT, SPROF, Profile, build, run, sprof
+from harness import LINK_SAMPLER, ROOT, SPROF, Profile, build, preloaded, run, sprof
 
 pytestmark = pytest.mark.reading
 FIXTURES = ROOT / "tests" / "fixtures"
@@ -23,8 +23,8 @@ def orchard():
 
 
 def record_raw(output, program=None, **settings):
-    run(program or orchard(), "3000000",
-        env={"LD_PRELOAD": LIBSAMPLER, "SPROF_OUTPUT": output, "SPROF_RATE": 1000, **settings})
+    preloaded(program or orchard(), "3000000",
+              env={"SPROF_OUTPUT": output, "SPROF_RATE": 1000, **settings})
     return output
 
 

@@ -1,6 +1,4 @@
 """Zones, from the macros to `sprof zones`."""
-import csv
-import io
 import math
 import os
 import pathlib
@@ -9,7 +7,7 @@ import statistics
 
 import pytest
 
-from harness import LINK_SAMPLER, PROGRAMS, ROOT, Profile, build, run, sprof
+from harness import LINK_SAMPLER, PROGRAMS, ROOT, Profile, build, run, sprof, zone_table
 
 HEADER = "name,count,sum_ns,mean_ns,std_ns,min_ns,p50_ns,p99_ns,max_ns"
 EVERY_MACRO = PROGRAMS / "zones" / "every_macro.c"
@@ -25,16 +23,12 @@ def record(case, *options, **run_options):
     return sprof("run", "-q", *options, "--", program(), case, **run_options)
 
 
-def rows(*arguments):
-    return list(csv.DictReader(io.StringIO(sprof("zones", "--csv", *arguments).stdout)))
-
-
 def column(name, *arguments):
-    return {row["name"]: int(row[name]) for row in rows(*arguments)}
+    return {row["name"]: int(row[name]) for row in zone_table(*arguments)}
 
 
 def durations(*arguments):
-    return [int(row["duration_ns"]) for row in rows("--events", *arguments)]
+    return [int(row["duration_ns"]) for row in zone_table("--events", *arguments)]
 
 
 def zone_paths(function):
@@ -107,7 +101,7 @@ def test_timings_agree_with_the_programs_own_clock(clock):
 @pytest.mark.reading
 def test_figures_agree_with_the_single_timings():
     record("spread")
-    (row,), timings = rows(), sorted(durations())
+    (row,), timings = zone_table(), sorted(durations())
     assert [int(row[name]) for name in ("count", "sum_ns", "min_ns", "max_ns")] == \
         [5000, sum(timings), timings[0], timings[-1]]
     assert float(row["mean_ns"]) == pytest.approx(statistics.mean(timings), abs=0.001)
@@ -131,7 +125,7 @@ def test_counts_go_on_past_the_budget_for_events():
 def test_by_thread():
     record("threads")
     assert column("count") == {"shared": 6000}
-    assert {row["thread"]: row["count"] for row in rows("--by", "thread")} == \
+    assert {row["thread"]: row["count"] for row in zone_table("--by", "thread")} == \
         {"a": "1000", "bb": "2000", "ccc": "3000"}
     assert column("count", "--thread", "^bb$") == {"shared": 2000}
     assert len(durations("--thread", "ccc")) == 3000
@@ -142,7 +136,7 @@ def test_by_thread():
 def test_short_threads_come_to_share_their_totals():
     record("churn")
     assert column("count") == {"brief": 18000}
-    by_thread = rows("--by", "thread")
+    by_thread = zone_table("--by", "thread")
     assert len(by_thread) < 4200
     assert "(later threads)" in {row["thread"] for row in by_thread}
 
@@ -183,7 +177,7 @@ def test_zones_in_signal_handlers_are_timed_or_counted_as_lost():
 def test_a_zone_open_at_a_fork_is_timed_once_and_marks_the_childs_samples():
     record("forks")
     assert column("count") == {"across": 1, "both": 115}
-    assert sorted(int(row["count"]) for row in rows("--by", "process")) == [1, 15, 100]
+    assert sorted(int(row["count"]) for row in zone_table("--by", "process")) == [1, 15, 100]
     assert zone_paths("burn") == {("across",)}
 
 
