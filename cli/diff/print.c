@@ -388,8 +388,7 @@ void comparison_print(const struct comparison *comparison, char *const paths[SID
     sentence_print(headline, INK_BOLD, style, out);
     sentence_print(caveat, INK_PLAIN, style, out);
     if (comparison->idle_left_out)
-        sentence_print("The waits of idle pool threads are left out (--idle counts them).",
-                       INK_PLAIN, style, out);
+        sentence_print(IDLE_LEFT_OUT, INK_PLAIN, style, out);
     fputc('\n', out);
     for (enum side side = BEFORE; side < SIDES; side++)
         print_side(&printer, side, paths[side]);

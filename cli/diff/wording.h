@@ -10,6 +10,8 @@ char *comparison_headline(const struct comparison *comparison);
 /* What is known of the noise, and how to know more. */
 char *comparison_caveat(const struct comparison *comparison);
 
+#define IDLE_LEFT_OUT "The waits of idle pool threads are left out (--idle counts them)."
+
 /* "CPU time", or in wall mode "thread time". */
 const char *comparison_total_name(const struct comparison *comparison);
 

@@ -20,7 +20,6 @@ struct view_options page_view_options(const struct view_options *given)
     struct view_options options = *given;
     options.recursion = RECURSION_KEEP;
     options.mark_incomplete = true;
-    options.keep_idle = false;
     if (options.granularity == GRANULARITY_FUNCTION)
         options.granularity = GRANULARITY_LINE;
     return options;
@@ -67,25 +66,49 @@ static void put_remedies(json_stream *json, const struct view *view, const char 
         put_sentence(json, g_strconcat(prefix, remedies->pdata[i], NULL));
 }
 
-/* A row for each of the profile's traces, empty unless it is selected. */
-static void add_traces(struct trace_columns *columns, const struct view *view,
-                       const uint32_t *track_of_thread, const struct comparison *comparison,
-                       enum side side)
+static void copy_amounts(struct amount *of_source, const struct view *view)
 {
-    const struct profile *profile = view->profile;
-    g_autofree struct amount *amounts = g_new0(struct amount, PROFILE_COUNT(profile, trace));
     for (uint32_t i = 0; i < VIEW_COUNT(view, trace); i++)
-        amounts[VIEW_AT(view, trace, i)->source] = VIEW_AT(view, trace, i)->amount;
+        of_source[VIEW_AT(view, trace, i)->source] = VIEW_AT(view, trace, i)->amount;
+}
+
+static void add_trace(struct trace_columns *columns, uint32_t thread, uint32_t zone, unsigned part,
+                      struct amount amount)
+{
+    column_add(&columns->threads, thread);
+    column_add(&columns->zones, optional_index(zone));
+    column_add(&columns->parts, part);
+    column_add(&columns->samples, amount.samples);
+    column_add(&columns->weights, amount.weight_ns);
+}
+
+/* A row for each of the profile's traces, empty unless it is selected. */
+static void add_timed_traces(struct trace_columns *columns, const struct timeline *timeline)
+{
+    const struct profile *profile = timeline->view->profile;
+    g_autofree struct amount *amounts = g_new0(struct amount, PROFILE_COUNT(profile, trace));
+    g_autofree uint32_t *track_of_thread = g_new0(uint32_t, PROFILE_COUNT(profile, thread));
+    copy_amounts(amounts, timeline->view);
+    for (guint i = 0; i < timeline->tracks->len; i++)
+        track_of_thread[((struct track *)timeline->tracks->pdata[i])->thread] = i;
     for (uint32_t i = 0; i < PROFILE_COUNT(profile, trace); i++) {
         const struct profile_trace *trace = PROFILE_AT(profile, trace, i);
-        uint64_t weight_ns = amounts[i].weight_ns;
-        if (comparison)
-            weight_ns = llround(comparison_per_run(comparison, side, weight_ns));
-        column_add(&columns->threads, comparison ? 0 : track_of_thread[trace->thread]);
-        column_add(&columns->zones, comparison ? 0 : optional_index(trace->zone));
-        column_add(&columns->parts, comparison ? side : view_is_wall(view) ? trace->state : 0);
-        column_add(&columns->samples, amounts[i].samples);
-        column_add(&columns->weights, weight_ns);
+        add_trace(columns, track_of_thread[trace->thread], trace->zone,
+                  view_is_wall(timeline->view) ? trace->state : STATE_RUNNING, amounts[i]);
+    }
+}
+
+/* The same, for one run of one side. The two comparisons may have set different waits aside. */
+static void add_compared_traces(struct trace_columns *columns, const struct comparison *first,
+                                const struct comparison *other, enum side side)
+{
+    uint32_t count = PROFILE_COUNT(first->sides[side].view->profile, trace);
+    g_autofree struct amount *amounts = g_new0(struct amount, count);
+    copy_amounts(amounts, first->sides[side].view);
+    copy_amounts(amounts, other->sides[side].view);
+    for (uint32_t i = 0; i < count; i++) {
+        amounts[i].weight_ns = llround(comparison_per_run(first, side, amounts[i].weight_ns));
+        add_trace(columns, 0, NO_INDEX, side, amounts[i]);
     }
 }
 
@@ -138,11 +161,8 @@ static void put_profile_heading(json_stream *json, const struct timeline *timeli
 static void put_samples(json_stream *json, const struct view *view)
 {
     g_autoptr(Timeline) timeline = timeline_create(view);
-    g_autofree uint32_t *track_of_thread = g_new0(uint32_t, PROFILE_COUNT(view->profile, thread));
-    for (guint i = 0; i < timeline->tracks->len; i++)
-        track_of_thread[((struct track *)timeline->tracks->pdata[i])->thread] = i;
     struct trace_columns columns = {0};
-    add_traces(&columns, view, track_of_thread, NULL, BEFORE);
+    add_timed_traces(&columns, timeline);
     put_profile_heading(json, timeline);
     put_traces(json, &columns);
     page_timeline_put(json, timeline);
@@ -172,6 +192,8 @@ static void put_comparison_heading(json_stream *json, const struct comparison *c
     json_close(json);
     json_open_array(json, "notes");
     put_sentence(json, comparison_caveat(comparison));
+    if (comparison->idle_left_out)
+        json_put_text(json, NULL, IDLE_LEFT_OUT);
     put_remedies(json, comparison->sides[BEFORE].view, "Before: ");
     put_remedies(json, comparison->sides[AFTER].view, "After: ");
     json_close(json);
@@ -190,9 +212,11 @@ void page_data_of_comparison(json_stream *json, const struct comparison *first,
 {
     const struct view *before = first->sides[BEFORE].view, *after = first->sides[AFTER].view;
     g_autoptr(Listings) listings = listings_create();
+    struct view_options options = other_options(before);
+    g_autoptr(Comparison) other = comparison_create(before->profile, after->profile, &options);
     struct trace_columns columns = {0};
-    add_traces(&columns, before, NULL, first, BEFORE);
-    add_traces(&columns, after, NULL, first, AFTER);
+    add_compared_traces(&columns, first, other, BEFORE);
+    add_compared_traces(&columns, first, other, AFTER);
     put_start(json, before, given);
     put_comparison_heading(json, first);
     put_traces(json, &columns);
@@ -200,8 +224,6 @@ void page_data_of_comparison(json_stream *json, const struct comparison *first,
     json_put_literal(json, "zoneSummaries", "[]");
     json_open_array(json, "views");
     put_compared_stacks(json, first, given, listings);
-    struct view_options options = other_options(before);
-    g_autoptr(Comparison) other = comparison_create(before->profile, after->profile, &options);
     put_compared_stacks(json, other, given, listings);
     json_close(json);
     listings_put(json, "files", listings);

@@ -7,8 +7,8 @@
 #include "cli/diff/comparison.h"
 #include "cli/export/json_stream.h"
 
-/* The options that the page's views are made with. The page can fold recursion, count idle threads
- * and merge a function's lines by itself, so asking for those only decides how it starts. */
+/* The options that the page's views are made with. The page can fold recursion and merge a
+ * function's lines by itself, so asking for those only decides how it starts. */
 struct view_options page_view_options(const struct view_options *given);
 
 void page_data_of_profile(json_stream *json, struct view *first, const struct view_options *given);

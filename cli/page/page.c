@@ -86,6 +86,7 @@ int page_show_profile(const struct profile *profile, const struct view_options *
                       const char *path, bool open)
 {
     struct view_options for_page = page_view_options(options);
+    for_page.keep_idle = false; /* the page is told which they are, and has a switch */
     g_autoptr(view) first = view_create(profile, &for_page);
     bool has_only_zones = first->recorded.samples == 0 && PROFILE_COUNT(profile, zone_total) > 0;
     if (first->total.samples == 0 && !has_only_zones) {

@@ -209,6 +209,19 @@ suite("the page", recordRenderer, () => {
         assert.ok(await brightness() > 200);
     });
 
+    check("of a comparison leaves out the same idle waits as the terminal", async () => {
+        for (const options of [[], ["--idle"]]) {
+            const profiles = ["wall.data", "wall.data", ...options];
+            sprof("diff", "--html", "-o", "diff.html", ...profiles);
+            for (const code of ["mine", "all"]) {
+                const page = await open("diff.html", `code=${code}`);
+                const terminal = sprof("diff", `--${code}`, ...profiles);
+                const [, time] = / from (\S+ m?s) to /.exec(terminal);
+                assert.ok((await textOf(page, "#selection")).endsWith(`: ${time} → ${time}`), time);
+            }
+        }
+    });
+
     check("splits wall time by state, and sets idle threads aside like the terminal", async () => {
         const page = await open("wall.html", "tab=flat");
         const all = countSamples("wall.data");
