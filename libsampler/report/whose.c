@@ -122,7 +122,9 @@ static bool is_toolchain_source(const char *path)
                                           "/rustlib/src/", "/libstdc++-v3/",
                                           "/libgcc/",      "/libgfortran/",
                                           "/libgomp/",     NULL};
-    return starts_with_any(path, roots) || contains_any(path, folders);
+    /* The zone macros inline a few lines of our own header, wherever it was put. */
+    return starts_with_any(path, roots) || contains_any(path, folders) ||
+           g_str_has_suffix(path, "/sprof.h");
 }
 
 static bool is_dependency_source(const char *path)
