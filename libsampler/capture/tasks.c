@@ -4,6 +4,8 @@
 
 #include <dirent.h>
 #include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
 #include <sys/stat.h>
 
 #define TASK_FOLDER "/proc/self/task"
@@ -40,17 +42,35 @@ void tasks_for_each(void (*visit)(int tid))
     KERNEL(SYS_close, folder);
 }
 
-void task_read_name(int tid, char name[THREAD_NAME_SIZE])
+/* One line, without its newline; empty if it cannot be read. */
+static void read_task_file(int tid, const char *name, char *text, size_t size)
 {
     /* The digits go in backwards, and any slashes left before them do no harm. */
-    char path[] = TASK_FOLDER "////////////comm";
-    for (char *digit = path + sizeof path - sizeof "/comm"; tid > 0; tid /= 10)
+    char path[64] = TASK_FOLDER "////////////";
+    char *end = path + strlen(path);
+    for (char *digit = end - 1; tid > 0; tid /= 10)
         *--digit = (char)('0' + tid % 10);
+    memcpy(end, name, strlen(name) + 1);
     long fd = KERNEL(SYS_open, path, O_RDONLY | O_CLOEXEC);
-    if (fd < 0)
-        return;
-    long length = KERNEL(SYS_read, fd, name, THREAD_NAME_SIZE);
-    if (length > 0)
-        name[length - 1] = '\0';
-    KERNEL(SYS_close, fd);
+    long length = KERNEL(SYS_read, fd, text, size);
+    text[length > 0 ? length - 1 : 0] = '\0';
+    if (fd >= 0)
+        KERNEL(SYS_close, fd);
+}
+
+void task_read_name(int tid, char name[THREAD_NAME_SIZE])
+{
+    read_task_file(tid, "comm", name, THREAD_NAME_SIZE);
+}
+
+long task_blocked_in(int tid, struct registers *registers)
+{
+    /* The call's number, its six arguments, then the two registers; or else a word, or -1. */
+    char line[192] = "", *rest = line;
+    uint64_t fields[9];
+    read_task_file(tid, "syscall", line, sizeof line);
+    for (size_t i = 0; i < sizeof fields / sizeof *fields; i++)
+        fields[i] = strtoull(rest, &rest, 0);
+    *registers = (struct registers){.value = {[RSP] = fields[7], [RIP] = fields[8]}};
+    return fields[8] ? (long)fields[0] : -1;
 }

@@ -1,6 +1,7 @@
 /* This process's threads as the kernel knows them. Signal-safe, and free of malloc. */
 #pragma once
 
+#include "capture/handler/x86_64.h"
 #include "format/recording.h"
 
 bool task_is_alive(int tid);
@@ -8,6 +9,10 @@ bool task_is_alive(int tid);
 /* Takes no descriptor. 0 without /proc. */
 uint32_t tasks_count(void);
 
-/* These two open a descriptor for a moment. The first is not reentrant. */
+/* These open a descriptor for a moment. The first is not reentrant. */
 void tasks_for_each(void (*visit)(int tid));
 void task_read_name(int tid, char name[THREAD_NAME_SIZE]);
+
+/* The system call that a thread is blocked in, or -1. Of its registers only rip and rsp are known.
+ */
+long task_blocked_in(int tid, struct registers *registers);

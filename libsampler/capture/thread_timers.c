@@ -1,8 +1,12 @@
 #include "capture/thread_timers.h"
 
 #include "capture/handler/handler.h"
+#include "capture/handler/interrupted_call.h"
+#include "capture/handler/precise.h"
 #include "capture/handler/tick.h"
 #include "capture/tasks.h"
+
+#include <string.h>
 
 static int create_timer(struct thread *thread, clockid_t clock, bool precise)
 {
@@ -30,6 +34,22 @@ bool thread_timers_add_precise(struct thread *thread)
     return thread->precise;
 }
 
+/* A thread that is blocked already may never wake, so in wall mode its wait is found from outside.
+ */
+static void find_wait_in_progress(void *argument)
+{
+    struct thread *thread = argument;
+    struct registers before, after;
+    enum thread_state state = state_in_system_call(task_blocked_in(thread->tid, &before));
+    if (state == STATE_RUNNING)
+        return;
+    struct registers walked = before;
+    walk_stack(&thread->walk, &walked);
+    if (task_blocked_in(thread->tid, &after) >= 0 && memcmp(&before, &after, sizeof after) == 0)
+        precise_adopt_wait(thread, stack_tree_add(&thread->nodes, &thread->walk, thread->ref),
+                           state);
+}
+
 void thread_timers_start(struct thread *thread)
 {
     clockid_t clock = cpu_clock_of_thread(thread->tid);
@@ -37,6 +57,8 @@ void thread_timers_start(struct thread *thread)
         thread->plan = sampler.plan;
     thread->counted_cpu_ns = cpu_clock_ns(clock);
     thread->schedule.stale = thread->schedule.parked = true;
+    if (thread->plan.wall && !thread->wait.state && thread->tid != KERNEL(SYS_gettid))
+        call_on_stack(find_wait_in_progress, thread, thread);
     thread->tick_timer = create_timer(thread, clock, false);
     if (thread->tick_timer == NO_TIMER) {
         if (!thread->record->no_timer && task_is_alive(thread->tid)) {

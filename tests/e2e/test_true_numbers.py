@@ -4,7 +4,7 @@ import signal
 
 import pytest
 
-from harness import build, record
+from harness import LINK_SAMPLER, Profile, build, record, run
 from sampling import FAST, assert_true_shares, hazard, scenario, truths
 
 # A 60% share of 250 samples has a standard error of 3.1 points, and of 375 samples 2.5.
@@ -86,3 +86,11 @@ def test_threads_that_never_wake_get_their_wall_time(ending, status):
                              options=("--clock", "wall"))
     for function in "never_woken", "never_answered", "sleeping":
         assert profile.time_in(function) == pytest.approx(truths(result)["sleeping"], rel=0.09)
+
+
+def test_wall_time_through_the_api_covers_a_blocked_thread_and_survives_a_fork():
+    run(hazard("started_late", *LINK_SAMPLER), "fork_beside_a_blocked_thread")
+    profile = Profile()
+    assert profile.time_in("blocked_before") == pytest.approx(profile.json["wall_ns"], rel=0.03)
+    assert profile.time_in("waiting_for_child") > 300e6
+    assert len({stack["pid"] for stack in profile.stacks}) == 1

@@ -95,6 +95,9 @@ static void arm_for_deadline(struct thread *thread, struct moment moment, uint64
 
 void precise_start(struct thread *thread)
 {
+    /* A wait that was found from outside is settled by the next wrapper or tick. */
+    if (thread->wait.state && thread->schedule.parked)
+        return;
     thread->schedule = (struct schedule){.stale = true, .probes = FIRST_PROBES};
     thread->careful_calls = 0;
     arm_for_deadline(thread, read_moment(thread), 0);
@@ -145,6 +148,14 @@ static struct wait open_wait(struct thread *thread, struct stack stack, enum thr
     struct wait wait = {stack, state, thread->zone, moment.clock_ns, moment.cpu_ns};
     publish_wait(thread, &wait);
     return wait;
+}
+
+void precise_adopt_wait(struct thread *thread, struct stack stack, enum thread_state state)
+{
+    struct moment moment = {.cpu_ns = thread->counted_cpu_ns,
+                            .clock_ns = active_clock_ns(activity_of(thread), monotonic_ns())};
+    begin_period(thread, moment.clock_ns);
+    open_wait(thread, stack, state, moment);
 }
 
 struct wait precise_begin_wait(struct thread *thread, struct registers *registers,

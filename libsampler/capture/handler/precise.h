@@ -11,6 +11,9 @@
 /* Arms the timer of a thread that has just been given it. */
 void precise_start(struct thread *thread);
 
+/* From another thread, before this one has timers: it has been found blocked there. */
+void precise_adopt_wait(struct thread *thread, struct stack stack, enum thread_state state);
+
 /* Moves a thread back to the tick timer alone. */
 void precise_abandon(struct thread *thread);
 

@@ -8,6 +8,7 @@ enum { LONGEST_FUNCTION = 64 << 10, LONGEST_LEAF = 4 << 10, LARGEST_FRAME = 1 <<
 #define ENDBR64 "\xf3\x0f\x1e\xfa"
 #define MOV_RSP_TO_RBP "\x48\x89\xe5"
 #define PROLOGUE "\x55" MOV_RSP_TO_RBP
+#define POP_AND_RETURN "\x48\x83\xc4\x08\xc3"
 #define LARGEST_TEXT (UINT64_C(256) << 20)
 
 static const uint8_t *code_at(uintptr_t address, size_t size, struct memory *memory)
@@ -82,6 +83,8 @@ static bool is_between_frames(const uint8_t *code)
 {
     if (STARTS_WITH(code, ENDBR64) || STARTS_WITH(code, PROLOGUE) || code[0] == 0xc3)
         return true;
+    if (STARTS_WITH(code, "\x48\x83\xec\x08" POP_AND_RETURN))
+        return true;
     code += STARTS_WITH(code, "\x41\xbb") ? 6 : 0; /* mold's PLT loads an index first */
     return STARTS_WITH(code, "\xff\x25") || STARTS_WITH(code, "\xf2\xff\x25");
 }
@@ -132,6 +135,10 @@ bool tableless_step(struct rule rule, bool *interrupted, struct registers *regis
             return return_from(top, registers, memory) ||
                    (*interrupted = leave_injected_call(code, registers));
     }
+    /* The whole of a library's _init and _fini lies between a sub and this. */
+    const uint8_t *next = code_at(registers->value[RIP], 9, memory);
+    if (next && STARTS_WITH(next, POP_AND_RETURN))
+        return return_from(registers->value[RSP] + 8, registers, memory);
     uintptr_t frame = registers->value[RBP];
     if (rule.kind != RULE_FRAME_POINTER || frame % 8 != 0 ||
         frame - registers->value[RSP] > LARGEST_FRAME || !memory_is_readable(memory, frame, 16))

@@ -75,6 +75,10 @@ static long make_held(struct thread *thread, const struct blocking_call *call)
     bool disarm = (call->flags & HOLD_BY_DISARMING) || program_uses_sigprof();
     signal_mask held_bit = disarm && !(call->flags & HOLD_ALWAYS) ? 0 : SIGNAL_BIT(SIGPROF);
     signal_mask before = 0;
+    /* A child that has not been set up yet, or never will be, must not write as its parent. */
+    if ((disarm || thread->plan.wall || thread->schedule.parked) &&
+        KERNEL(SYS_getpid) != sampler.pid)
+        return make(call);
     thread->careful_calls++;
     if (disarm) {
         thread->schedule.ticks_aside = 0;
