@@ -26,8 +26,9 @@ COMPILERS = {
 
 
 def environment(extra=None):
-    """The caller's environment, less whatever would steer sprof, plus `extra`."""
-    steering = ("SPROF_", "DEBUGINFOD_", "NO_COLOR", "COLUMNS", "MAKEFLAGS", "LC_")
+    """The caller's environment, less whatever would steer sprof or a nested make, plus `extra`."""
+    steering = ("SPROF_", "DEBUGINFOD_", "NO_COLOR", "COLUMNS", "LC_",
+                "MAKE", "BUILD", "CPPFLAGS", "LDFLAGS")
     kept = {name: value for name, value in os.environ.items() if not name.startswith(steering)}
     added = {name: str(value) for name, value in (extra or {}).items()}
     return {**kept, "LANG": "C.UTF-8", **added}
