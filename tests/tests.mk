@@ -28,8 +28,8 @@ test-e2e: all
 SANITIZED := $(BUILD)/sanitized
 test-sanitized: all
 	$(MAKE) BUILD=$(SANITIZED) CFLAGS='-O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all' \
-		$(SANITIZED)/sprof test-unit
-	cp -P $(BUILD)/libsampler*.so* $(SANITIZED)
+		$(SANITIZED)/sprof $(SANITIZED)/libsampler-reader.so test-unit
+	cp -P $(BUILD)/libsampler.so* $(SANITIZED)
 	SPROF_BINARY=$(abspath $(SANITIZED))/sprof G_SLICE=always-malloc $(PYTEST) -m reading tests/e2e
 
 # One goal at a time, even under -j: tests of true time need the cores to themselves.

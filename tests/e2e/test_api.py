@@ -6,10 +6,15 @@ import sys
 
 import pytest
 
-from harness import BUILD, LIBSAMPLER, LINK_SAMPLER, ROOT, Profile, build, run, sprof, zone_table
+from harness import (BUILD, LIBSAMPLER, LINK_SAMPLER, ROOT, SPROF, Profile, build, run, sprof,
+                     zone_table)
 
 EXAMPLES = ROOT / "docs" / "examples"
-SANITIZERS = ("-fsanitize=address,undefined", "-fno-sanitize-recover=all")
+SANITIZERS = ("-fsanitize=address,undefined", "-fno-sanitize-recover=all",
+              f"-Wl,-rpath,{SPROF.parent}")  # where `make test-sanitized` has a sanitized reader
+plain_and_sanitized = pytest.mark.parametrize("flags", [
+    pytest.param((), id="plain"),
+    pytest.param(SANITIZERS, id="sanitized", marks=pytest.mark.reading)])
 Timings = collections.namedtuple("Timings", "calls batch min median mean max")
 
 
@@ -39,7 +44,7 @@ def zone_counts(path):
     return {row["name"]: int(row["count"]) for row in zone_table(path)}
 
 
-@pytest.mark.parametrize("flags", [(), SANITIZERS], ids=["plain", "sanitized"])
+@plain_and_sanitized
 @pytest.mark.parametrize("case", ["accumulate", "misuse", "forks"])
 def test_calls_keep_their_contracts_and_print_nothing(case, flags):
     result = run(calls(*flags), case)
@@ -57,13 +62,14 @@ def test_ten_thousand_cycles_leak_nothing():
     assert after[3] - before[3] < 400 and after[4] - before[4] < 40, "resident and heap KiB"
 
 
-@pytest.mark.parametrize("flags", [(), SANITIZERS], ids=["plain", "sanitized"])
+@plain_and_sanitized
 def test_walking_agrees_with_the_export(flags):
     assert int(run(calls(*flags), "walk").stdout) == Profile("sprof.data").samples
 
 
-def test_printing_equals_the_commands():
-    printed = run(calls(), "print_and_save").stdout
+@plain_and_sanitized
+def test_printing_equals_the_commands(flags):
+    printed = run(calls(*flags), "print_and_save").stdout
     assert "first_work" in printed and "second_work" in printed
     assert not Profile("sprof.data").json["live"]
     assert "früher-arbeit" in Profile("sprof.data").samples_by("thread")
