@@ -87,7 +87,8 @@ int snapshot_print(sprof_profile *snapshot, const struct print_request *request,
         return 0;
     }
     profile_symbolize(snapshot->profile, NULL);
-    if (snapshot->timings.calls)
+    view->of_bench = snapshot->timings.calls > 0;
+    if (view->of_bench)
         print_timings(&snapshot->timings, out);
     report_print(snapshot->profile, view, &style, out, out);
     return 0;

@@ -58,7 +58,8 @@ struct view_options {
     bool full_names;
     bool keep_idle;       /* the text report does not set idle pool threads aside */
     bool mark_incomplete; /* stacks that did not reach their root go under a FRAME_INCOMPLETE */
-    int width;            /* 0 leaves it to the terminal */
+    bool of_bench; /* the profile is from sprof_bench, which has other remedies than sprof run */
+    int width;     /* 0 leaves it to the terminal */
 
     GPtrArray *path_rules;  /* of struct path_rule, in the order given */
     GPtrArray *source_maps; /* of "FROM=TO" */

@@ -12,7 +12,8 @@ enum {
     NOTABLE_PERCENT = 10,
     MOST_MODULE_NOTES = 3,
     MOST_PROGRAMS_NAMED = 3,
-    NOTABLE_NS = 50 * 1000 * 1000, /* less than this is start-up, or noise */
+    NOTABLE_NS = 50 * 1000 * 1000,       /* less than this is start-up, or noise */
+    LONGEST_START_NS = 20 * 1000 * 1000, /* of an exec and the dynamic loader */
 };
 
 G_GNUC_PRINTF(2, 3) static void say(GPtrArray *remedies, const char *format, ...)
@@ -26,7 +27,10 @@ G_GNUC_PRINTF(2, 3) static void say(GPtrArray *remedies, const char *format, ...
 static void check_sample_count(GPtrArray *remedies, const struct view *view)
 {
     uint64_t samples = view->total.samples;
-    if (samples == 0)
+    if (view->options->of_bench && view->recorded.samples < FEW_SAMPLES)
+        say(remedies, "Too few samples to trust: raise min_samples or time_limit_ns, or for a body "
+                      "that waits, set clock to SPROF_CLOCK_WALL.");
+    else if (samples == 0)
         g_ptr_array_add(remedies, view_why_empty(view));
     else if (samples < FEW_SAMPLES)
         say(remedies,
@@ -176,6 +180,24 @@ static void check_unsampled_programs(GPtrArray *remedies, const struct profile *
             names->str, g_hash_table_size(seen) > MOST_PROGRAMS_NAMED ? " and others" : "");
 }
 
+static const char *unsampled_remedy(const struct profile *profile,
+                                    const struct profile_summary *summary)
+{
+    bool on_tick = false;
+    uint64_t outside_threads_ns = summary->cpu_ns;
+    for (uint32_t i = 0; i < PROFILE_COUNT(profile, thread); i++) {
+        on_tick |= !PROFILE_AT(profile, thread, i)->precise;
+        outside_threads_ns -= MIN(outside_threads_ns, PROFILE_AT(profile, thread, i)->cpu_ns);
+    }
+    if (outside_threads_ns > summary->unsampled_ns / 2 &&
+        outside_threads_ns <= (uint64_t)PROFILE_COUNT(profile, process) * LONGEST_START_NS)
+        return "most of it is the start of processes, before any timer can run";
+    if (on_tick && summary->clock == SAMPLING_CPU &&
+        PROFILE_AT(profile, run, 0)->timer != TIMER_PRECISE)
+        return "try --timer precise";
+    return "'sprof info' shows in which threads";
+}
+
 static void check_time(GPtrArray *remedies, const struct profile *profile,
                        const struct profile_summary *summary)
 {
@@ -196,14 +218,8 @@ static void check_time(GPtrArray *remedies, const struct profile *profile,
     if (unsampled_ns < NOTABLE_NS ||
         100.0 * unsampled_ns < (double)NOTABLE_PERCENT * summary->cpu_ns)
         return;
-    bool on_tick = false;
-    for (uint32_t i = 0; i < PROFILE_COUNT(profile, thread); i++)
-        on_tick |= !PROFILE_AT(profile, thread, i)->precise;
-    on_tick &=
-        summary->clock == SAMPLING_CPU && PROFILE_AT(profile, run, 0)->timer != TIMER_PRECISE;
     say(remedies, "%s of CPU has no samples and is in no row: %s.",
-        text_duration(unsampled_ns).text,
-        on_tick ? "try --timer precise" : "'sprof info' shows in which threads");
+        text_duration(unsampled_ns).text, unsampled_remedy(profile, summary));
 }
 
 GPtrArray *remedies_of(const struct view *view)
@@ -216,7 +232,8 @@ GPtrArray *remedies_of(const struct view *view)
     check_modules(remedies, view);
     check_stacks(remedies, view);
     check_openmp(remedies, view);
-    if (summary.samples)
+    /* The clocks of a bench also count the loop around its body. */
+    if (summary.samples && !view->options->of_bench)
         check_time(remedies, view->profile, &summary);
     return remedies;
 }

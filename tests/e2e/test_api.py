@@ -33,6 +33,7 @@ def bench(case, *runner):
     assert 0 < timings.min <= min(timings.median, timings.mean)
     assert max(timings.median, timings.mean) <= timings.max
     assert all(word in printed for word in ("min", "median", "mean", "max"))
+    assert "--min-samples" not in printed and "--clock" not in printed
     return timings, Profile("bench.data")
 
 

@@ -277,6 +277,19 @@ static void each_flaw_of_a_recording_gets_its_remedy(G_GNUC_UNUSED void **state)
     assert_says(profile, "", "busybox ran unsampled");
 }
 
+static void no_timer_is_advised_for_the_start_of_processes(G_GNUC_UNUSED void **state)
+{
+    g_autoptr(Profile) profile = sketch_profile(SAMPLING_CPU, 1);
+    run(profile, 400, "main@a.c:1");
+    for (int32_t pid = 1; pid < 100; pid++)
+        profile_add_process(profile, &(struct profile_process){.pid = pid});
+    PROFILE_AT(profile, run, 0)->cpu_ns = 500000000;
+    PROFILE_AT(profile, thread, 0)->cpu_ns = 410000000;
+    assert_says(profile, "", "most of it is the start of processes");
+    PROFILE_AT(profile, thread, 0)->cpu_ns = 490000000;
+    assert_says(profile, "", "try --timer precise");
+}
+
 static void control_characters_never_reach_the_terminal(G_GNUC_UNUSED void **state)
 {
     g_autoptr(Profile) profile = sketch_profile(SAMPLING_CPU, 1);
@@ -317,6 +330,7 @@ int main(void)
         cmocka_unit_test(the_zone_macros_own_code_is_folded),
         cmocka_unit_test(ranks_show_their_least_mean_and_most),
         cmocka_unit_test(each_flaw_of_a_recording_gets_its_remedy),
+        cmocka_unit_test(no_timer_is_advised_for_the_start_of_processes),
         cmocka_unit_test(control_characters_never_reach_the_terminal),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
