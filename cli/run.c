@@ -84,6 +84,8 @@ static int make_plan(const struct invocation *invocation)
     plan.is_series = goal.executions > 1 || goal.samples > 0;
     if (invocation->operand_count == 0)
         return wrong_call(&run_command, "name the command to profile, as in 'sprof run ./app'");
+    if (g_strcmp0(plan.settings.output, "-") == 0)
+        return wrong_call(&run_command, "a profile cannot go to stdout; give -o a file");
     if (plan.rotate_ns && plan.is_series)
         return wrong_call(&run_command, "--rotate splits one run, and --repeat and --min-samples "
                                         "join several; choose one");

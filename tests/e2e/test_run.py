@@ -78,6 +78,7 @@ def test_options_overrule_variables():
     (["-o", "absent/x", "echo", "ran"], {}, "No such file"),
     (["-o", "absent/x", "--repeat", "2", "echo", "ran"], {}, "No such file"),
     (["-o", ".", "echo", "ran"], {}, "not a profile"),
+    (["-o", "-", "echo", "ran"], {}, "stdout"),
 ])
 def test_our_own_failures_are_125(earlier_profile, arguments, env, words):
     result = sprof("run", *arguments, env=env, status=125)
