@@ -11,8 +11,7 @@ struct destination {
     char *path, *target, *draft;
 };
 
-/* NULL and "-" mean stdout. A device or a pipe is written in place. Refuses to replace a profile.
- */
+/* NULL and "-" mean stdout. A device or a pipe is written in place. Never replaces a profile. */
 struct destination *destination_open(const char *path, GError **error);
 
 /* Puts what was written in its place. */

@@ -195,8 +195,8 @@ const struct command diff_command = {
     .description =
         "Compares the time that one run takes: in all, in each function's own code and library "
         "calls, in the lines that changed, and in zones. By default it compares sprof.data.old "
-        "with "
-        "sprof.data, which are the last two runs. Functions are matched by name and lines by their "
+        "with sprof.data, which are the last two runs. Functions are matched by name and lines by "
+        "their "
         "text, so the old program and its source need not exist.\n"
         "Record both sides with 'sprof run --repeat 5' or more, so that the machine's noise is "
         "measured; with one run a side it is assumed to be 5%.\n"

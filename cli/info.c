@@ -338,8 +338,7 @@ const struct command info_command = {
         "time left unsampled, what was lost and why, and where the walks up the stacks ended.\n"
         "Then come the modules, each with the samples in its own code, its debug info and the rule "
         "that made it the user's or a library's; the runs, if there are several; the processes; "
-        "and "
-        "the threads.",
+        "and the threads.",
     .operands = OPERANDS_PROFILES,
     .view_groups = VIEW_OPTION_WHOSE,
     .examples =

@@ -16,8 +16,7 @@ struct profile *load_profiles(char *const *paths, int count, unsigned flags);
 /* Names each file that had lost its end or some of its samples. load_profiles calls this. */
 void note_flaws_of_files(const struct profile *profile);
 
-/* Says so if a pattern such as prof.* has also caught an earlier run's FILE.old, or a file twice.
- */
+/* Says so if a pattern such as prof.* has caught an earlier run's FILE.old, or a file twice. */
 void note_stray_files(char *const *paths, int count);
 
 /* The second half of that, for a profile that came another way. */

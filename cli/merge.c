@@ -22,8 +22,7 @@ static struct profile *load_file(const char *path, uint64_t *samples, GError **e
     return profile;
 }
 
-/* What is not stored now cannot be added later, so the user hears of it while the inputs are there.
- */
+/* What is not stored now cannot be added later, so say so while the inputs are there. */
 static void store_symbols(struct profile *profile)
 {
     symbolize_with_progress(profile, LOAD_SOURCES);
@@ -97,8 +96,8 @@ const struct command merge_command = {
         "same after a rebuild or on another machine. Given one raw recording, as LD_PRELOAD leaves "
         "it, this finishes it: do that before the program is rebuilt.\n"
         "Runs, processes and threads stay apart. Runs lie one after another on the timeline, "
-        "unless "
-        "they overlapped, as the ranks of a job do. CPU and wall-clock profiles do not mix.\n"
+        "unless they overlapped, as the ranks of a job do. CPU and wall-clock profiles do not "
+        "mix.\n"
         "A profile that is already at OUT becomes OUT.old; any other file there is left alone.",
     .operands = OPERANDS_PROFILES,
     .options =

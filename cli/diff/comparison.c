@@ -6,8 +6,7 @@
 
 typedef struct tally tally_pair[SIDES];
 
-/* In wall mode a thread that waits for a core counts as running, and that is the machine's doing.
- */
+/* In wall mode a thread that waits for a core counts as running: the machine's doing. */
 static double assumed_noise_percent(const struct profile_summary *summary)
 {
     double running_ns = summary->state_ns[STATE_RUNNING];

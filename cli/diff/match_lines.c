@@ -1,5 +1,4 @@
-/* Within a function, lines go by their numbers while the file is unchanged, and else by their text.
- */
+/* A function's lines go by their numbers while the file is unchanged, and else by their text. */
 #include "cli/diff/matching.h"
 #include "profile/compare.h"
 #include "report/paths.h"

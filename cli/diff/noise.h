@@ -46,8 +46,7 @@ struct change {
 struct change judge_change(const struct series series[SIDES], const struct tally tallies[SIDES],
                            uint32_t candidates);
 
-/* Whether a thing has samples enough that it could be found changed, and so counts as a candidate.
- */
+/* Whether a thing has samples enough to be found changed. */
 bool is_candidate(const struct series series[SIDES], const struct tally tallies[SIDES]);
 
 /* For sorting: changes that are beyond noise first, and the larger before the smaller. */

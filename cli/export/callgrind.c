@@ -75,7 +75,8 @@ static int compare_lines(const void *one, const void *other)
 {
     const struct view_frame *a = ((const struct cost_line *)one)->frame;
     const struct view_frame *b = ((const struct cost_line *)other)->frame;
-    return ASCENDING(a->function, b->function) ?: g_strcmp0(a->file, b->file) ?: ASCENDING(a->line, b->line);
+    int order = ASCENDING(a->function, b->function) ?: g_strcmp0(a->file, b->file);
+    return order ?: ASCENDING(a->line, b->line);
 }
 
 static const struct view_frame **find_homes(const struct view *view)

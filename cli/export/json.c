@@ -209,13 +209,15 @@ static int compare_circumstances(const struct writer *writer, const struct part 
 {
     const struct profile_trace *one = view_source(writer->view, a->trace);
     const struct profile_trace *other = view_source(writer->view, b->trace);
-    return ASCENDING(one->zone, other->zone) ?: (one->state - other->state) ?: one->end - other->end;
+    int order = ASCENDING(one->zone, other->zone) ?: one->state - other->state;
+    return order ?: one->end - other->end;
 }
 
 static int compare_parts(const void *one, const void *other, void *writer)
 {
     const struct part *a = one, *b = other;
-    return ASCENDING(a->thread, b->thread) ?: ASCENDING(a->node, b->node) ?: compare_circumstances(writer, a, b);
+    int order = ASCENDING(a->thread, b->thread) ?: ASCENDING(a->node, b->node);
+    return order ?: compare_circumstances(writer, a, b);
 }
 
 static void put_split(const struct writer *writer, const struct part *parts, size_t count)

@@ -37,8 +37,7 @@ void json_put_decimal(json_stream *json, const char *key, uint64_t value, int de
 /* An array of uint32_t. */
 void json_put_indexes(json_stream *json, const char *key, const GArray *indexes);
 void json_put_bool(json_stream *json, const char *key, bool value);
-/* Text that is JSON already, such as "null" or "[]". Without a key, it may be members of an object.
- */
+/* Text that is JSON already, such as "null". Without a key, it may be members of an object. */
 void json_put_literal(json_stream *json, const char *key, const char *literal);
 
 /* The text as a JSON string, for a literal. The caller frees it. */

@@ -26,8 +26,7 @@ static char *digest_of(const char *text)
     return g_base64_encode(digest, size);
 }
 
-/* Only our own script and style may run, nothing may be fetched, and no string may become markup.
- */
+/* Only our own script and style may run, nothing is fetched, and no string becomes markup. */
 static void write_policy(FILE *out)
 {
     g_autofree char *script = digest_of(page_script);

@@ -1,7 +1,6 @@
 /* The stacks of one view of the page, as web/model/stacks.js reads them.
  *
- * The page's traces are those of the profile, followed in a comparison by those of the later one.
- */
+ * The page's traces are the profile's, followed in a comparison by those of the later one. */
 #pragma once
 
 #include "cli/page/frames.h"

@@ -1,6 +1,4 @@
-/* The part of the page's data that is about threads, time and zones, as web/model/samples.js reads
- * it.
- */
+/* The page's data on threads, time and zones, as web/model/samples.js reads it. */
 #pragma once
 
 #include "cli/export/json_stream.h"

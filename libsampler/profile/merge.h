@@ -1,5 +1,4 @@
-/* Joining profiles. Runs, processes and threads stay apart; modules, stacks and zones are shared.
- */
+/* Joining profiles. Runs and their threads stay apart; modules, stacks and zones are shared. */
 #pragma once
 
 #include "profile/profile.h"

@@ -25,8 +25,7 @@ enum {
 };
 #define PROFILE_MAX_TOTAL (UINT64_C(1) << 62) /* any time, and the sum of samples or of weights */
 
-/* The element at `index` of one of a profile's tables, as in PROFILE_AT(profile, node, 3)->parent.
- */
+/* A row of one of a profile's tables, as in PROFILE_AT(profile, node, 3)->parent. */
 #define PROFILE_AT(profile, table, index)                                                          \
     (&g_array_index((profile)->table##_table, struct profile_##table, index))
 #define PROFILE_COUNT(profile, table) ((profile)->table##_table->len)
@@ -220,8 +219,7 @@ void profile_expect_nodes(const struct profile *profile, const struct profile_no
 void profile_expect_traces(const struct profile *profile, const struct profile_trace *traces,
                            size_t count);
 
-/* Symbolizes a location. `frames` run from the outermost call inward, and lie outside the profile.
- */
+/* Symbolizes a location. `frames`, outermost first, must lie outside the profile. */
 void profile_set_frames(struct profile *profile, uint32_t location,
                         const struct profile_frame *frames, uint32_t count);
 

@@ -1,5 +1,4 @@
-/* Reads one generation of a raw recording: its header, its extent in time, and the order of work.
- */
+/* Reads one generation of a raw recording: its header, its time span, and the order of work. */
 #include "profile/raw_reader.h"
 
 #include "format/active_clock.h"

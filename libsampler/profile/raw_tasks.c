@@ -140,7 +140,8 @@ struct beginning {
 static int compare_beginnings(const void *left, const void *right)
 {
     const struct beginning *a = left, *b = right;
-    return ASCENDING(a->pid, b->pid) ?: ASCENDING(a->time_ns, b->time_ns) ?: (b->launch != NULL) - (a->launch != NULL);
+    int order = ASCENDING(a->pid, b->pid) ?: ASCENDING(a->time_ns, b->time_ns);
+    return order ?: (b->launch != NULL) - (a->launch != NULL);
 }
 
 static GArray *list_beginnings(const struct raw_reader *reader)
@@ -271,8 +272,7 @@ static uint64_t add_saturating(uint64_t a, uint64_t b)
     return a + b < a ? UINT64_MAX : a + b;
 }
 
-/* A process's own clock also covers threads that we never saw, but is not read at a sudden death.
- */
+/* A process's own clock also covers threads never seen, but is not read at a sudden death. */
 uint64_t raw_cpu_time(const struct raw_reader *reader)
 {
     const struct profile *profile = reader->profile;

@@ -1,6 +1,5 @@
 /* Finds a table's rows by their contents. It holds row numbers and hashes only, in a third of the
- * memory of a GHashTable with boxed keys, which matters at millions of stacks.
- */
+ * memory of a GHashTable with boxed keys, which matters at millions of stacks. */
 #pragma once
 
 #include "profile/profile.h"

@@ -74,8 +74,7 @@ struct column {
 };
 
 /* Rows that own a stretch of another table: locations their frames, sources their lines, zone
- * totals their buckets. In a file, each stretch follows the one before, so only its length is kept.
- */
+ * totals their buckets. In a file the stretches adjoin, so only their lengths are kept. */
 struct ownership {
     enum section_kind owned; /* 0 if the rows own nothing */
     size_t first_offset, count_offset;

@@ -7,6 +7,5 @@
  * caller owns the table. */
 GHashTable *distinct_names(const struct view *view, const GArray *frames);
 
-/* The same for whole names that shorten alike. Returns `count` names, NULL-ended, for g_strfreev.
- */
+/* The same for whole names that shorten alike. Returns `count` names, for g_strfreev. */
 char **names_told_apart(const char *const *functions, size_t count);

@@ -6,8 +6,7 @@
 
 enum { HOTTEST_ROWS = 5 };
 
-/* One line may be in several functions: a template's instances, or an OpenMP body and its parent.
- */
+/* One line may be in several functions: a template's instances, or a lambda and its parent. */
 static struct key place_of(const struct view_frame *frame, uint32_t index)
 {
     return frame->file && frame->line ? (struct key){frame->file, NULL, frame->line}

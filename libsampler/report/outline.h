@@ -21,6 +21,5 @@ bool tree_may_show(const struct view *view, const struct tree *tree, uint32_t no
 
 /* Rows with their totals. With no floor given they fit a screen: remainders join their parents'
  * lines first, then long chains lose their middles, then the lightest rows go. The caller frees the
- * rows and both of the placement's arrays.
- */
+ * rows and both of the placement's arrays. */
 GArray *outline_rows(const struct view *view, const struct tree *tree, struct placement *placement);

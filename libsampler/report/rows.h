@@ -1,5 +1,4 @@
-/* A text report's rows: each layout makes them, and report/row_table.h prints them.
- */
+/* A text report's rows: each layout makes them, and report/row_table.h prints them. */
 #pragma once
 
 #include "report/view.h"

@@ -1,6 +1,5 @@
 /* The middle of the pipeline: selects by what stacks pass through, re-roots, hides and folds.
- * Each of the profile's nodes is worked out once from its parent, so the cost is linear in nodes.
- */
+ * Each of the profile's nodes is worked out once from its parent, so the cost is linear. */
 #include "report/view_internals.h"
 
 /* Where a stack has got to, after some of its frames. */
@@ -69,8 +68,7 @@ static bool lacks_users_frame(uint32_t marks)
            (!(marks & MARK_STAYS) || marks & MARK_PACKAGE);
 }
 
-/* Idle threads that a library started must not unfold a busy program, so their waits do not count.
- */
+/* Idle threads that a library started must not unfold a busy program, so waits do not count. */
 static bool most_lack_users_frame(const struct stack_builder *builder)
 {
     const struct view *view = builder->view;

@@ -29,8 +29,7 @@ enum frame_kind {
 };
 
 /* One function at one position: an inlined call has its own. Frames that the granularity does not
- * tell apart are one frame, whose finer fields are cleared. What is unknown is NULL, 0 or NO_INDEX.
- */
+ * tell apart are one frame, with finer fields cleared. What is unknown is NULL, 0 or NO_INDEX. */
 struct view_frame {
     enum frame_kind kind;
     const char *name;       /* short; whole with --full-names; else module+offset. Never NULL */
@@ -126,8 +125,7 @@ bool view_event(const struct view *view, uint32_t index, struct view_event *even
 /* Whether a frame matches a list of report/patterns.h, as it would for --focus. */
 bool view_frame_matches(const struct view *view, uint32_t frame, const GPtrArray *patterns);
 
-/* The options that select samples, as they could be typed; empty if none does. The caller frees it.
- */
+/* The options that select samples, as they could be typed; or "". The caller frees it. */
 char *view_describe_filters(const struct view *view);
 
 /* Why the view has no samples, and the remedy, in one line safe for a terminal. The caller frees

@@ -36,7 +36,5 @@ void why_append_callees(GString *out, const struct why *why, int width,
 /* Appends "lock" or "lock 80%, running 20%". */
 void why_append_states(GString *out, const uint64_t state_ns[THREAD_STATES]);
 
-/* The states in brackets, if any time was blocked, and then the callees; or "". The caller frees
- * it.
- */
+/* The states in brackets, if any time was blocked, then the callees; or "". The caller frees it. */
 char *why_describe(const struct why *why, int width, const struct text_style *style);
