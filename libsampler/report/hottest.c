@@ -66,7 +66,7 @@ static void append_reason(GString *out, const struct hot_list *list, const struc
     }
     /* A little library time is not why the line is hot. */
     if (row->why.folded.weight_ns >= row->total.weight_ns / 10)
-        why_append_callees(out, &row->why, width - text_width(out->str), list->style);
+        why_append_causes(out, &row->why, width - text_width(out->str), list->style);
 }
 
 static void print_spread(const struct hot_list *list, const struct spread *spread, int indent)

@@ -225,6 +225,14 @@ void why_append_states(GString *out, const uint64_t state_ns[THREAD_STATES])
     }
 }
 
+void why_append_causes(GString *out, const struct why *why, int width,
+                       const struct text_style *style)
+{
+    struct why of_own_time = *why;
+    amount_add(&of_own_time.folded, why->self);
+    why_append_callees(out, &of_own_time, width, style);
+}
+
 char *why_describe(const struct why *why, int width, const struct text_style *style)
 {
     GString *out = g_string_new(NULL);
@@ -233,6 +241,6 @@ char *why_describe(const struct why *why, int width, const struct text_style *st
         why_append_states(out, why->state_ns);
         g_string_append(out, "] ");
     }
-    why_append_callees(out, why, width - text_width(out->str), style);
+    why_append_causes(out, why, width - text_width(out->str), style);
     return g_strchomp(g_string_free(out, false));
 }

@@ -33,8 +33,12 @@ const char *why_name(const struct view *view, uint32_t frame);
 void why_append_callees(GString *out, const struct why *why, int width,
                         const struct text_style *style);
 
+/* The same with shares of all the own time, for where no column says how much of it was folded. */
+void why_append_causes(GString *out, const struct why *why, int width,
+                       const struct text_style *style);
+
 /* Appends "lock" or "lock 80%, running 20%". */
 void why_append_states(GString *out, const uint64_t state_ns[THREAD_STATES]);
 
-/* The states in brackets, if any time was blocked, then the callees; or "". The caller frees it. */
+/* The states in brackets, if any time was blocked, then the causes; or "". The caller frees it. */
 char *why_describe(const struct why *why, int width, const struct text_style *style);

@@ -290,6 +290,15 @@ static void no_timer_is_advised_for_the_start_of_processes(G_GNUC_UNUSED void **
     assert_says(profile, "", "try --timer precise");
 }
 
+static void a_hot_line_is_not_blamed_on_its_little_library_time(G_GNUC_UNUSED void **state)
+{
+    g_autoptr(Profile) profile = sketch_profile(SAMPLING_CPU, 1);
+    run(profile, 80, "main@a.c:1");
+    run(profile, 20, "main@a.c:1;usleep@libc.so.6");
+    assert_says(profile, "", "100.0  a.c:1  main  → usleep\n");
+    assert_says(profile, "", "→ usleep 20%");
+}
+
 static void control_characters_never_reach_the_terminal(G_GNUC_UNUSED void **state)
 {
     g_autoptr(Profile) profile = sketch_profile(SAMPLING_CPU, 1);
@@ -331,6 +340,7 @@ int main(void)
         cmocka_unit_test(ranks_show_their_least_mean_and_most),
         cmocka_unit_test(each_flaw_of_a_recording_gets_its_remedy),
         cmocka_unit_test(no_timer_is_advised_for_the_start_of_processes),
+        cmocka_unit_test(a_hot_line_is_not_blamed_on_its_little_library_time),
         cmocka_unit_test(control_characters_never_reach_the_terminal),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
