@@ -150,6 +150,12 @@ PARSER(parse_source_map)
     if (text[0] == '=' || !strchr(text, '='))
         return expected(error, "FROM=TO, such as /build/app=/home/me/app");
     g_ptr_array_add(options->source_maps, g_strdup(text));
+    /* Reports print paths from the working folder, so FROM may be one of those. */
+    g_autofree char *from = g_strndup(text, strcspn(text, "="));
+    if (!g_path_is_absolute(from)) {
+        g_autofree char *absolute = g_canonicalize_filename(from, NULL);
+        g_ptr_array_add(options->source_maps, g_strconcat(absolute, strchr(text, '='), NULL));
+    }
     return true;
 }
 

@@ -3,7 +3,7 @@ import re
 import shutil
 
 import pytest
-from harness import PROGRAMS, Profile, build, record, run, sprof
+from harness import PROGRAMS, Profile, build, preloaded, record, run, sprof
 
 pytestmark = pytest.mark.reading
 SCREEN_LINES = 50
@@ -149,3 +149,13 @@ def test_the_report_and_the_export_select_the_same_samples():
 def test_a_recording_that_never_began_says_so(options):
     text = sprof("run", *options, build("report/shapes.c"), 20).stderr
     assert "never began" in text and "--min-samples" not in text and "0 threads" not in text
+
+
+def test_a_source_map_may_start_from_the_path_that_the_report_prints():
+    shutil.copytree(PROGRAMS / "workloads", "workloads")
+    shutil.copytree(PROGRAMS / "report", "old")
+    run("gcc", "-O2", "-g", "old/shapes.c", "-o", "shapes")
+    preloaded("./shapes", "callback")
+    shutil.move("old", "new")
+    assert "/* SORT */" not in report()
+    assert "/* SORT */" in report("--source-map", "old=new")
