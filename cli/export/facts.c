@@ -1,5 +1,9 @@
 #include "cli/export/facts.h"
 
+#include "format/settings.h"
+
+#include <math.h>
+
 uint32_t first_line_of(const struct view *view, const struct view_frame *frame)
 {
     const struct profile_frame *symbol = view_symbol_of(view, frame);
@@ -14,10 +18,19 @@ bool has_address(const struct view *view, const struct view_frame *frame)
 
 uint64_t period_ns(const struct profile_summary *summary)
 {
-    const uint64_t second_ns = 1000000000;
     if (summary->asked_hz)
-        return second_ns / summary->asked_hz;
-    return summary->samples ? MAX(summary->weight_ns / summary->samples, 1) : second_ns;
+        return NS_PER_SECOND / summary->asked_hz;
+    return summary->samples ? MAX(summary->weight_ns / summary->samples, 1) : NS_PER_SECOND;
+}
+
+double misplaced_by_counts(const struct view *view)
+{
+    double mean_ns = (double)view->total.weight_ns / MAX(view->total.samples, 1), misplaced_ns = 0;
+    for (uint32_t i = 0; i < VIEW_COUNT(view, trace); i++) {
+        struct amount amount = VIEW_AT(view, trace, i)->amount;
+        misplaced_ns += fdim(amount.weight_ns, amount.samples * mean_ns);
+    }
+    return 100 * misplaced_ns / MAX(view->total.weight_ns, 1);
 }
 
 uint64_t timeline_origin_unix_ns(const struct profile *profile)

@@ -6,8 +6,6 @@
 #include "cli/export/labels.h"
 #include "cli/export/timeline.h"
 
-#include <math.h>
-
 #define MARKER_TYPE "Text" /* one of those in the profiler's own types */
 
 enum {
@@ -30,18 +28,6 @@ struct writer {
 static void put_time(json_stream *json, const char *key, uint64_t ns)
 {
     json_put_decimal(json, key, ns, MILLISECOND_DIGITS);
-}
-
-/* The profiler has one weight. Counts serve as long as they give the same shares as times do. */
-static bool counts_tell_time(const struct view *view)
-{
-    const double tolerance = 0.005;
-    double mean_ns = (double)view->total.weight_ns / MAX(view->total.samples, 1), misplaced_ns = 0;
-    for (uint32_t i = 0; i < VIEW_COUNT(view, trace); i++) {
-        struct amount amount = VIEW_AT(view, trace, i)->amount;
-        misplaced_ns += fdim(amount.weight_ns, amount.samples * mean_ns);
-    }
-    return misplaced_ns <= tolerance * view->total.weight_ns;
 }
 
 static void put_marker_schema(json_stream *json)
@@ -212,7 +198,10 @@ void export_firefox(const struct view *view, FILE *out)
     g_autoptr(Timeline) timeline = timeline_create(view);
     g_auto(numbering) strings = {0};
     g_auto(GStrv) zone_labels = label_zones(view->profile);
-    struct writer writer = {view, &json, timeline, &strings, zone_labels, counts_tell_time(view)};
+    /* The profiler has one weight. Counts serve as long as they give the same shares as times do.
+     */
+    bool counts_samples = misplaced_by_counts(view) <= 0.5;
+    struct writer writer = {view, &json, timeline, &strings, zone_labels, counts_samples};
     json_open_object(&json, NULL);
     put_meta(&writer);
     json_open_array(&json, "threads");

@@ -1,11 +1,15 @@
 /* Folded stacks: "root;...;leaf COUNT", one line for each stack. */
+#include "cli/export/facts.h"
 #include "cli/export/formats.h"
 #include "cli/export/labels.h"
+#include "cli/messages.h"
 #include "report/costs.h"
 #include "report/walk.h"
 
 #include <inttypes.h>
 #include <string.h>
+
+enum { NOTABLE_PERCENT = 5 };
 
 /* The format has no escapes. A semicolon would split the frame, and readers take a number at the
  * end of a name for the first count of a differential profile. */
@@ -19,6 +23,12 @@ static void disarm(char *label)
 
 void export_folded(const struct view *view, FILE *out)
 {
+    double misplaced = misplaced_by_counts(view);
+    if (misplaced >= NOTABLE_PERCENT)
+        note("folded stacks count samples, and these stand for unequal times, so shares are off by "
+             "up to %.0f points; svg, speedscope and pprof go by time",
+             misplaced);
+
     g_auto(GStrv) labels = label_frames(view);
     for (char **label = labels; *label; label++)
         disarm(*label);

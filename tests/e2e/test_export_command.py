@@ -11,7 +11,7 @@ import time
 import pytest
 
 import export_readers as read
-from harness import SPROF, environment, random_profile, run, sprof
+from harness import SPROF, build, environment, random_profile, run, sprof
 
 pytestmark = pytest.mark.reading
 FORMATS = "json folded pprof firefox speedscope chrome callgrind svg".split()
@@ -128,3 +128,11 @@ def test_selecting_nothing_gives_valid_empty_files_and_says_why():
     assert read.chrome("chrome") == {}
     assert "PROGRAM TOTALS" in run("callgrind_annotate", "callgrind").stdout
     assert [box.samples for box in read.svg("svg")] == [0]
+
+
+def test_folded_stacks_say_when_counts_are_not_time():
+    program = build("report/shapes.c")
+    sprof("run", "-q", "-F", 200, "-o", "slow.data", program, 200)
+    sprof("run", "-q", "-F", 2000, "-o", "fast.data", program, 200)
+    assert "unequal times" in sprof("export", "-f", "folded", "slow.data", "fast.data").stderr
+    assert "unequal times" not in sprof("export", "-f", "folded", "fast.data").stderr
