@@ -105,6 +105,7 @@ void session_before_fork(void)
     /* A fork starts over if a signal is pending, and a sample now could not be unwound. */
     this_thread.held_for_fork =
         !(change_signal_mask(SIG_BLOCK, SIGNAL_BIT(SIGPROF)) & SIGNAL_BIT(SIGPROF));
+    this_thread.forking = true;
     rules_suspend_decoding();
 }
 
@@ -142,6 +143,7 @@ static void go_on_in_child(void)
 void session_after_fork(bool in_child)
 {
     rules_resume_decoding(in_child);
+    this_thread.forking = false;
     if (in_child)
         go_on_in_child();
     if (this_thread.held_for_fork)

@@ -52,6 +52,8 @@ static void announce(void *unused)
         return;
     if (sampler.recording->has_samples)
         say("the profile is written; read it with: sprof report ", quoted_path, "");
+    else if (active_clock_ns(sampler.recording, monotonic_ns()) == 0)
+        say("no samples in ", quoted_path, ", because it was paused or delayed for the whole run");
     else
         say("no samples in ", quoted_path,
             "; for a short run raise SPROF_RATE (-F), or use sprof run --min-samples");

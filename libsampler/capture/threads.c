@@ -101,7 +101,7 @@ static void move_in(struct thread *thread)
     if (KERNEL(SYS_sigaltstack, NULL, &stack) == 0 && (stack.ss_flags & SS_DISABLE))
         KERNEL(SYS_sigaltstack, &ours, NULL);
     if (thread->precise)
-        precise_start(thread);
+        precise_start(thread, 0);
 }
 
 /* `reserved` is NULL or a blank state. */
@@ -241,7 +241,7 @@ void threads_start(void)
     if (!this_thread.thread && !this_thread.ended)
         adopt_self(NULL, &pool_lock);
     else if (this_thread.thread && this_thread.thread->precise)
-        precise_start(this_thread.thread);
+        precise_start(this_thread.thread, 0);
     if (!__libc_single_threaded)
         adopt_all();
 }
@@ -267,12 +267,12 @@ void threads_stop(void)
     }
 }
 
-bool thread_make_precise(struct thread *thread)
+bool thread_make_precise(struct thread *thread, uint64_t owed_ns)
 {
     LOCK_THREAD_POOL();
     if (!sampler.running || thread->tick_timer == NO_TIMER || !thread_timers_add_precise(thread))
         return false;
-    precise_start(thread);
+    precise_start(thread, owed_ns);
     return true;
 }
 
@@ -315,7 +315,7 @@ struct thread *thread_begin_bench(const struct plan *plan, struct recording_head
     refresh_thread_name(thread);
     thread_timers_start(thread);
     if (thread->precise)
-        precise_start(thread);
+        precise_start(thread, 0);
     this_thread.thread = thread;
     threads_in_bench++;
     zones_update_gate();
@@ -339,7 +339,7 @@ void thread_end_bench(void)
     zones_update_gate();
     thread_pool_unlock(&mask);
     if (usual && usual->plan.always_precise)
-        thread_make_precise(usual);
+        thread_make_precise(usual, 0);
 }
 
 void threads_forget_parent(void)

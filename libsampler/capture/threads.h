@@ -28,8 +28,8 @@ void threads_adopt_strangers(void);
 /* A thread of our own that is never adopted, or 0. */
 extern int threads_unsampled_tid;
 
-/* Moves the calling thread to the precise timer. False if it cannot have one. */
-bool thread_make_precise(struct thread *thread);
+/* Moves the calling thread to the precise timer. False if it cannot have one. See precise_start. */
+bool thread_make_precise(struct thread *thread, uint64_t owed_ns);
 void thread_make_imprecise(struct thread *thread);
 
 void thread_note_name(uintptr_t handle, const char *name);

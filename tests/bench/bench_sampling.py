@@ -33,11 +33,11 @@ def pauses():
             "sprof": ((stolen, depth), preloaded(rate=4000)),
             "gperftools": ((stolen, depth),
                            {**GPERFTOOLS, "CPUPROFILE_FREQUENCY": 4000, "CPUPROFILE_REALTIME": 1}),
-            "perf": (("perf", "record", "-q", "-o", "perf.data", "-e", "cpu-clock", "-F", 4000, "--call-graph", "dwarf",
-                      stolen, depth), None),
+            "perf": (("perf", "record", "-q", "-o", "perf.data", "-e", "cpu-clock", "-F", 4000,
+                      "--call-graph", "dwarf", stolen, depth), None),
         }
-        rounds = [{way: last_number(*command, env=env) / 1000 for way, (command, env) in ways.items()}
-                  for _ in range(3)]
+        rounds = [{way: last_number(*command, env=env) / 1000
+                   for way, (command, env) in ways.items()} for _ in range(3)]
         pause = {way: statistics.median(each[way] for each in rounds) for way in ways}
         for peer in "bare signal", "gperftools", "perf":
             yield Row(f"pause per sample, {depth} frames deep", pause["sprof"], "us", peer,

@@ -41,7 +41,8 @@ def test_a_closed_pipe_on_stderr_does_not_kill():
 
 
 def test_a_run_without_samples_says_so():
-    line = preloaded("true", env={"SPROF_PAUSED": 1}).stderr
+    assert "paused" in preloaded("true", env={"SPROF_PAUSED": 1}).stderr
+    line = preloaded("sleep", 0.01, env={"SPROF_DURATION": "1us"}).stderr
     assert "no samples" in line and "--min-samples" in line and "-F" in line
 
 

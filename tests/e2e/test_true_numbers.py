@@ -94,3 +94,16 @@ def test_wall_time_through_the_api_covers_a_blocked_thread_and_survives_a_fork()
     assert profile.time_in("blocked_before") == pytest.approx(profile.json["wall_ns"], rel=0.03)
     assert profile.time_in("waiting_for_child") > 300e6
     assert len({stack["pid"] for stack in profile.stacks}) == 1
+
+
+@pytest.mark.hazard
+def test_a_wait_that_begins_during_a_fork_has_its_callers():
+    _, profile = record(hazard("waits"), "begun_during_a_fork",
+                        options=("--clock", "wall", "--repeat", 20))
+    assert profile.time_in("epoll_wait") == profile.time_in("never_woken") > 200e6
+
+
+def test_a_thread_that_is_off_its_core_at_each_tick_gets_true_shares():
+    result, profile = record(hazard("threads"), "beside_a_hog")
+    assert_true_shares(result, profile, points=8)
+    assert profile.samples_in("work") > 50

@@ -161,11 +161,12 @@ static void add_timing(struct bench *bench, uint64_t took_ns)
 
 static int measure(struct bench *bench)
 {
+    /* One sample more, since a reader clips a first wait to the start of the recording. */
     const struct thread *thread;
     do
         add_timing(bench, time_batch(bench));
     while ((thread = thread_in_bench()) &&
-           __atomic_load_n(&thread->sample_count, __ATOMIC_RELAXED) < bench->options.min_samples &&
+           __atomic_load_n(&thread->sample_count, __ATOMIC_RELAXED) <= bench->options.min_samples &&
            monotonic_ns() < bench->deadline_ns);
     return thread ? 0 : api_fail(ECHILD, "the body forked, and the bench goes on in the parent");
 }

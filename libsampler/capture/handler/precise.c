@@ -7,6 +7,8 @@
 enum {
     FIRST_PROBES = 2,
     MOST_PROBES = 64,
+    MOST_FORK_WAITS = 64,
+    FORK_WAIT_STEP_NS = 50000,
     PROBE_COST_NS = 40000, /* waking a blocked thread takes less CPU time than this */
     /* A thread that was moved to this timer goes back once holding the signal would slow it. */
     MOST_CALLS_PER_TICK = 256,
@@ -93,13 +95,14 @@ static void arm_for_deadline(struct thread *thread, struct moment moment, uint64
     arm(thread, delay_ns > least_ns ? delay_ns : least_ns);
 }
 
-void precise_start(struct thread *thread)
+void precise_start(struct thread *thread, uint64_t owed_ns)
 {
     /* A wait that was found from outside is settled by the next wrapper or tick. */
     if (thread->wait.state && thread->schedule.parked)
         return;
     thread->schedule = (struct schedule){.stale = true, .probes = FIRST_PROBES};
     thread->careful_calls = 0;
+    thread->schedule.owed = owed_ns / thread->plan.period_ns;
     arm_for_deadline(thread, read_moment(thread), 0);
 }
 
@@ -158,10 +161,23 @@ void precise_adopt_wait(struct thread *thread, struct stack stack, enum thread_s
     open_wait(thread, stack, state, moment);
 }
 
+/* A wait's stack stands for all of it, so it is worth a moment's delay while another thread forks.
+ * The delay is bounded, since that thread may need a lock that this one holds. */
+static struct stack stack_despite_forks(struct thread *thread, const struct registers *registers)
+{
+    for (int tries = 1;; tries++) {
+        struct registers walked = *registers;
+        struct stack stack = sample_stack(thread, &walked);
+        if (stack.end != WALK_BUSY || this_thread.forking || tries == MOST_FORK_WAITS)
+            return stack;
+        KERNEL(SYS_nanosleep, &(struct timespec){.tv_nsec = tries * FORK_WAIT_STEP_NS}, NULL);
+    }
+}
+
 struct wait precise_begin_wait(struct thread *thread, struct registers *registers,
                                enum thread_state state)
 {
-    struct stack stack = sample_stack(thread, registers);
+    struct stack stack = stack_despite_forks(thread, registers);
     struct moment moment = read_moment(thread);
     if (thread->wait.state) {
         const struct wait earlier = thread->wait;
@@ -195,6 +211,11 @@ static struct stack interrupted_stack(struct thread *thread, const ucontext_t *c
 static void sample_here(struct thread *thread, const ucontext_t *context, struct moment moment,
                         uint64_t due, bool was_watched)
 {
+    if (due > 0 && thread->schedule.owed > 0) {
+        due += thread->schedule.owed;
+        thread->schedule.owed = 0;
+        was_watched = false;
+    }
     if (!was_watched) {
         due += thread->schedule.unwatched;
         thread->schedule.unwatched = 0;

@@ -8,8 +8,9 @@
 
 #include "capture/handler/thread.h"
 
-/* Arms the timer of a thread that has just been given it. */
-void precise_start(struct thread *thread);
+/* Arms the timer of a thread that has just been given it. Its first sample makes up for
+ * `owed_ns` that the tick timer missed. */
+void precise_start(struct thread *thread, uint64_t owed_ns);
 
 /* From another thread, before this one has timers: it has been found blocked there. */
 void precise_adopt_wait(struct thread *thread, struct stack stack, enum thread_state state);

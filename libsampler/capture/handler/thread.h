@@ -20,6 +20,7 @@ struct schedule {
     uint64_t period_start_ns, deadline_ns;
     uint64_t expiry_ns;    /* when the timer fires, CLOCK_MONOTONIC */
     uint64_t unwatched;    /* samples that came due while the thread was parked */
+    uint64_t owed;         /* and those that the tick timer missed */
     uint64_t arming_ns[2]; /* what setting the timer took, the last two times */
     uint64_t blocked_since_ns, blocked_cpu_ns; /* if the last signal found the thread blocked */
     uint32_t probes;                           /* how often it may be woken to see if it still is */
@@ -93,6 +94,10 @@ struct thread {
     struct wait wait;
     struct phase_watch phase_watch;
     struct spin_watch spin_watch;
+    struct {
+        int32_t clock_reads_left;
+        uint64_t due_ns, switches; /* when the tick timer was first seen to be late */
+    } starvation;                  /* see wrappers/clocks.c */
 
     /* This ends in a large array, which is touched only as deep as its stacks go. */
     struct walk walk;
@@ -119,7 +124,7 @@ struct thread_local_state {
     struct thread *thread; /* NULL until the thread has adopted itself, and after its end */
     /* If not 0, the program believes that SIGPROF is blocked, along with these signals. */
     signal_mask blocked_with_sigprof;
-    bool ended, held_for_fork;
+    bool ended, forking, held_for_fork;
 };
 extern __thread struct thread_local_state this_thread
     __attribute__((tls_model("initial-exec"), visibility("hidden")));

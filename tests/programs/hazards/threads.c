@@ -95,3 +95,26 @@ SCENARIO(brief_run)
 {
     work(800 * MS);
 }
+
+static void *hog(void *unused)
+{
+    for (;;)
+        __asm__ volatile("");
+    return unused;
+}
+
+/* On one core with a thread that leaves it only at a tick. */
+SCENARIO(beside_a_hog)
+{
+    cpu_set_t core;
+    CPU_ZERO(&core);
+    CPU_SET(sched_getcpu(), &core);
+    REQUIRE(sched_setaffinity(0, sizeof core, &core) == 0);
+    start_thread(hog, NULL);
+    for (int i = 0; i < 10; i++) {
+        work(30 * MS);
+        in_brief_threads(10 * MS);
+    }
+    PRINT_TRUTH(work);
+    PRINT_TRUTH(in_brief_threads);
+}

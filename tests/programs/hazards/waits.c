@@ -86,3 +86,14 @@ SCENARIO(for_ever)
     if (arguments[2])
         raise(SIGKILL);
 }
+
+/* The thread's first unwinding comes while libunwind is held still for the fork. */
+SCENARIO(begun_during_a_fork)
+{
+    start_thread(never_woken, NULL);
+    pid_t child = fork();
+    if (child == 0)
+        _exit(0);
+    require_success_of(child);
+    sleeping();
+}
