@@ -27,7 +27,8 @@ static void each_language_is_demangled(void **state G_GNUC_UNUSED)
 
 static void other_names_stay_as_they_are(void **state G_GNUC_UNUSED)
 {
-    const char *names[] = {"", "_", "__", "_Z", "_R", "_Q", "main", "i", "__MOD_x", "_Run", "_Zebra"};
+    const char *names[] = {"",     "_", "__",      "_Z",   "_R",    "_Q",
+                           "main", "i", "__MOD_x", "_Run", "_Zebra"};
     for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
         assert_demangles(names[i], "(as it is)");
 }
