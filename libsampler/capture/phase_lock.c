@@ -7,7 +7,6 @@ enum {
     QUICK_CALLS_WATCHED = 16, /* after so many that did not sleep, most calls go unwatched */
     HARMONICS = 20,           /* catches any period that is a multiple of the tick over 1 to 20 */
     UNLOCKED_WINDOWS_TOLERATED = 8,
-    STRANGER_CHECK_NS = 50000000,
 };
 
 /* Phases are sixteen-bit fractions of a turn. This is a cosine, near enough, times 1024. */
@@ -71,17 +70,6 @@ uint64_t phase_watch_before(struct thread *thread)
     return now_ns;
 }
 
-static void look_for_strangers(uint64_t now_ns)
-{
-    static uint64_t next_ns;
-    uint64_t due_ns = __atomic_load_n(&next_ns, __ATOMIC_RELAXED);
-    if (now_ns < due_ns)
-        return;
-    __atomic_store_n(&next_ns, now_ns + STRANGER_CHECK_NS, __ATOMIC_RELAXED);
-    if (due_ns)
-        threads_adopt_strangers();
-}
-
 void phase_watch_after(struct thread *thread, uint64_t before_ns)
 {
     struct phase_watch *watch = &thread->phase_watch;
@@ -92,14 +80,13 @@ void phase_watch_after(struct thread *thread, uint64_t before_ns)
         watch->quick_calls < QUICK_CALLS_WATCHED ? 0 : (int32_t)random_below(thread, 32);
     /* A random gap spreads the wake-ups that are kept over many ticks, without favouring a phase.
      */
-    if (slept && now_ns >= watch->next_phase_ns && thread->plan.may_promote) {
+    if (slept && now_ns >= watch->next_phase_ns) {
         watch->next_phase_ns = now_ns + random_below(thread, sampler.tick_ns);
         uint32_t at = watch->count++ % PHASES_KEPT;
         watch->phases[at] = now_ns % sampler.tick_ns * 65536 / sampler.tick_ns;
         if (at == PHASES_KEPT - 1)
             judge_window(thread, now_ns);
     }
-    look_for_strangers(now_ns);
     if (watch->on_trial)
         watch->switches = times_thread_blocked();
 }

@@ -77,9 +77,8 @@ static void end_own_thread(void *rounds)
     if (cancelled.state)
         precise_end_wait(thread, &cancelled);
     if (sampler.running) {
-        uint64_t cpu_ns = cpu_clock_ns(CLOCK_THREAD_CPUTIME_ID);
-        count_cpu_time(thread, cpu_ns, monotonic_ns());
-        tick_settle(thread, cpu_ns);
+        count_cpu_time(thread, cpu_clock_ns(CLOCK_THREAD_CPUTIME_ID), monotonic_ns());
+        tick_settle(thread);
     }
     refresh_thread_name(thread);
     leave_signal_stack(thread);

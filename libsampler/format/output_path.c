@@ -115,11 +115,13 @@ int output_open_draft(const char *path, char draft[PATH_MAX], struct complaint *
 
 enum occupant { VACANT, PROFILE, LIVE_PROFILE, FOREIGN };
 
+/* With FOREIGN, errno is EEXIST, or else why the file could not be looked at. */
 static enum occupant occupant_of(const char *path)
 {
     struct stat status;
     if (lstat(path, &status) != 0)
         return VACANT;
+    errno = EEXIST;
     if (!S_ISREG(status.st_mode))
         return FOREIGN;
     if (status.st_size == 0) /* as mktemp leaves it */
@@ -133,12 +135,16 @@ static enum occupant occupant_of(const char *path)
         memcmp(prefix.magic, FORMAT_MAGIC, sizeof prefix.magic) == 0)
         occupant = recording_is_live(fd) ? LIVE_PROFILE : PROFILE;
     close(fd);
+    errno = EEXIST;
     return occupant;
 }
 
 static bool refuse_foreign(const char *path, struct complaint *complaint)
 {
-    errno = EEXIST;
+    if (errno != EEXIST)
+        return complain(complaint,
+                        "cannot read %s: %m; it will not be replaced, so choose another output",
+                        path);
     return complain(complaint,
                     "%s is not a profile that sprof can read, and will not be replaced; move it, "
                     "or choose another output",

@@ -62,6 +62,15 @@ def slowdowns():
         yield Row(f"slowdown, {load}", ours, "%", "gperftools", theirs, f"under {goal}%")
 
 
+def holds():
+    loads = build("costs/loads.c")
+    plain = last_number(loads, "cheap_calls")
+    for mode, settings in [("default", {}), ("precise timer", {"timer": "precise"}),
+                           ("wall", {"clock": "wall"})]:
+        added = last_number(loads, "cheap_calls", env=preloaded(**settings)) - plain
+        yield Row(f"added to a call that may block, {mode}", added / 100000, "ns")
+
+
 def process_starts():
     rules = 500
     pathlib.Path("Makefile").write_text(
@@ -104,5 +113,5 @@ def an_hour():
 
 
 def measure():
-    for part in pauses, walks, slowdowns, process_starts, idle_threads, an_hour:
+    for part in pauses, walks, slowdowns, holds, process_starts, idle_threads, an_hour:
         yield from part()

@@ -14,13 +14,12 @@ FOUR_ERRORS_OF_250, FOUR_ERRORS_OF_375 = 12.4, 10
 @pytest.mark.parametrize("options", [(), ("-F", "100"), ("-F", "2000")], ids=str)
 def test_serial_parallel_and_short_threads_get_equal_shares(options):
     result, profile = record(build("workloads/shares.c"), options=options)
-    # At 100 Hz each short thread has one sample or none, like a tossed coin.
-    assert_true_shares(result, profile, points=7 if "100" in options else 3)
+    assert_true_shares(result, profile, points=3)
 
 
-@pytest.mark.parametrize("options, points", [((), 5), (FAST, 3)], ids=["default", "fast"])
-def test_threads_of_a_millisecond_get_their_time(options, points):
-    assert_true_shares(*record(hazard("threads"), "brief", options=options), points)
+@pytest.mark.parametrize("options", [(), FAST], ids=["default", "fast"])
+def test_threads_of_a_millisecond_get_their_time(options):
+    assert_true_shares(*record(hazard("threads"), "brief", options=options), points=3)
 
 
 @pytest.mark.hazard

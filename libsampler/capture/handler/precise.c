@@ -7,6 +7,7 @@
 enum {
     FIRST_PROBES = 2,
     MOST_PROBES = 64,
+    BURST_NS = 5000,
     MOST_FORK_WAITS = 64,
     FORK_WAIT_STEP_NS = 50000,
     PROBE_COST_NS = 40000, /* waking a blocked thread takes less CPU time than this */
@@ -101,7 +102,7 @@ void precise_start(struct thread *thread, uint64_t owed_ns)
     if (thread->wait.state && thread->schedule.parked)
         return;
     thread->schedule = (struct schedule){.stale = true, .probes = FIRST_PROBES};
-    thread->careful_calls = 0;
+    thread->held_calls = 0;
     thread->schedule.owed = owed_ns / thread->plan.period_ns;
     arm_for_deadline(thread, read_moment(thread), 0);
 }
@@ -135,10 +136,10 @@ static uint64_t settle_wait(struct thread *thread, const struct wait *wait, stru
 {
     uint64_t due = take_due(thread, moment.clock_ns), running = 0;
     if (due > 0 && moment.clock_ns > wait->since_active_ns) {
-        double share = (double)(moment.cpu_ns - wait->since_cpu_ns) /
+        double share = (double)(int64_t)(moment.cpu_ns - wait->since_cpu_ns) /
                        (double)(moment.clock_ns - wait->since_active_ns);
         double dither = (double)random_below(thread, 1024) / 1024;
-        running = share < 1 ? (uint64_t)(share * (double)due + dither) : due;
+        running = share <= 0 ? 0 : share < 1 ? (uint64_t)(share * (double)due + dither) : due;
     }
     sample_blocked(thread, wait, moment.now_ns, due - running);
     publish_wait(thread, NULL);
@@ -174,11 +175,28 @@ static struct stack stack_despite_forks(struct thread *thread, const struct regi
     }
 }
 
+/* In a burst of quick calls the thread has been running, which saves reading its CPU clock. */
+static struct moment moment_of_wait(struct thread *thread)
+{
+    struct schedule *schedule = &thread->schedule;
+    struct moment moment = {.now_ns = monotonic_ns()};
+    uint64_t since_reading_ns = moment.now_ns - schedule->read_at_ns;
+    if (since_reading_ns > BURST_NS || schedule->stale || schedule->parked || thread->wait.state) {
+        moment = read_moment(thread);
+        schedule->read_at_ns = moment.now_ns;
+        schedule->read_cpu_ns = moment.cpu_ns;
+        return moment;
+    }
+    moment.cpu_ns = schedule->read_cpu_ns + since_reading_ns;
+    moment.clock_ns = active_clock_ns(activity_of(thread), moment.now_ns);
+    return moment;
+}
+
 struct wait precise_begin_wait(struct thread *thread, struct registers *registers,
                                enum thread_state state)
 {
     struct stack stack = stack_despite_forks(thread, registers);
-    struct moment moment = read_moment(thread);
+    struct moment moment = moment_of_wait(thread);
     if (thread->wait.state) {
         const struct wait earlier = thread->wait;
         thread->schedule.unwatched += settle_wait(thread, &earlier, moment);
@@ -224,7 +242,7 @@ static void sample_here(struct thread *thread, const ucontext_t *context, struct
         return;
     sample_running(thread, interrupted_stack(thread, context), moment.now_ns, was_watched ? due : 1,
                    thread->plan.period_ns * (was_watched ? 1 : due));
-    thread->careful_calls = 0;
+    thread->held_calls = 0;
 }
 
 static void sample_cpu_time(struct thread *thread, const ucontext_t *context, struct moment moment,
@@ -314,7 +332,7 @@ void precise_on_signal(struct thread *thread, ucontext_t *context, bool from_tic
         call = interrupted_call_in(context, &thread->walk.memory);
     bool blocked = call.outcome != CALL_NONE;
     bool too_busy =
-        thread->careful_calls > MOST_CALLS_PER_TICK * thread->plan.period_ns / sampler.tick_ns;
+        thread->held_calls > MOST_CALLS_PER_TICK * thread->plan.period_ns / sampler.tick_ns;
 
     struct moment moment = read_moment(thread);
     if (thread->plan.wall)

@@ -79,6 +79,7 @@ static void spill(struct stack stack, uint64_t count, uint64_t weight_ns)
 void sample_running(struct thread *thread, struct stack stack, uint64_t now_ns, uint64_t count,
                     uint64_t weight_ns)
 {
+    thread->sampled_ns += count * weight_ns;
     for (int repeats = 1; count > 0 && !thread->muted; repeats++) {
         uint64_t taken = repeats < MOST_REPEATS ? 1 : count;
         struct sample_record sample = {
@@ -126,9 +127,11 @@ void count_cpu_time(struct thread *thread, uint64_t cpu_ns, uint64_t now_ns)
             return;
     } while (!__atomic_compare_exchange_n(&thread->counted_cpu_ns, &counted_ns, cpu_ns, false,
                                           __ATOMIC_RELAXED, __ATOMIC_RELAXED));
-    if (recording_is_active(activity_of(thread), now_ns) && !thread->muted)
-        __atomic_fetch_add(&thread->record->cpu_ns[current_generation() & 1], cpu_ns - counted_ns,
-                           __ATOMIC_RELAXED);
+    if (!recording_is_active(activity_of(thread), now_ns) || thread->muted)
+        return;
+    __atomic_fetch_add(&thread->active_cpu_ns, cpu_ns - counted_ns, __ATOMIC_RELAXED);
+    __atomic_fetch_add(&thread->record->cpu_ns[current_generation() & 1], cpu_ns - counted_ns,
+                       __ATOMIC_RELAXED);
 }
 
 void refresh_thread_name(struct thread *thread)

@@ -18,10 +18,11 @@ struct wait {
 struct schedule {
     /* On the thread's CPU clock, or in wall mode on the active clock. */
     uint64_t period_start_ns, deadline_ns;
-    uint64_t expiry_ns;    /* when the timer fires, CLOCK_MONOTONIC */
-    uint64_t unwatched;    /* samples that came due while the thread was parked */
-    uint64_t owed;         /* and those that the tick timer missed */
-    uint64_t arming_ns[2]; /* what setting the timer took, the last two times */
+    uint64_t expiry_ns;               /* when the timer fires, CLOCK_MONOTONIC */
+    uint64_t unwatched;               /* samples that came due while the thread was parked */
+    uint64_t owed;                    /* and those that the tick timer missed */
+    uint64_t read_at_ns, read_cpu_ns; /* when a wait last read the CPU clock */
+    uint64_t arming_ns[2];            /* what setting the timer took, the last two times */
     uint64_t blocked_since_ns, blocked_cpu_ns; /* if the last signal found the thread blocked */
     uint32_t probes;                           /* how often it may be woken to see if it still is */
     bool parked;                               /* only the tick timer is watching */
@@ -60,7 +61,8 @@ struct thread {
      */
     bool careful, precise; /* also set by whoever starts or stops sampling */
     int32_t calls_to_skip;
-    uint32_t careful_calls; /* since the last sample */
+    uint32_t calls_with_care;
+    uint32_t held_calls; /* since the last sample */
 
     recording_ref zone; /* the innermost open zone, which goes into each sample */
     bool muted;         /* its samples are dropped and its CPU time is not counted */
@@ -85,9 +87,10 @@ struct thread {
     struct thread_block *record; /* in the recording, or else `unrecorded` */
     recording_ref ref;           /* 0 in the second case */
     struct thread_block unrecorded;
-    uint64_t counted_cpu_ns;           /* how far its CPU clock has been accounted for; atomic */
-    uint64_t tick_due_ns;              /* on its CPU clock, when the tick timer next expires */
-    struct sample_record *last_sample; /* in the block that `samples` has open, or NULL */
+    uint64_t counted_cpu_ns;            /* how far its CPU clock has been accounted for; atomic */
+    uint64_t tick_due_ns;               /* on its CPU clock, when the tick timer next expires */
+    struct sample_record *last_sample;  /* in the block that `samples` has open, or NULL */
+    uint64_t active_cpu_ns, sampled_ns; /* in all; the first is atomic */
     uint64_t random;
     struct appender samples, nodes;
     struct schedule schedule;

@@ -5,20 +5,30 @@
 
 enum { START_ROUTINES = 64, MOST_OWED_PERIODS = 32 };
 
-/* The time of threads that ended without any sample, for the next one that runs the same routine.
- */
-static struct bequest {
+/* A thread that lives for a tick or two gets far more or less than its time, and on a shared core
+ * it may never be running at one. What the threads of one start routine were owed when they ended
+ * corrects the first sample of the next, so that together they get their true time. */
+static struct account {
     void *routine;
-    uint64_t weight_ns;
-} bequests[START_ROUTINES];
+    int64_t owed_ns;
+} accounts[START_ROUTINES];
 
-static struct bequest *bequest_for(const struct thread *thread)
+static struct account *account_of(const struct thread *thread)
 {
     void *routine = thread->start.function, *there = NULL;
-    struct bequest *bequest = &bequests[mix_hash(0, (uintptr_t)routine) % START_ROUTINES];
-    __atomic_compare_exchange_n(&bequest->routine, &there, routine, false, __ATOMIC_RELAXED,
+    struct account *account = &accounts[mix_hash(0, (uintptr_t)routine) % START_ROUTINES];
+    __atomic_compare_exchange_n(&account->routine, &there, routine, false, __ATOMIC_RELAXED,
                                 __ATOMIC_RELAXED);
-    return routine && (!there || there == routine) ? bequest : NULL;
+    return routine && (!there || there == routine) ? account : NULL;
+}
+
+static int64_t draw_on(struct account *account, int64_t period_ns)
+{
+    int64_t drawn_ns = __atomic_load_n(&account->owed_ns, __ATOMIC_RELAXED);
+    drawn_ns = drawn_ns < -period_ns / 2 ? -period_ns / 2 : drawn_ns;
+    drawn_ns = drawn_ns > MOST_OWED_PERIODS * period_ns ? MOST_OWED_PERIODS * period_ns : drawn_ns;
+    __atomic_fetch_sub(&account->owed_ns, drawn_ns, __ATOMIC_RELAXED);
+    return drawn_ns;
 }
 
 /* Beside the precise timer it only keeps watch. */
@@ -46,25 +56,25 @@ void tick_on_signal(struct thread *thread, const ucontext_t *context, int overru
         return;
     struct registers registers;
     registers_from_context(&registers, context);
-    struct bequest *bequest = thread->last_sample ? NULL : bequest_for(thread);
-    if (bequest)
-        weight_ns += __atomic_exchange_n(&bequest->weight_ns, 0, __ATOMIC_RELAXED);
-    sample_running(thread, sample_stack(thread, &registers), now_ns, 1, weight_ns);
+    struct account *account = thread->sampled_ns ? NULL : account_of(thread);
+    int64_t drawn_ns = account ? draw_on(account, (int64_t)interval_ns(thread)) : 0;
+    sample_running(thread, sample_stack(thread, &registers), now_ns, 1, weight_ns + drawn_ns);
+    thread->sampled_ns -= drawn_ns;
 }
 
-/* A thread that shares its core can be off it at tick after tick. The next signal makes that up as
- * overruns, so the last sample does the same for a signal that never came. */
-void tick_settle(struct thread *thread, uint64_t cpu_ns)
+void tick_settle(struct thread *thread)
 {
-    if (thread->precise || thread->tick_timer == NO_TIMER || cpu_ns < thread->tick_due_ns ||
-        !recording_is_active(activity_of(thread), monotonic_ns()))
+    int64_t owed_ns = (int64_t)(thread->active_cpu_ns - thread->sampled_ns);
+    int64_t period_ns = (int64_t)interval_ns(thread);
+    if (thread->plan.always_precise || thread->tick_timer == NO_TIMER ||
+        owed_ns > MOST_OWED_PERIODS * period_ns)
         return;
-    uint64_t periods = (cpu_ns - thread->tick_due_ns) / interval_ns(thread);
-    if (periods == 0 || periods > MOST_OWED_PERIODS)
+    /* Its next signal would have made up for missed ticks as overruns. */
+    if (owed_ns > 2 * period_ns && thread->last_sample && thread->samples.block) {
+        thread->last_sample->weight_ns += owed_ns;
         return;
-    struct bequest *bequest = thread->last_sample ? NULL : bequest_for(thread);
-    if (bequest)
-        __atomic_fetch_add(&bequest->weight_ns, periods * interval_ns(thread), __ATOMIC_RELAXED);
-    else if (thread->last_sample && thread->samples.block)
-        thread->last_sample->weight_ns += periods * interval_ns(thread);
+    }
+    struct account *account = account_of(thread);
+    if (account)
+        __atomic_fetch_add(&account->owed_ns, owed_ns, __ATOMIC_RELAXED);
 }

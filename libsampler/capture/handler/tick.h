@@ -8,7 +8,7 @@
 /* From any thread. */
 void tick_arm(struct thread *thread);
 
-/* As the thread ends, accounts for expiries that no tick came to deliver. */
-void tick_settle(struct thread *thread, uint64_t cpu_ns);
+/* As the thread ends, accounts for the CPU time that its samples do not stand for. */
+void tick_settle(struct thread *thread);
 
 void tick_on_signal(struct thread *thread, const ucontext_t *context, int overruns);

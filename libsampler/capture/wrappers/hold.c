@@ -7,7 +7,7 @@
 #include "capture/threads.h"
 #include "capture/wrappers/signals.h"
 
-enum { CALLS_SKIPPED_WHILE_STOPPED = 64 };
+enum { CALLS_SKIPPED_UNWATCHED = 64, CALLS_PER_LOOK_AROUND = 8, LOOK_AROUND_NS = 50000000 };
 
 struct held_call {
     struct thread *thread;
@@ -79,7 +79,7 @@ static long make_held(struct thread *thread, const struct blocking_call *call)
     if ((disarm || thread->plan.wall || thread->schedule.parked) &&
         KERNEL(SYS_getpid) != sampler.pid)
         return make(call);
-    thread->careful_calls++;
+    thread->held_calls++;
     if (disarm) {
         thread->schedule.ticks_aside = 0;
         thread->schedule.set_aside = true;
@@ -112,6 +112,18 @@ static int child_reported(const struct blocking_call *call, int result)
     return call->flags & RETURNS_CHILD ? result : 0;
 }
 
+/* For threads that were started in a way that no wrapper sees. */
+static void look_for_strangers(void)
+{
+    static uint64_t next_ns;
+    uint64_t now_ns = monotonic_ns(), due_ns = __atomic_load_n(&next_ns, __ATOMIC_RELAXED);
+    if (now_ns < due_ns)
+        return;
+    __atomic_store_n(&next_ns, now_ns + LOOK_AROUND_NS, __ATOMIC_RELAXED);
+    if (due_ns)
+        threads_adopt_strangers();
+}
+
 long call_with_care(const struct blocking_call *call)
 {
     if (rules_may_be_calling())
@@ -119,18 +131,23 @@ long call_with_care(const struct blocking_call *call)
     struct thread *thread = thread_adopt_caller();
     if (!thread) {
         if (this_thread.thread)
-            this_thread.thread->calls_to_skip = CALLS_SKIPPED_WHILE_STOPPED;
+            this_thread.thread->calls_to_skip = CALLS_SKIPPED_UNWATCHED;
         return make(call);
     }
     if (thread->lends_tls && KERNEL(SYS_gettid) != thread->tid)
         return thread->precise ? make_masked(call) : make(call);
 
     thread->walk.wrapped_function = (uintptr_t)call->function;
-    uint64_t before_ns = phase_watch_before(thread);
+    uint64_t before_ns = thread->plan.may_promote ? phase_watch_before(thread) : 0;
     long result = thread->precise             ? make_held(thread, call)
                   : call->flags & HOLD_ALWAYS ? make_masked(call)
                                               : make(call);
-    phase_watch_after(thread, before_ns);
+    if (before_ns)
+        phase_watch_after(thread, before_ns);
+    else
+        thread->calls_to_skip = CALLS_SKIPPED_UNWATCHED;
+    if (thread->calls_with_care++ % CALLS_PER_LOOK_AROUND == 0)
+        look_for_strangers();
     if (thread->plan.wall)
         death_note_child(child_reported(call, (int)result));
     thread->walk.wrapped_function = 0;

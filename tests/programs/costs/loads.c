@@ -6,7 +6,7 @@
 #include <sched.h>
 #include <sys/epoll.h>
 
-enum { SLICES = 5, THREADS = 1000 };
+enum { SLICES = 5, THREADS = 1000, CHEAP_CALLS = 100000 };
 
 /* The quickest of several slices, in nanoseconds: noise only ever adds. */
 static void print_best_time(void (*slice)(void))
@@ -33,6 +33,17 @@ static void multiply(void)
 SCENARIO(compute)
 {
     print_best_time(multiply);
+}
+
+static void write_nothing(void)
+{
+    for (int i = 0; i < CHEAP_CALLS; i++)
+        REQUIRE(write(STDIN_FILENO, "", 0) <= 0);
+}
+
+SCENARIO(cheap_calls)
+{
+    print_best_time(write_nothing);
 }
 
 static int client;
