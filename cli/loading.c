@@ -13,9 +13,9 @@ void symbolize_with_progress(struct profile *profile, unsigned flags)
 {
     progress_begin("Reading symbols");
     if (flags & LOAD_SOURCES)
-        profile_make_self_contained(profile, NULL);
+        profile_make_self_contained(profile);
     else if (!(flags & LOAD_NO_SYMBOLS))
-        profile_symbolize(profile, NULL);
+        profile_symbolize(profile);
     progress_end();
 }
 

@@ -37,7 +37,7 @@ void symbolize_remembering(struct profile *snapshot, struct profile *memory)
         if (location->frame_count == 0)
             PROFILE_AT(snapshot, module, location->module)->symbols = SYMBOLS_PENDING;
     }
-    profile_symbolize(snapshot, NULL);
+    profile_symbolize(snapshot);
     for (uint32_t i = 0; i < count; i++)
         copy_frames(snapshot, i, memory, remembered[i]);
 }

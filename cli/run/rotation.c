@@ -36,7 +36,7 @@ static char *next_free_path(struct rotation *rotation)
 
 bool rotation_save(struct rotation *rotation, struct profile *profile)
 {
-    profile_make_self_contained(profile, NULL);
+    profile_make_self_contained(profile);
     g_autoptr(GError) error = NULL;
     g_autofree char *path = next_free_path(rotation);
     g_autofree char *saved = profile_save(profile, path, &error);

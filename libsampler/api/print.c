@@ -86,7 +86,7 @@ int snapshot_print(sprof_profile *snapshot, const struct print_request *request,
         zone_report_print(snapshot->profile, &zones, &style, out, zones.csv ? NULL : out);
         return 0;
     }
-    profile_symbolize(snapshot->profile, NULL);
+    profile_symbolize(snapshot->profile);
     view->of_bench = snapshot->timings.calls > 0;
     if (view->of_bench)
         print_timings(&snapshot->timings, out);

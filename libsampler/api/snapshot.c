@@ -44,7 +44,7 @@ static int load(const char *path, sprof_profile **snapshot, struct complaint *co
 
 static void symbolize(sprof_profile *snapshot)
 {
-    profile_symbolize(snapshot->profile, NULL);
+    profile_symbolize(snapshot->profile);
 }
 
 /* The sampler put the body's entry under each stack. That stays only where a tail call has taken
@@ -89,7 +89,7 @@ static void destroy(sprof_profile *snapshot)
 
 static int save(sprof_profile *snapshot, const char *path, struct complaint *complaint)
 {
-    profile_make_self_contained(snapshot->profile, NULL);
+    profile_make_self_contained(snapshot->profile);
     g_autoptr(GError) error = NULL;
     g_autofree char *saved = profile_save(snapshot->profile, path, &error);
     if (!saved) {

@@ -69,11 +69,10 @@ static void job_clear(struct lookup_job *job)
     g_bytes_unref(job->answer);
 }
 
-static void run_jobs(struct lookup_job *jobs, size_t count,
-                     const struct symbolize_progress *progress)
+static void run_jobs(struct lookup_job *jobs, size_t count)
 {
     if (count > 0 && !host_run(jobs, count))
-        pool_run(jobs, count, progress);
+        pool_run(jobs, count);
 }
 
 static char *explain_no_answer(const struct lookup_job *job)
@@ -164,23 +163,23 @@ static GArray *batches_to_look_up(struct profile *profile, const GArray *questio
     return batches;
 }
 
-void profile_symbolize(struct profile *profile, const struct symbolize_progress *progress)
+void profile_symbolize(struct profile *profile)
 {
     g_autoptr(GArray) questions = open_questions(profile);
     g_autoptr(GArray) batches = batches_to_look_up(profile, questions);
     g_autofree struct lookup_job *jobs = g_new(struct lookup_job, batches->len);
     for (guint i = 0; i < batches->len; i++)
         jobs[i] = job_for(profile, g_array_index(batches, struct batch, i));
-    run_jobs(jobs, batches->len, progress);
+    run_jobs(jobs, batches->len);
     for (guint i = 0; i < batches->len; i++) {
         settle_locations(profile, g_array_index(batches, struct batch, i), &jobs[i]);
         job_clear(&jobs[i]);
     }
 }
 
-void profile_make_self_contained(struct profile *profile, const struct symbolize_progress *progress)
+void profile_make_self_contained(struct profile *profile)
 {
-    profile_symbolize(profile, progress);
+    profile_symbolize(profile);
     profile_store_sources(profile);
 }
 
@@ -198,7 +197,7 @@ bool profile_symbolize_places(struct profile *profile, uint32_t module, struct c
 
     __attribute__((cleanup(job_clear))) struct lookup_job job =
         job_for(profile, (struct batch){module, questions, count});
-    run_jobs(&job, 1, NULL);
+    run_jobs(&job, 1);
     if (!job.answer) {
         g_autofree char *message = explain_no_answer(&job);
         g_set_error_literal(error, MODULE_FILE_ERROR, MODULE_FILE_DAMAGED, message);

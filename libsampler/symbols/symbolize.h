@@ -7,21 +7,12 @@
 
 #include "profile/profile.h"
 
-/* Called on the caller's thread, several times a second, while `done` of `total` modules are
- * finished and the one at `path` is being read. */
-struct symbolize_progress {
-    void (*report)(const char *path, unsigned done, unsigned total, void *data);
-    void *data;
-};
-
 /* Gives at least one frame to every location of every module that is still SYMBOLS_PENDING, and
- * sets those modules' `symbols`, `debug_path` and `note`. Does no work on a finished profile.
- * `progress` may be NULL. */
-void profile_symbolize(struct profile *profile, const struct symbolize_progress *progress);
+ * sets those modules' `symbols`, `debug_path` and `note`. Does no work on a finished profile. */
+void profile_symbolize(struct profile *profile);
 
 /* Readies a profile for saving: symbolizes it, and stores its hot source lines (sources.h). */
-void profile_make_self_contained(struct profile *profile,
-                                 const struct symbolize_progress *progress);
+void profile_make_self_contained(struct profile *profile);
 
 /* Any address of a module, sampled or not. */
 struct code_place {

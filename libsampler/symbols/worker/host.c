@@ -87,7 +87,7 @@ void symbol_host_start(void)
     struct lookup_job *jobs = g_new0(struct lookup_job, count);
     for (size_t i = 0; i < count; i++)
         decode_request(requests, i, &jobs[i].request);
-    pool_run(jobs, count, NULL);
+    pool_run(jobs, count);
     GVariantBuilder answers = G_VARIANT_BUILDER_INIT(G_VARIANT_TYPE(ANSWERS_TYPE));
     for (size_t i = 0; i < count; i++)
         g_variant_builder_add_value(&answers, bytes_to_variant(jobs[i].answer));

@@ -13,7 +13,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { PROGRESS_INTERVAL_MS = 200, READ_SIZE = 64 << 10, BYTES_OF_WORK_AN_ADDRESS = 1024 };
+enum { READ_SIZE = 64 << 10, BYTES_OF_WORK_AN_ADDRESS = 1024 };
 
 struct worker {
     struct lookup_job *job;
@@ -120,14 +120,14 @@ static bool receive(GByteArray *received, int fd)
 
 static void wait_for_answers(struct pool *pool)
 {
-    if (poll(pool->pipes, pool->running, PROGRESS_INTERVAL_MS) <= 0)
+    if (poll(pool->pipes, pool->running, -1) <= 0)
         return;
     for (unsigned i = pool->running; i-- > 0;)
         if (pool->pipes[i].revents && !receive(pool->workers[i].received, pool->pipes[i].fd))
             finish_worker(pool, i);
 }
 
-void pool_run(struct lookup_job *jobs, size_t count, const struct symbolize_progress *progress)
+void pool_run(struct lookup_job *jobs, size_t count)
 {
     struct pool pool = {0};
     unsigned most = usable_cores();
@@ -136,11 +136,7 @@ void pool_run(struct lookup_job *jobs, size_t count, const struct symbolize_prog
         while (next < count && pool.running < most &&
                (start_worker(&pool, &jobs[next]) || pool.running == 0))
             next++;
-        if (pool.running == 0)
-            continue;
-        if (progress)
-            progress->report(pool.workers[0].job->request.module.path, next - pool.running, count,
-                             progress->data);
-        wait_for_answers(&pool);
+        if (pool.running > 0)
+            wait_for_answers(&pool);
     }
 }

@@ -5,7 +5,6 @@
 #pragma once
 
 #include "symbols/lookup.h"
-#include "symbols/symbolize.h"
 
 struct lookup_job {
     struct lookup_request request;
@@ -13,7 +12,7 @@ struct lookup_job {
     int error;      /* if so, the errno of failing to start one, or 0 */
 };
 
-void pool_run(struct lookup_job *jobs, size_t count, const struct symbolize_progress *progress);
+void pool_run(struct lookup_job *jobs, size_t count);
 
 /* Moves all of `size` bytes, or fails. */
 bool write_all(int fd, const void *data, size_t size);
