@@ -73,7 +73,7 @@ void look_up_perf_map(struct lookup *lookup, int32_t pid, uint64_t started_unix_
     int fd = regular_file_open(path, &status);
     if (fd < 0)
         return;
-    g_autoptr(GMappedFile) map = g_mapped_file_new_from_fd(fd, FALSE, NULL);
+    g_autoptr(GMappedFile) map = g_mapped_file_new_from_fd(fd, false, NULL);
     close(fd);
     const char *reason = map ? reason_to_distrust(&status, started_unix_ns) : "cannot be read";
     if (reason) {

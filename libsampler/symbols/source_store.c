@@ -1,6 +1,7 @@
 /* Chooses the source lines that a finished profile keeps. */
 #include "symbols/sources.h"
 
+#include "profile/compare.h"
 #include "symbols/source_origins.h"
 
 #include <string.h>
@@ -113,7 +114,7 @@ static int compare_candidates(const void *left, const void *right)
     const struct candidate *a = left, *b = right;
     if (a->file->is_system != b->file->is_system)
         return a->file->is_system - b->file->is_system;
-    return (a->weight < b->weight) - (a->weight > b->weight);
+    return DESCENDING(a->weight, b->weight);
 }
 
 static void rank_candidates(struct store *store)
@@ -179,7 +180,7 @@ void profile_store_sources(struct profile *profile)
     g_autoptr(GHashTable) origins = source_origins_create(profile);
     g_autoptr(GHashTable) files_by_path = g_hash_table_new(NULL, NULL);
     g_autoptr(GPtrArray) files = g_ptr_array_new_with_free_func(kept_file_free);
-    g_autoptr(GArray) candidates = g_array_new(FALSE, FALSE, sizeof(struct candidate));
+    g_autoptr(GArray) candidates = g_array_new(false, false, sizeof(struct candidate));
     struct store store = {profile, origins, files_by_path, files, candidates, budget_of(profile)};
     rank_candidates(&store);
     choose_lines(&store);

@@ -28,7 +28,7 @@ static bool lone_return_ends_line(const char *path)
 
 static GArray *find_line_starts(const char *bytes, uint32_t size, const char *line_endings)
 {
-    GArray *starts = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+    GArray *starts = g_array_new(false, false, sizeof(uint32_t));
     uint32_t at = g_str_has_prefix(bytes, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0;
     while (at < size) {
         g_array_append_val(starts, at);

@@ -1,5 +1,6 @@
 #include "symbols/symbolize.h"
 
+#include "profile/compare.h"
 #include "symbols/elf/file.h"
 #include "symbols/module_file.h"
 #include "symbols/sources.h"
@@ -25,9 +26,7 @@ struct batch {
 static int compare_questions(const void *left, const void *right)
 {
     const struct question *a = left, *b = right;
-    if (a->module != b->module)
-        return a->module < b->module ? -1 : 1;
-    return (a->address > b->address) - (a->address < b->address);
+    return ASCENDING(a->module, b->module) ?: ASCENDING(a->address, b->address);
 }
 
 static uint64_t start_of_recording(const struct profile *profile, uint64_t recording_id)
@@ -123,7 +122,7 @@ static void settle_locations(struct profile *profile, struct batch batch,
 
 static GArray *open_questions(const struct profile *profile)
 {
-    GArray *questions = g_array_new(FALSE, FALSE, sizeof(struct question));
+    GArray *questions = g_array_new(false, false, sizeof(struct question));
     for (uint32_t i = 0; i < PROFILE_COUNT(profile, location); i++) {
         const struct profile_location *location = PROFILE_AT(profile, location, i);
         struct question question = {location->module, i, location->address};
@@ -138,13 +137,13 @@ static GArray *open_questions(const struct profile *profile)
 static int compare_batches(const void *left, const void *right)
 {
     const struct batch *a = left, *b = right;
-    return (a->count < b->count) - (a->count > b->count);
+    return DESCENDING(a->count, b->count);
 }
 
 /* Settles on the spot the modules that have nothing to read. */
 static GArray *batches_to_look_up(struct profile *profile, const GArray *questions)
 {
-    GArray *batches = g_array_new(FALSE, FALSE, sizeof(struct batch));
+    GArray *batches = g_array_new(false, false, sizeof(struct batch));
     const struct question *all = (const struct question *)questions->data;
     size_t next = 0;
     for (uint32_t i = 0; i < PROFILE_COUNT(profile, module); i++) {

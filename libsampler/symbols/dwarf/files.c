@@ -73,7 +73,7 @@ static struct file_table *read_file_table(struct unit *unit, Dwarf_Line_Context 
     return files;
 }
 
-/* libdwarf runs a table's whole program before it gives the files, so it is shown the header alone.
+/* libdwarf runs a table's whole program before it gives the files, so it is shown just the header.
  */
 static void show_header(struct unit *unit, struct line_table table)
 {

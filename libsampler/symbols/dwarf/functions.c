@@ -65,7 +65,7 @@ static const GArray *children_of(struct unit *unit, uint64_t offset)
     GArray *children = g_hash_table_lookup(unit->children, GSIZE_TO_POINTER(offset));
     if (children)
         return children;
-    children = g_array_new(FALSE, FALSE, sizeof(uint64_t));
+    children = g_array_new(false, false, sizeof(uint64_t));
     g_hash_table_insert(unit->children, GSIZE_TO_POINTER(offset), children);
     g_auto(Die) parent = die_at(unit, offset);
     if (parent.entry)
@@ -141,7 +141,7 @@ static const char *scoped_name(const struct facts *facts, unsigned language, uns
         return facts->name;
     GString *text = g_string_new(NULL);
     append_scopes(text, facts->unit, facts->offset, facts->name, language, depth);
-    return g_string_free(g_string_append(text, facts->name), FALSE);
+    return g_string_free(g_string_append(text, facts->name), false);
 }
 
 static struct source_text *source_at(struct dwarf_reader *reader, const char *path)

@@ -1,5 +1,6 @@
 #include "symbols/dwarf/lookup.h"
 
+#include "profile/compare.h"
 #include "symbols/dwarf/lines.h"
 #include "symbols/dwarf/ranges.h"
 #include "symbols/dwarf/scopes.h"
@@ -129,7 +130,7 @@ static void assign_places_to_units(struct work *work)
 static int largest_first(const void *left, const void *right)
 {
     const struct unit_job *a = *(void *const *)left, *b = *(void *const *)right;
-    return (a->size < b->size) - (a->size > b->size);
+    return DESCENDING(a->size, b->size);
 }
 
 static GPtrArray *make_jobs(const struct work *work)
@@ -145,7 +146,7 @@ static GPtrArray *make_jobs(const struct work *work)
         if (!job_of_unit[unit]) {
             job_of_unit[unit] = g_new(struct unit_job, 1);
             *job_of_unit[unit] = (struct unit_job){unit, dwarf_unit_bytes(main, unit).size,
-                                                   g_array_new(FALSE, FALSE, sizeof *place)};
+                                                   g_array_new(false, false, sizeof *place)};
             g_ptr_array_add(jobs, job_of_unit[unit]);
         }
         g_array_append_val(job_of_unit[unit]->places, *place);

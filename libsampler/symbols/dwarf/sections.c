@@ -87,7 +87,7 @@ struct span dwarf_record_at(struct span section, uint64_t offset)
 void dwarf_sections_index_units(struct dwarf_sections *sections)
 {
     struct span info = sections->spans[SECTION_INFO];
-    sections->unit_starts = g_array_new(FALSE, FALSE, sizeof(uint64_t));
+    sections->unit_starts = g_array_new(false, false, sizeof(uint64_t));
     uint64_t start = 0, size;
     do {
         g_array_append_val(sections->unit_starts, start);

@@ -122,7 +122,7 @@ static void try_debuginfod(struct search *search, struct lookup *lookup)
         return;
     }
     /* The client's own default would hold a report up for 90 s on each module. */
-    g_setenv("DEBUGINFOD_TIMEOUT", "10", FALSE);
+    g_setenv("DEBUGINFOD_TIMEOUT", "10", false);
     void *(*begin)(void) = dlsym(library, "debuginfod_begin");
     int (*find)(void *client, const char *id, int zero_for_hex, char **path) =
         dlsym(library, "debuginfod_find_debuginfo");

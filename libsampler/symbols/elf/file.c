@@ -20,7 +20,7 @@ char *span_to_hex(struct span bytes)
     GString *hex = g_string_new(NULL);
     for (size_t i = 0; i < bytes.size; i++)
         g_string_append_printf(hex, "%02x", bytes.data[i]);
-    return g_string_free(hex, FALSE);
+    return g_string_free(hex, false);
 }
 
 static struct span stored_at(const struct elf_file *file, uint64_t offset, uint64_t size)
@@ -118,7 +118,7 @@ struct elf_file *elf_file_open(const char *path)
     int fd = regular_file_open(path, &status);
     if (fd < 0)
         return NULL;
-    g_autoptr(GMappedFile) mapping = g_mapped_file_new_from_fd(fd, FALSE, NULL);
+    g_autoptr(GMappedFile) mapping = g_mapped_file_new_from_fd(fd, false, NULL);
     close(fd);
     if (!mapping) {
         errno = EIO;

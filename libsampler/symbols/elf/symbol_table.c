@@ -6,7 +6,7 @@ enum { VERSION_IS_HIDDEN = 0x8000 };
 
 GArray *symbol_table_create(void)
 {
-    return g_array_new(FALSE, FALSE, sizeof(struct symbol));
+    return g_array_new(false, false, sizeof(struct symbol));
 }
 
 static bool names_code(const struct elf_file *file, const Elf64_Sym *entry)

@@ -71,9 +71,9 @@ static bool write_variant(int fd, GVariant *value)
 
 static GVariant *read_variant(int fd, const char *type)
 {
-    g_autoptr(GMappedFile) file = g_mapped_file_new_from_fd(fd, FALSE, NULL);
+    g_autoptr(GMappedFile) file = g_mapped_file_new_from_fd(fd, false, NULL);
     g_autoptr(GBytes) bytes = file ? g_mapped_file_get_bytes(file) : g_bytes_new(NULL, 0);
-    return g_variant_ref_sink(g_variant_new_from_bytes(G_VARIANT_TYPE(type), bytes, FALSE));
+    return g_variant_ref_sink(g_variant_new_from_bytes(G_VARIANT_TYPE(type), bytes, false));
 }
 
 /* No caller has pushed a return address, so the stack is not aligned as a function expects. */
