@@ -34,7 +34,8 @@ READER_OBJECTS := $(FORMAT_OBJECTS) $(call objects_in,$(addprefix libsampler/,pr
 API_OBJECTS := $(call objects_in,libsampler/api)
 CLI_OBJECTS := $(call objects_in,cli)
 
-include $(sort $(wildcard libsampler/*/*.mk cli/*.mk cli/*/*.mk docs/*.mk tests/*.mk tests/*/*.mk))
+# Outer folders first, since inner ones use their variables.
+include $(foreach pattern,libsampler/*/*.mk cli/*/*.mk tests/*.mk tests/*/*.mk,$(sort $(wildcard $(pattern))))
 
 all: $(BUILD)/sprof $(BUILD)/libsampler.so $(BUILD)/libsampler-reader.so
 
