@@ -118,6 +118,13 @@ static const char *identity_of(struct frames *frames, const struct profile_modul
     return frames_keep(frames, whole);
 }
 
+static char *short_name_in(const struct profile_module *module, const char *function)
+{
+    if (is_sprof(module) && !g_str_has_prefix(function, "sprof_"))
+        return g_strdup("[sprof]");
+    return is_libc(module) ? name_in_libc(function) : name_shorten(function);
+}
+
 static struct symbol name_symbol(struct frames *frames, const struct profile_location *location,
                                  const struct profile_frame *source)
 {
@@ -130,7 +137,7 @@ static struct symbol name_symbol(struct frames *frames, const struct profile_loc
     /* A JIT's names follow no language's grammar. */
     if (!source->function || module->kind == MODULE_ANONYMOUS)
         return (struct symbol){.name = whole, .full_name = whole, .identity = whole};
-    const char *name = keep(frames, is_libc(module) ? name_in_libc(whole) : name_shorten(whole));
+    const char *name = keep(frames, short_name_in(module, whole));
     return (struct symbol){
         .name = name, .full_name = whole, .identity = identity_of(frames, module, source, name)};
 }

@@ -245,6 +245,16 @@ static void the_zone_macros_own_code_is_folded(G_GNUC_UNUSED void **state)
     assert_says(profile, "", "100.0  a.c:1  main  → sprof_scope_end_");
 }
 
+static void the_samplers_own_functions_share_one_name(G_GNUC_UNUSED void **state)
+{
+    g_autoptr(Profile) profile = sketch_profile(SAMPLING_CPU, 1);
+    run(profile, 30, "main@a.c:1;wrap_wait@libsampler.so");
+    run(profile, 30, "main@a.c:1;call_with_care@libsampler.so");
+    run(profile, 40, "main@a.c:1;sprof_clear@libsampler.so");
+    assert_says(profile, "", "→ [sprof] 60%, sprof_clear 40%");
+    assert_says(profile, "--full-names", "wrap_wait 30%");
+}
+
 static void ranks_show_their_least_mean_and_most(G_GNUC_UNUSED void **state)
 {
     g_autoptr(Profile) profile = sketch_profile(SAMPLING_CPU, 0);
@@ -337,6 +347,7 @@ int main(void)
         cmocka_unit_test(a_pattern_that_only_a_whole_name_has_gets_a_hint),
         cmocka_unit_test(go_is_not_told_to_add_unwind_tables),
         cmocka_unit_test(the_zone_macros_own_code_is_folded),
+        cmocka_unit_test(the_samplers_own_functions_share_one_name),
         cmocka_unit_test(ranks_show_their_least_mean_and_most),
         cmocka_unit_test(each_flaw_of_a_recording_gets_its_remedy),
         cmocka_unit_test(no_timer_is_advised_for_the_start_of_processes),
