@@ -100,13 +100,33 @@ int session_stop(void)
     return 0;
 }
 
+void session_hold_signals(void)
+{
+    signal_mask held = ~(LIBC_SIGNALS | sampler.never_held);
+    signal_mask before = change_signal_mask(SIG_BLOCK, held);
+    if (this_thread.forking++ == 0)
+        this_thread.held_for_fork = held & ~before;
+}
+
+void session_release_signals(void)
+{
+    if (--this_thread.forking == 0)
+        change_signal_mask(SIG_UNBLOCK, this_thread.held_for_fork);
+}
+
 void session_before_fork(void)
 {
-    /* A fork starts over if a signal is pending, and a sample now could not be unwound. */
-    this_thread.held_for_fork =
-        !(change_signal_mask(SIG_BLOCK, SIGNAL_BIT(SIGPROF)) & SIGNAL_BIT(SIGPROF));
-    this_thread.forking = true;
+    session_hold_signals();
     rules_suspend_decoding();
+}
+
+/* Neither _exit nor fork may become a cancellation point. */
+static void leave_uncancelled(struct recording_file *left)
+{
+    int state;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &state);
+    recording_leave(left);
+    pthread_setcancelstate(state, NULL);
 }
 
 /* The parent's header stays mapped, to zeros, for whatever still points into it. */
@@ -117,14 +137,14 @@ static bool replace_recording_in_memory(void)
     api_settings.paused = recording_is_paused(sampler.recording);
     bool replaced = recording_create_in_memory(&file, &api_settings, &complaint);
     parents.mapped_size = sampler.mapped_size;
-    recording_leave(&parents);
+    leave_uncancelled(&parents);
     return replaced;
 }
 
 static void go_on_in_child(void)
 {
     int error = errno;
-    signal_mask mask = change_signal_mask(SIG_SETMASK, ALL_SIGNALS);
+    signal_mask mask = hold_all_signals();
     bool sampling = sampler.running;
     if (session_file()) {
         process_enrol(true);
@@ -143,11 +163,9 @@ static void go_on_in_child(void)
 void session_after_fork(bool in_child)
 {
     rules_resume_decoding(in_child);
-    this_thread.forking = false;
     if (in_child)
         go_on_in_child();
-    if (this_thread.held_for_fork)
-        change_signal_mask(SIG_UNBLOCK, SIGNAL_BIT(SIGPROF));
+    session_release_signals();
 }
 
 static void after_fork_in_parent(void)
@@ -177,6 +195,8 @@ bool session_prepare(struct complaint *complaint)
         return false;
     session_watch_forks();
     needs_lookout = !wrappers_are_active();
+    if (!needs_lookout)
+        signals_watch_sigchld();
     return prepared = true;
 }
 
@@ -187,9 +207,9 @@ void session_finish(void)
         __atomic_exchange_n(&finished, true, __ATOMIC_RELAXED))
         return;
     process_end();
-    __atomic_store_n(&sampler.running, false, __ATOMIC_RELEASE);
+    threads_stop();
     /* After mlockall(MCL_FUTURE), what replaces the mapping would become resident. */
     KERNEL(SYS_munlockall);
     file.mapped_size = sampler.mapped_size;
-    recording_leave(&file);
+    leave_uncancelled(&file);
 }

@@ -25,6 +25,11 @@ bool session_create(const struct settings *settings, struct complaint *complaint
 int session_start(const struct settings *settings);
 int session_stop(void);
 
+/* Every fork handler of ours works between these, which nest. A signal handler may fork too, and a
+ * sample could not be unwound meanwhile. */
+void session_hold_signals(void);
+void session_release_signals(void);
+
 /* Around any kind of fork; signal-safe. A child goes on in its parent's file, or gets a blank
  * recording in memory. */
 void session_before_fork(void);

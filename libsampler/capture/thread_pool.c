@@ -12,7 +12,7 @@ static uint8_t assigned_tids[TID_LIMIT / 8]; /* saves a search for each new thre
 
 signal_mask thread_pool_lock(void)
 {
-    signal_mask before = change_signal_mask(SIG_SETMASK, ALL_SIGNALS);
+    signal_mask before = hold_all_signals();
     uint32_t expected = UNLOCKED;
     if (!__atomic_compare_exchange_n(&lock, &expected, LOCKED, false, __ATOMIC_ACQUIRE,
                                      __ATOMIC_RELAXED))

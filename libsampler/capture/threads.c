@@ -16,6 +16,9 @@
 
 int threads_unsampled_tid;
 uint32_t threads_in_bench;
+/* A thread is still listed for a moment after its end, and must not be taken for a new one. */
+static int lately_ended[256];
+static uint8_t next_ended;
 static pthread_key_t end_key;
 static bool has_end_key;
 
@@ -84,6 +87,7 @@ static void end_own_thread(void *rounds)
     leave_signal_stack(thread);
     this_thread.thread = NULL;
     this_thread.ended = true;
+    lately_ended[next_ended++] = thread->tid;
     release(thread);
     thread_pool_unlock(&mask);
 }
@@ -189,6 +193,9 @@ static void release_the_dead(void)
 
 static void adopt_listed(int tid)
 {
+    for (size_t i = 0; i < sizeof lately_ended / sizeof *lately_ended; i++)
+        if (lately_ended[i] == tid)
+            return;
     struct thread *thread = adopt_other(tid);
     if (thread)
         task_read_name(tid, thread->record->name);
@@ -259,11 +266,12 @@ void threads_count_cpu_time(void)
 
 void threads_stop(void)
 {
+    /* Timers first: once the sampler is not running, the wrappers hold nothing back. */
     LOCK_THREAD_POOL();
-    __atomic_store_n(&sampler.running, false, __ATOMIC_RELEASE);
     FOR_EACH_THREAD(thread) {
         thread_timers_stop(thread);
     }
+    __atomic_store_n(&sampler.running, false, __ATOMIC_RELEASE);
 }
 
 bool thread_make_precise(struct thread *thread, uint64_t owed_ns)
@@ -356,8 +364,12 @@ void threads_forget_parent(void)
     threads_unsampled_tid = 0;
     sampler.running = false;
     thread_pool_reset(thread);
-    if (!thread)
+    if (!thread) {
+        /* If it was adopted from outside, its state has just gone back to the pool. */
+        for (struct thread *spare = thread_pool_first(); spare; spare = spare->next)
+            leave_signal_stack(spare);
         return;
+    }
     thread->careful = thread->precise = thread->lends_tls = false;
     thread->phase_watch = (struct phase_watch){0};
     thread->spin_watch = (struct spin_watch){0};

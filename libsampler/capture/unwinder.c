@@ -6,7 +6,6 @@
 
 #include <dlfcn.h>
 #include <errno.h>
-#include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -14,29 +13,56 @@
 #define SYMBOL_NAME(function) "_Ux86_64_" #function
 #define LOOK_UP(library, function) (unwinder.function = dlsym(library, SYMBOL_NAME(function)))
 
-static bool is_pipe_end(int fd, int access, ino_t *inode)
+enum { MOST_UNSET_PAIRS = 64 };
+
+/* The places in libunwind's data that hold two descriptors of -1. */
+struct unset_pairs {
+    uintptr_t library_address;
+    size_t count;
+    int *pairs[MOST_UNSET_PAIRS];
+};
+
+static int find_unset_pairs(struct dl_phdr_info *info, size_t size, void *argument)
 {
-    struct stat status;
-    if (fstat(fd, &status) != 0 || !S_ISFIFO(status.st_mode))
-        return false;
-    *inode = status.st_ino;
-    return fcntl(fd, F_GETFL) == (access | O_NONBLOCK) && fcntl(fd, F_GETFD) == FD_CLOEXEC;
+    (void)size;
+    struct unset_pairs *found = argument;
+    for (int i = 0; info->dlpi_addr == found->library_address && i < info->dlpi_phnum; i++) {
+        const Elf64_Phdr *segment = &info->dlpi_phdr[i];
+        if (segment->p_type != PT_LOAD || !(segment->p_flags & PF_W))
+            continue;
+        int *word = (int *)(info->dlpi_addr + segment->p_vaddr);
+        for (const int *end = word + segment->p_filesz / sizeof *word; word + 1 < end; word++)
+            if (word[0] == -1 && word[1] == -1 && found->count < MOST_UNSET_PAIRS)
+                found->pairs[found->count++] = word;
+    }
+    return 0;
+}
+
+static bool is_pipe(const int fds[2])
+{
+    struct stat ends[2];
+    return fds[0] != fds[1] && fstat(fds[0], &ends[0]) == 0 && fstat(fds[1], &ends[1]) == 0 &&
+           S_ISFIFO(ends[0].st_mode) && ends[0].st_ino == ends[1].st_ino;
 }
 
 /* Before 1.8, libunwind opens a pipe on its first use, for checks that our accessors never ask of
- * it. The pipe takes the two descriptors that are lowest just before. */
-static void first_use(void)
+ * it. It must also forget the numbers: the program may use this libunwind too, which would then
+ * read and write whatever took them. With none, it opens a pipe when it needs one. */
+static void first_use(void *library)
 {
-    int lowest[2] = {open("/", O_PATH | O_CLOEXEC), open("/", O_PATH | O_CLOEXEC)};
-    close(lowest[0]);
-    close(lowest[1]);
+    struct link_map *map;
+    dlinfo(library, RTLD_DI_LINKMAP, &map);
+    struct unset_pairs unset = {.library_address = map->l_addr};
+    dl_iterate_phdr(find_unset_pairs, &unset);
     struct memory memory = {0};
     rule_decode(&(struct code_object){0}, 0, &memory, NULL);
-    ino_t read_end, write_end;
-    if (is_pipe_end(lowest[0], O_RDONLY, &read_end) &&
-        is_pipe_end(lowest[1], O_WRONLY, &write_end) && read_end == write_end) {
-        close(lowest[0]);
-        close(lowest[1]);
+    for (size_t i = 0; i < unset.count; i++) {
+        int *fds = unset.pairs[i];
+        if (!is_pipe(fds))
+            continue;
+        close(fds[0]);
+        close(fds[1]);
+        fds[0] = fds[1] = -1;
     }
 }
 
@@ -60,6 +86,6 @@ bool unwinder_load(struct complaint *complaint)
     }
     if (!(unwinder.space = create_space(&unwinder_accessors, 0)))
         return complain(complaint, "cannot start libunwind: %m");
-    first_use();
+    first_use(library);
     return true;
 }

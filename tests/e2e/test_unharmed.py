@@ -30,6 +30,8 @@ def test_threads_that_loop_on_locks_finish(mode, allocator):
 def test_a_program_that_links_libunwind_itself(mode):
     program = hazard("processes", "-Wl,--no-as-needed", "-lunwind-x86_64")
     assert record(program, "fork_among_threads", options=mode)[1].samples > 0
+    program = hazard("own_libunwind", "-lunwind-x86_64", "-lunwind")
+    assert record(program, "walk", options=mode)[1].samples > 0
 
 
 @in_every_mode
@@ -53,10 +55,26 @@ def test_it_is_unharmed_and_sampled(mode, program, name, true_ms):
     ("signals", "sigwait"), ("signals", "own_sigprof"), ("signals", "still_interrupt"),
     ("signals", "longjmp_from_a_call"), ("processes", "large_fork"),
     ("processes", "fork_among_threads"), ("processes", "stop_and_continue"),
-    ("processes", "exit_among_threads"),
+    ("processes", "exit_among_threads"), ("processes", "fork_in_a_handler"),
+    ("processes", "sleeps_during_exit"), ("signals", "green_threads"),
+    ("stacks", "useless_signal_stack"), ("state", "robust_mutex"),
+    ("processes", "children_end_unnoticed"),
 ])
 def test_it_passes_its_own_checks(mode, program, name):
     assert scenario(program, name, options=mode).samples > 0
+
+
+def test_a_signal_that_comes_with_ours_has_its_effect():
+    scenario("signals", "signals_together", options=())
+
+
+def test_exit_is_no_cancellation_point():
+    assert scenario("processes", "exit_with_a_cancel_pending", status=7).through("work")
+
+
+def test_handlers_that_interrupt_a_sleep_get_their_time():
+    profile = scenario("signals", "work_in_handlers")
+    assert profile.time_in("work_on_alarm") > 0.8 * profile.weight_ns > 100e6
 
 
 def test_sampling_goes_on_after_a_longjmp_out_of_a_call():

@@ -22,6 +22,7 @@ void api_unlock(const struct held_lock *lock)
 
 static void lock_all(void)
 {
+    session_hold_signals();
     for (int which = 0; which < API_LOCKS; which++)
         pthread_mutex_lock(&locks[which]);
 }
@@ -30,6 +31,7 @@ static void unlock_all(void)
 {
     for (int which = 0; which < API_LOCKS; which++)
         pthread_mutex_unlock(&locks[which]);
+    session_release_signals();
 }
 
 /* On first use would be too late for a fork that has begun by then. The session's handlers come

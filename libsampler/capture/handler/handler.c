@@ -30,10 +30,14 @@ static void take_sample(void *argument)
         delivery->context->uc_stack = signal_stack_of(thread);
     if (delivery->from_tick_timer)
         refresh_thread_name(thread);
+    /* Even the tick timer's signal meets a call, if that blocked just after the tick. */
+    struct interrupted_call call = interrupted_call_in(delivery->context, &thread->walk.memory);
+    thread->failed_calls_met += call.outcome == CALL_FAILS;
     if (thread->precise)
-        precise_on_signal(thread, delivery->context, delivery->from_tick_timer);
+        precise_on_signal(thread, delivery->context, delivery->from_tick_timer, call);
     else if (delivery->from_tick_timer)
         tick_on_signal(thread, delivery->context, delivery->info->si_overrun);
+    fail_call_for_next_signal(delivery->context, call);
 
     if (thread->adopted_itself)
         errno = error;

@@ -3,6 +3,7 @@
 #include "capture/handler/kernel.h"
 
 #include <errno.h>
+#include <linux/futex.h>
 
 enum { SYSCALL_INSTRUCTION = 0x050f, SYSCALL_LENGTH = 2 };
 
@@ -68,14 +69,17 @@ struct interrupted_call interrupted_call_in(const ucontext_t *context, struct me
     return (struct interrupted_call){CALL_FAILS, number_loaded_before(instruction, memory)};
 }
 
+/* The program's own signals that will be delivered as soon as the handler returns. */
+static signal_mask signals_to_follow(const ucontext_t *context)
+{
+    return pending_signals() & ~mask_of(&context->uc_sigmask) & ~SIGNAL_BIT(SIGPROF);
+}
+
 void restart_call(ucontext_t *context, struct interrupted_call call)
 {
-    if (call.outcome != CALL_FAILS || state_in_system_call(call.number) == STATE_RUNNING)
-        return;
-    /* If one of the program's own signals is about to be delivered, the EINTR is rightly its. */
-    signal_mask pending = 0;
-    KERNEL(SYS_rt_sigpending, &pending, sizeof pending);
-    if (pending & ~mask_of(&context->uc_sigmask) & ~SIGNAL_BIT(SIGPROF))
+    /* If one of the program's own signals follows, the EINTR is rightly its. */
+    if (call.outcome != CALL_FAILS || state_in_system_call(call.number) == STATE_RUNNING ||
+        signals_to_follow(context))
         return;
     context->uc_mcontext.gregs[REG_RIP] -= SYSCALL_LENGTH;
     context->uc_mcontext.gregs[REG_RAX] = call.number;
@@ -83,9 +87,27 @@ void restart_call(ucontext_t *context, struct interrupted_call call)
 
 void fail_call(ucontext_t *context, struct interrupted_call call)
 {
-    if (call.outcome != CALL_RESTARTS || call.number == SYS_futex ||
+    /* No signal ever makes the taking of a priority-inheriting futex fail. */
+    int operation = (int)context->uc_mcontext.gregs[REG_RSI] & FUTEX_CMD_MASK;
+    bool always_restarts =
+        call.number == SYS_futex && operation != FUTEX_WAIT && operation != FUTEX_WAIT_BITSET;
+    if (call.outcome != CALL_RESTARTS || always_restarts ||
         state_in_system_call(call.number) == STATE_RUNNING)
         return;
     context->uc_mcontext.gregs[REG_RIP] += SYSCALL_LENGTH;
     context->uc_mcontext.gregs[REG_RAX] = -EINTR;
+}
+
+void fail_call_for_next_signal(ucontext_t *context, struct interrupted_call call)
+{
+    signal_mask following = call.outcome == CALL_RESTARTS ? signals_to_follow(context) : 0;
+    for (; following; following &= following - 1) {
+        struct kernel_action action = {0};
+        KERNEL(SYS_rt_sigaction, __builtin_ctzll(following) + 1, NULL, &action, sizeof following);
+        if (action.handler == SIG_DFL || action.handler == SIG_IGN)
+            continue;
+        if (!(action.flags & SA_RESTART))
+            fail_call(context, call);
+        return;
+    }
 }

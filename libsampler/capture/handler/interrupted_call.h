@@ -21,3 +21,7 @@ enum thread_state state_in_system_call(long number);
 /* Turn one outcome into the other, where that is known to be safe. */
 void restart_call(ucontext_t *context, struct interrupted_call call);
 void fail_call(ucontext_t *context, struct interrupted_call call);
+
+/* When two signals end a call, the flags of the first decide whether it restarts, and ours comes
+ * first. This lets the program's decide. */
+void fail_call_for_next_signal(ucontext_t *context, struct interrupted_call call);

@@ -18,8 +18,14 @@
 typedef uint64_t signal_mask;
 #define SIGNAL_BIT(signal) (UINT64_C(1) << ((signal)-1))
 #define LIBC_SIGNALS (SIGNAL_BIT(__SIGRTMIN) | SIGNAL_BIT(__SIGRTMIN + 1))
-#define ALL_SIGNALS UINT64_MAX
 enum { NO_TIMER = -1 };
+
+struct kernel_action {
+    sighandler_t handler;
+    unsigned long flags;
+    void (*restorer)(void);
+    signal_mask mask;
+};
 
 static inline signal_mask mask_of(const sigset_t *set)
 {
@@ -37,6 +43,14 @@ static inline signal_mask change_signal_mask(int how, signal_mask mask)
     signal_mask before = 0;
     KERNEL(SYS_rt_sigprocmask, how, &mask, &before, sizeof mask);
     return before;
+}
+
+/* Those that are blocked, which in the handler is all. */
+static inline signal_mask pending_signals(void)
+{
+    signal_mask pending = 0;
+    KERNEL(SYS_rt_sigpending, &pending, sizeof pending);
+    return pending;
 }
 
 static inline uint64_t nanoseconds_of(struct timespec time)

@@ -1,6 +1,5 @@
 #include "capture/handler/precise.h"
 
-#include "capture/handler/interrupted_call.h"
 #include "capture/handler/samples.h"
 #include "capture/handler/tick.h"
 
@@ -312,24 +311,25 @@ static uint64_t cost_of_sample_ns(struct moment begun)
 
 static bool tick_is_needed(struct schedule *schedule)
 {
+    bool overdue = monotonic_ns() >= schedule->expiry_ns + 2 * sampler.tick_ns;
+    schedule->parked |= overdue || schedule->set_aside;
     /* A wrapper that stays away for several ticks has been left by a longjmp. */
-    if (schedule->set_aside && ++schedule->ticks_aside < 3)
-        return false;
-    if (!schedule->parked && monotonic_ns() < schedule->expiry_ns + 2 * sampler.tick_ns)
-        return false;
-    schedule->set_aside = false;
-    schedule->parked = true;
-    return true;
+    if (schedule->set_aside && ++schedule->ticks_aside >= 3)
+        schedule->set_aside = false;
+    return schedule->parked;
 }
 
-void precise_on_signal(struct thread *thread, ucontext_t *context, bool from_tick_timer)
+void precise_on_signal(struct thread *thread, ucontext_t *context, bool from_tick_timer,
+                       struct interrupted_call call)
 {
     struct schedule *schedule = &thread->schedule;
     if (from_tick_timer ? !tick_is_needed(schedule) : schedule->set_aside)
         return;
-    struct interrupted_call call = {CALL_NONE, UNKNOWN_CALL};
-    if (!from_tick_timer)
-        call = interrupted_call_in(context, &thread->walk.memory);
+    /* The wait that the wrapper has published may not have begun yet. */
+    if (schedule->set_aside && thread->plan.wall)
+        return;
+    if (from_tick_timer)
+        call = (struct interrupted_call){CALL_NONE, UNKNOWN_CALL};
     bool blocked = call.outcome != CALL_NONE;
     bool too_busy =
         thread->held_calls > MOST_CALLS_PER_TICK * thread->plan.period_ns / sampler.tick_ns;
@@ -341,6 +341,8 @@ void precise_on_signal(struct thread *thread, ucontext_t *context, bool from_tic
     else
         sample_cpu_time(thread, context, moment, blocked);
     restart_call(context, call);
+    if (schedule->set_aside)
+        return;
 
     if (!thread->plan.always_precise && (too_busy || (blocked && call.number != SYS_futex))) {
         precise_abandon(thread);

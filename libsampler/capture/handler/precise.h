@@ -6,6 +6,7 @@
  * when it runs again. Signal-safe; everything runs on the thread itself, with SIGPROF blocked. */
 #pragma once
 
+#include "capture/handler/interrupted_call.h"
 #include "capture/handler/thread.h"
 
 /* Arms the timer of a thread that has just been given it. Its first sample makes up for
@@ -19,7 +20,8 @@ void precise_adopt_wait(struct thread *thread, struct stack stack, enum thread_s
 void precise_abandon(struct thread *thread);
 
 /* These need all signals blocked, and those that take registers need the thread's walk stack. */
-void precise_on_signal(struct thread *thread, ucontext_t *context, bool from_tick_timer);
+void precise_on_signal(struct thread *thread, ucontext_t *context, bool from_tick_timer,
+                       struct interrupted_call call);
 struct wait precise_begin_wait(struct thread *thread, struct registers *registers,
                                enum thread_state state);
 void precise_end_wait(struct thread *thread, const struct wait *wait);

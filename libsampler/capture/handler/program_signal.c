@@ -33,8 +33,8 @@ bool program_handles_sigprof(void)
 
 void set_real_disposition(void (*disposition)(int))
 {
-    const uintptr_t kernel_action[4] = {(uintptr_t)disposition};
-    KERNEL(SYS_rt_sigaction, SIGPROF, kernel_action, NULL, sizeof(signal_mask));
+    const struct kernel_action action = {.handler = disposition};
+    KERNEL(SYS_rt_sigaction, SIGPROF, &action, NULL, sizeof(signal_mask));
 }
 
 static void send_again(siginfo_t *info)

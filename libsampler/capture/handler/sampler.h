@@ -20,6 +20,10 @@ struct sampler {
     struct plan plan; /* what each thread starts with */
     uint64_t tick_ns;
 
+    /* SIGCHLD, while it has no handler. The kernel drops an ignored signal unless the thread that
+     * it is aimed at blocks it; then it wakes another thread, whose epoll_wait fails. */
+    signal_mask never_held;
+
     int pid;
     recording_ref process; /* 0 if the recording had no room for it */
 
@@ -28,6 +32,12 @@ struct sampler {
 };
 
 extern struct sampler sampler __attribute__((visibility("hidden")));
+
+/* Keeps every handler from running on this thread. Returns the mask as it was. */
+static inline signal_mask hold_all_signals(void)
+{
+    return change_signal_mask(SIG_BLOCK, ~sampler.never_held);
+}
 
 static inline uint64_t monotonic_ns(void)
 {

@@ -62,7 +62,8 @@ struct thread {
     bool careful, precise; /* also set by whoever starts or stops sampling */
     int32_t calls_to_skip;
     uint32_t calls_with_care;
-    uint32_t held_calls; /* since the last sample */
+    uint32_t failed_calls_met; /* times that our signal came as a call failed with EINTR */
+    uint32_t held_calls;       /* since the last sample */
 
     recording_ref zone; /* the innermost open zone, which goes into each sample */
     bool muted;         /* its samples are dropped and its CPU time is not counted */
@@ -127,7 +128,9 @@ struct thread_local_state {
     struct thread *thread; /* NULL until the thread has adopted itself, and after its end */
     /* If not 0, the program believes that SIGPROF is blocked, along with these signals. */
     signal_mask blocked_with_sigprof;
-    bool ended, forking, held_for_fork;
+    signal_mask held_for_fork;
+    uint8_t forking; /* how many of the fork handlers have begun */
+    bool ended;
 };
 extern __thread struct thread_local_state this_thread
     __attribute__((tls_model("initial-exec"), visibility("hidden")));

@@ -3,8 +3,8 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <pthread.h>
 #include <stdio.h>
-#include <threads.h>
 
 #define PARAMETERS long a, long b, long c, long d, long e, long f
 #define ARGUMENTS a, b, c, d, e, f
@@ -26,13 +26,15 @@
     }
 
 #define WRAP(function, state) WRAP_IF(function, NULL, call_needs_care(), state, 0)
+#define WRAP_SLEEP(function) WRAP_WAIT(function, HOLD_BY_DISARMING)
 #define WRAP_WAIT(function, how) WRAP_IF(function, NULL, call_needs_care(), STATE_SLEEP, how)
 
 /* stdio reads through calls that cannot be wrapped. It blocks when its buffer is empty. */
 static bool may_block(long stream)
 {
     const FILE *file = (const FILE *)stream;
-    return file->_IO_read_ptr >= file->_IO_read_end && file->_fileno >= 0 && call_needs_care();
+    return file && file->_IO_read_ptr >= file->_IO_read_end && file->_fileno >= 0 &&
+           call_needs_care();
 }
 #define WRAP_STREAM(function, stream) WRAP_IF(function, NULL, may_block(stream), STATE_IO, 0)
 
@@ -42,13 +44,19 @@ static bool waits_for_lock(long command)
 }
 
 /* A lock that is free costs no system call, and must not start to. */
-#define WRAP_LOCK(function, try_function, busy)                                                    \
+static inline bool is_taken(long mutex)
+{
+    return thread_is_careful() &&
+           __atomic_load_n(&((pthread_mutex_t *)mutex)->__data.__lock, __ATOMIC_RELAXED) != 0;
+}
+
+#define WRAP_LOCK(function, try_function)                                                          \
     DECLARE_REAL(function);                                                                        \
     DECLARE_REAL(try_function);                                                                    \
     __attribute__((noinline)) static int careful_##function(long lock)                             \
     {                                                                                              \
         int result = ((int (*)(long))address_of_real(&real_##try_function))(lock);                 \
-        if (result != (busy))                                                                      \
+        if (result != EBUSY)                                                                       \
             return result;                                                                         \
         return (int)call_with_care(                                                                \
             &(struct blocking_call){address_of_real(&real_##function), STATE_LOCK, 0, {lock}});    \
@@ -91,11 +99,11 @@ WRAP(mq_timedreceive, STATE_IO) WRAP(mq_send, STATE_IO) WRAP(mq_timedsend, STATE
 WRAP(poll, b ? STATE_IO : STATE_SLEEP) WRAP(__poll_chk, b ? STATE_IO : STATE_SLEEP)
 WRAP(select, (int)a ? STATE_IO : STATE_SLEEP) WRAP(epoll_wait, STATE_IO)
 
-WRAP(nanosleep, STATE_SLEEP) WRAP(clock_nanosleep, STATE_SLEEP) WRAP(usleep, STATE_SLEEP)
-WRAP(sleep, STATE_SLEEP) WRAP(thrd_sleep, STATE_SLEEP) WRAP(pause, STATE_SLEEP)
+WRAP_SLEEP(nanosleep) WRAP_SLEEP(clock_nanosleep) WRAP_SLEEP(usleep) WRAP_SLEEP(sleep)
+WRAP_SLEEP(thrd_sleep) WRAP_SLEEP(pause)
 WRAP_WAIT(wait, RETURNS_CHILD) WRAP_WAIT(waitpid, RETURNS_CHILD) WRAP_WAIT(waitid, DESCRIBES_CHILD)
 WRAP_WAIT(wait3, RETURNS_CHILD) WRAP_WAIT(wait4, RETURNS_CHILD) WRAP(pclose, STATE_SLEEP)
-WRAP_IF(system, NULL, call_needs_care(), STATE_SLEEP, HOLD_BY_DISARMING)
+WRAP_SLEEP(system)
 
 WRAP(flock, STATE_LOCK) WRAP(lockf, STATE_LOCK) WRAP(lockf64, STATE_LOCK)
 WRAP_IF(fcntl, NULL, waits_for_lock(b), STATE_LOCK, 0)
@@ -111,13 +119,13 @@ WRAP(cnd_wait, STATE_LOCK) WRAP(cnd_timedwait, STATE_LOCK) WRAP(mtx_timedlock, S
 WRAP(pthread_mutex_timedlock, STATE_LOCK) WRAP(pthread_mutex_clocklock, STATE_LOCK)
 WRAP(pthread_rwlock_timedrdlock, STATE_LOCK) WRAP(pthread_rwlock_timedwrlock, STATE_LOCK)
 WRAP(pthread_rwlock_clockrdlock, STATE_LOCK) WRAP(pthread_rwlock_clockwrlock, STATE_LOCK)
-WRAP_LOCK(pthread_mutex_lock, pthread_mutex_trylock, EBUSY)
-WRAP_LOCK(pthread_rwlock_rdlock, pthread_rwlock_tryrdlock, EBUSY)
-WRAP_LOCK(pthread_rwlock_wrlock, pthread_rwlock_trywrlock, EBUSY)
-WRAP_LOCK(mtx_lock, mtx_trylock, thrd_busy)
+WRAP_IF(pthread_mutex_lock, NULL, is_taken(a), STATE_LOCK, 0)
+WRAP_LOCK(pthread_rwlock_rdlock, pthread_rwlock_tryrdlock)
+WRAP_LOCK(pthread_rwlock_wrlock, pthread_rwlock_trywrlock)
+WRAP_IF(mtx_lock, NULL, is_taken(a), STATE_LOCK, 0)
 
 WRAP_STREAM(fgets, c) WRAP_STREAM(fgets_unlocked, c) WRAP_STREAM(__fgets_chk, d)
-WRAP_STREAM(__fgets_unlocked_chk, d) WRAP_STREAM(getline, c) WRAP_STREAM(getdelim, d)
+WRAP_STREAM(__fgets_unlocked_chk, d) WRAP_STREAM(getdelim, d)
 WRAP_STREAM(__getdelim, d) WRAP_STREAM(fread, d) WRAP_STREAM(fread_unlocked, d)
 WRAP_STREAM(__fread_chk, e) WRAP_STREAM(__fread_unlocked_chk, e) WRAP_STREAM(__uflow, a)
 WRAP_STREAM(getc, a) WRAP_STREAM(fgetc, a) WRAP_STREAM(getchar, (long)stdin)

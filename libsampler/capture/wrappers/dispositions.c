@@ -16,6 +16,7 @@ static sighandler_t set_disposition(sighandler_t handler, int flags)
     EXPORT sighandler_t wrap_##function(int number, sighandler_t handler) __asm__(#function);      \
     EXPORT sighandler_t wrap_##function(int number, sighandler_t handler)                          \
     {                                                                                              \
+        signals_before_handler(number, handler);                                                   \
         if (number == SIGPROF && handler != SIG_ERR && handler != SIG_HOLD)                        \
             return set_disposition(handler, flags);                                                \
         return ((__typeof__(signal) *)address_of_real(&real_##function))(number, handler);         \

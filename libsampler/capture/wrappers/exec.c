@@ -92,7 +92,9 @@ static enum target target_of(const struct launch *launch)
 
 static struct launch_block *note_launch(const struct launch *launch, int pid)
 {
-    const char *path = launch->path[0] || !launch->arguments ? launch->path : launch->arguments[0];
+    const char *path = (launch->path && launch->path[0]) || !launch->arguments
+                           ? launch->path
+                           : launch->arguments[0];
     size_t length = path ? strnlen(path, PATH_MAX) : 0;
     struct launch_block *note = block_allocate(sizeof *note + length + 1, sampler.process);
     if (!note)

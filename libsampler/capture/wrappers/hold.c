@@ -60,7 +60,7 @@ static void after_call(void *argument)
 __attribute__((noinline)) static signal_mask run_undisturbed(void (*step)(void *),
                                                              struct held_call *held)
 {
-    signal_mask before = change_signal_mask(SIG_SETMASK, ALL_SIGNALS);
+    signal_mask before = hold_all_signals();
     registers_of_caller(&held->registers);
     call_on_stack(step, held, held->thread);
     return before;
@@ -96,6 +96,9 @@ static long make_held(struct thread *thread, const struct blocking_call *call)
 
     /* A signal handler's own call may have cleared this. The signal that was held arrives next. */
     thread->walk.wrapped_function = (uintptr_t)call->function;
+    /* Time in a sleep that a signal ended was its handler's, and is the tick's to place. */
+    if (disarm && call->state == STATE_SLEEP && (int)result != 0 && !thread->plan.wall)
+        thread->schedule.parked = true;
     signal_mask released = held_bit ? bit_to_release(before) : 0;
     if (held.wait.state || thread->schedule.parked || thread->schedule.set_aside)
         change_signal_mask(SIG_SETMASK, run_undisturbed(after_call, &held) & ~released);

@@ -13,7 +13,8 @@ typedef long any_system_call(long, long, long, long, long, long, long);
 
 enum {
     /* Masking our signal is no use, or would show: the call sets a mask of its own, waits for
-     * signals, or starts a program. The timer is disarmed instead. */
+     * signals, starts a program, or leaves the work to signal handlers. The timer is disarmed
+     * instead. */
     HOLD_BY_DISARMING = 1,
     /* Even the tick timer's signal can end this call. */
     HOLD_ALWAYS = 2,

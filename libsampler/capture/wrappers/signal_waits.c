@@ -17,17 +17,44 @@ static long call_under_mask(struct blocking_call call, int mask_argument)
     return result;
 }
 
+static uint32_t failed_calls_met(void)
+{
+    return this_thread.thread
+               ? __atomic_load_n(&this_thread.thread->failed_calls_met, __ATOMIC_RELAXED)
+               : 0;
+}
+
+/* If our signal came just ahead of the one that ended the call, the usual mask is back in place and
+ * that one is still pending. The call must not return before its handler has run. */
+static bool ended_too_soon(int result, const sigset_t *mask, uint32_t met_before)
+{
+    return result == -1 && mask && failed_calls_met() != met_before && errno == EINTR &&
+           (pending_signals() & ~mask_of(mask) & ~SIGNAL_BIT(SIGPROF));
+}
+
+static long call_masked(const struct blocking_call *call, int mask_argument)
+{
+    const long *a = call->arguments;
+    long result;
+    uint32_t met;
+    do {
+        met = failed_calls_met();
+        result = call_needs_care() || this_thread.blocked_with_sigprof
+                     ? call_under_mask(*call, mask_argument)
+                     : ((any_function *)call->function)(a[0], a[1], a[2], a[3], a[4], a[5]);
+    } while (ended_too_soon((int)result, (const sigset_t *)a[mask_argument], met));
+    return result;
+}
+
 #define WRAP_MASKED(function, state, mask_argument)                                                \
     DECLARE_REAL(function);                                                                        \
     EXPORT long wrap_##function(long a, long b, long c, long d, long e,                            \
                                 long f) __asm__(#function);                                        \
     EXPORT long wrap_##function(long a, long b, long c, long d, long e, long f)                    \
     {                                                                                              \
-        any_function *real = address_of_real(&real_##function);                                    \
-        if (!call_needs_care() && !this_thread.blocked_with_sigprof)                               \
-            return real(a, b, c, d, e, f);                                                         \
-        return call_under_mask((struct blocking_call){real, state, 0, {a, b, c, d, e, f}},         \
-                               mask_argument);                                                     \
+        void *real = address_of_real(&real_##function);                                            \
+        return call_masked(&(struct blocking_call){real, state, 0, {a, b, c, d, e, f}},            \
+                           mask_argument);                                                         \
     }
 
 /* clang-format off */

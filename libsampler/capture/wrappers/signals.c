@@ -2,6 +2,7 @@
 
 #include "capture/handler/handler.h"
 #include "capture/handler/program_signal.h"
+#include "capture/handler/rules.h"
 #include "capture/thread_pool.h"
 #include "capture/wrappers/real.h"
 
@@ -9,8 +10,10 @@
 #include <errno.h>
 #include <sys/signalfd.h>
 
-/* Room for the kernel's frames of two signals, and a modest handler. */
-enum { ROOMY_SIGNAL_STACK = 32 << 10 };
+enum {
+    LEAST_SIGNAL_STACK = 4 << 10,  /* the kernel's frame with AVX-512, and our handler's entry */
+    ROOMY_SIGNAL_STACK = 32 << 10, /* the frames of two signals, and a modest handler */
+};
 
 /* libc's own: a sanitizer's sigaction would put off our signal until its next check. */
 int __sigaction(int signal, const struct sigaction *action, struct sigaction *old);
@@ -31,20 +34,44 @@ static bool in_vfork_child(void)
     return sampler.pid && KERNEL(SYS_getpid) != sampler.pid;
 }
 
+static void install_handler(void)
+{
+    /* The program's handler runs from ours, and may need to be on the stack that it asked for. */
+    int on_stack = program_handles_sigprof() ? program_action().sa_flags & SA_ONSTACK : SA_ONSTACK;
+    struct sigaction ours = {.sa_sigaction = handle_sigprof,
+                             .sa_flags = SA_SIGINFO | SA_RESTART | on_stack};
+    /* More than sigfillset gives: not even a cancellation may start inside the handler. */
+    set_mask_of(&ours.sa_mask, ~sampler.never_held);
+    __sigaction(SIGPROF, &ours, NULL);
+}
+
 void signals_take_sigprof(void)
 {
-    struct sigaction ours = {.sa_sigaction = handle_sigprof,
-                             .sa_flags = SA_SIGINFO | SA_RESTART | SA_ONSTACK},
-                     found;
-    /* More than sigfillset gives: not even a cancellation may start inside the handler. */
-    set_mask_of(&ours.sa_mask, ALL_SIGNALS);
-    signal_mask mask = change_signal_mask(SIG_SETMASK, ALL_SIGNALS);
+    struct sigaction found;
+    signal_mask mask = hold_all_signals();
     if (__sigaction(SIGPROF, NULL, &found) == 0 && found.sa_sigaction != handle_sigprof) {
         set_program_action(&found);
-        __sigaction(SIGPROF, &ours, NULL);
+        install_handler();
     }
     __atomic_store_n(&taken, true, __ATOMIC_RELEASE);
     change_signal_mask(SIG_SETMASK, mask);
+}
+
+void signals_watch_sigchld(void)
+{
+    struct sigaction action = {0};
+    sampler.never_held = SIGNAL_BIT(SIGCHLD);
+    __sigaction(SIGCHLD, NULL, &action);
+    signals_before_handler(SIGCHLD, action.sa_handler);
+}
+
+void signals_before_handler(int signal, sighandler_t handler)
+{
+    if (signal != SIGCHLD || handler == SIG_DFL || handler == SIG_IGN || !sampler.never_held)
+        return;
+    sampler.never_held = 0;
+    if (taken)
+        install_handler();
 }
 
 bool program_uses_sigprof(void)
@@ -101,6 +128,8 @@ static void review_other_handlers(void)
 
 EXPORT int sigaction(int signal, const struct sigaction *action, struct sigaction *old)
 {
+    if (action)
+        signals_before_handler(signal, action->sa_handler);
     if (signal != SIGPROF)
         return other_signal_action(signal, action, old);
     if (!taken)
@@ -109,8 +138,9 @@ EXPORT int sigaction(int signal, const struct sigaction *action, struct sigactio
     if (action && in_vfork_child()) {
         REAL(sigaction)(signal, action, NULL);
     } else if (action) {
-        signal_mask mask = change_signal_mask(SIG_SETMASK, ALL_SIGNALS);
+        signal_mask mask = hold_all_signals();
         set_program_action(action);
+        install_handler();
         change_signal_mask(SIG_SETMASK, mask);
         if (edited_handlers)
             review_other_handlers();
@@ -164,7 +194,7 @@ static bool concerns_sigprof(const sigset_t *set)
 EXPORT int pthread_sigmask(int how, const sigset_t *set, sigset_t *old)
 {
     release_abandoned_hold(how);
-    if (!concerns_sigprof(set))
+    if (!concerns_sigprof(set) || rules_may_be_calling())
         return REAL(pthread_sigmask)(how, set, old);
     /* As in glibc, its own two signals are never blocked. */
     signal_mask asked = set ? mask_of(set) & ~LIBC_SIGNALS : 0;
@@ -188,15 +218,22 @@ EXPORT int sigaltstack(const stack_t *stack, stack_t *old)
         return -1;
     if (old && old->ss_size == SIGNAL_STACK_SIZE && thread_pool_owns_stack(old->ss_sp))
         *old = (stack_t){.ss_flags = SS_DISABLE};
-    if (small && !__atomic_exchange_n(&has_small_stacks, true, __ATOMIC_RELAXED))
+    /* The kernel accepts a stack that its own frame would overflow. */
+    if (small && stack->ss_size < LEAST_SIGNAL_STACK && sampler.recording) {
+        stack_t instead = this_thread.thread ? signal_stack_of(this_thread.thread)
+                                             : (stack_t){.ss_flags = SS_DISABLE};
+        KERNEL(SYS_sigaltstack, &instead, NULL);
+    } else if (small && !__atomic_exchange_n(&has_small_stacks, true, __ATOMIC_RELAXED)) {
         review_other_handlers();
+    }
     return 0;
 }
 
 EXPORT int signalfd(int fd, const sigset_t *set, int flags)
 {
-    reads_sigprof |= (mask_of(set) & SIGNAL_BIT(SIGPROF)) != 0;
-    return REAL(signalfd)(fd, set, flags);
+    int result = REAL(signalfd)(fd, set, flags);
+    reads_sigprof |= result >= 0 && (mask_of(set) & SIGNAL_BIT(SIGPROF));
+    return result;
 }
 
 bool wrappers_are_active(void)

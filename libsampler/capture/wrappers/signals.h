@@ -7,6 +7,10 @@
  * never removed: a queued signal can arrive after its timer has been deleted. */
 void signals_take_sigprof(void);
 
+/* With the wrappers active, sets sampler.never_held. The second comes before any handler is set. */
+void signals_watch_sigchld(void);
+void signals_before_handler(int signal, sighandler_t handler);
+
 /* Whether the program's own SIGPROF must get through while it is blocked in a call. */
 bool program_uses_sigprof(void);
 

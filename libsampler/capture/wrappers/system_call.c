@@ -12,13 +12,6 @@
 
 DECLARE_REAL(syscall);
 
-struct kernel_action {
-    sighandler_t handler;
-    unsigned long flags;
-    void (*restorer)(void);
-    signal_mask mask;
-};
-
 static long sigprof_action(const struct kernel_action *given, struct kernel_action *old)
 {
     struct sigaction action = {0}, before;
@@ -87,6 +80,8 @@ EXPORT long wrap_syscall(long number, long a, long b, long c, long d, long e, lo
             return real(number, a, b, c, d, e, f);
         break;
     case SYS_rt_sigaction:
+        if (is_readable(b, sizeof(sighandler_t)))
+            signals_before_handler((int)a, *(sighandler_t *)b);
         if ((int)a == SIGPROF && d == sizeof(signal_mask))
             return sigprof_action((struct kernel_action *)b, (struct kernel_action *)c);
         break;

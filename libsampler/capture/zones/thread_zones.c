@@ -56,7 +56,7 @@ struct thread *thread_with_zones(void)
     struct thread *thread = this_thread.thread ?: thread_adopt_caller();
     if (!thread || (thread->zones && thread->zones->ready))
         return thread;
-    signal_mask mask = change_signal_mask(SIG_BLOCK, ALL_SIGNALS);
+    signal_mask mask = hold_all_signals();
     if (thread->zones || (thread->zones = create()))
         hand_to(thread->zones, thread);
     change_signal_mask(SIG_SETMASK, mask);

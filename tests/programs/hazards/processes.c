@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <sched.h>
 #include <spawn.h>
+#include <sys/epoll.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 
@@ -156,4 +157,77 @@ SCENARIO(exit_among_threads)
     for (int i = 0; i < 4; i++)
         start_thread(work_for_ever, NULL);
     work(50 * MS);
+}
+
+static void fork_and_exit(void)
+{
+    pid_t child = fork();
+    if (child == 0)
+        _exit(0);
+    REQUIRE(child > 0);
+}
+
+static void respawn(int signal)
+{
+    static int left = 300;
+    while (waitpid(-1, NULL, WNOHANG) > 0)
+        if (signal == SIGCHLD && left-- > 0)
+            fork_and_exit();
+}
+
+/* A server that forks both in its main loop and in its SIGCHLD handler. */
+SCENARIO(fork_in_a_handler)
+{
+    handle(SIGCHLD, respawn, SA_RESTART);
+    for (int i = 0; i < 300; i++)
+        fork_and_exit();
+    work(50 * MS);
+}
+
+SCENARIO(exit_with_a_cancel_pending)
+{
+    work(50 * MS);
+    pthread_cancel(pthread_self());
+    _exit(7);
+}
+
+static void *sleep_undisturbed(void *unused)
+{
+    for (;;) {
+        work(MS / 20);
+        REQUIRE(usleep(1000) == 0);
+    }
+    return unused;
+}
+
+static ssize_t write_slowly(void *cookie, const char *text, size_t size)
+{
+    REQUIRE(!cookie && text && usleep(20000) == 0);
+    return (ssize_t)size;
+}
+
+/* stdio is flushed after the last exit handler, when the profile is closed. */
+SCENARIO(sleeps_during_exit)
+{
+    for (int i = 0; i < 8; i++)
+        start_thread(sleep_undisturbed, NULL);
+    work(50 * MS);
+    fputc('x', fopencookie(NULL, "w", (cookie_io_functions_t){.write = write_slowly}));
+}
+
+static void *poll_undisturbed(void *unused)
+{
+    struct epoll_event event;
+    REQUIRE(epoll_wait(epoll_create1(0), &event, 1, -1) < -1);
+    return unused;
+}
+
+/* An ignored SIGCHLD that finds the parent's thread blocking it wakes some other thread instead. */
+SCENARIO(children_end_unnoticed)
+{
+    start_thread(poll_undisturbed, NULL);
+    for (int i = 0; i < 300; i++) {
+        fork_and_exit();
+        work(MS / 2);
+    }
 }

@@ -5,6 +5,7 @@
 #include <sys/signalfd.h>
 #include <sys/syscall.h>
 #include <sys/time.h>
+#include <ucontext.h>
 
 static volatile sig_atomic_t received;
 
@@ -172,4 +173,82 @@ SCENARIO(longjmp_from_a_call)
     }
     sigprocmask(SIG_UNBLOCK, &alarm_only, NULL);
     work(100 * MS);
+}
+
+static volatile sig_atomic_t restarts;
+
+/* The kernel restarts a call by moving rip back from where the call left rcx. */
+static void note_restart(int signal, siginfo_t *info, void *context)
+{
+    const greg_t *registers = ((ucontext_t *)context)->uc_mcontext.gregs;
+    restarts += signal == info->si_signo && registers[REG_RCX] == registers[REG_RIP] + 2;
+}
+
+/* Among so many calls, some block just after a tick, and our signal then ends them along with the
+ * program's. */
+SCENARIO(signals_together)
+{
+    sigset_t alarm_only = only(SIGALRM), none;
+    sigemptyset(&none);
+    handle(SIGALRM, count_signal, 0);
+    sigprocmask(SIG_BLOCK, &alarm_only, NULL);
+    for (int i = 0; i < 10000; i++) {
+        received = 0;
+        ualarm(50, 0);
+        REQUIRE(sigsuspend(&none) == -1 && received == 1);
+    }
+    sigprocmask(SIG_UNBLOCK, &alarm_only, NULL);
+    int silent[2];
+    char byte;
+    REQUIRE(pipe(silent) == 0);
+    sigaction(SIGALRM, &(struct sigaction){.sa_sigaction = note_restart, .sa_flags = SA_SIGINFO},
+              NULL);
+    ualarm(100, 100);
+    for (int i = 0; i < 20000; i++)
+        REQUIRE(read(silent[0], &byte, 1) == -1 && errno == EINTR && getppid() > 0);
+    ualarm(0, 0);
+    REQUIRE(restarts == 0);
+}
+
+static void work_on_alarm(int signal)
+{
+    work(5 * MS + signal);
+    __asm__ volatile("");
+}
+
+SCENARIO(work_in_handlers)
+{
+    handle(SIGALRM, work_on_alarm, 0);
+    ualarm(20000, 20000);
+    for (int i = 0; i < 60; i++)
+        pause();
+    ualarm(0, 0);
+}
+
+static ucontext_t first_task, second_task;
+
+static void switch_tasks(int signal)
+{
+    bool in_first = (received += signal > 0) % 2;
+    swapcontext(in_first ? &first_task : &second_task, in_first ? &second_task : &first_task);
+}
+
+static void compute_for_ever(void)
+{
+    for (;;)
+        work(MS);
+}
+
+/* Green threads that SIGPROF preempts leave their signal frames on their own stacks. */
+SCENARIO(green_threads)
+{
+    static char stack[1 << 18];
+    getcontext(&second_task);
+    second_task.uc_stack = (stack_t){.ss_sp = stack, .ss_size = sizeof stack};
+    makecontext(&second_task, compute_for_ever, 0);
+    handle(SIGPROF, switch_tasks, 0);
+    setitimer(ITIMER_PROF, &(struct itimerval){{0, 10000}, {0, 10000}}, NULL);
+    while (received < 10)
+        work(MS);
+    setitimer(ITIMER_PROF, &(struct itimerval){{0, 0}, {0, 0}}, NULL);
 }

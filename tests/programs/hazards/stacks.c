@@ -207,3 +207,10 @@ SCENARIO(least_signal_stack)
     raise(SIGUSR2);
     work(100 * MS);
 }
+
+/* The kernel accepts this size, though no signal's frame fits in it. */
+SCENARIO(useless_signal_stack)
+{
+    REQUIRE(sigaltstack(&(stack_t){.ss_sp = guarded(4096), .ss_size = 2048}, NULL) == 0);
+    work(100 * MS);
+}

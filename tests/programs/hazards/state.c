@@ -112,3 +112,23 @@ SCENARIO(varied)
         wander(path >> 8, 20);
     PRINT_TRUTH(work);
 }
+
+static void *die_holding(void *mutex)
+{
+    pthread_mutex_lock(mutex);
+    return NULL;
+}
+
+SCENARIO(robust_mutex)
+{
+    pthread_mutex_t mutex;
+    pthread_mutexattr_t robust;
+    pthread_mutexattr_init(&robust);
+    pthread_mutexattr_setrobust(&robust, PTHREAD_MUTEX_ROBUST);
+    pthread_mutex_init(&mutex, &robust);
+    pthread_join(start_thread(die_holding, &mutex), NULL);
+    REQUIRE(pthread_mutex_lock(&mutex) == EOWNERDEAD && pthread_mutex_unlock(&mutex) == 0);
+    for (int i = 0; i < 2; i++)
+        REQUIRE(pthread_mutex_lock(&mutex) == ENOTRECOVERABLE);
+    work(50 * MS);
+}
