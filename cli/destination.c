@@ -42,8 +42,7 @@ static bool holds_profile(const char *path)
     FILE *file = fopen(path, "re");
     if (!file)
         return false;
-    bool matches =
-        fread(magic, sizeof magic, 1, file) == 1 && memcmp(magic, FORMAT_MAGIC, sizeof magic) == 0;
+    bool matches = fread(magic, sizeof magic, 1, file) == 1 && has_format_magic(magic);
     fclose(file);
     return matches;
 }

@@ -73,10 +73,8 @@ static void consider(struct search *search, const struct mapping *mapping)
         return;
     }
     struct recording_header header;
-    bool is_recording =
-        pread(fd, &header, sizeof header, 0) == sizeof header &&
-        memcmp(header.prefix.magic, FORMAT_MAGIC, sizeof header.prefix.magic) == 0 &&
-        header.prefix.kind == FILE_RAW;
+    bool is_recording = pread(fd, &header, sizeof header, 0) == sizeof header &&
+                        has_format_magic(&header) && header.prefix.kind == FILE_RAW;
     /* A `sprof run` that is itself being profiled has two, and its own is the later. */
     if (is_recording && header.prefix.version == FORMAT_VERSION &&
         header.start_ns > search->start_ns) {

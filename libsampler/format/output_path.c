@@ -131,8 +131,7 @@ static enum occupant occupant_of(const char *path)
         return FOREIGN;
     struct file_prefix prefix;
     enum occupant occupant = FOREIGN;
-    if (read(fd, &prefix, sizeof prefix) == sizeof prefix &&
-        memcmp(prefix.magic, FORMAT_MAGIC, sizeof prefix.magic) == 0)
+    if (read(fd, &prefix, sizeof prefix) == sizeof prefix && has_format_magic(&prefix))
         occupant = recording_is_live(fd) ? LIVE_PROFILE : PROFILE;
     close(fd);
     errno = EEXIST;

@@ -64,6 +64,11 @@ struct file_prefix {
     uint32_t kind; /* enum file_kind */
 };
 
+static inline bool has_format_magic(const void *start)
+{
+    return __builtin_memcmp(start, FORMAT_MAGIC, sizeof FORMAT_MAGIC - 1) == 0;
+}
+
 /* A generation is the part of a recording between two rotations or clears. What is counted per
  * generation stands twice, indexed by the generation's lowest bit. */
 struct generation_totals {

@@ -158,8 +158,7 @@ bool recording_create_in_memory(struct recording_file *file, const struct settin
 
 static bool read_header(int fd, uint64_t id, struct recording_header *header)
 {
-    return pread(fd, header, sizeof *header, 0) == sizeof *header &&
-           memcmp(header->prefix.magic, FORMAT_MAGIC, sizeof header->prefix.magic) == 0 &&
+    return pread(fd, header, sizeof *header, 0) == sizeof *header && has_format_magic(header) &&
            header->prefix.version == FORMAT_VERSION && header->prefix.kind == FILE_RAW &&
            header->id == id;
 }

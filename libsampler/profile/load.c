@@ -125,8 +125,7 @@ static struct profile *refuse_unreadable(struct input *input, int code)
 static size_t size_worth_mapping(int fd, size_t file_size)
 {
     struct recording_header header;
-    if (pread(fd, &header, sizeof header, 0) != sizeof header ||
-        memcmp(header.prefix.magic, FORMAT_MAGIC, sizeof header.prefix.magic) != 0)
+    if (pread(fd, &header, sizeof header, 0) != sizeof header || !has_format_magic(&header))
         return MIN(file_size, sizeof header);
     if (header.prefix.kind != FILE_RAW)
         return file_size;
@@ -154,8 +153,8 @@ static struct profile *read_mapped(struct input *input, int fd, size_t file_size
 static struct profile *read_stream(struct input *input, int fd)
 {
     g_autofree char *bytes = NULL;
-    size_t size = 0, capacity = 0, magic_size = sizeof FORMAT_MAGIC - 1;
-    while (size < sizeof(struct file_prefix) || memcmp(bytes, FORMAT_MAGIC, magic_size) == 0) {
+    size_t size = 0, capacity = 0;
+    while (size < sizeof(struct file_prefix) || has_format_magic(bytes)) {
         if (size > RECORDING_MAX_SIZE)
             return refuse_unreadable(input, EFBIG);
         if (size == capacity) {

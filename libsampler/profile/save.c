@@ -29,8 +29,7 @@ static bool is_own_recording(const struct profile *profile, const char *path)
         return false;
     struct recording_header header;
     bool is_raw = pread(fd, &header, sizeof header, 0) == sizeof header &&
-                  memcmp(header.prefix.magic, FORMAT_MAGIC, sizeof header.prefix.magic) == 0 &&
-                  header.prefix.kind == FILE_RAW;
+                  has_format_magic(&header) && header.prefix.kind == FILE_RAW;
     close(fd);
     for (uint32_t i = 0; is_raw && i < PROFILE_COUNT(profile, run); i++)
         if (PROFILE_AT(profile, run, i)->recording_id == header.id)

@@ -4,6 +4,9 @@ Unchanged runs of programs/diff/fixed_work.c are recorded in a pool, with slower
 them. Up to 100 pairs a row are drawn from the pool, so they share runs, and lie up to two minutes
 apart. A regression is 10% more work: either spread over every function, or all in a new one. For
 the rows with three runs a side, neighbouring runs of the pool are merged.
+
+The last rows take the worst case for the tick timer: identical rounds, whose length may happen to
+divide the tick.
 """
 import itertools
 import random
@@ -35,6 +38,16 @@ def failures(pairs, limit):
     return 100 * statuses.count(3) / len(statuses)
 
 
+def steady_rounds(rounds):
+    program = build("diff/fixed_work.c", "-lm", "-DSTEADY")
+    for timer in "auto", "precise":
+        runs = [f"steady.{timer}.{number}" for number in range(11)]
+        for output in runs:
+            sprof("run", "-q", "--timer", timer, "-o", output, program, rounds)
+        yield Row(f"false alarms, identical rounds, --timer {timer}",
+                  failures(itertools.permutations(runs, 2), 5), "%", goal="at most 5%")
+
+
 def measure():
     program = build("diff/fixed_work.c", "-lm")
     sprof("run", "-q", program, 2000)
@@ -58,3 +71,4 @@ def measure():
             yield Row(f"10% {kind} caught at 5, {sides}",
                       failures(itertools.product(files["unchanged"], files[kind]), 5), "%",
                       goal="caught")
+    yield from steady_rounds(rounds)

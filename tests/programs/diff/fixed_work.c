@@ -1,6 +1,7 @@
 /* A fixed amount of mixed work, so that its time varies as a real program's does.
  * Usage: fixed_work ROUNDS [EXTRA]. EXTRA more rounds are spent in `recheck`, which does the same
- * kinds of work: a tenth of ROUNDS is a 10% regression that lies in one function. */
+ * kinds of work: a tenth of ROUNDS is a 10% regression that lies in one function. Rounds differ in
+ * length, the same way in every run, unless it is built with STEADY. */
 #include <math.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -17,6 +18,15 @@ static inline uint64_t next_random(void)
     return state >> 33;
 }
 
+static inline uint64_t steps_this_round(void)
+{
+#ifdef STEADY
+    return STEPS;
+#else
+    return next_random() % (2 * STEPS);
+#endif
+}
+
 static int compare_keys(const void *a, const void *b)
 {
     return (*(const int *)a > *(const int *)b) - (*(const int *)a < *(const int *)b);
@@ -24,7 +34,7 @@ static int compare_keys(const void *a, const void *b)
 
 /* Macros, so that each function that uses them has the time as its own. */
 #define COUNT_VISITS()                                                                             \
-    for (int i = 0; i < STEPS; i++)                                                                \
+    for (uint64_t i = steps_this_round(); i > 0; i--)                                              \
     table[next_random() % TABLE_SIZE]++
 #define ADD_WAVES(sum)                                                                             \
     for (int i = 0; i < STEPS / 10; i++)                                                           \
