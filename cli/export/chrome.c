@@ -7,7 +7,7 @@
 #include "cli/messages.h"
 #include "report/text.h"
 
-enum { MICROSECOND_DIGITS = 3, SLICES_FOR_A_BROWSER = 5000000 };
+enum { MICROSECOND_DIGITS = 3, EXACT_STEP_NS = 125, SLICES_FOR_A_BROWSER = 5000000 };
 
 /* Slices come by the million, so the members that they share are put into text only once. */
 struct writer {
@@ -87,7 +87,10 @@ static struct column *lay_out_columns(const struct writer *writer, const struct 
         uint64_t period_ns = width_ns / MAX(event.amount.samples, 1);
         struct column *column = &columns[i];
         column->node = node_of_event(writer->view, &event);
+        /* Readers add times as doubles, and nest wrongly if an end comes out a hair after the next
+         * start. Eighths of a microsecond add exactly, and the usual periods are whole ones. */
         column->start_ns = event.time_ns - MIN(width_ns, event.time_ns);
+        column->start_ns -= column->start_ns % EXACT_STEP_NS;
         if (i && column->start_ns <= columns[i - 1].end_ns + period_ns) {
             column->start_ns = columns[i - 1].end_ns;
             column->continued = frames_in_common(writer->view, columns[i - 1].node, column->node);

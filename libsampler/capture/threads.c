@@ -370,7 +370,7 @@ void threads_forget_parent(void)
             leave_signal_stack(spare);
         return;
     }
-    thread->careful = thread->precise = thread->lends_tls = false;
+    thread->careful = thread->precise = thread->lends_tls = thread->sent_sigprof = false;
     thread->phase_watch = (struct phase_watch){0};
     thread->spin_watch = (struct spin_watch){0};
     thread_pool_assign(thread, sampler.pid);

@@ -58,7 +58,7 @@ def test_it_is_unharmed_and_sampled(mode, program, name, true_ms):
     ("processes", "exit_among_threads"), ("processes", "fork_in_a_handler"),
     ("processes", "sleeps_during_exit"), ("signals", "green_threads"),
     ("stacks", "useless_signal_stack"), ("state", "robust_mutex"),
-    ("processes", "children_end_unnoticed"),
+    ("processes", "children_end_unnoticed"), ("signals", "many_own_sigprofs"),
 ])
 def test_it_passes_its_own_checks(mode, program, name):
     assert scenario(program, name, options=mode).samples > 0

@@ -43,6 +43,17 @@ static void take_sample(void *argument)
         errno = error;
 }
 
+bool take_sent_sigprof(struct thread *thread, siginfo_t *info)
+{
+    if (!thread || !__atomic_exchange_n(&thread->sent_sigprof, false, __ATOMIC_ACQUIRE))
+        return false;
+    info->si_code = SI_TKILL;
+    info->si_pid = sampler.pid;
+    info->si_uid = KERNEL(SYS_getuid);
+    info->si_value.sival_ptr = NULL;
+    return true;
+}
+
 void handle_sigprof(int signal, siginfo_t *info, void *context)
 {
     (void)signal;
@@ -52,9 +63,11 @@ void handle_sigprof(int signal, siginfo_t *info, void *context)
     }
     uintptr_t value = (uintptr_t)info->si_value.sival_ptr;
     struct thread *thread = (struct thread *)(value & (((uintptr_t)1 << TIMER_TAG_SHIFT) - 2));
-    if (!__atomic_load_n(&sampler.running, __ATOMIC_ACQUIRE) && !thread->bench)
-        return;
     struct delivery delivery = {thread, info, context, !(value & 1)};
     /* The stack that the signal came on may have little room left. */
-    call_on_stack(take_sample, &delivery, thread);
+    if (info->si_code == SI_TIMER &&
+        (__atomic_load_n(&sampler.running, __ATOMIC_ACQUIRE) || thread->bench))
+        call_on_stack(take_sample, &delivery, thread);
+    if (take_sent_sigprof(thread, info))
+        deliver_to_program(info, context);
 }

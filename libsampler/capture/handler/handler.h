@@ -12,11 +12,16 @@ static inline void *timer_value(struct thread *thread, bool precise)
     return (void *)((uintptr_t)TIMER_TAG << TIMER_TAG_SHIFT | (uintptr_t)thread | precise);
 }
 
+/* A timer's, or a knock. */
 static inline bool is_our_signal(const siginfo_t *info)
 {
-    return info->si_signo == SIGPROF && info->si_code == SI_TIMER &&
+    return info->si_signo == SIGPROF && (info->si_code == SI_TIMER || info->si_code == SI_QUEUE) &&
            (uintptr_t)info->si_value.sival_ptr >> TIMER_TAG_SHIFT == TIMER_TAG;
 }
+
+/* If the program has sent the thread a SIGPROF, makes `info` describe it; see wrappers/sending.c.
+ */
+bool take_sent_sigprof(struct thread *thread, siginfo_t *info);
 
 /* Runs with every signal blocked. */
 void handle_sigprof(int signal, siginfo_t *info, void *context);

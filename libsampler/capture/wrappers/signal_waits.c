@@ -78,7 +78,8 @@ EXPORT int sigtimedwait(const sigset_t *set, siginfo_t *info, const struct times
     /* One of ours can only have been pending from the start, so no time has passed. */
     do
         signal = (int)call_with_care(&call);
-    while (signal == SIGPROF && is_our_signal(info));
+    while (signal == SIGPROF && is_our_signal(info) &&
+           !take_sent_sigprof(this_thread.thread, info));
     return signal;
 }
 

@@ -252,3 +252,12 @@ SCENARIO(green_threads)
         work(MS);
     setitimer(ITIMER_PROF, &(struct itimerval){{0, 0}, {0, 0}}, NULL);
 }
+
+/* Some of these are sent while one of ours is pending, with which the kernel would merge them. */
+SCENARIO(many_own_sigprofs)
+{
+    handle(SIGPROF, count_signal, 0);
+    for (int i = 1; i <= 50000; i++)
+        REQUIRE((i % 2 ? raise(SIGPROF) : pthread_kill(pthread_self(), SIGPROF)) == 0 &&
+                received == i);
+}

@@ -1,0 +1,44 @@
+/* The program's ways to send SIGPROF to one of its threads.
+ *
+ * The kernel drops such a signal if one of ours is pending there. So the sender marks the thread
+ * and then knocks, and whichever SIGPROF arrives first delivers the program's. */
+#include "capture/handler/handler.h"
+#include "capture/handler/program_signal.h"
+#include "capture/thread_pool.h"
+#include "capture/wrappers/real.h"
+
+#include <pthread.h>
+
+DECLARE_REAL(raise);
+DECLARE_REAL_VERSION(pthread_kill, "GLIBC_2.34");
+
+static bool sent_by_knocking(pthread_t handle, int signal)
+{
+    /* Without a handler, the signal may be meant for a sigwait or a signalfd. */
+    bool ends_in_handler = program_handles_sigprof() ||
+                           (handle == pthread_self() && !this_thread.blocked_with_sigprof);
+    if (signal != SIGPROF || !sampler.running || !ends_in_handler ||
+        KERNEL(SYS_getpid) != sampler.pid)
+        return false;
+    LOCK_THREAD_POOL();
+    FOR_EACH_THREAD(thread) {
+        if (thread->handle != handle)
+            continue;
+        siginfo_t knock = {.si_signo = SIGPROF, .si_code = SI_QUEUE};
+        knock.si_value.sival_ptr = timer_value(thread, false);
+        __atomic_store_n(&thread->sent_sigprof, true, __ATOMIC_RELEASE);
+        KERNEL(SYS_rt_tgsigqueueinfo, sampler.pid, thread->tid, SIGPROF, &knock);
+        return true;
+    }
+    return false;
+}
+
+EXPORT int raise(int signal)
+{
+    return sent_by_knocking(pthread_self(), signal) ? 0 : REAL(raise)(signal);
+}
+
+EXPORT int pthread_kill(pthread_t handle, int signal)
+{
+    return sent_by_knocking(handle, signal) ? 0 : REAL(pthread_kill)(handle, signal);
+}
