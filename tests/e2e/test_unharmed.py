@@ -165,7 +165,9 @@ def test_a_tracer_cannot_stall_the_program():
 
 
 def assert_counted_though_full(profile):
-    assert profile.json["full"] and profile.json["lost"] == 0
+    # A sample whose very root is new, as some are during exit, can only be counted as lost.
+    assert profile.json["full"] and profile.json["lost"] == profile.json["losses"]["full"]
+    assert profile.json["lost"] < profile.samples / 1000
     assert_sampled(profile, "scenario_varied", 500)
 
 
