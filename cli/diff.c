@@ -17,7 +17,7 @@ enum { STATUS_REGRESSED = 3, MOST_CULPRITS = 5 };
 
 static struct {
     double fail_above; /* negative unless given */
-    bool html, no_open;
+    bool every_run, html, no_open;
     const char *page;
 } given = {.fail_above = -1};
 
@@ -185,7 +185,9 @@ static int diff_main(const struct invocation *invocation)
         return STATUS_FAILED;
     struct profile *profiles[SIDES] = {before, after};
     status = check_profiles(profiles, paths);
-    return status != STATUS_OK ? status : compare(profiles, paths, invocation->view);
+    struct view_options options = *invocation->view;
+    options.keep_slow_runs = given.every_run;
+    return status != STATUS_OK ? status : compare(profiles, paths, &options);
 }
 
 const struct command diff_command = {
@@ -196,10 +198,10 @@ const struct command diff_command = {
         "Compares the time that one run takes: in all, in each function's own code and library "
         "calls, in the lines that changed, and in zones. By default it compares sprof.data.old "
         "with sprof.data, which are the last two runs. Functions are matched by name and lines by "
-        "their "
-        "text, so the old program and its source need not exist.\n"
+        "their text, so the old program and its source need not exist.\n"
         "Record both sides with 'sprof run --repeat 5' or more, so that the machine's noise is "
-        "measured; with one run a side it is assumed to be 5%.\n"
+        "measured; with one run a side it is assumed to be 5%. A run that is far slower than the "
+        "rest of its series is left out, and the output says so.\n"
         "With --fail-above the status is 3 if the total, or any function's own time, grew by more "
         "than PERCENT of the earlier total and by more than noise.",
     .operands = OPERANDS_PROFILES,
@@ -207,6 +209,8 @@ const struct command diff_command = {
         (const struct command_option[]){
             {"fail-above", 0, OPTION_NUMBER, &given.fail_above, "PERCENT",
              "End with status 3 if the program became slower by more than this"},
+            {"every-run", 0, OPTION_FLAG, &given.every_run, NULL,
+             "Count even the runs that were far slower than the rest of their series"},
             {"html", 0, OPTION_FLAG, &given.html, NULL,
              "Also write a page with a differential flame graph"},
             {"output", 'o', OPTION_PATH, &given.page, "FILE",

@@ -46,6 +46,38 @@ static void fold_alike(struct comparison *comparison)
     side->view = view_create(profile, &side->options);
 }
 
+/* For each of the view's traces, whether it is of a slow batch. NULL if all are: a filter that
+ * selects only those is asking about them. */
+static bool *slow_traces(const struct compared_side *side, const bool slow[MAX_BATCHES])
+{
+    uint32_t count = VIEW_COUNT(side->view, trace), kept = 0;
+    g_autofree bool *dropped = g_new0(bool, count + 1);
+    for (uint32_t i = 0; i < count; i++) {
+        dropped[i] = slow[batch_of_thread(side, view_source(side->view, i)->thread)];
+        kept += !dropped[i];
+    }
+    return kept || !count ? g_steal_pointer(&dropped) : NULL;
+}
+
+static void set_slow_runs_aside(struct comparison *comparison)
+{
+    struct compared_side *sides = comparison->sides;
+    struct tally recorded[SIDES];
+    for (enum side side = BEFORE; side < SIDES; side++)
+        recorded[side] = series_tally(sides[side].view->profile, sides[side].batch_of_run);
+    bool slow[SIDES][MAX_BATCHES];
+    if (!find_slow_batches(comparison->series, recorded, slow))
+        return;
+    for (enum side side = BEFORE; side < SIDES; side++) {
+        g_autofree bool *dropped = slow_traces(&sides[side], slow[side]);
+        if (!dropped)
+            continue;
+        view_drop_traces(sides[side].view, dropped);
+        series_set_aside(&comparison->series[side], slow[side], &recorded[side],
+                         sides[side].batch_of_run, PROFILE_COUNT(sides[side].view->profile, run));
+    }
+}
+
 static uint32_t frame_of(const struct view *view, const struct view_trace *trace)
 {
     return VIEW_AT(view, node, trace->node)->frame;
@@ -105,8 +137,7 @@ static void tally_trace(const struct comparison *comparison, enum side side,
 {
     const struct profile *profile = comparison->sides[side].view->profile;
     uint32_t thread = PROFILE_AT(profile, trace, trace->source)->thread;
-    uint32_t run = profile_run_of_thread(profile, thread);
-    tally->batch_ns[comparison->sides[side].batch_of_run[run]] += trace->amount.weight_ns;
+    tally->batch_ns[batch_of_thread(&comparison->sides[side], thread)] += trace->amount.weight_ns;
 }
 
 /* One change for each of `count` rows. */
@@ -176,8 +207,9 @@ static void judge_wall_time(struct comparison *comparison)
         for (uint32_t run = 0; run < PROFILE_COUNT(profile, run); run++)
             sum_ns += PROFILE_AT(profile, run, run)->wall_ns;
         for (uint32_t run = 0; sum_ns > 0 && run < PROFILE_COUNT(profile, run); run++)
-            tallies[side].batch_ns[at->batch_of_run[run]] +=
-                PROFILE_AT(profile, run, run)->wall_ns * (at->summary.wall_ns / sum_ns);
+            if (at->batch_of_run[run] != NO_INDEX)
+                tallies[side].batch_ns[at->batch_of_run[run]] +=
+                    PROFILE_AT(profile, run, run)->wall_ns * (at->summary.wall_ns / sum_ns);
         exact[side] = comparison->series[side];
         exact[side].sample_ns = 0;
         exact[side].assumed_percent = ASSUMED_WALL_NOISE_PERCENT;
@@ -195,6 +227,8 @@ struct comparison *comparison_create(const struct profile *before, const struct 
     open_side(comparison, BEFORE, before, options);
     open_side(comparison, AFTER, after, options);
     fold_alike(comparison);
+    if (!options->keep_slow_runs)
+        set_slow_runs_aside(comparison);
 
     g_autofree double *before_ns = own_time_of_frames(comparison->sides[BEFORE].view);
     g_autofree double *after_ns = own_time_of_frames(comparison->sides[AFTER].view);

@@ -17,7 +17,7 @@ struct compared_side {
     struct view_options options;
     struct profile_summary summary;
     struct sources *sources;
-    uint32_t *batch_of_run; /* for each run of the profile */
+    uint32_t *batch_of_run; /* for each run of the profile; NO_INDEX if it was set aside */
     /* For each frame of the view, its row in the comparison's tables. Two frames, of either side,
      * are the same function or line when their rows are equal. */
     uint32_t *function_of_frame, *line_of_frame;
@@ -60,6 +60,11 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Comparison, comparison_destroy)
 
 /* The functions that have own time on either side, in change_order. The caller frees the array. */
 GPtrArray *comparison_ranked_functions(const struct comparison *comparison);
+
+static inline uint32_t batch_of_thread(const struct compared_side *side, uint32_t thread)
+{
+    return side->batch_of_run[profile_run_of_thread(side->view->profile, thread)];
+}
 
 /* The time for one run that a weight of one side's view stands for. */
 static inline double comparison_per_run(const struct comparison *comparison, enum side side,

@@ -4,16 +4,26 @@
 
 #include <glib.h>
 #include <math.h>
+#include <stdlib.h>
 
 /* How often chance alone gives a verdict, either way, among one set of candidates. */
 #define FALSE_VERDICT_CHANCE 0.025
 #define SINGLE_VERDICT_DEVIATIONS 2.2414 /* the normal quantile for that chance */
+
+/* How seldom the spread of the other runs must give one as far out, for it to be set aside. */
+#define SLOW_RUN_CHANCE 0.03
 
 enum {
     /* Repeats shrink the assumed noise only this far: two series also differ by the machine's
      * drift and by the layout of their code, which no spread within either shows. */
     MOST_RUNS_CREDITED = 6,
     LEAST_CANDIDATE_SAMPLES = 5,
+    /* The runs that are kept were chosen for agreeing, so verdicts on them are this much stricter.
+     */
+    SLOW_RUN_PENALTY = 8,
+    /* Past this multiple of the least variance, the machine is never quiet, and every run counts.
+     */
+    QUIET_VARIANCE = 2,
 };
 
 /* Of one side's mean time for a run. */
@@ -126,7 +136,7 @@ static double noise_of(const struct variance variances[SIDES], uint32_t candidat
         if (variances[side].freedom)
             uncertainty += square(variances[side].estimated) / variances[side].freedom;
     }
-    double z = normal_quantile(FALSE_VERDICT_CHANCE / MAX(candidates, 1));
+    double z = normal_quantile(FALSE_VERDICT_CHANCE / candidates);
     return sqrt(sum) * (uncertainty > 0 ? student_quantile(z, square(sum) / uncertainty) : z);
 }
 
@@ -141,11 +151,86 @@ struct change judge_change(const struct series series[SIDES], const struct tally
     for (enum side side = BEFORE; side < SIDES; side++)
         variances[side] = variance_of(series, &tallies[side], change.ns, side);
     lend_spread(series, variances);
-    change.noise_ns = noise_of(variances, candidates);
+    change.noise_ns =
+        noise_of(variances, MAX(candidates, 1) * (has_slow_runs(series) ? SLOW_RUN_PENALTY : 1));
 
     if (fabs(change_ns(&change)) > change.noise_ns)
         change.verdict = change_ns(&change) > 0 ? VERDICT_SLOWER : VERDICT_FASTER;
     return change;
+}
+
+static int compare_times(const void *left, const void *right)
+{
+    return ASCENDING(*(const double *)left, *(const double *)right);
+}
+
+static double batch_mean(const struct series *series, const struct tally *tally, uint32_t batch)
+{
+    return tally->batch_ns[batch] / series->batch_runs[batch];
+}
+
+/* Whether the `kept` fastest batches agree, on the two sides together, and the rest lie beyond both
+ * their spread and the least noise of a single run. */
+static bool rest_stands_out(const struct series series[SIDES], double sorted[SIDES][MAX_BATCHES],
+                            const uint32_t kept[SIDES])
+{
+    double means[SIDES] = {0}, squares = 0; /* the squares are of shares of the mean */
+    for (enum side side = BEFORE; side < SIDES; side++) {
+        for (uint32_t i = 0; i < kept[side]; i++)
+            means[side] += sorted[side][i] / kept[side];
+        for (uint32_t i = 0; means[side] > 0 && i < kept[side]; i++)
+            squares += square(sorted[side][i] / means[side] - 1);
+    }
+    uint32_t freedom = kept[BEFORE] + kept[AFTER] - SIDES;
+    /* Two runs agree by luck too often to speak against a third, and so do three against two. */
+    if (freedom <= MAX(series[BEFORE].batches - kept[BEFORE], series[AFTER].batches - kept[AFTER]))
+        return false;
+    double deviations = student_quantile(normal_quantile(SLOW_RUN_CHANCE), freedom);
+    for (enum side side = BEFORE; side < SIDES; side++) {
+        struct series single = series[side];
+        single.runs = 1;
+        double mean = means[side], sampling = sampling_variance(&single, mean);
+        double observed = squares / freedom * square(mean);
+        double least = sampling + assumed_variance(&single, mean);
+        double margin = fmax(deviations * sqrt(fmax(observed, sampling)),
+                             SINGLE_VERDICT_DEVIATIONS * sqrt(least));
+        if (kept[side] < series[side].batches && (mean == 0 || observed > QUIET_VARIANCE * least ||
+                                                  sorted[side][kept[side]] <= mean + margin))
+            return false;
+    }
+    return true;
+}
+
+/* About two thirds. */
+static uint32_t fewest_kept(const struct series *series)
+{
+    return series->batches - (series->batches + 1) / 3;
+}
+
+bool find_slow_batches(const struct series series[SIDES], const struct tally tallies[SIDES],
+                       bool slow[SIDES][MAX_BATCHES])
+{
+    double sorted[SIDES][MAX_BATCHES];
+    for (enum side side = BEFORE; side < SIDES; side++) {
+        for (uint32_t batch = 0; batch < series[side].batches; batch++)
+            sorted[side][batch] = batch_mean(&series[side], &tallies[side], batch);
+        qsort(sorted[side], series[side].batches, sizeof(double), compare_times);
+    }
+    /* Slow runs hide each other, so every number of them is tried, and the greatest is taken. */
+    uint32_t kept[SIDES] = {series[BEFORE].batches, series[AFTER].batches};
+    for (uint32_t before = fewest_kept(&series[BEFORE]); before <= series[BEFORE].batches; before++)
+        for (uint32_t after = fewest_kept(&series[AFTER]); after <= series[AFTER].batches; after++)
+            if (before + after < kept[BEFORE] + kept[AFTER] &&
+                rest_stands_out(series, sorted, (uint32_t[]){before, after})) {
+                kept[BEFORE] = before;
+                kept[AFTER] = after;
+            }
+    for (enum side side = BEFORE; side < SIDES; side++)
+        for (uint32_t batch = 0; batch < series[side].batches; batch++)
+            slow[side][batch] =
+                kept[side] < series[side].batches &&
+                batch_mean(&series[side], &tallies[side], batch) >= sorted[side][kept[side]];
+    return kept[BEFORE] < series[BEFORE].batches || kept[AFTER] < series[AFTER].batches;
 }
 
 bool is_candidate(const struct series series[SIDES], const struct tally tallies[SIDES])

@@ -19,8 +19,10 @@ enum { ASSUMED_NOISE_PERCENT = 5, ASSUMED_WALL_NOISE_PERCENT = 20 };
 
 /* What the noise on one side depends on. Times are for one run. */
 struct series {
-    uint32_t runs;    /* at least 1 */
-    uint32_t batches; /* at least 1 */
+    uint32_t runs;      /* at least 1 */
+    uint32_t slow_runs; /* more runs, which were set aside */
+    double slow_ns;     /* their mean time, to compare with recorded_ns */
+    uint32_t batches;   /* at least 1 */
     uint32_t batch_runs[MAX_BATCHES];
     double sample_ns;   /* the time that a sample stands for; 0 if times are exact */
     double recorded_ns; /* all that was sampled, selected or not */
@@ -46,6 +48,11 @@ struct change {
 struct change judge_change(const struct series series[SIDES], const struct tally tallies[SIDES],
                            uint32_t candidates);
 
+/* A busy machine only ever adds time, and one such run would widen the noise more than the others
+ * narrow it. Marks the batches that are far slower than the rest; returns whether there are any. */
+bool find_slow_batches(const struct series series[SIDES], const struct tally tallies[SIDES],
+                       bool slow[SIDES][MAX_BATCHES]);
+
 /* Whether a thing has samples enough to be found changed. */
 bool is_candidate(const struct series series[SIDES], const struct tally tallies[SIDES]);
 
@@ -61,6 +68,11 @@ static inline enum side other_side(enum side side)
 static inline bool has_repeats(const struct series series[SIDES])
 {
     return series[BEFORE].runs > 1 || series[AFTER].runs > 1;
+}
+
+static inline bool has_slow_runs(const struct series series[SIDES])
+{
+    return series[BEFORE].slow_runs || series[AFTER].slow_runs;
 }
 
 static inline double change_ns(const struct change *change)

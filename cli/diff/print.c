@@ -102,12 +102,15 @@ static void print_column_heads(const struct printer *printer, const char *percen
 static void print_side(const struct printer *printer, enum side side, const char *path)
 {
     const struct compared_side *at = &printer->comparison->sides[side];
-    uint32_t runs = printer->comparison->series[side].runs;
+    const struct series *series = &printer->comparison->series[side];
+    uint32_t runs = series->runs + series->slow_runs;
+    g_autofree char *kept =
+        series->slow_runs ? g_strconcat(text_count(series->runs).text, " of ", NULL) : NULL;
     uint32_t threads = MAX(1, (at->summary.sampled_threads + runs / 2) / runs);
     g_autofree char *title = heading_title(at->view->profile);
     g_autofree char *text = g_strdup_printf(
-        "%-6s  %s: %s run%s, %s thread%s, %s sample%s of %s", side == BEFORE ? "before" : "after",
-        path, text_count(runs).text, text_plural(runs), text_count(threads).text,
+        "%-6s  %s: %s%s run%s, %s thread%s, %s sample%s of %s", side == BEFORE ? "before" : "after",
+        path, kept ?: "", text_count(runs).text, text_plural(runs), text_count(threads).text,
         text_plural(threads), text_count(at->view->total.samples).text,
         text_plural(at->view->total.samples), title);
     append_rest(printer, text, INK_PLAIN);

@@ -82,3 +82,37 @@ struct series series_of(const struct profile *profile, uint32_t *batch_of_run)
     weigh_samples(profile, &series);
     return series;
 }
+
+struct tally series_tally(const struct profile *profile, const uint32_t *batch_of_run)
+{
+    struct tally tally = {0};
+    for (uint32_t i = 0; i < PROFILE_COUNT(profile, trace); i++) {
+        const struct profile_trace *trace = PROFILE_AT(profile, trace, i);
+        tally.batch_ns[batch_of_run[profile_run_of_thread(profile, trace->thread)]] +=
+            trace->weight_ns;
+    }
+    return tally;
+}
+
+void series_set_aside(struct series *series, const bool slow[MAX_BATCHES],
+                      const struct tally *recorded, uint32_t *batch_of_run, uint32_t run_count)
+{
+    uint32_t renumbered[MAX_BATCHES], kept = 0;
+    double kept_ns = 0, slow_ns = 0;
+    for (uint32_t batch = 0; batch < series->batches; batch++) {
+        renumbered[batch] = slow[batch] ? NO_INDEX : kept;
+        if (slow[batch]) {
+            series->slow_runs += series->batch_runs[batch];
+            slow_ns += recorded->batch_ns[batch];
+        } else {
+            series->batch_runs[kept++] = series->batch_runs[batch];
+            kept_ns += recorded->batch_ns[batch];
+        }
+    }
+    series->batches = kept;
+    series->runs -= series->slow_runs;
+    series->recorded_ns = kept_ns / series->runs;
+    series->slow_ns = slow_ns / MAX(series->slow_runs, 1);
+    for (uint32_t run = 0; run < run_count; run++)
+        batch_of_run[run] = renumbered[batch_of_run[run]];
+}

@@ -50,7 +50,7 @@ char *comparison_headline(const struct comparison *comparison)
         noise.text + (noise.text[0] == '+'));
 }
 
-char *comparison_caveat(const struct comparison *comparison)
+static char *origin_of_noise(const struct comparison *comparison)
 {
     uint32_t before = comparison->series[BEFORE].runs, after = comparison->series[AFTER].runs;
     if (before == 1 && after == 1)
@@ -67,4 +67,22 @@ char *comparison_caveat(const struct comparison *comparison)
     return g_strdup_printf("Noise is from the variance between runs: %u before and %u after.%s",
                            before, after,
                            MIN(before, after) < 3 ? " More runs would narrow it." : "");
+}
+
+char *comparison_caveat(const struct comparison *comparison)
+{
+    g_autofree char *origin = origin_of_noise(comparison);
+    GString *text = g_string_new(origin);
+    for (enum side side = BEFORE; side < SIDES; side++) {
+        const struct series *series = &comparison->series[side];
+        if (series->slow_runs)
+            g_string_append_printf(
+                text, " %u %s run%s took %.0f%% longer than the others, and %s left out.",
+                series->slow_runs, side == BEFORE ? "earlier" : "later",
+                text_plural(series->slow_runs), 100 * (series->slow_ns / series->recorded_ns - 1),
+                series->slow_runs == 1 ? "is" : "are");
+    }
+    if (has_slow_runs(comparison->series))
+        g_string_append(text, " --every-run leaves none out.");
+    return g_string_free(text, false);
 }

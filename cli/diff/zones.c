@@ -30,6 +30,8 @@ static void add_side(GHashTable *rows, const struct compared_side *at, enum side
 {
     const struct profile *profile = at->view->profile;
     g_autofree bool *threads = selected_threads(&at->options, profile);
+    for (uint32_t i = 0; i < PROFILE_COUNT(profile, thread); i++)
+        threads[i] &= batch_of_thread(at, i) != NO_INDEX;
 
     g_autoptr(GArray) by_name = zone_summaries(profile, ZONES_BY_NAME, threads);
     for (uint32_t i = 0; i < by_name->len; i++) {

@@ -57,6 +57,7 @@ struct view_options {
     enum view_order order;
     bool full_names;
     bool keep_idle;       /* the text report does not set idle pool threads aside */
+    bool keep_slow_runs;  /* in a comparison */
     bool mark_incomplete; /* stacks that did not reach their root go under a FRAME_INCOMPLETE */
     bool of_bench; /* the profile is from sprof_bench, which has other remedies than sprof run */
     int width;     /* 0 leaves it to the terminal */

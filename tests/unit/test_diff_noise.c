@@ -1,5 +1,6 @@
 /* How often a comparison's verdicts are wrong, on simulated runs whose truth is known. */
-#include "cli/diff/comparison.h"
+#include "cli/diff/wording.h"
+#include "cli/diff/zones.h"
 #include "tests/unit/support/report_fixture.h"
 
 #include <math.h>
@@ -15,9 +16,10 @@ enum { PAIRS = 400, FUNCTIONS = 12 };
 struct recipe {
     unsigned runs;
     double seconds, rate_hz;
-    double jitter; /* the deviation of a run's speed, and again, halved, of each function's */
-    double growth; /* of the whole */
-    double extra;  /* in the last function, as a share of the whole */
+    double jitter;    /* the deviation of a run's speed, and again, halved, of each function's */
+    double growth;    /* of the whole */
+    double extra;     /* in the last function, as a share of the whole */
+    double disturbed; /* the chance that a run is 3 to 20% slower */
 };
 
 static const struct recipe STEADY = {.runs = 1, .seconds = 2, .rate_hz = 250, .jitter = 0.015};
@@ -41,6 +43,8 @@ static void simulate_run(struct profile *profile, const struct recipe *recipe, G
     for (int k = 0; k < FUNCTIONS; k++)
         shares += 1.0 / (k + 1);
     double scale = recipe->seconds * (1 + recipe->growth) * exp(recipe->jitter * normal(random));
+    if (recipe->disturbed > 0 && g_rand_double(random) < recipe->disturbed)
+        scale *= g_rand_double_range(random, 1.03, 1.20);
     for (int k = 0; k < FUNCTIONS; k++) {
         double share = 1.0 / (k + 1) / shares + (k == FUNCTIONS - 1 ? recipe->extra : 0);
         total += seconds[k] = scale * share * exp(recipe->jitter / 2 * normal(random));
@@ -155,6 +159,99 @@ static void repeats_catch_what_single_runs_cannot(void **state G_GNUC_UNUSED)
     assert_in_range(percent_slower(often, often_grown), 95, 100);
 }
 
+static void more_runs_catch_no_less_when_some_are_disturbed(void **state G_GNUC_UNUSED)
+{
+    static const unsigned runs[] = {1, 3, 4, 5, 8, 12};
+    unsigned caught_by_one = 0;
+    for (size_t i = 0; i < G_N_ELEMENTS(runs); i++) {
+        struct recipe same = repeated(runs[i], 0.01);
+        same.disturbed = 0.05;
+        struct recipe grown = same;
+        grown.growth = 0.1;
+        unsigned caught = percent_slower(same, grown);
+        if (runs[i] == 1) {
+            caught_by_one = caught;
+            continue;
+        }
+        assert_in_range(caught, MAX(caught_by_one, 95), 100);
+        assert_in_range(percent_slower(same, same), 0, 5);
+    }
+}
+
+/* Runs of these lengths, up to a 0. What a run takes beyond 1,500 ms is in `stall`. */
+static struct profile *runs_of(const unsigned *milliseconds)
+{
+    struct profile *profile = profile_create();
+    for (; *milliseconds; milliseconds++) {
+        uint32_t thread = add_run(profile, (struct profile_run){.rank = -1});
+        sketch_samples(profile, thread, STATE_RUNNING, MIN(*milliseconds, 1500), "main@app.c:1");
+        if (*milliseconds > 1500)
+            sketch_samples(profile, thread, STATE_RUNNING, *milliseconds - 1500, "stall@app.c:2");
+    }
+    return profile;
+}
+
+static void only_runs_that_stand_out_are_set_aside(void **state G_GNUC_UNUSED)
+{
+    static const struct {
+        unsigned runs[SIDES][6];
+        const char *options;
+        double mean_ms[SIDES];
+        enum verdict verdict;
+    } cases[] = {
+        {{{995, 1150, 1005}, {1090, 1100, 1110}}, "", {1000, 1100}, VERDICT_SLOWER},
+        {{{990, 1000, 1010}, {1300, 1095, 1105}}, "", {1000, 1100}, VERDICT_SLOWER},
+        {{{995, 1150, 1005}, {1300, 1095, 1105}}, "", {1000, 1100}, VERDICT_SLOWER},
+        {{{1000, 990, 1300, 1000, 1010}, {1100}}, "", {1000, 1100}, VERDICT_SLOWER},
+        {{{990, 1000, 1010}, {995, 1005, 2000}}, "", {1000, 1000}, VERDICT_NOISE},
+        {{{990, 1000, 1010}, {995, 1005, 2100}}, "--focus stall", {0, 200}, VERDICT_NOISE},
+        {{{1000, 1000, 1030}, {1000, 1000, 1000}}, "", {1010, 1000}, VERDICT_NOISE},
+        {{{900, 1000, 1100}, {950, 1050, 1150}}, "", {1000, 1050}, VERDICT_NOISE},
+        {{{1000, 1000, 1000}, {1000, 1300, 1300}}, "", {1000, 1200}, VERDICT_NOISE},
+        {{{2, 2, 2}, {2, 2, 3}}, "", {2, 2.333}, VERDICT_NOISE},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autoptr(Profile) before = runs_of(cases[i].runs[BEFORE]);
+        g_autoptr(Profile) after = runs_of(cases[i].runs[AFTER]);
+        g_autoptr(view_options) options = options_from(cases[i].options);
+        g_autoptr(Comparison) comparison = comparison_create(before, after, options);
+        for (enum side side = BEFORE; side < SIDES; side++)
+            assert_true(fabs(comparison->total.ns[side] / 1e6 - cases[i].mean_ms[side]) < 0.01);
+        assert_int_equal(comparison->total.verdict, cases[i].verdict);
+    }
+}
+
+static void a_slow_run_is_named_and_leaves_every_figure(void **state G_GNUC_UNUSED)
+{
+    static const unsigned milliseconds[] = {1000, 1300, 1000, 0};
+    g_autoptr(Profile) before = runs_of((unsigned[]){1000, 1000, 1000, 0});
+    g_autoptr(Profile) after = runs_of(milliseconds);
+    for (uint32_t run = 0; milliseconds[run]; run++) {
+        uint64_t ns = PROFILE_AT(after, run, run)->wall_ns = milliseconds[run] * UINT64_C(1000000);
+        PROFILE_AT(after, run, run)->duration_ns = ns;
+        PROFILE_AT(after, run, run)->offset_ns = run * UINT64_C(2000000000);
+        struct profile_zone_total total = {.thread = run,
+                                           .zone = profile_add_zone(after, NO_INDEX, "frame"),
+                                           .count = 1,
+                                           .sum_ns = ns,
+                                           .bucket_count = 1};
+        profile_add_zone_total(after, &total, &(struct zone_bucket){ns, 1});
+    }
+    g_autoptr(view_options) options = options_from("");
+    for (int every_run = 0; every_run < 2; every_run++) {
+        options->keep_slow_runs = every_run;
+        g_autoptr(Comparison) comparison = comparison_create(before, after, options);
+        g_autoptr(GArray) zones = compare_zones(comparison);
+        const struct change *changes[] = {&comparison->total, &comparison->wall,
+                                          &COMPARED_AT(comparison, function, 0)->own,
+                                          &g_array_index(zones, struct compared_zone, 0).time};
+        for (size_t i = 0; i < G_N_ELEMENTS(changes); i++)
+            assert_int_equal(llround(changes[i]->ns[AFTER] / 1e6), every_run ? 1100 : 1000);
+        g_autofree char *caveat = comparison_caveat(comparison);
+        assert_int_equal(!strstr(caveat, "1 later run took 30% longer"), every_run);
+    }
+}
+
 static enum verdict verdict_on_wall_time(uint64_t cpu_ms)
 {
     g_autoptr(Profile) before = sketch_profile(SAMPLING_WALL, 1);
@@ -223,6 +320,9 @@ int main(void)
         cmocka_unit_test(ten_percent_is_caught_in_two_seconds),
         cmocka_unit_test(repeats_catch_it_on_a_noisy_machine),
         cmocka_unit_test(repeats_catch_what_single_runs_cannot),
+        cmocka_unit_test(more_runs_catch_no_less_when_some_are_disturbed),
+        cmocka_unit_test(only_runs_that_stand_out_are_set_aside),
+        cmocka_unit_test(a_slow_run_is_named_and_leaves_every_figure),
         cmocka_unit_test(waiting_for_cores_widens_the_noise_of_wall_time),
         cmocka_unit_test(only_true_repeats_divide_the_time),
     };
