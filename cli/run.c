@@ -16,7 +16,7 @@
 static struct plan plan;
 static struct series_goal goal;
 
-/* These two return the wait status to end with. */
+/* Returns the wait status to end with. */
 static int run_once(void)
 {
     struct execution execution;
@@ -43,15 +43,6 @@ static int run_once(void)
         finish_rotation(&plan, &execution, profile, &rotation);
     else
         finish_execution(&plan, &execution, profile);
-    return wait_status;
-}
-
-static int run_series(void)
-{
-    int wait_status;
-    g_autoptr(Profile) profile = series_record(&plan, goal, &wait_status);
-    if (profile && !finish_series(&plan, profile))
-        return or_our_failure(wait_status);
     return wait_status;
 }
 
@@ -112,7 +103,7 @@ static int run_main(const struct invocation *invocation)
         return status;
     if (plan.program.obstacle)
         note("%s", plan.program.obstacle);
-    return end_as(plan.is_series ? run_series() : run_once());
+    return end_as(plan.is_series ? series_run(&plan, goal) : run_once());
 }
 
 static const struct command_option options[] = {

@@ -2,6 +2,7 @@
 
 #include "cli/messages.h"
 #include "cli/run/child.h"
+#include "format/output_path.h"
 #include "profile/load.h"
 
 #include <errno.h>
@@ -158,8 +159,7 @@ struct profile *execution_load(const struct execution *execution, bool previous_
 
 static bool is_at_its_path(const struct execution *execution)
 {
-    struct stat ours;
-    return fstat(execution->fd, &ours) == 0 && ours.st_ino == inode_at(execution->recording.path);
+    return is_file_at(execution->recording.path, execution->fd);
 }
 
 struct profile *execution_collect(struct execution *execution)

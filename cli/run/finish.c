@@ -69,13 +69,15 @@ static void rescue(struct profile *profile, const char *why)
     note("%s%s%s", why, saved ? ". The profile went to " : "", saved ?: "");
 }
 
-/* `raw_path` is where the samples stay if this fails, or NULL. Returns whether it was saved. */
-static bool save_and_present(const struct plan *plan, struct profile *profile, const char *raw_path)
+/* Replaces the unfinished file at `fd`. `raw_path` is where the samples stay if this fails, or
+ * NULL. Returns whether it was saved. */
+static bool save_and_present(const struct plan *plan, struct profile *profile, int fd,
+                             const char *raw_path)
 {
     symbolize_with_progress(profile, LOAD_SOURCES);
     g_autoptr(GError) error = NULL;
     progress_begin("Writing the profile");
-    g_autofree char *saved = profile_save_over_recording(profile, plan->output, &error);
+    g_autofree char *saved = profile_save_over(profile, plan->output, fd, &error);
     progress_end();
     present(plan, profile, saved);
     if (!saved && raw_path)
@@ -115,15 +117,15 @@ void finish_execution(const struct plan *plan, struct execution *execution, stru
         present(plan, profile, NULL);
     } else if (!stays_raw && is_worth_keeping(plan, profile)) {
         const char *raw_path = execution->was_taken_away ? NULL : execution->recording.path;
-        remove_recording &= save_and_present(plan, profile, raw_path);
+        remove_recording &= save_and_present(plan, profile, execution->fd, raw_path);
     }
     say_if_still_recording(plan, execution, profile);
     execution_end(execution, remove_recording);
 }
 
-bool finish_series(const struct plan *plan, struct profile *profile)
+bool finish_series(const struct plan *plan, struct profile *profile, int fd)
 {
-    return !is_worth_keeping(plan, profile) || save_and_present(plan, profile, NULL);
+    return !is_worth_keeping(plan, profile) || save_and_present(plan, profile, fd, NULL);
 }
 
 /* Readers see only a recording's last generation, so the one before cannot be left there. */

@@ -10,5 +10,6 @@ void finish_execution(const struct plan *plan, struct execution *execution,
 void finish_rotation(const struct plan *plan, struct execution *execution, struct profile *profile,
                      struct rotation *rotation);
 
-/* Returns false if the profile could not be put at the output. */
-bool finish_series(const struct plan *plan, struct profile *profile);
+/* `fd` is of the file that has held the runs so far, or -1. Returns false if the profile could not
+ * be put at the output. */
+bool finish_series(const struct plan *plan, struct profile *profile, int fd);

@@ -2,7 +2,9 @@
 
 #include "cli/messages.h"
 #include "cli/run/child.h"
+#include "cli/run/finish.h"
 #include "cli/run/witness.h"
+#include "profile/growing_file.h"
 #include "profile/merge.h"
 #include "profile/summary.h"
 
@@ -17,6 +19,8 @@ enum { TRIAL_SECONDS = 3, TRIAL_EXECUTIONS = 2, TRICKLE_PERCENT = 2, PATIENCE_SE
 struct series {
     struct series_goal goal;
     struct profile *profile;
+    struct growing_file *file; /* the same runs, at the output */
+    GPtrArray *spare_paths;    /* raw recordings of the runs that are not in that file */
     unsigned executions;
     uint64_t samples;
     gint64 start_us;
@@ -53,7 +57,32 @@ static bool goes_on(const struct series *series, const struct plan *plan, int wa
     return true;
 }
 
-static bool add_execution(struct series *series, struct execution *execution)
+static void remove_spare_recordings(struct series *series)
+{
+    for (unsigned i = 0; i < series->spare_paths->len; i++)
+        unlink(series->spare_paths->pdata[i]);
+    g_ptr_array_set_size(series->spare_paths, 0);
+}
+
+/* Returns whether the run's raw recording can go. */
+static bool keep_on_disk(struct series *series, struct plan *plan, const struct profile *latest)
+{
+    if (plan->program.obstacle && series->samples == 0)
+        return true;
+    g_autofree char *asked = g_strdup(plan->output);
+    g_autoptr(GError) error = NULL;
+    if (!growing_file_update(series->file, plan->output, series->profile, latest, &error)) {
+        if (series->spare_paths->len == 0)
+            note("%s. The runs' raw recordings stay meanwhile", error->message);
+        return false;
+    }
+    if (!g_str_equal(asked, plan->output))
+        note("another run is recording into %s, so this one goes to %s", asked, plan->output);
+    remove_spare_recordings(series);
+    return true;
+}
+
+static bool add_execution(struct series *series, struct plan *plan, struct execution *execution)
 {
     g_autoptr(Profile) one = execution_collect(execution);
     g_autoptr(GError) error = NULL;
@@ -65,40 +94,51 @@ static bool add_execution(struct series *series, struct execution *execution)
         note("the command leaves processes running; a series has their samples only until it ends");
     series->left_daemon |= is_still_recording(one);
     PROFILE_AT(one, run, 0)->live = false;
-    bool merged = profile_merge(series->profile, one, &error);
-    execution_end(execution, merged);
-    if (!merged) {
+    if (!profile_merge(series->profile, one, &error)) {
+        execution_end(execution, false);
         fail_with(error);
         return false;
     }
     series->executions++;
     series->samples += profile_summarize(one).samples;
+    bool is_kept = keep_on_disk(series, plan, one);
+    if (!is_kept)
+        g_ptr_array_add(series->spare_paths, g_strdup(execution->recording.path));
+    execution_end(execution, is_kept);
     return true;
 }
 
-struct profile *series_record(struct plan *plan, struct series_goal goal, int *wait_status)
+static int record(struct series *series, struct plan *plan)
 {
-    g_autoptr(Profile) profile = profile_create();
-    struct series series = {.goal = goal, .profile = profile, .start_us = g_get_monotonic_time()};
     /* Input from a file is given whole to every execution. */
     off_t input_start = lseek(STDIN_FILENO, 0, SEEK_CUR);
-    do {
+    for (;;) {
         struct execution execution;
         if (input_start >= 0)
             lseek(STDIN_FILENO, input_start, SEEK_SET);
         int status = execution_start(&execution, plan);
-        if (status != STATUS_OK) {
-            *wait_status = W_EXITCODE(status, 0);
-            break;
-        }
+        if (status != STATUS_OK)
+            return W_EXITCODE(status, 0);
         witness_start();
-        *wait_status = child_wait(execution.child);
-        if (!add_execution(&series, &execution)) {
-            *wait_status = or_our_failure(*wait_status);
-            break;
-        }
-    } while (goes_on(&series, plan, *wait_status));
+        int wait_status = child_wait(execution.child);
+        if (!add_execution(series, plan, &execution))
+            return or_our_failure(wait_status);
+        if (!goes_on(series, plan, wait_status))
+            return wait_status;
+    }
+}
+
+int series_run(struct plan *plan, struct series_goal goal)
+{
+    g_autoptr(Profile) profile = profile_create();
+    g_autoptr(GrowingFile) file = growing_file_create();
+    g_autoptr(GPtrArray) spare_paths = g_ptr_array_new_with_free_func(g_free);
+    struct series series = {goal, profile, file, spare_paths, .start_us = g_get_monotonic_time()};
+    int wait_status = record(&series, plan);
     witness_dismiss();
     profile_lay_out_runs(profile);
-    return series.executions ? g_steal_pointer(&profile) : NULL;
+    if (series.executions && !finish_series(plan, profile, growing_file_descriptor(file)))
+        return or_our_failure(wait_status);
+    remove_spare_recordings(&series);
+    return wait_status;
 }

@@ -7,6 +7,7 @@ struct series_goal {
     unsigned executions, samples; /* at least this many of each */
 };
 
-/* Returns what was recorded, or NULL if nothing was. Sets `wait_status` to that of the last
- * execution, or, with a message printed, to that of a failure of ours. */
-struct profile *series_record(struct plan *plan, struct series_goal goal, int *wait_status);
+/* Records the series and finishes its profile. Returns the wait status of the last execution, or,
+ * with a message printed, that of a failure of ours. Changes plan->output if another run is
+ * recording there. */
+int series_run(struct plan *plan, struct series_goal goal);

@@ -113,6 +113,13 @@ int output_open_draft(const char *path, char draft[PATH_MAX], struct complaint *
     return fd;
 }
 
+bool is_file_at(const char *path, int fd)
+{
+    struct stat opened, named;
+    return fstat(fd, &opened) == 0 && stat(path, &named) == 0 && opened.st_dev == named.st_dev &&
+           opened.st_ino == named.st_ino;
+}
+
 enum occupant { VACANT, PROFILE, LIVE_PROFILE, FOREIGN };
 
 /* With FOREIGN, errno is EEXIST, or else why the file could not be looked at. */

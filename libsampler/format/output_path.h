@@ -14,6 +14,9 @@ int launcher_rank(void);
  * errno set. */
 int output_open_draft(const char *path, char draft[PATH_MAX], struct complaint *complaint);
 
+/* Whether `path` still names the file that is open at `fd`, which may be -1. */
+bool is_file_at(const char *path, int fd);
+
 /* Whether output_publish could put a profile at `path` now. Changes nothing. */
 bool output_check(const char *path, struct complaint *complaint);
 

@@ -51,8 +51,9 @@ void draft_clear(draft *draft)
     draft_unlink(draft);
 }
 
-char *draft_publish(draft *draft, bool overwrite, GError **error)
+char *draft_publish(draft *draft, int replaced_fd, GError **error)
 {
+    bool overwrite = is_file_at(draft->path, replaced_fd);
     struct complaint complaint;
     if (fclose(g_steal_pointer(&draft->stream)) != 0 ||
         (overwrite && rename(draft->name, draft->path) != 0)) {

@@ -22,6 +22,6 @@ void draft_unlink(draft *draft);
 /* Sets the error for a write that failed with this errno value, and returns false. */
 bool draft_failed(const draft *draft, int code, GError **error);
 
-/* Moves it to its path, by the rules of output_publish or else over what is there. Returns where it
- * went, for g_free, or NULL. */
-char *draft_publish(draft *draft, bool overwrite, GError **error);
+/* Moves it to its path, over the file that is open at `replaced_fd` if that is there, and else by
+ * the rules of output_publish. Returns where it went, for g_free, or NULL. */
+char *draft_publish(draft *draft, int replaced_fd, GError **error);

@@ -120,7 +120,9 @@ static void write_start(finished_writer *writer, const struct profile *profile)
 {
     struct file_prefix prefix = {.version = FORMAT_VERSION, .kind = FILE_FINISHED};
     memcpy(prefix.magic, FORMAT_MAGIC, sizeof prefix.magic);
-    write_bytes(writer, &prefix, sizeof prefix);
+    if (!writer->started)
+        write_bytes(writer, &prefix, sizeof prefix);
+    writer->started = true;
     write_table(writer, profile, SECTION_MODULES);
     write_table(writer, profile, SECTION_ZONES);
 }
@@ -160,6 +162,12 @@ void write_part(finished_writer *writer, const struct profile *profile)
     write_part_totals(writer, profile);
     write_table(writer, profile, SECTION_TRACES);
     write_timeline(writer, profile);
+}
+
+void forget_part(struct profile *profile)
+{
+    for (int kind = SECTION_RUNS; kind < SECTION_KINDS; kind++)
+        g_array_set_size(section_table(profile, kind), 0);
 }
 
 void write_spooled_parts(finished_writer *writer, FILE *spool)

@@ -58,8 +58,7 @@ bool merged_file_add(struct merged_file *file, const struct profile *profile, GE
         profile_add_run(file->first, PROFILE_AT(profile, run, 0));
     write_part(&file->spool_writer, file->shared);
     sum_by_node(file);
-    for (int kind = SECTION_RUNS; kind < SECTION_KINDS; kind++)
-        g_array_set_size(section_table(file->shared, kind), 0);
+    forget_part(file->shared);
     return !file->spool_writer.error || draft_failed(&file->spool, file->spool_writer.error, error);
 }
 
@@ -93,5 +92,5 @@ char *merged_file_finish(struct merged_file *file, GError **error)
         draft_failed(&draft, writer.error, error);
         return NULL;
     }
-    return draft_publish(&draft, false, error);
+    return draft_publish(&draft, -1, error);
 }

@@ -9,6 +9,6 @@
  * run still records there. */
 char *profile_save(const struct profile *profile, const char *path, GError **error);
 
-/* The same, but if `path` is the raw recording of one of the profile's runs, takes its place and
- * leaves `path`.old alone. */
-char *profile_save_over_recording(const struct profile *profile, const char *path, GError **error);
+/* The same, but if `path` is still the file open at `fd`, an unfinished form of this profile, takes
+ * its place and leaves `path`.old alone. */
+char *profile_save_over(const struct profile *profile, const char *path, int fd, GError **error);
