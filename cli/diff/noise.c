@@ -21,6 +21,10 @@ enum {
     /* The runs that are kept were chosen for agreeing, so verdicts on them are this much stricter.
      */
     SLOW_RUN_PENALTY = 8,
+    /* Student's quantile for two runs allows for any spread at all. The true one is taken to be at
+       most this multiple of the one seen, or this share of the time if that is more. */
+    WORST_SPREAD_FACTOR = 4,
+    WORST_SPREAD_PERCENT = 25,
     /* Past this multiple of the least variance, the machine is never quiet, and every run counts.
      */
     QUIET_VARIANCE = 2,
@@ -31,6 +35,7 @@ struct variance {
     double known;     /* sampling noise, and the least that is assumed of the machine */
     double estimated; /* what the spread between runs shows beyond that */
     uint32_t freedom; /* of the estimate */
+    double worst;     /* the most that is believed of the two together */
 };
 
 static double square(double x)
@@ -95,6 +100,9 @@ static struct variance variance_of(const struct series both[SIDES], const struct
     };
     if (variance.freedom)
         variance.estimated = fmax(0, observed_variance(series, tally, mean) - variance.known);
+    variance.worst =
+        variance.known + fmax(square(WORST_SPREAD_FACTOR) * variance.estimated,
+                              square(mean * WORST_SPREAD_PERCENT / 100) / series->runs);
     return variance;
 }
 
@@ -125,6 +133,7 @@ static void lend_spread(const struct series series[SIDES], struct variance varia
     if (series[shorter].runs < series[longer].runs && lent > variances[shorter].estimated) {
         variances[longer].estimated += lent;
         variances[shorter].estimated = 0;
+        variances[shorter].worst += square(WORST_SPREAD_FACTOR) * lent;
     }
 }
 
@@ -137,7 +146,10 @@ static double noise_of(const struct variance variances[SIDES], uint32_t candidat
             uncertainty += square(variances[side].estimated) / variances[side].freedom;
     }
     double z = normal_quantile(FALSE_VERDICT_CHANCE / candidates);
-    return sqrt(sum) * (uncertainty > 0 ? student_quantile(z, square(sum) / uncertainty) : z);
+    if (uncertainty == 0)
+        return sqrt(sum) * z;
+    return fmin(sqrt(sum) * student_quantile(z, square(sum) / uncertainty),
+                sqrt(variances[BEFORE].worst + variances[AFTER].worst) * z);
 }
 
 struct change judge_change(const struct series series[SIDES], const struct tally tallies[SIDES],

@@ -221,6 +221,16 @@ static void only_runs_that_stand_out_are_set_aside(void **state G_GNUC_UNUSED)
     }
 }
 
+static void a_gross_change_is_told_from_two_uneven_runs(void **state G_GNUC_UNUSED)
+{
+    g_autoptr(Profile) before = runs_of((unsigned[]){100, 100, 100, 0});
+    g_autoptr(Profile) after = runs_of((unsigned[]){900, 1000, 0});
+    g_autoptr(view_options) options = options_from("");
+    g_autoptr(Comparison) comparison = comparison_create(before, after, options);
+    assert_int_equal(comparison->total.verdict, VERDICT_SLOWER);
+    assert_int_equal(COMPARED_AT(comparison, function, 0)->own.verdict, VERDICT_SLOWER);
+}
+
 static void a_slow_run_is_named_and_leaves_every_figure(void **state G_GNUC_UNUSED)
 {
     static const unsigned milliseconds[] = {1000, 1300, 1000, 0};
@@ -322,6 +332,7 @@ int main(void)
         cmocka_unit_test(repeats_catch_what_single_runs_cannot),
         cmocka_unit_test(more_runs_catch_no_less_when_some_are_disturbed),
         cmocka_unit_test(only_runs_that_stand_out_are_set_aside),
+        cmocka_unit_test(a_gross_change_is_told_from_two_uneven_runs),
         cmocka_unit_test(a_slow_run_is_named_and_leaves_every_figure),
         cmocka_unit_test(waiting_for_cores_widens_the_noise_of_wall_time),
         cmocka_unit_test(only_true_repeats_divide_the_time),
