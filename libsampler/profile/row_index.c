@@ -1,11 +1,16 @@
 #include "profile/row_index.h"
 
+#include "profile/huge_pages.h"
+
+#include <string.h>
+
 enum { FIRST_CAPACITY = 64 };
 
 void row_index_grow(struct row_index *index)
 {
     uint32_t capacity = index->capacity ? index->capacity * 2 : FIRST_CAPACITY;
-    struct row_slot *slots = g_new0(struct row_slot, capacity);
+    size_t size = capacity * sizeof(struct row_slot);
+    struct row_slot *slots = memset(try_allocate_on_huge_pages(size) ?: g_malloc(size), 0, size);
     for (uint32_t old = 0; old < index->capacity; old++) {
         if (!index->slots[old].row_after)
             continue;

@@ -230,6 +230,24 @@ static uint32_t *order_by_prefix(const struct view *view, uint32_t prefix_count)
     return order;
 }
 
+/* Inlined by force, since gcc drops a call to a function that only prefetches. */
+__attribute__((always_inline)) static inline void expect_traces(const struct stack_builder *builder,
+                                                                uint32_t far, uint32_t near)
+{
+    const struct view *view = builder->view;
+    uint32_t node = view_source(view, far)->node;
+    if (node != NO_INDEX) {
+        __builtin_prefetch(&builder->positions[node]);
+        __builtin_prefetch(PROFILE_AT(view->profile, node, node));
+    }
+    node = view_source(view, near)->node;
+    if (node != NO_INDEX && builder->positions[node].stamp == 0) {
+        node = PROFILE_AT(view->profile, node, node)->parent;
+        if (node != NO_INDEX)
+            __builtin_prefetch(&builder->positions[node]);
+    }
+}
+
 static void place_traces(struct stack_builder *builder)
 {
     struct view *view = builder->view;
@@ -237,6 +255,8 @@ static void place_traces(struct stack_builder *builder)
     g_autofree uint32_t *order = order_by_prefix(view, builder->tree.nodes->len);
     for (uint32_t i = 0; i < VIEW_COUNT(view, trace); i++) {
         struct view_trace *trace = VIEW_AT(view, trace, order[i]);
+        if (i + LOOK_AHEAD < VIEW_COUNT(view, trace))
+            expect_traces(builder, order[i + LOOK_AHEAD], order[i + LOOK_AHEAD / 2]);
         builder->prefix = trace->node;
         builder->stamp = trace->node + 2;
         uint32_t node = view_source(view, order[i])->node;

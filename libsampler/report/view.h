@@ -132,6 +132,9 @@ char *view_describe_filters(const struct view *view);
  * it. */
 char *view_why_empty(const struct view *view);
 
+/* How many rows before its turn a row of a large table is prefetched. */
+enum { LOOK_AHEAD = 16 };
+
 /* `count` times NO_INDEX. The caller frees it. */
 static inline uint32_t *index_array_new(size_t count)
 {

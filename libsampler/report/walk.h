@@ -12,7 +12,7 @@ typedef struct view_walk {
     uint32_t node;
     bool entering; /* each node is entered, and left again after its children */
     const struct view *view;
-    uint32_t first_root, *first_child, *next_sibling; /* NO_INDEX where there is none */
+    uint32_t *order, entered; /* the nodes as they are entered, and how many have been */
 } view_walk;
 
 view_walk view_walk_start(const struct view *view);

@@ -1,5 +1,7 @@
 #include "symbols/elf/compression.h"
 
+#include "profile/huge_pages.h"
+
 #include <libdeflate.h>
 #include <lzma.h>
 #include <zstd.h>
@@ -58,7 +60,7 @@ struct span section_unpack(const struct elf_section *section)
     struct packed packed = describe(section);
     if (packed.packing == PLAIN)
         return packed.bytes;
-    uint8_t *memory = g_try_malloc(section_unpacked_size(section));
+    uint8_t *memory = try_allocate_on_huge_pages(section_unpacked_size(section));
     if (!memory || !unpack_into(memory, packed))
         return (struct span){0};
     return (struct span){memory, packed.size};
