@@ -1,5 +1,7 @@
 #include "cli/annotate/decoder.h"
 
+#include "report/word_lists.h"
+
 #include <capstone/capstone.h>
 #include <dlfcn.h>
 #include <elf.h>
@@ -41,18 +43,30 @@ static bool open_decoder(unsigned machine, csh *decoder, GError **error)
     return false;
 }
 
+static bool is_branch(const char *mnemonic)
+{
+    static const char *const prefixes[] = {"j", "call", "bnd ", "loop", "b.", "cb", "tb", NULL};
+    return starts_with_any(mnemonic, prefixes) || strcmp(mnemonic, "b") == 0 ||
+           strcmp(mnemonic, "bl") == 0;
+}
+
 /* On both machines a direct branch ends with its target, as a bare number. */
 static uint64_t target_of(const cs_insn *decoded)
 {
-    static const char *const branches[] = {"j", "call", "bnd ", "loop", "b.", "cb", "tb", NULL};
-    bool is_branch = strcmp(decoded->mnemonic, "b") == 0 || strcmp(decoded->mnemonic, "bl") == 0;
-    for (const char *const *prefix = branches; *prefix; prefix++)
-        is_branch |= g_str_has_prefix(decoded->mnemonic, *prefix);
     const char *hash = strrchr(decoded->op_str, '#');
     const char *operand = hash ? hash + 1 : decoded->op_str;
+    if (strncmp(operand, "0x", 2) != 0)
+        return 0;
     char *end;
     uint64_t target = g_ascii_strtoull(operand, &end, 16);
-    return is_branch && g_str_has_prefix(operand, "0x") && !*end ? target : 0;
+    return !*end && is_branch(decoded->mnemonic) ? target : 0;
+}
+
+static char *text_of(const cs_insn *decoded)
+{
+    static const char gap[] = "        ";
+    const char *rest_of_gap = &gap[MIN(strlen(decoded->mnemonic), sizeof gap - 2)];
+    return g_strchomp(g_strconcat(decoded->mnemonic, rest_of_gap, decoded->op_str, NULL));
 }
 
 static struct instruction decode_one(csh decoder, cs_insn *decoded, const uint8_t *bytes,
@@ -62,8 +76,7 @@ static struct instruction decode_one(csh decoder, cs_insn *decoded, const uint8_
     if (capstone.cs_disasm_iter(decoder, &bytes, &size, &address, decoded)) {
         instruction.size = decoded->size;
         instruction.target = target_of(decoded);
-        instruction.text =
-            g_strchomp(g_strdup_printf("%-7s %s", decoded->mnemonic, decoded->op_str));
+        instruction.text = text_of(decoded);
     } else {
         instruction.text = g_strdup_printf("(%" PRIu64 " bytes not decoded)", instruction.size);
     }

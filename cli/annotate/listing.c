@@ -17,10 +17,10 @@ struct figure share_of(const struct view *view, struct amount amount)
 static void append_share(GString *row, const struct listing *listing, struct amount amount,
                          enum ink ink)
 {
-    struct figure share = share_of(listing->annotation->view, amount);
-    const char *text = amount.samples ? share.text : "";
-    text_append_left(row, "", SHARE_WIDTH - strlen(text));
-    text_append_inked(row, text, ink, &listing->style);
+    struct figure share =
+        amount.samples ? share_of(listing->annotation->view, amount) : (struct figure){""};
+    text_append_left(row, "", SHARE_WIDTH - strlen(share.text));
+    text_append_inked(row, share.text, ink, &listing->style);
 }
 
 static enum ink heat_of(const struct listing *listing, const struct cost *cost)

@@ -2,6 +2,7 @@
 
 #include "profile/compare.h"
 #include "report/numbering.h"
+#include "symbols/elf/file.h"
 #include "symbols/module_file.h"
 
 enum { LARGEST_ROUTINE = 16 << 20, SHORT_ROUTINE = 40, CONTEXT_STEPS = 6 };
@@ -160,20 +161,18 @@ static GArray *landmarks_of(const struct routine *routine)
     return landmarks;
 }
 
-static void decode(struct routine *routine, const struct profile_module *module, uint64_t size)
+static void decode(struct routine *routine, const struct elf_file *file, uint64_t size)
 {
     if (size == 0 || size > LARGEST_ROUTINE) {
         g_set_error(&routine->error, MODULE_FILE_ERROR, MODULE_FILE_DAMAGED,
-                    "%s has no symbol or unwind table that says where it ends", module->path);
+                    "%s has no symbol or unwind table that says where it ends", file->path);
         return;
     }
-    unsigned machine;
-    g_autoptr(GBytes) code =
-        module_read_code(module, routine->address, size, &machine, &routine->error);
+    g_autoptr(GBytes) code = module_read_code(file, routine->address, size, &routine->error);
     g_autoptr(GArray) landmarks = landmarks_of(routine);
     if (code)
         routine->instructions =
-            decode_instructions(code, routine->address, machine, landmarks, &routine->error);
+            decode_instructions(code, routine->address, file->machine, landmarks, &routine->error);
 }
 
 static void add_steps(struct routine *routine, bool whole)
@@ -215,7 +214,7 @@ static void want_places(GPtrArray *wanted, struct routine *routine, uint64_t siz
     for (uint32_t i = 0; i < routine->step_count; i++) {
         struct step *step = &routine->steps[i];
         step->place.address = step->instruction->address;
-        step->target.address = step->instruction->target;
+        step->target = (struct code_place){step->instruction->target, .by_symbol = true};
         if (step->shown)
             g_ptr_array_add(wanted, &step->place);
         if (step->shown && step->target.address && step->target.address - routine->address >= size)
@@ -229,14 +228,16 @@ static bool read_module(GPtrArray *routines, bool whole, struct profile *profile
     g_autofree struct code_place *starts = g_new0(struct code_place, routines->len);
     g_autoptr(GPtrArray) wanted = g_ptr_array_new();
     for (uint32_t i = 0; i < routines->len; i++)
-        starts[i].address = ((struct routine *)routines->pdata[i])->address;
-    if (!profile_symbolize_places(profile, module, starts, routines->len, error))
+        starts[i] =
+            (struct code_place){((struct routine *)routines->pdata[i])->address, .by_symbol = true};
+    g_autoptr(ElfFile) file = module_file_open(PROFILE_AT(profile, module, module), error);
+    if (!file || !profile_symbolize_places(profile, module, starts, routines->len, error))
         return false;
     for (uint32_t i = 0; i < routines->len; i++) {
         struct routine *routine = routines->pdata[i];
         uint64_t size =
             starts[i].function_address == routine->address ? starts[i].function_size : 0;
-        decode(routine, PROFILE_AT(profile, module, module), size);
+        decode(routine, file, size);
         add_steps(routine, whole);
         want_places(wanted, routine, size);
     }

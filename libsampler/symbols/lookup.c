@@ -106,7 +106,8 @@ struct lookup lookup_module(const struct lookup_request *request)
 {
     struct place *places = g_new0(struct place, request->address_count + 1);
     for (size_t i = 0; i < request->address_count; i++)
-        places[i].address = request->addresses[i];
+        places[i] = (struct place){request->addresses[i],
+                                   .by_symbol = request->by_symbol && request->by_symbol[i]};
     struct lookup lookup = {{places, places + request->address_count}, .source = SYMBOLS_NONE};
     if (request->module.kind == MODULE_ANONYMOUS)
         look_up_perf_map(&lookup, request->module.pid, request->started_unix_ns);

@@ -10,6 +10,7 @@ struct lookup_request {
     struct profile_module module; /* an executable's `pid` is a process that may still run it */
     const uint64_t *addresses;    /* ascending */
     size_t address_count;
+    const bool *by_symbol;    /* for each address, whether DWARF is not wanted; or NULL */
     uint64_t started_unix_ns; /* MODULE_ANONYMOUS: a perf map older than this is another's */
     bool without_dwarf;       /* keep clear of libdwarf: a worker that did not, died */
 };
@@ -41,6 +42,7 @@ struct place {
     uint64_t function_address, function_size;
     const char *symbol;
     bool is_stub;
+    bool by_symbol; /* its unit is not to be read for its sake */
     struct source_position position;
     const struct scope *scope; /* the innermost */
 };

@@ -62,18 +62,14 @@ struct elf_file *module_file_open(const struct profile_module *module, GError **
     return NULL;
 }
 
-GBytes *module_read_code(const struct profile_module *module, uint64_t address, uint64_t size,
-                         unsigned *machine, GError **error)
+GBytes *module_read_code(const struct elf_file *file, uint64_t address, uint64_t size,
+                         GError **error)
 {
-    g_autoptr(ElfFile) file = module_file_open(module, error);
-    if (!file)
-        return NULL;
     struct span code = elf_file_bytes_at(file, address);
     if (!code.size) {
         g_set_error(error, MODULE_FILE_ERROR, MODULE_FILE_DAMAGED,
-                    "%s has no code at 0x%" G_GINT64_MODIFIER "x", module->path, address);
+                    "%s has no code at 0x%" G_GINT64_MODIFIER "x", file->path, address);
         return NULL;
     }
-    *machine = file->machine;
     return g_bytes_new(code.data, MIN(size, code.size));
 }

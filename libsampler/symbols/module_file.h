@@ -10,7 +10,7 @@ enum module_file_error { MODULE_FILE_MISSING, MODULE_FILE_CHANGED, MODULE_FILE_D
 /* A MODULE_FILE or MODULE_VDSO, for elf/file.h. The error names the file and the cause. */
 struct elf_file *module_file_open(const struct profile_module *module, GError **error);
 
-/* The machine code at [address, address + size) of the module, or less if its segment ends sooner.
- * `machine` receives the file's EM_ value. */
-GBytes *module_read_code(const struct profile_module *module, uint64_t address, uint64_t size,
-                         unsigned *machine, GError **error);
+/* The machine code at [address, address + size) of such a file, or less if its segment ends sooner.
+ */
+GBytes *module_read_code(const struct elf_file *file, uint64_t address, uint64_t size,
+                         GError **error);

@@ -196,7 +196,11 @@ bool profile_symbolize_places(struct profile *profile, uint32_t module, struct c
 
     __attribute__((cleanup(job_clear))) struct lookup_job job =
         job_for(profile, (struct batch){module, questions, count});
-    run_jobs(&job, 1);
+    g_autofree bool *by_symbol = g_new(bool, count);
+    for (size_t i = 0; i < count; i++)
+        by_symbol[i] = places[questions[i].asker].by_symbol;
+    job.request.by_symbol = by_symbol;
+    pool_run(&job, 1);
     if (!job.answer) {
         g_autofree char *message = explain_no_answer(&job);
         g_set_error_literal(error, MODULE_FILE_ERROR, MODULE_FILE_DAMAGED, message);

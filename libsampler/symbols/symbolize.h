@@ -16,13 +16,15 @@ void profile_make_self_contained(struct profile *profile);
 
 /* Any address of a module, sampled or not. */
 struct code_place {
-    uint64_t address;                         /* in the ELF file; the caller sets it */
+    uint64_t address; /* in the ELF file; the caller sets it */
+    bool by_symbol;   /* likewise: if a symbol covers it, that will do, which is far quicker */
     uint64_t function_address, function_size; /* by the symbol or the unwind table; 0 if unknown */
     uint32_t first_frame, frame_count;        /* as in a profile_location */
 };
 
 /* Fills in `places`, adding their frames to the profile's frame table (which may move). Each call
  * reads the module's debug data anew, so ask for many places at once. Fails if the module's file
- * is missing or is no longer the one that ran. */
+ * is missing or is no longer the one that ran. It forks the caller, so the C API does not use it.
+ */
 bool profile_symbolize_places(struct profile *profile, uint32_t module, struct code_place *places,
                               size_t count, GError **error);

@@ -89,12 +89,25 @@ static void claim_by_address_table(struct work *work, bool *listed)
     }
 }
 
+static bool wants_dwarf(const struct place *place)
+{
+    return !place->is_stub && !(place->by_symbol && place->symbol);
+}
+
+static bool any_wants_dwarf(struct places places)
+{
+    FOR_EACH_PLACE(place, places)
+        if (wants_dwarf(place))
+            return true;
+    return false;
+}
+
 /* Every stack starts in _start, which is not worth a search: assemblers list what they describe. */
 static bool has_unclaimed_code(const struct work *work)
 {
     struct places all = work->module.lookup->places;
     FOR_EACH_PLACE(place, all)
-        if (work->unit_of_place[place - all.begin] == NO_INDEX && !place->is_stub &&
+        if (work->unit_of_place[place - all.begin] == NO_INDEX && wants_dwarf(place) &&
             g_strcmp0(place->symbol, "_start") != 0)
             return true;
     return false;
@@ -141,7 +154,7 @@ static GPtrArray *make_jobs(const struct work *work)
     struct places all = work->module.lookup->places;
     FOR_EACH_PLACE(place, all) {
         uint32_t unit = work->unit_of_place[place - all.begin];
-        if (unit == NO_INDEX || place->is_stub)
+        if (unit == NO_INDEX || !wants_dwarf(place))
             continue;
         if (!job_of_unit[unit]) {
             job_of_unit[unit] = g_new(struct unit_job, 1);
@@ -200,7 +213,7 @@ static uint64_t lowest_code_address(const struct elf_file *file)
 bool look_up_dwarf(struct lookup *lookup, const struct elf_file *debug, const char *program_path)
 {
     size_t count = lookup->places.end - lookup->places.begin;
-    if (count == 0)
+    if (!any_wants_dwarf(lookup->places))
         return true;
     const struct elf_file *supplement = find_supplement(debug, lookup);
     struct work work = {
