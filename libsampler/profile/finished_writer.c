@@ -6,16 +6,21 @@
 
 enum {
     COMPRESSION_LEVEL = 3,
+    /* Symbols are most of a small profile, and there a higher level costs little time. */
+    SMALL_PROFILE_TRACES = 1024,
+    SMALL_PROFILE_LEVEL = 6,
     /* Stacks are written in about this many batches, each after the nodes and symbols that it is
-     * the first to need. A file that loses its end then still has whole stacks. */
+     * the first to need. A file that loses its end then still has whole stacks. Each batch repeats
+     * names, so a small profile has only two. */
     BATCHES = 16,
-    BATCH_MIN_ROWS = 8,
+    FIRST_BATCH_MIN_ROWS = 8,
 };
 
 finished_writer finished_writer_start(FILE *out)
 {
     ZSTD_CCtx *zstd = ZSTD_createCCtx();
-    return (finished_writer){.out = out, .zstd = zstd, .error = zstd ? 0 : ENOMEM};
+    return (finished_writer){
+        .out = out, .zstd = zstd, .level = COMPRESSION_LEVEL, .error = zstd ? 0 : ENOMEM};
 }
 
 void finished_writer_clear(finished_writer *writer)
@@ -42,7 +47,7 @@ static void write_compressed(finished_writer *writer, enum section_kind kind, ui
     size_t capacity = ZSTD_compressBound(plain->len);
     g_autofree char *body = g_malloc(capacity);
     size_t size =
-        ZSTD_compressCCtx(writer->zstd, body, capacity, plain->data, plain->len, COMPRESSION_LEVEL);
+        ZSTD_compressCCtx(writer->zstd, body, capacity, plain->data, plain->len, writer->level);
     if (ZSTD_isError(size)) {
         writer->error = ENOMEM;
         return;
@@ -187,12 +192,15 @@ void write_end(finished_writer *writer)
 
 void write_finished(finished_writer *writer, const struct profile *profile)
 {
+    uint32_t count = PROFILE_COUNT(profile, trace);
+    if (count <= SMALL_PROFILE_TRACES)
+        writer->level = SMALL_PROFILE_LEVEL;
     write_start(writer, profile);
     write_part_totals(writer, profile);
-    uint32_t count = PROFILE_COUNT(profile, trace);
-    uint32_t batch = CLAMP(count / BATCHES + 1, BATCH_MIN_ROWS, SECTION_MAX_ROWS);
-    for (uint32_t done = 0; done < count; done += batch)
-        write_traces_up_to(writer, profile, MIN(count, done + batch));
+    uint32_t batch = CLAMP(count / BATCHES + 1, FIRST_BATCH_MIN_ROWS, SECTION_MAX_ROWS);
+    for (uint32_t end = batch; writer->written[SECTION_TRACES] < count;
+         end += MAX(batch, SMALL_PROFILE_TRACES))
+        write_traces_up_to(writer, profile, MIN(count, end));
     write_rest_of_shared_tables(writer, profile);
     write_timeline(writer, profile);
     write_end(writer);

@@ -14,6 +14,7 @@ typedef struct finished_writer {
     bool started;
     uint32_t written[SECTION_KINDS];
     ZSTD_CCtx *zstd;
+    int level; /* of compression */
 } finished_writer;
 
 finished_writer finished_writer_start(FILE *out);

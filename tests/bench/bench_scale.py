@@ -28,12 +28,17 @@ def rows(what, spent, seconds_goal="", memory_goal=""):
     yield Row(f"{what}: memory", spent.megabytes, "MB", goal=memory_goal)
 
 
-def measure_size():
-    sprof("run", "-q", "-F", "2000", "-o", "real.data", "python3.11d",
+def size_at(rate, path):
+    sprof("run", "-q", "-F", rate, "-o", path, "python3.11d",
           PROGRAMS / "workloads" / "interpreter.py", "20", timeout=600)
-    samples = json.loads(sprof("export", "--format", "json", "real.data").stdout)["samples"]
-    yield Row(f"finished profile of {samples:,} samples, a sample",
-              os.path.getsize("real.data") / samples, "bytes", goal="80")
+    samples = json.loads(sprof("export", "--format", "json", path).stdout)["samples"]
+    return Row(f"finished profile of {samples:,} samples, a sample",
+               os.path.getsize(path) / samples, "bytes", goal="80")
+
+
+def measure_size():
+    yield size_at(150, "small.data")
+    yield size_at(2000, "real.data")
     yield Row("sprof info on it", cost(SPROF, "info", "real.data").seconds * 1000, "ms", goal="30")
 
 

@@ -94,6 +94,21 @@ static void a_longer_cut_never_gives_less(void **state G_GNUC_UNUSED)
     assert_int_equal(samples, 300);
 }
 
+/* Each batch repeats the names that it shares with the others. */
+static void a_small_profile_has_only_two_batches(void **state G_GNUC_UNUSED)
+{
+    g_autoptr(Profile) profile = random_profile(3, &(struct random_shape){.samples = 400});
+    g_autoptr(GByteArray) file = g_bytes_unref_to_array(profile_as_bytes(profile));
+    unsigned batches = 0;
+    struct section_header header;
+    for (size_t at = sizeof(struct file_prefix); at < file->len;
+         at += sizeof header + header.stored_size) {
+        memcpy(&header, file->data + at, sizeof header);
+        batches += header.kind == SECTION_TRACES;
+    }
+    assert_int_equal(batches, 2);
+}
+
 static void any_changed_byte_is_refused(void **state G_GNUC_UNUSED)
 {
     g_autoptr(Profile) profile = random_profile(4, &(struct random_shape){.samples = 20});
@@ -263,6 +278,7 @@ int main(void)
         cmocka_unit_test(tables_span_sections_however_well_they_compress),
         cmocka_unit_test(the_timeline_is_loaded_only_on_request),
         cmocka_unit_test(a_longer_cut_never_gives_less),
+        cmocka_unit_test(a_small_profile_has_only_two_batches),
         cmocka_unit_test(any_changed_byte_is_refused),
         cmocka_unit_test(a_later_release_may_add_sections),
         cmocka_unit_test(a_small_section_cannot_ask_for_much_memory),
