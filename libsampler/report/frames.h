@@ -19,6 +19,7 @@ enum frame_mark {
     MARK_USER = 1 << 11,
     MARK_CONTENDS = 1 << 12, /* waits for a mutex, or at a barrier */
     MARK_LISTENS = 1 << 13,  /* waits for a descriptor to have work */
+    MARK_JOINS = 1 << 14,    /* waits for a thread or a process to end */
 };
 
 struct marked_frame {

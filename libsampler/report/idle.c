@@ -10,15 +10,19 @@ enum {
 };
 
 enum wait_kind {
-    NEVER_IDLE,    /* running, or contending */
-    WAIT_FOR_WORK, /* on a condition variable, in poll, and the like */
+    NEVER_IDLE,   /* running, or contending */
+    ON_CONDITION, /* or on a semaphore */
+    LISTENING,    /* in poll, accept and the like */
+    JOINING,
     SLEEP_OR_READ, /* which may be the slow work itself */
+    WAIT_KINDS,
 };
 
 /* The least share of its thread's time that makes a wait idle. */
-static const double IDLE_SHARES[] = {[WAIT_FOR_WORK] = 0.5, [SLEEP_OR_READ] = 0.99};
+static const double IDLE_SHARES[] = {
+    [ON_CONDITION] = 0.5, [LISTENING] = 0.5, [JOINING] = 0.5, [SLEEP_OR_READ] = 0.99};
 
-/* Sleeps and reads are idle only beside other work that takes this share of one of them. */
+/* A wait is idle only beside other work that takes this share of its time. */
 static const double LEAST_OTHER_WORK = 0.1;
 
 /* All of one thread's time of one kind at one node. */
@@ -35,7 +39,7 @@ static enum wait_kind kind_of(const struct view *view, const struct profile_trac
 {
     if (trace->state == STATE_RUNNING)
         return NEVER_IDLE;
-    enum wait_kind kind = trace->state == STATE_LOCK ? WAIT_FOR_WORK : SLEEP_OR_READ;
+    enum wait_kind kind = trace->state == STATE_LOCK ? ON_CONDITION : SLEEP_OR_READ;
     uint32_t node = trace->node;
     for (int up = 0; up < WAIT_LOCATIONS && node != NO_INDEX; up++) {
         const struct profile_node *at = PROFILE_AT(view->profile, node, node);
@@ -48,7 +52,9 @@ static enum wait_kind kind_of(const struct view *view, const struct profile_trac
             if (marked[count].marks & MARK_CONTENDS)
                 return NEVER_IDLE;
             if (marked[count].marks & MARK_LISTENS)
-                kind = WAIT_FOR_WORK;
+                kind = LISTENING;
+            if (marked[count].marks & MARK_JOINS)
+                kind = JOINING;
         }
         node = at->parent;
     }
@@ -80,26 +86,6 @@ static GArray *gather_waits(const struct view *view, uint32_t *wait_of_trace)
                      wait->ns >= IDLE_SHARES[wait->kind] * thread_ns[wait->thread];
     }
     return waits;
-}
-
-/* If the other threads only wait for the sleepers and readers, as in a join, those are the work. */
-static void keep_slow_waits(GArray *waits, const struct profile *profile)
-{
-    g_autofree bool *sleeps = g_new0(bool, PROFILE_COUNT(profile, thread));
-    for (uint32_t i = 0; i < waits->len; i++) {
-        const struct wait *wait = WAIT_AT(waits, i);
-        sleeps[wait->thread] |= wait->idle && wait->kind == SLEEP_OR_READ;
-    }
-    uint64_t work_ns = 0;
-    for (uint32_t i = 0; i < waits->len; i++) {
-        const struct wait *wait = WAIT_AT(waits, i);
-        if (!sleeps[wait->thread] && wait->kind != WAIT_FOR_WORK)
-            work_ns += wait->ns;
-    }
-    for (uint32_t i = 0; i < waits->len; i++) {
-        struct wait *wait = WAIT_AT(waits, i);
-        wait->idle &= wait->kind != SLEEP_OR_READ || work_ns >= LEAST_OTHER_WORK * wait->ns;
-    }
 }
 
 /* The start or the end of a thread that idles at a node. */
@@ -138,6 +124,43 @@ static uint32_t *count_pool_threads(const struct view *view, const GArray *waits
     return most;
 }
 
+/* The time of what could be the program's real business, while some threads wait in this way. */
+static uint64_t other_work_ns(const GArray *waits, const bool *waiters, enum wait_kind kind)
+{
+    uint64_t others_ns[WAIT_KINDS] = {0}, own_ns = 0;
+    for (uint32_t i = 0; i < waits->len; i++) {
+        const struct wait *wait = WAIT_AT(waits, i);
+        if (!waiters[wait->thread])
+            others_ns[wait->kind] += wait->ns;
+        else if (wait->kind != kind)
+            own_ns += wait->ns;
+    }
+    uint64_t work_ns = others_ns[NEVER_IDLE] + others_ns[SLEEP_OR_READ];
+    if (kind != SLEEP_OR_READ)
+        work_ns += others_ns[LISTENING]; /* a listener hands out work */
+    if (kind == ON_CONDITION)
+        work_ns += MIN(own_ns, others_ns[ON_CONDITION]); /* a thread awaits the pool's results */
+    return work_ns;
+}
+
+/* If the other threads only wait for a pool, as in a join, then its waits are the whole story. */
+static void keep_slow_waits(GArray *waits, const struct profile *profile,
+                            const uint32_t *threads_at_node, enum wait_kind kind)
+{
+    g_autofree bool *waiters = g_new0(bool, PROFILE_COUNT(profile, thread));
+    for (uint32_t i = 0; i < waits->len; i++) {
+        const struct wait *wait = WAIT_AT(waits, i);
+        /* A lone sleeper, such as a timer thread, is no reason to set the others aside. */
+        bool counts = kind == SLEEP_OR_READ || threads_at_node[wait->node] >= LEAST_POOL_THREADS;
+        waiters[wait->thread] |= wait->idle && wait->kind == kind && counts;
+    }
+    uint64_t work_ns = other_work_ns(waits, waiters, kind);
+    for (uint32_t i = 0; i < waits->len; i++) {
+        struct wait *wait = WAIT_AT(waits, i);
+        wait->idle &= wait->kind != kind || work_ns >= LEAST_OTHER_WORK * wait->ns;
+    }
+}
+
 static int heaviest_first(const void *first, const void *second)
 {
     const struct idle_pool *a = first, *b = second;
@@ -159,8 +182,9 @@ GArray *view_set_idle_aside(struct view *view)
     g_autofree bool *idle = g_new0(bool, VIEW_COUNT(view, trace));
     g_autofree uint32_t *wait_of_trace = index_array_new(VIEW_COUNT(view, trace));
     g_autoptr(GArray) waits = gather_waits(view, wait_of_trace);
-    keep_slow_waits(waits, view->profile);
     g_autofree uint32_t *threads_at_node = count_pool_threads(view, waits);
+    for (enum wait_kind kind = ON_CONDITION; kind < WAIT_KINDS; kind++)
+        keep_slow_waits(waits, view->profile, threads_at_node, kind);
 
     g_autofree uint32_t *pool_of_node = index_array_new(VIEW_COUNT(view, node));
     uint64_t left = view->total.samples;

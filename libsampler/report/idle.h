@@ -13,5 +13,6 @@ struct idle_pool {
 
 /* Takes those waits out of the view and its total, and returns them as struct idle_pool, heaviest
  * first. Takes nothing with --idle, or if the options pick or list threads or functions. Waits for
- * a mutex or at a barrier are never idle. The caller frees the array. */
+ * a mutex or at a barrier are never idle, nor are those that the other threads only wait for. The
+ * caller frees the array. */
 GArray *view_set_idle_aside(struct view *view);

@@ -209,6 +209,37 @@ static void sleepers_are_idle_only_while_others_work(G_GNUC_UNUSED void **state)
     assert_says(profile, "", "4 threads   400 ms  a.c:2  fetch");
 }
 
+static void a_pool_that_is_only_waited_for_is_not_idle(G_GNUC_UNUSED void **state)
+{
+    static const struct {
+        const char *main_calls, *workers_call;
+        enum thread_state main_state, workers_state;
+        bool idle;
+    } cases[] = {
+        {"pthread_join", "poll", STATE_LOCK, STATE_IO, false},
+        {"pthread_join", "sem_wait", STATE_LOCK, STATE_LOCK, false},
+        {"pthread_join", "waitpid", STATE_LOCK, STATE_SLEEP, false},
+        {"waitpid", "poll", STATE_SLEEP, STATE_IO, false},
+        {"pthread_cond_wait", "poll", STATE_LOCK, STATE_IO, false},
+        {"pthread_cond_wait", "pthread_cond_wait", STATE_LOCK, STATE_LOCK, true},
+        {"accept", "pthread_cond_wait", STATE_IO, STATE_LOCK, true},
+        {"accept", "epoll_wait", STATE_IO, STATE_IO, true},
+        {"read", "pthread_cond_wait", STATE_IO, STATE_LOCK, true},
+        {"qsort", "poll", STATE_RUNNING, STATE_IO, true},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autoptr(Profile) profile = sketch_profile(SAMPLING_WALL, 5);
+        g_autofree char *first = g_strdup_printf("main@a.c:1;%s@libc.so.6", cases[i].main_calls);
+        g_autofree char *rest = g_strdup_printf("work@a.c:2;%s@libc.so.6", cases[i].workers_call);
+        sketch_samples(profile, 0, cases[i].main_state, 100, first);
+        for (uint32_t thread = 1; thread <= 4; thread++) {
+            sketch_samples(profile, thread, cases[i].workers_state, 80, rest);
+            sketch_samples(profile, thread, STATE_RUNNING, 20, "work@a.c:3");
+        }
+        assert_says(profile, "", cases[i].idle ? "4 threads   320 ms  a.c:2" : "64.0  a.c:2  work");
+    }
+}
+
 static void threads_that_follow_one_another_are_no_pool(G_GNUC_UNUSED void **state)
 {
     g_autoptr(Profile) profile = sketch_profile(SAMPLING_WALL, 5);
@@ -343,6 +374,7 @@ int main(void)
         cmocka_unit_test(libraries_unfold_when_little_else_is_there),
         cmocka_unit_test(only_a_pools_wait_for_work_is_idle),
         cmocka_unit_test(sleepers_are_idle_only_while_others_work),
+        cmocka_unit_test(a_pool_that_is_only_waited_for_is_not_idle),
         cmocka_unit_test(threads_that_follow_one_another_are_no_pool),
         cmocka_unit_test(a_pattern_that_only_a_whole_name_has_gets_a_hint),
         cmocka_unit_test(go_is_not_told_to_add_unwind_tables),
