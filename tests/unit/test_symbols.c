@@ -1,7 +1,11 @@
 /* The parts of symbolizing that work on text: linkage names and perf maps. */
 #include "symbols/demangle.h"
 #include "symbols/perf_map.h"
+#include "symbols/regular_file.h"
+#include "symbols/symbolize.h"
 
+#include <dlfcn.h>
+#include <elf.h>
 #include <setjmp.h>
 #include <stdarg.h>
 
@@ -75,6 +79,27 @@ static void a_perf_map_names_only_what_it_covers(void **state G_GNUC_UNUSED)
     assert_map_names("1000 20 half-writt", "(none)");
 }
 
+static void a_place_may_be_named_without_reading_dwarf(void **state G_GNUC_UNUSED)
+{
+    struct stat status;
+    Dl_info loaded;
+    assert_true(stat("/proc/self/exe", &status) == 0 && dladdr(assert_map_names, &loaded));
+    bool is_moved = ((const Elf64_Ehdr *)loaded.dli_fbase)->e_type == ET_DYN;
+    uint64_t address = (uintptr_t)assert_map_names - (is_moved ? (uintptr_t)loaded.dli_fbase : 0);
+    g_autoptr(Profile) profile = profile_create();
+    uint32_t module = profile_add_module(
+        profile, &(struct profile_module){.kind = MODULE_FILE,
+                                          .path = "/proc/self/exe",
+                                          .file_size = status.st_size,
+                                          .file_mtime_ns = modification_time_ns(&status)});
+    struct code_place place = {address, .by_symbol = true};
+    assert_true(profile_symbolize_places(profile, module, &place, 1, NULL));
+    const struct profile_frame *frame = PROFILE_AT(profile, frame, place.first_frame);
+    assert_string_equal(frame->function, "assert_map_names");
+    assert_true(place.function_address == address && place.function_size > 0);
+    assert_null(frame->file);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -84,6 +109,7 @@ int main(void)
         cmocka_unit_test(a_name_that_doubles_at_each_step_stays_mangled),
         cmocka_unit_test(perf_maps_are_read_as_runtimes_write_them),
         cmocka_unit_test(a_perf_map_names_only_what_it_covers),
+        cmocka_unit_test(a_place_may_be_named_without_reading_dwarf),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
