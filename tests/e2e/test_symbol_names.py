@@ -133,7 +133,7 @@ def test_a_stripped_librarys_variants_are_named_after_their_resolver():
 
 
 def test_time_in_the_vdso_is_named():
-    _, profile = record(build("symbols/clocks.c"))
+    _, profile = record(build("symbols/clocks.c"), options=("-F", 4000))
     leaves = [stack for stack in profile.stacks if "vdso" in (stack["frames"][-1]["module"] or "")]
     named = [stack for stack in leaves if stack["frames"][-1]["function"] == "clock_gettime"]
     assert sum(stack["samples"] for stack in named) > profile.samples / 4

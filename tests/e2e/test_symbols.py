@@ -263,7 +263,7 @@ def test_debuginfod(debuginfod):
 
 @pytest.mark.parametrize("flags", ["-pie", "-no-pie", "-fuse-ld=lld", "-fuse-ld=mold"])
 def test_a_real_run_shows_the_innermost_line(flags):
-    _, profile = record(f"./{layers(flags)}", 300_000_000)
+    _, profile = record(f"./{layers(flags)}", 150_000_000, options=("-F", 2000))
     lines = (SOURCES / "mixing.h").read_text().splitlines()
     leaves = [stack for stack in profile.through("scramble")
               if [frame["function"] for frame in stack["frames"][-4:]]
