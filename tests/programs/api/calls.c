@@ -233,18 +233,27 @@ static long count_lines(const char *path)
     return lines;
 }
 
+/* Without the pages of libraries, which come in whenever a sample first falls on rare code. */
+static long resident_kib(void)
+{
+    FILE *file = fopen("/proc/self/smaps_rollup", "r");
+    long sum = 0, kib;
+    for (char line[256]; fgets(line, sizeof line, file);)
+        if (sscanf(line, "Pss_Anon: %ld", &kib) == 1 || sscanf(line, "Pss_Shmem: %ld", &kib) == 1)
+            sum += kib;
+    CHECK(fclose(file) == 0 && sum > 0);
+    return sum;
+}
+
 static void print_resources(void)
 {
-    long descriptors = 0, size, resident;
+    long descriptors = 0;
     DIR *folder = opendir("/proc/self/fd");
     while (readdir(folder))
         descriptors++;
     closedir(folder);
-    FILE *memory = fopen("/proc/self/statm", "r");
-    CHECK(fscanf(memory, "%ld %ld", &size, &resident) == 2);
-    fclose(memory);
     printf("%ld %ld %ld %ld %zu\n", descriptors, count_lines("/proc/self/timers"),
-           count_lines("/proc/self/maps"), resident * 4, mallinfo2().uordblks / 1024);
+           count_lines("/proc/self/maps"), resident_kib(), mallinfo2().uordblks / 1024);
 }
 
 static void run_cycles(int count)
