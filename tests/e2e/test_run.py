@@ -224,6 +224,7 @@ def test_a_daemon_goes_on_recording(phases):
     daemon = int(result.stdout)
     try:
         assert "still recording" in result.stderr and not is_finished(DATA)
+        wait_until(lambda: Profile().samples_in("early"))
         os.kill(daemon, signal.SIGUSR1)
         wait_until(lambda: Profile().samples_in("late"))
     finally:

@@ -109,11 +109,12 @@ def test_ctrl_z_and_ctrl_c_in_a_terminal():
 
 def test_ctrl_c_in_a_terminal_arrives_once():
     with shell() as terminal:
-        terminal.press(f"{SPROF} run -q {build('cli/listener.c')}", "Enter")
+        # A terminal sends the signal before it echoes the key, so the two would come in any order.
+        terminal.press(f"stty -echo; {SPROF} run -q {build('cli/listener.c')}", "Enter")
         terminal.wait_for("ready")
         terminal.press("C-c")
-        terminal.wait_for("^C2")
+        terminal.wait_for("ready\n2\n")
         terminal.press("C-\\")
-        assert terminal.wait_for("^\\3").split("ready")[1].split() == ["^C2", "^\\3"]
+        assert terminal.wait_for("\n3\n").split("ready")[1].split() == ["2", "3"]
         # The hangup at the end of the test is a signal that the listener would only count.
         os.kill(Profile().json["processes"][0]["pid"], signal.SIGUSR2)

@@ -14,21 +14,21 @@ static void move_on(int number)
     phase++;
 }
 
-static long cpu_ms(void)
+static clock_t after(long milliseconds)
 {
-    return clock() / (CLOCKS_PER_SEC / 1000);
+    return clock() + milliseconds * (CLOCKS_PER_SEC / 1000);
 }
 
-__attribute__((noinline)) static void early(long until_ms)
+__attribute__((noinline)) static void early(clock_t end)
 {
-    while (phase == 0 && cpu_ms() < until_ms)
+    while (phase == 0 && clock() < end)
         for (int i = 0; i < 100000; i++)
             sink += 1;
 }
 
-__attribute__((noinline)) static void late(long until_ms)
+__attribute__((noinline)) static void late(clock_t end)
 {
-    while (phase <= 1 && cpu_ms() < until_ms)
+    while (phase <= 1 && clock() < end)
         for (int i = 0; i < 100000; i++)
             sink -= 2;
 }
@@ -40,7 +40,12 @@ int main(int argc, char **argv)
     if (argc == 1)
         puts("ready");
     fflush(stdout);
-    early(argc > 1 ? strtol(argv[1], NULL, 10) : service_ms);
-    late(cpu_ms() + (argc > 2 ? strtol(argv[2], NULL, 10) : argc > 1 ? 0 : service_ms));
+    long early_ms = argc > 1 ? strtol(argv[1], NULL, 10) : service_ms;
+    long late_ms = argc > 2 ? strtol(argv[2], NULL, 10) : argc > 1 ? 0 : service_ms;
+    /* Even a call that returns at once can be sampled. */
+    if (early_ms)
+        early(after(early_ms));
+    if (late_ms)
+        late(after(late_ms));
     return 0;
 }

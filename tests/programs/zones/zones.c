@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <pthread.h>
+#include <semaphore.h>
 #include <setjmp.h>
 #include <signal.h>
 #include <sprof.h>
@@ -245,17 +246,22 @@ static void killed(void)
     raise(SIGKILL);
 }
 
-static void *zone_for_ever(void *unused)
+static void *zone_for_ever(void *begun)
 {
+    repeat_zone("for ever", 1);
+    sem_post(begun);
     for (;;)
         repeat_zone("for ever", 1000);
-    return unused;
+    return NULL;
 }
 
 static void exit_in_zones(void)
 {
+    static sem_t begun;
+    sem_init(&begun, 0, 0);
     pthread_t thread;
-    CHECK(pthread_create(&thread, NULL, zone_for_ever, NULL) == 0);
+    CHECK(pthread_create(&thread, NULL, zone_for_ever, &begun) == 0);
+    CHECK(sem_wait(&begun) == 0);
     pass_time(20 * MILLISECOND);
 }
 
