@@ -15,6 +15,7 @@ void row_index_grow(struct row_index *index)
         if (!index->slots[old].row_after)
             continue;
         uint32_t at = index->slots[old].hash;
+        /* NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Branch): memset cleared every slot */
         while (slots[at & (capacity - 1)].row_after)
             at++;
         slots[at & (capacity - 1)] = index->slots[old];

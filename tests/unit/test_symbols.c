@@ -83,7 +83,8 @@ static void a_place_may_be_named_without_reading_dwarf(void **state G_GNUC_UNUSE
 {
     struct stat status;
     Dl_info loaded;
-    assert_true(stat("/proc/self/exe", &status) == 0 && dladdr(assert_map_names, &loaded));
+    assert_int_equal(stat("/proc/self/exe", &status), 0);
+    assert_true(dladdr(assert_map_names, &loaded));
     bool is_moved = ((const Elf64_Ehdr *)loaded.dli_fbase)->e_type == ET_DYN;
     uint64_t address = (uintptr_t)assert_map_names - (is_moved ? (uintptr_t)loaded.dli_fbase : 0);
     g_autoptr(Profile) profile = profile_create();
