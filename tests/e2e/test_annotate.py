@@ -226,7 +226,7 @@ def test_without_debug_data_there_are_still_instructions():
 
 
 def test_templates_and_lambdas_stand_once_as_in_the_source():
-    sprof("run", "-q", "-F", 2000, build("realistic/ranking.cpp"), 300)
+    sprof("run", "-q", "-F", 8000, build("realistic/ranking.cpp"), 300)
     text = annotate()
     headings = headings_of(text)
     assert headings[0] == "search::rank + {lambda}"

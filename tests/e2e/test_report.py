@@ -37,7 +37,7 @@ def row_of(text, part):
 ])
 def test_the_planted_line_is_hottest_and_has_its_cause(source, flags, compiler, work, cause):
     source = f"realistic/{source}"
-    record(build(source, *flags, compiler=compiler), work, options=RATE,
+    record(build(source, *flags, compiler=compiler), work, options=("-F", 4000),
            env={"OMP_NUM_THREADS": 2, "OMP_WAIT_POLICY": "passive"})
     text = report()
     assert len(text.splitlines()) <= SCREEN_LINES
