@@ -87,6 +87,14 @@ def test_blocking_calls_are_undisturbed(mode, fortified):
     assert record(hazard("blocking_calls", fortified), "all", options=mode)[1].samples > 0
 
 
+@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+@pytest.mark.parametrize("optimisation", ["-O0", "-O2"])
+@pytest.mark.parametrize("options, work_ms", [((), 90), (FAST, 2)], ids=["in a check", "fast"])
+def test_inline_system_calls_are_undisturbed(compiler, optimisation, options, work_ms):
+    program = build("hazards/raw_calls.c", optimisation, compiler=compiler)
+    assert record(program, "after_work", work_ms, options=options)[1].through("work")
+
+
 def test_the_blocking_calls_would_notice_a_plain_timer():
     result = run(hazard("blocking_calls"), "under_a_plain_timer", status=1)
     assert len(set(result.stdout.splitlines())) > 40

@@ -36,20 +36,6 @@ enum thread_state state_in_system_call(long number)
     /* clang-format on */
 }
 
-/* A call that failed has lost its number, unless the instruction just before it loads one. */
-static long number_loaded_before(uintptr_t instruction, struct memory *memory)
-{
-    if (!memory_is_readable(memory, instruction - 8, 8))
-        return UNKNOWN_CALL;
-    uint64_t code = word_at(instruction - 8);
-    uint8_t prefix = code >> 16, opcode = code >> 24;
-    bool to_r8 = (prefix & 0xf1) == 0x41;
-    if ((opcode == 0xb8 && !to_r8) || (code >> 8 & 0xffffff) == 0xc0c748) /* mov $N, %eax or %rax */
-        return (long)(code >> 32);
-    bool clears_eax = code >> 48 == 0xc031 && (code >> 40 & 0xff) != 0x45;
-    return clears_eax ? SYS_read : UNKNOWN_CALL;
-}
-
 struct interrupted_call interrupted_call_in(const ucontext_t *context, struct memory *memory)
 {
     /* The syscall instruction leaves its return address in rcx. To restart it, the kernel moves rip
@@ -66,7 +52,9 @@ struct interrupted_call interrupted_call_in(const ucontext_t *context, struct me
         return (struct interrupted_call){CALL_NONE, UNKNOWN_CALL};
     if (restarts)
         return (struct interrupted_call){CALL_RESTARTS, registers[REG_RAX]};
-    return (struct interrupted_call){CALL_FAILS, number_loaded_before(instruction, memory)};
+    struct registers values;
+    registers_from_context(&values, context);
+    return (struct interrupted_call){CALL_FAILS, call_number_at(instruction, &values, memory)};
 }
 
 /* The program's own signals that will be delivered as soon as the handler returns. */

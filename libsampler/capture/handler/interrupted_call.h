@@ -1,12 +1,10 @@
 /* Recognises, from a signal's context, a system call that the signal cut short. Signal-safe. */
 #pragma once
 
-#include "capture/handler/memory.h"
+#include "capture/handler/call_number.h"
 #include "format/recording.h"
 
 #include <ucontext.h>
-
-enum { UNKNOWN_CALL = -1 };
 
 struct interrupted_call {
     enum { CALL_NONE, CALL_RESTARTS, CALL_FAILS } outcome; /* CALL_FAILS means with EINTR */

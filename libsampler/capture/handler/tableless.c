@@ -19,13 +19,7 @@ static const uint8_t *code_at(uintptr_t address, size_t size, struct memory *mem
 /* The length of an indirect call, `ff /2`, that starts at `code`; else 0. */
 static int indirect_call_length(const uint8_t *code)
 {
-    int mode = code[1] >> 6, operand = code[1] & 7;
-    if (code[0] != 0xff || (code[1] >> 3 & 7) != 2)
-        return 0;
-    if (mode == 3)
-        return 2;
-    bool scaled = operand == 4, absolute = mode == 0 && (scaled ? code[2] & 7 : operand) == 5;
-    return 2 + scaled + (mode == 1 ? 1 : mode == 2 || absolute ? 4 : 0);
+    return code[0] == 0xff && (code[1] >> 3 & 7) == 2 ? 1 + operand_length(code + 1) : 0;
 }
 
 /* Where the direct call that ends at `address` goes; 0 if there is none. */

@@ -25,6 +25,16 @@ void registers_of_caller(struct registers *registers);
 
 void call_on_stack(void (*function)(void *), void *argument, void *stack_top);
 
+/* The bytes that an instruction's ModRM operand takes, that byte included. */
+static inline int operand_length(const uint8_t *code)
+{
+    int mode = code[0] >> 6, base = code[0] & 7;
+    if (mode == 3)
+        return 1;
+    bool scaled = base == 4, absolute = mode == 0 && (scaled ? code[1] & 7 : base) == 5;
+    return 1 + scaled + (mode == 1 ? 1 : mode == 2 || absolute ? 4 : 0);
+}
+
 /* Returns a negative errno on failure, and leaves errno alone. */
 static inline long raw_syscall(long number, long a, long b, long c, long d, long e, long f)
 {

@@ -1,0 +1,13 @@
+/* A system call that failed has lost its number. This finds it again from the code. Signal-safe. */
+#pragma once
+
+#include "capture/handler/memory.h"
+#include "capture/handler/x86_64.h"
+
+enum { UNKNOWN_CALL = -1 };
+
+/* For the syscall instruction at `instruction`, which has just returned with `registers`. The
+ * answer is UNKNOWN_CALL unless nothing but moves and sums lie between it and the loading of rax.
+ */
+long call_number_at(uintptr_t instruction, const struct registers *registers,
+                    struct memory *memory);
