@@ -22,3 +22,5 @@ $(BUILD)/libsampler.so: $(BUILD)/$(SAMPLER_SONAME)
 
 # Its cleanup must run when a C++ body throws.
 $(BUILD)/obj/libsampler/capture/api/bench.o: OBJECT_FLAGS += -fexceptions
+
+$(BUILD)/tests/unit/test_lockstep: $(BUILD)/obj/libsampler/capture/handler/lockstep.o

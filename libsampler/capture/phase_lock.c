@@ -50,7 +50,7 @@ static void judge_window(struct thread *thread, uint64_t now_ns)
             thread_make_imprecise(thread);
     } else if (watch->on_trial && watch->unlocked_windows == 0) {
         set_trial(thread, false);
-        thread_make_precise(thread, 0);
+        thread_make_precise(thread, false);
     } else {
         set_trial(thread, watch->harmonics && now_ns >= watch->next_trial_ns);
     }

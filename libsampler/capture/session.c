@@ -41,7 +41,7 @@ static void start_sampling(void)
                         .wall = recording->clock == SAMPLING_WALL};
     plan.always_precise =
         plan.wall || recording->timer == TIMER_PRECISE || plan.period_ns < sampler.tick_ns;
-    plan.may_promote = recording->timer == TIMER_AUTO && !plan.always_precise;
+    plan.may_promote = recording->timer == TIMER_AUTO && !plan.always_precise && !needs_lookout;
     sampler.plan = plan;
     signals_take_sigprof();
     threads_start();

@@ -1,32 +1,13 @@
 #include "capture/thread_pool.h"
 
-#include <linux/futex.h>
 #include <string.h>
 #include <sys/mman.h>
 
-enum { TID_LIMIT = 1 << 22, UNLOCKED = 0, LOCKED, CONTENDED };
+enum { TID_LIMIT = 1 << 22 };
 
-static uint32_t lock, assigned;
+static uint32_t assigned;
 static struct thread *all, *spare;
 static uint8_t assigned_tids[TID_LIMIT / 8]; /* saves a search for each new thread */
-
-signal_mask thread_pool_lock(void)
-{
-    signal_mask before = hold_all_signals();
-    uint32_t expected = UNLOCKED;
-    if (!__atomic_compare_exchange_n(&lock, &expected, LOCKED, false, __ATOMIC_ACQUIRE,
-                                     __ATOMIC_RELAXED))
-        while (__atomic_exchange_n(&lock, CONTENDED, __ATOMIC_ACQUIRE) != UNLOCKED)
-            KERNEL(SYS_futex, &lock, FUTEX_WAIT_PRIVATE, CONTENDED, NULL);
-    return before;
-}
-
-void thread_pool_unlock(const signal_mask *restored)
-{
-    if (__atomic_exchange_n(&lock, UNLOCKED, __ATOMIC_RELEASE) == CONTENDED)
-        KERNEL(SYS_futex, &lock, FUTEX_WAKE_PRIVATE, 1);
-    change_signal_mask(SIG_SETMASK, *restored);
-}
 
 struct thread *thread_pool_first(void)
 {
@@ -125,7 +106,7 @@ uint32_t thread_pool_count(void)
 void thread_pool_reset(struct thread *kept)
 {
     /* Another thread may have been anywhere in this file, but the list of all is always whole. */
-    lock = UNLOCKED;
+    thread_pool_release_lock();
     spare = NULL;
     for (struct thread *thread = all; thread; thread = thread->next)
         if (thread == kept)

@@ -1,14 +1,9 @@
-/* The memory for thread states, and the lock over them. It comes from mmap, since threads are
- * adopted inside malloc and inside signal handlers. */
+/* The memory for thread states. It comes from mmap, since threads are adopted inside malloc and
+ * inside signal handlers. */
 #pragma once
 
 #include "capture/handler/thread.h"
-
-/* Blocks all signals while it is held. The handler never takes it. */
-signal_mask thread_pool_lock(void);
-void thread_pool_unlock(const signal_mask *restored);
-#define LOCK_THREAD_POOL()                                                                         \
-    __attribute__((cleanup(thread_pool_unlock), unused)) signal_mask pool_lock = thread_pool_lock()
+#include "capture/handler/thread_pool_lock.h"
 
 /* The head of the list of all states, in use or not. Walking it needs no lock. */
 struct thread *thread_pool_first(void);

@@ -8,30 +8,11 @@
 
 #include <string.h>
 
-static int create_timer(struct thread *thread, clockid_t clock, bool precise)
-{
-    struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID,
-                             .sigev_signo = SIGPROF,
-                             .sigev_value.sival_ptr = timer_value(thread, precise),
-                             ._sigev_un._tid = thread->tid};
-    int timer = NO_TIMER;
-    return KERNEL(SYS_timer_create, clock, &event, &timer) == 0 ? timer : NO_TIMER;
-}
-
 static void delete_timer(int *timer)
 {
     int deleted = __atomic_exchange_n(timer, NO_TIMER, __ATOMIC_RELAXED);
     if (deleted != NO_TIMER)
         KERNEL(SYS_timer_delete, deleted);
-}
-
-bool thread_timers_add_precise(struct thread *thread)
-{
-    if (thread->precise_timer == NO_TIMER)
-        thread->precise_timer = create_timer(thread, CLOCK_MONOTONIC, true);
-    thread->careful = thread->precise = thread->precise_timer != NO_TIMER;
-    thread->record->precise |= thread->precise;
-    return thread->precise;
 }
 
 /* A thread that is blocked already may never wake, so in wall mode its wait is found from outside.
@@ -68,8 +49,8 @@ void thread_timers_start(struct thread *thread)
         return;
     }
     if (thread->plan.always_precise)
-        thread_timers_add_precise(thread);
-    tick_arm(thread);
+        thread->record->precise |= precise_add_timer(thread);
+    tick_arm(thread, 0);
 }
 
 void thread_timers_stop(struct thread *thread)

@@ -7,6 +7,3 @@
 /* The precise timer is left unarmed: from outside, arming it could interrupt a call in progress. */
 void thread_timers_start(struct thread *thread);
 void thread_timers_stop(struct thread *thread);
-
-/* False if the kernel gives it none. */
-bool thread_timers_add_precise(struct thread *thread);

@@ -104,7 +104,7 @@ static void move_in(struct thread *thread)
     if (KERNEL(SYS_sigaltstack, NULL, &stack) == 0 && (stack.ss_flags & SS_DISABLE))
         KERNEL(SYS_sigaltstack, &ours, NULL);
     if (thread->precise)
-        precise_start(thread, 0);
+        precise_start(thread);
 }
 
 /* `reserved` is NULL or a blank state. */
@@ -247,7 +247,7 @@ void threads_start(void)
     if (!this_thread.thread && !this_thread.ended)
         adopt_self(NULL, &pool_lock);
     else if (this_thread.thread && this_thread.thread->precise)
-        precise_start(this_thread.thread, 0);
+        precise_start(this_thread.thread);
     if (!__libc_single_threaded)
         adopt_all();
 }
@@ -274,13 +274,16 @@ void threads_stop(void)
     __atomic_store_n(&sampler.running, false, __ATOMIC_RELEASE);
 }
 
-bool thread_make_precise(struct thread *thread, uint64_t owed_ns)
+void thread_make_precise(struct thread *thread, bool make_up)
 {
     LOCK_THREAD_POOL();
-    if (!sampler.running || thread->tick_timer == NO_TIMER || !thread_timers_add_precise(thread))
-        return false;
-    precise_start(thread, owed_ns);
-    return true;
+    if (!precise_add_timer(thread))
+        return;
+    thread->record->precise = true;
+    if (make_up)
+        precise_take_over(thread);
+    else
+        precise_start(thread);
 }
 
 void thread_make_imprecise(struct thread *thread)
@@ -322,7 +325,7 @@ struct thread *thread_begin_bench(const struct plan *plan, struct recording_head
     refresh_thread_name(thread);
     thread_timers_start(thread);
     if (thread->precise)
-        precise_start(thread, 0);
+        precise_start(thread);
     this_thread.thread = thread;
     threads_in_bench++;
     zones_update_gate();
@@ -346,7 +349,7 @@ void thread_end_bench(void)
     zones_update_gate();
     thread_pool_unlock(&mask);
     if (usual && usual->plan.always_precise)
-        thread_make_precise(usual, 0);
+        thread_make_precise(usual, false);
 }
 
 void threads_forget_parent(void)
@@ -372,7 +375,8 @@ void threads_forget_parent(void)
     }
     thread->careful = thread->precise = thread->lends_tls = thread->sent_sigprof = false;
     thread->phase_watch = (struct phase_watch){0};
-    thread->spin_watch = (struct spin_watch){0};
+    thread->run = (struct run){0};
+    thread->lockstep = (struct lockstep){0};
     thread_pool_assign(thread, sampler.pid);
     add_record(thread);
     refresh_thread_name(thread);

@@ -28,8 +28,9 @@ void threads_adopt_strangers(void);
 /* A thread of our own that is never adopted, or 0. */
 extern int threads_unsampled_tid;
 
-/* Moves the calling thread to the precise timer. False if it cannot have one. See precise_start. */
-bool thread_make_precise(struct thread *thread, uint64_t owed_ns);
+/* Moves the calling thread to the precise timer, if it can have one. With `make_up`, its first
+ * sample also stands for the time that the tick timer has missed. */
+void thread_make_precise(struct thread *thread, bool make_up);
 void thread_make_imprecise(struct thread *thread);
 
 void thread_note_name(uintptr_t handle, const char *name);

@@ -58,9 +58,11 @@ def test_so_does_one_that_is_woken_by(driver):
     assert profile.weight_ns > 0.85 * sum(truths(result).values())
 
 
-@pytest.mark.parametrize("options, period_ns", [((), 4000000), ((), 1000000), (FAST, 100000)])
-def test_so_does_one_that_spins_in_step_with_the_sampling(options, period_ns):
-    assert_true_shares(*record(hazard("rhythms"), "spinning", period_ns, options=options), points=8)
+@pytest.mark.parametrize("clock, period_ns, options", [
+    ("by_the_wall_clock", 4000000, ()), ("by_the_wall_clock", 100000, FAST),
+    ("by_the_cycle_counter", 1000000, ()), ("by_the_cycle_counter", 8000000, ())])
+def test_so_does_one_that_spins_in_step_with_the_sampling(clock, period_ns, options):
+    assert_true_shares(*record(hazard("rhythms"), clock, period_ns, options=options), points=8)
 
 
 def test_a_thread_that_computes_stays_on_the_tick_timer():

@@ -1,5 +1,6 @@
 #include "capture/handler/handler.h"
 
+#include "capture/handler/off_tick.h"
 #include "capture/handler/precise.h"
 #include "capture/handler/program_signal.h"
 #include "capture/handler/samples.h"
@@ -33,10 +34,13 @@ static void take_sample(void *argument)
     /* Even the tick timer's signal meets a call, if that blocked just after the tick. */
     struct interrupted_call call = interrupted_call_in(delivery->context, &thread->walk.memory);
     thread->failed_calls_met += call.outcome == CALL_FAILS;
+    uint64_t sampled_ns = thread->sampled_ns;
     if (thread->precise)
         precise_on_signal(thread, delivery->context, delivery->from_tick_timer, call);
     else if (delivery->from_tick_timer)
         tick_on_signal(thread, delivery->context, delivery->info->si_overrun);
+    if (thread->plan.may_promote && thread->sampled_ns != sampled_ns)
+        off_tick_after_sample(thread, delivery->context);
     fail_call_for_next_signal(delivery->context, call);
 
     if (thread->adopted_itself)

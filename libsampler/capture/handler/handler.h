@@ -12,6 +12,17 @@ static inline void *timer_value(struct thread *thread, bool precise)
     return (void *)((uintptr_t)TIMER_TAG << TIMER_TAG_SHIFT | (uintptr_t)thread | precise);
 }
 
+/* NO_TIMER if the kernel gives it none. */
+static inline int create_timer(struct thread *thread, clockid_t clock, bool precise)
+{
+    struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID,
+                             .sigev_signo = SIGPROF,
+                             .sigev_value.sival_ptr = timer_value(thread, precise),
+                             ._sigev_un._tid = thread->tid};
+    int timer = NO_TIMER;
+    return KERNEL(SYS_timer_create, clock, &event, &timer) == 0 ? timer : NO_TIMER;
+}
+
 /* A timer's, or a knock. */
 static inline bool is_our_signal(const siginfo_t *info)
 {

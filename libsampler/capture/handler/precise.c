@@ -1,5 +1,6 @@
 #include "capture/handler/precise.h"
 
+#include "capture/handler/handler.h"
 #include "capture/handler/samples.h"
 #include "capture/handler/tick.h"
 
@@ -95,15 +96,36 @@ static void arm_for_deadline(struct thread *thread, struct moment moment, uint64
     arm(thread, delay_ns > least_ns ? delay_ns : least_ns);
 }
 
-void precise_start(struct thread *thread, uint64_t owed_ns)
+bool precise_add_timer(struct thread *thread)
 {
-    /* A wait that was found from outside is settled by the next wrapper or tick. */
-    if (thread->wait.state && thread->schedule.parked)
-        return;
+    if (thread->precise_timer == NO_TIMER && thread->tick_timer != NO_TIMER)
+        thread->precise_timer = create_timer(thread, CLOCK_MONOTONIC, true);
+    if (thread->precise_timer != NO_TIMER)
+        thread->careful = thread->precise = true;
+    return thread->precise;
+}
+
+static struct moment begin_schedule(struct thread *thread)
+{
     thread->schedule = (struct schedule){.stale = true, .probes = FIRST_PROBES};
     thread->held_calls = 0;
-    thread->schedule.owed = owed_ns / thread->plan.period_ns;
-    arm_for_deadline(thread, read_moment(thread), 0);
+    return read_moment(thread);
+}
+
+void precise_start(struct thread *thread)
+{
+    /* A wait that was found from outside is settled by the next wrapper or tick. */
+    if (!thread->wait.state || !thread->schedule.parked)
+        arm_for_deadline(thread, begin_schedule(thread), 0);
+}
+
+void precise_take_over(struct thread *thread)
+{
+    struct moment moment = begin_schedule(thread);
+    uint64_t period_ns = thread->plan.period_ns, due_ns = thread->tick_due_ns;
+    thread->schedule.owed = moment.cpu_ns > due_ns ? (moment.cpu_ns - due_ns) / period_ns : 0;
+    begin_period(thread, due_ns + thread->schedule.owed * period_ns);
+    arm_for_deadline(thread, moment, 0);
 }
 
 void precise_resume(struct thread *thread, struct registers *registers)
@@ -121,13 +143,24 @@ void precise_resume(struct thread *thread, struct registers *registers)
     arm_for_deadline(thread, moment, 0);
 }
 
-void precise_abandon(struct thread *thread)
+static void return_to_tick(struct thread *thread, uint64_t after_ns)
 {
     thread->precise = thread->careful = false;
-    thread->phase_watch.failures++;
     set_timer(thread->precise_timer, 0, 0);
     /* Its overruns would count again what has been sampled. */
-    tick_arm(thread);
+    tick_arm(thread, after_ns);
+}
+
+void precise_abandon(struct thread *thread)
+{
+    thread->phase_watch.failures++;
+    return_to_tick(thread, 0);
+}
+
+void precise_hand_back(struct thread *thread)
+{
+    uint64_t sampled_to_ns = thread->schedule.period_start_ns, cpu_ns = thread->counted_cpu_ns;
+    return_to_tick(thread, sampled_to_ns > cpu_ns ? sampled_to_ns - cpu_ns : 0);
 }
 
 /* Records the blocked part of a wait's samples, and returns the number that it spent running. */
@@ -345,6 +378,8 @@ void precise_on_signal(struct thread *thread, ucontext_t *context, bool from_tic
         return;
 
     if (!thread->plan.always_precise && (too_busy || (blocked && call.number != SYS_futex))) {
+        if (blocked)
+            lockstep_give_up(&thread->lockstep);
         precise_abandon(thread);
     } else if (blocked) {
         /* Each restart of a failed call would begin its time-out anew. */

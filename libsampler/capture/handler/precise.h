@@ -9,15 +9,20 @@
 #include "capture/handler/interrupted_call.h"
 #include "capture/handler/thread.h"
 
-/* Arms the timer of a thread that has just been given it. Its first sample makes up for
- * `owed_ns` that the tick timer missed. */
-void precise_start(struct thread *thread, uint64_t owed_ns);
+/* Under the pool's lock, from any thread. The timer is left unarmed. False if there is none. */
+bool precise_add_timer(struct thread *thread);
+
+/* Both arm the timer of a thread that has just been given it. The second goes on from where the
+ * tick timer's samples end, so its first sample makes up for any ticks that were missed. */
+void precise_start(struct thread *thread);
+void precise_take_over(struct thread *thread);
 
 /* From another thread, before this one has timers: it has been found blocked there. */
 void precise_adopt_wait(struct thread *thread, struct stack stack, enum thread_state state);
 
-/* Moves a thread back to the tick timer alone. */
+/* Both move a thread back to the tick timer alone: at any time, or just after a sample. */
 void precise_abandon(struct thread *thread);
+void precise_hand_back(struct thread *thread);
 
 /* These need all signals blocked, and those that take registers need the thread's walk stack. */
 void precise_on_signal(struct thread *thread, ucontext_t *context, bool from_tick_timer,

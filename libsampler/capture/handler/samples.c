@@ -1,7 +1,5 @@
 #include "capture/handler/samples.h"
 
-#include "capture/handler/objects.h"
-
 #include <string.h>
 #include <sys/prctl.h>
 
@@ -18,25 +16,11 @@ static void find_stack_top(struct thread *thread, uintptr_t stack_pointer)
         memory_init(&thread->walk.memory, top);
 }
 
-/* The call of the function that is running, whether in its own code or in reading a clock. */
-static uint64_t shape_of(const struct walk *walk)
-{
-    for (uint32_t i = 0; i + 1 < walk->count; i++) {
-        recording_ref module = walk->frames[i].module;
-        if (module != lasting_objects[OBJECT_VDSO].module &&
-            module != lasting_objects[OBJECT_LIBC].module &&
-            module != lasting_objects[OBJECT_SAMPLER].module)
-            return walk->frames[i + 1].address;
-    }
-    return 0;
-}
-
 struct stack sample_stack(struct thread *thread, struct registers *registers)
 {
     if (!thread->walk.memory.stack_high)
         find_stack_top(thread, registers->value[RSP]);
     walk_stack(&thread->walk, registers);
-    thread->spin_watch.shapes[thread->spin_watch.samples++ % SHAPES_KEPT] = shape_of(&thread->walk);
     return stack_tree_add(&thread->nodes, &thread->walk, thread->ref);
 }
 

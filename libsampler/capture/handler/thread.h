@@ -4,6 +4,7 @@
  * blocked. The memory is never unmapped, but serves another thread after this one has ended. */
 #pragma once
 
+#include "capture/handler/lockstep.h"
 #include "capture/handler/stack_tree.h"
 
 /* Blocked time in wall mode, from the moment that it was noticed. */
@@ -42,15 +43,9 @@ struct phase_watch {
     uint16_t phases[PHASES_KEPT];
 };
 
-enum { SHAPES_KEPT = 16 };
-
-/* Whether the thread spins in step with the tick; see wrappers/clocks.c. */
-struct spin_watch {
-    int32_t clock_reads_left;
-    uint32_t samples, judged_samples, next_try_samples, looks, tries;
-    bool promoted;
-    uint64_t switches;
-    uint64_t shapes[SHAPES_KEPT]; /* from where its last samples' functions were called */
+/* For how long the thread has not blocked; see handler/off_tick.c. */
+struct run {
+    uint64_t switches, since_ns;
 };
 
 struct thread {
@@ -76,7 +71,7 @@ struct thread {
 
     struct plan plan;
     int tid;
-    int tick_timer, precise_timer; /* or NO_TIMER; set under the lock of capture/threads.c */
+    int tick_timer, precise_timer; /* or NO_TIMER; set under the pool's lock */
     bool in_use, adopted_itself;
     bool lends_tls;   /* it has made a raw clone, whose wrappers find this state too */
     uintptr_t handle; /* its pthread_t, once it has adopted itself */
@@ -98,11 +93,12 @@ struct thread {
     struct schedule schedule;
     struct wait wait;
     struct phase_watch phase_watch;
-    struct spin_watch spin_watch;
+    struct run run;
     struct {
         int32_t clock_reads_left;
-        uint64_t due_ns, switches; /* when the tick timer was first seen to be late */
-    } starvation;                  /* see wrappers/clocks.c */
+        uint64_t late_at_ns, switches; /* when the tick timer was last seen to be late */
+    } starvation;                      /* see wrappers/clocks.c */
+    struct lockstep lockstep;
 
     /* This ends in a large array, which is touched only as deep as its stacks go. */
     struct walk walk;

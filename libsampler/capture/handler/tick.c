@@ -37,12 +37,12 @@ static uint64_t interval_ns(const struct thread *thread)
     return thread->plan.always_precise ? sampler.tick_ns : thread->plan.period_ns;
 }
 
-void tick_arm(struct thread *thread)
+void tick_arm(struct thread *thread, uint64_t after_ns)
 {
     /* It fires on one of the first period's ticks, each as likely as the next, which gives even the
      * briefest threads their true time. */
     uint64_t first_ns =
-        random_below(thread, interval_ns(thread)) / sampler.tick_ns * sampler.tick_ns;
+        after_ns + random_below(thread, interval_ns(thread)) / sampler.tick_ns * sampler.tick_ns;
     thread->tick_due_ns = cpu_clock_ns(cpu_clock_of_thread(thread->tid)) + first_ns;
     set_timer(thread->tick_timer, first_ns + 1, interval_ns(thread));
 }

@@ -5,8 +5,8 @@
 
 #include "capture/handler/thread.h"
 
-/* From any thread. */
-void tick_arm(struct thread *thread);
+/* From any thread. Its samples stand for the CPU time that begins `after_ns` from now. */
+void tick_arm(struct thread *thread, uint64_t after_ns);
 
 /* As the thread ends, accounts for the CPU time that its samples do not stand for. */
 void tick_settle(struct thread *thread);

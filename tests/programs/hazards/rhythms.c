@@ -2,6 +2,7 @@
 #include "scenario.h"
 #include <sys/epoll.h>
 #include <sys/timerfd.h>
+#include <x86intrin.h>
 
 enum { CYCLES = 1000, PERIOD_NS = 4000000 };
 
@@ -91,27 +92,61 @@ SCENARIO(condition)
     print_truths();
 }
 
-/* Never sleeps, but keeps each part to its own stretch of the clock, as a game or a feed does. */
+static int64_t first_cycle, first_ns;
+static double ns_per_cycle;
+
+/* As by a program that asks the kernel for the time only while it starts. */
+static int64_t own_clock_ns(void)
+{
+    return first_ns + (int64_t)((double)((int64_t)__rdtsc() - first_cycle) * ns_per_cycle);
+}
+
+static int64_t wall_clock_ns(void)
+{
+    return clock_ns(CLOCK_MONOTONIC);
+}
+
+static int64_t cpu_clock_ns(void)
+{
+    return clock_ns(CLOCK_THREAD_CPUTIME_ID);
+}
+
+/* Never sleeps, but keeps each part to its own stretch of a clock, as a game or a feed does. */
 #define SPINNER(name, total)                                                                       \
-    NOINLINE static void name(int64_t period, int64_t from, int64_t to)                            \
+    NOINLINE static void name(int64_t (*now)(void), int64_t period, int64_t from, int64_t to)      \
     {                                                                                              \
-        int64_t start = clock_ns(CLOCK_THREAD_CPUTIME_ID), phase;                                  \
+        int64_t start = cpu_clock_ns(), phase;                                                     \
         do                                                                                         \
-            phase = clock_ns(CLOCK_MONOTONIC) % period;                                            \
+            phase = now() % period;                                                                \
         while (phase >= from && phase < to);                                                       \
-        (total) += clock_ns(CLOCK_THREAD_CPUTIME_ID) - start;                                      \
+        (total) += cpu_clock_ns() - start;                                                         \
     }
 static int64_t early_ns, late_ns;
 SPINNER(early, early_ns)
 SPINNER(late, late_ns)
 
-SCENARIO(spinning)
+static void spin_by(int64_t (*now)(void))
 {
     int64_t period = strtol(arguments[2], NULL, 10);
-    while (clock_ns(CLOCK_THREAD_CPUTIME_ID) < 3000 * MS) {
-        early(period, 0, period / 4);
-        late(period, period / 4, period);
+    while (cpu_clock_ns() < 4000 * MS) {
+        early(now, period, 0, period / 4);
+        late(now, period, period / 4, period);
     }
     PRINT_TRUTH(early);
     PRINT_TRUTH(late);
+}
+
+SCENARIO(by_the_wall_clock)
+{
+    spin_by(wall_clock_ns);
+}
+
+SCENARIO(by_the_cycle_counter)
+{
+    first_ns = wall_clock_ns();
+    first_cycle = (int64_t)__rdtsc();
+    usleep(100000);
+    ns_per_cycle =
+        (double)(wall_clock_ns() - first_ns) / (double)((int64_t)__rdtsc() - first_cycle);
+    spin_by(own_clock_ns);
 }

@@ -111,7 +111,7 @@ SCENARIO(beside_a_hog)
     CPU_SET(sched_getcpu(), &core);
     REQUIRE(sched_setaffinity(0, sizeof core, &core) == 0);
     start_thread(hog, NULL);
-    for (int i = 0; i < 10; i++) {
+    for (int i = 0; i < 25; i++) {
         work(30 * MS);
         in_brief_threads(10 * MS);
     }
