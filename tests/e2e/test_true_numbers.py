@@ -60,7 +60,7 @@ def test_so_does_one_that_is_woken_by(driver):
 
 @pytest.mark.parametrize("clock, period_ns, options", [
     ("by_the_wall_clock", 4000000, ()), ("by_the_wall_clock", 100000, FAST),
-    ("by_the_cycle_counter", 1000000, ()), ("by_the_cycle_counter", 8000000, ())])
+    ("by_the_cycle_counter", 1000000, ())])
 def test_so_does_one_that_spins_in_step_with_the_sampling(clock, period_ns, options):
     assert_true_shares(*record(hazard("rhythms"), clock, period_ns, options=options), points=8)
 

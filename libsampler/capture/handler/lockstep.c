@@ -6,7 +6,7 @@ enum {
     MOST_PATIENCE = 4096,
     PATTERN_STAY = 2048,
     FIRST_CREDIT = 12,
-    LEAST_REWARD = 10,
+    LEAST_REWARD = 6,
     MOST_CREDIT = 64,
     LONGEST_PATTERN = 12,
     LEAST_PATTERN_WINDOW = 28,
@@ -17,7 +17,7 @@ enum {
  * Those on the tick may be wrong, but only they can show a suspicion to be false. */
 static const struct {
     uint32_t wait, limit;
-} stays[] = {{FIRST_PATIENCE, 24}, {2, 72}, {2, 216}, {4, 648}, {24, 1944}, {32, 5832}};
+} stays[] = {{FIRST_PATIENCE, 24}, {3, 72}, {3, 216}, {3, 648}, {24, 1944}, {32, 5832}};
 enum { LITTLE_DOUBT = 3, MOST_SUSPICION = sizeof stays / sizeof *stays - 1 };
 
 enum { PATTERN_REPEATS = 5, REWARD_POWER = 12 };
@@ -29,17 +29,24 @@ static uint32_t depth_of(const struct walk *walk)
     return walk->count < LOCKSTEP_DEPTH ? walk->count : LOCKSTEP_DEPTH;
 }
 
-static uint32_t place_at(const struct walk *walk, uint32_t depth)
+static uint32_t frame_at(const struct walk *walk, uint32_t depth)
 {
     const struct frame *frame = &walk->frames[walk->count - 1 - depth];
     return (uint32_t)frame->address + (frame->module << 16);
 }
 
-static struct step step_to(const struct lockstep *lockstep, const struct walk *walk)
+static void note_place(struct place *place, const struct walk *walk)
+{
+    place->depth = depth_of(walk);
+    for (uint32_t i = 0; i < place->depth; i++)
+        place->frames[i] = frame_at(walk, i);
+}
+
+static struct step step_from(const struct place *place, const struct walk *walk)
 {
     struct step step = {0};
-    for (uint32_t i = 0; i < depth_of(walk) && i < lockstep->last_depth && !step.jump; i++)
-        step = (struct step){i, (int32_t)(place_at(walk, i) - lockstep->last[i])};
+    for (uint32_t i = 0; i < depth_of(walk) && i < place->depth && !step.jump; i++)
+        step = (struct step){i, (int32_t)(frame_at(walk, i) - place->frames[i])};
     return step;
 }
 
@@ -97,13 +104,52 @@ static bool shows_pattern(const struct lockstep *lockstep)
     return false;
 }
 
+static int32_t steps_known(const struct lockstep *lockstep)
+{
+    return lockstep->step_count < LOCKSTEP_STEPS ? (int32_t)lockstep->step_count : LOCKSTEP_STEPS;
+}
+
+static int32_t steps_narrower(const struct lockstep *lockstep, struct step step)
+{
+    int32_t narrower = 0;
+    for (int32_t i = 0; i < steps_known(lockstep); i++)
+        narrower += is_wider(step, lockstep->steps[i]);
+    return narrower;
+}
+
+/* Only a step that is wider than nearly all of the tick's earns much, and more as more of those are
+ * known. Unless the tick misleads, the average is less than the one sample that each step costs. */
+static int32_t credit_for(const struct lockstep *lockstep, struct step step)
+{
+    int32_t known = steps_known(lockstep), narrower = steps_narrower(lockstep, step);
+    int32_t credit = SAMPLE * (LEAST_REWARD + known / 16);
+    for (int power = 0; power < REWARD_POWER; power++)
+        credit = credit * narrower / (known ?: 1);
+    return credit;
+}
+
+/* If the tick always meets a small part of the round, the samples off it agree with each other. */
+static struct step step_off_tick(const struct lockstep *lockstep, const struct walk *walk)
+{
+    struct step from_tick = step_from(&lockstep->last_on_tick, walk);
+    return steps_narrower(lockstep, from_tick) == steps_known(lockstep)
+               ? from_tick
+               : step_from(&lockstep->last, walk);
+}
+
+/* One as wide as those off the tick shows that the program has merely moved on to other work. */
+static void keep_step(struct lockstep *lockstep, struct step step)
+{
+    if (lockstep->suspicion && credit_for(lockstep, step) > SAMPLE)
+        lockstep->suspicion = 0;
+    lockstep->steps[lockstep->step_count++ % LOCKSTEP_STEPS] = step;
+}
+
 bool lockstep_on_tick(struct lockstep *lockstep, const struct walk *walk)
 {
     if (lockstep->unbroken++ > 0)
-        lockstep->steps[lockstep->step_count++ % LOCKSTEP_STEPS] = step_to(lockstep, walk);
-    lockstep->last_depth = depth_of(walk);
-    for (uint32_t i = 0; i < lockstep->last_depth; i++)
-        lockstep->last[i] = place_at(walk, i);
+        keep_step(lockstep, step_from(&lockstep->last, walk));
+    note_place(&lockstep->last, walk);
     /* Something else has ended its stay. */
     if (lockstep->stay_left)
         lockstep->stay_left = lockstep->suspicion = 0;
@@ -126,35 +172,24 @@ void lockstep_leave_tick(struct lockstep *lockstep)
     if (!lockstep->suspicion)
         lockstep->patience = longer < MOST_PATIENCE ? longer : MOST_PATIENCE;
     lockstep->unbroken = 0;
+    lockstep->last_on_tick = lockstep->last;
 }
 
-/* Only a step that is wider than nearly all of the tick's earns much, and more as more of those are
- * known. Unless the tick misleads, the average is less than the one sample that each step costs. */
-static int32_t credit_for(const struct lockstep *lockstep, struct step step)
-{
-    int32_t known =
-        lockstep->step_count < LOCKSTEP_STEPS ? (int32_t)lockstep->step_count : LOCKSTEP_STEPS;
-    int32_t narrower = 0;
-    for (int32_t i = 0; i < known; i++)
-        narrower += is_wider(step, lockstep->steps[i]);
-    int32_t credit = SAMPLE * (LEAST_REWARD + known / 8);
-    for (int power = 0; power < REWARD_POWER; power++)
-        credit = credit * narrower / (known ?: 1);
-    return credit;
-}
-
-/* A real change of phase earns credit too, but only until the next sample on the tick. */
 bool lockstep_off_tick(struct lockstep *lockstep, const struct walk *walk)
 {
     if (lockstep->credit <= MOST_CREDIT * SAMPLE)
-        lockstep->credit += credit_for(lockstep, step_to(lockstep, walk));
+        lockstep->credit += credit_for(lockstep, step_off_tick(lockstep, walk));
+    note_place(&lockstep->last, walk);
     lockstep->credit -= SAMPLE;
     if (lockstep->credit < 0) {
         lockstep->suspicion -= lockstep->suspicion > 0;
         lockstep->stay_left = 0;
     } else if (--lockstep->stay_left == 0) {
         lockstep->suspicion += lockstep->suspicion < MOST_SUSPICION;
-        lockstep->found |= lockstep->suspicion >= LITTLE_DOUBT;
+    }
+    if (lockstep->suspicion >= LITTLE_DOUBT) {
+        lockstep->found = true;
+        lockstep->patience = 0;
     }
     return lockstep_is_off_tick(lockstep);
 }

@@ -1,7 +1,7 @@
 /* Tells from a thread's stacks alone whether its work is in step with the tick, so that the tick
  * meets it at the same few points of each round. It touches nothing but its own state.
  *
- * The evidence is how far each sample lies from the last one on the tick. A loop that spans several
+ * The evidence is how far each sample lies from the one before. A loop that spans several
  * ticks shows in those steps as a pattern. One that fits a whole number of times into a tick looks
  * like a long phase, so now and then a few samples are taken off the tick, to see if they step
  * wider. tests/unit/test_lockstep.c measures how well the constants serve. */
@@ -10,6 +10,11 @@
 #include "capture/handler/walk.h"
 
 enum { LOCKSTEP_STEPS = 64, LOCKSTEP_DEPTH = 256 };
+
+/* The outer part of a stack, from the root. */
+struct place {
+    uint32_t depth, frames[LOCKSTEP_DEPTH];
+};
 
 /* Two stacks share `depth` frames from the root, and the next ones lie `jump` bytes apart. */
 struct step {
@@ -27,9 +32,8 @@ struct lockstep {
     int32_t credit;      /* the stay ends early if this runs out */
     bool found;          /* it has been in step, beyond much doubt */
     bool given_up;
-    uint32_t last_depth;
     struct step steps[LOCKSTEP_STEPS];
-    uint32_t last[LOCKSTEP_DEPTH]; /* the last sample on the tick, from the root */
+    struct place last, last_on_tick;
 };
 
 /* Takes each sample on the tick. True while the thread should leave it. */

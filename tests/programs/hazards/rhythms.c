@@ -117,7 +117,7 @@ static int64_t cpu_clock_ns(void)
     {                                                                                              \
         int64_t start = cpu_clock_ns(), phase;                                                     \
         do                                                                                         \
-            phase = now() % period;                                                                \
+            phase = (now() + period / 8) % period;                                                 \
         while (phase >= from && phase < to);                                                       \
         (total) += cpu_clock_ns() - start;                                                         \
     }
