@@ -93,6 +93,7 @@ static void put_processes(const struct writer *writer)
         json_put_text(json, "command", process->command);
         json_put_integer(json, "run", process->run);
         json_put_bool(json, "unsampled", process->unsampled);
+        json_put_bool(json, "sandboxed", process->sandboxed);
         json_close(json);
     }
     json_close(json);

@@ -107,6 +107,16 @@ char *const *environment_for_child(char *const *environment, bool can_load_libra
     return copy;
 }
 
+/* Not setenv, which a shell replaces. The copy lasts as long as the process. */
+void environment_set_own(bool can_load_library)
+{
+    void *room = malloc(environment_room(environ));
+    char *const *changed = room ? environment_for_child(environ, can_load_library, room) : environ;
+    if (changed == environ)
+        free(room);
+    environ = (char **)changed;
+}
+
 void environment_pass_on(const char *entry)
 {
     strncpy(join_entry, entry, sizeof join_entry - 1);
@@ -119,11 +129,5 @@ void environment_pass_on(const char *entry)
         library[0] = '\0';
     if (strpbrk(library, PRELOAD_SEPARATORS))
         library[0] = '\0';
-
-    /* Not setenv, which a shell replaces. The copy lasts as long as the process. */
-    void *room = malloc(environment_room(environ));
-    char *const *changed = room ? environment_for_child(environ, true, room) : environ;
-    if (changed == environ)
-        free(room);
-    environ = (char **)changed;
+    environment_set_own(true);
 }

@@ -12,6 +12,9 @@ bool environment_preloads_sampler(char *const *environment);
 /* Once, as the process starts: remembers "SPROF_JOIN=...", and puts both in its own environment. */
 void environment_pass_on(const char *join_entry);
 
+/* Makes the process's own environment such a child's, for system and popen. */
+void environment_set_own(bool can_load_library);
+
 /* How many bytes environment_for_child needs. Both are signal-safe. */
 size_t environment_room(char *const *environment);
 

@@ -126,6 +126,12 @@ void process_before_exec(void)
                      __ATOMIC_RELAXED);
 }
 
+void process_note_sandbox(void)
+{
+    if (record)
+        record->sandboxed = 1;
+}
+
 void process_end(void)
 {
     count_process_time();

@@ -11,4 +11,5 @@ void process_enrol(bool forked);
 
 /* Signal-safe. */
 void process_before_exec(void);
+void process_note_sandbox(void);
 void process_end(void);

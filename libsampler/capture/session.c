@@ -100,6 +100,20 @@ int session_stop(void)
     return 0;
 }
 
+void session_stop_for_good(void)
+{
+    sampler.sandboxed = true;
+    if (!sampler.running)
+        return;
+    process_note_sandbox();
+    if (session_file()) {
+        process_end();
+        threads_stop();
+    } else {
+        session_stop();
+    }
+}
+
 void session_hold_signals(void)
 {
     signal_mask held = ~(LIBC_SIGNALS | sampler.never_held);
@@ -146,7 +160,9 @@ static void go_on_in_child(void)
     int error = errno;
     signal_mask mask = hold_all_signals();
     bool sampling = sampler.running;
-    if (session_file()) {
+    if (sampler.sandboxed) {
+        sampler.process = 0;
+    } else if (session_file()) {
         process_enrol(true);
     } else if (sampler.recording) {
         sampling = replace_recording_in_memory() && sampling;
@@ -203,7 +219,7 @@ bool session_prepare(struct complaint *complaint)
 void session_finish(void)
 {
     static bool finished;
-    if (!session_file() || KERNEL(SYS_getpid) != sampler.pid ||
+    if (!session_file() || sampler.sandboxed || KERNEL(SYS_getpid) != sampler.pid ||
         __atomic_exchange_n(&finished, true, __ATOMIC_RELAXED))
         return;
     process_end();

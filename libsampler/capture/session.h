@@ -25,6 +25,9 @@ bool session_create(const struct settings *settings, struct complaint *complaint
 int session_start(const struct settings *settings);
 int session_stop(void);
 
+/* Before a seccomp filter. The recording stays mapped, and the process will leave it as it is. */
+void session_stop_for_good(void);
+
 /* Every fork handler of ours works between these, which nest. A signal handler may fork too, and a
  * sample could not be unwound meanwhile. */
 void session_hold_signals(void);

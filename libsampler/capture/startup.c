@@ -65,6 +65,19 @@ void startup_end_process(void)
     session_finish();
 }
 
+bool startup_enter_sandbox(void)
+{
+    if (sampler.sandboxed)
+        return true;
+    if (sampler.pid && KERNEL(SYS_getpid) != sampler.pid)
+        return false;
+    session_stop_for_good();
+    announce(NULL);
+    if (session_file())
+        environment_set_own(false);
+    return true;
+}
+
 static void at_exit(int status, void *unused)
 {
     (void)status, (void)unused;

@@ -150,7 +150,8 @@ struct process_block {
     recording_ref executable;  /* a module */
     uint8_t forked;            /* 1 if this image came from fork, 0 if from exec */
     uint8_t foreign_pids;      /* its pid namespace is not the recorder's */
-    uint8_t reserved[2];
+    uint8_t sandboxed;         /* sampling ended when it installed a seccomp filter */
+    uint8_t reserved;
     char name[THREAD_NAME_SIZE];
     char arguments[];
 };

@@ -42,7 +42,7 @@ static uint64_t read_clock(clockid_t clock)
 {
     struct timespec now;
     clock_gettime(clock, &now);
-    return now.tv_sec * NS_PER_SECOND + now.tv_nsec;
+    return nanoseconds_of(now);
 }
 
 uint64_t own_pid_namespace(void)

@@ -2,12 +2,12 @@
  * the profiled program and `sprof run` accept the same text and refuse it in the same words. */
 #pragma once
 
+#include "format/nanoseconds.h"
 #include "format/recording.h"
 
 #include <limits.h>
 
 enum { RATE_MAX_HZ = 20000 };
-#define NS_PER_SECOND UINT64_C(1000000000)
 #define RECORDING_MIN_SIZE (UINT64_C(64) << 10)
 #define RECORDING_DEFAULT_SIZE (UINT64_C(1) << 30)
 #define RECORDING_MAX_SIZE (UINT64_C(64) << 30)

@@ -197,6 +197,8 @@ const char *columns_decode(enum section_kind kind, struct cursor *plain, void *f
         g_ptr_array_add(strings, (char *)profile_intern(profile, string));
     }
     for (const struct column *column = schemas[kind].columns; column->name; column++) {
+        if (column->may_be_absent && !cursor_left(plain))
+            break;
         struct cursor values = cursor_slice(plain);
         bool sound = column->type == COLUMN_TEXT ? decode_text(column, values, rows, strings)
                      : column->type == COLUMN_BYTES

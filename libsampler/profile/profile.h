@@ -56,6 +56,7 @@ struct profile_process {
     const char *name, *command;
     uint32_t executable; /* a module, or NO_INDEX */
     bool unsampled;      /* it was launched, but never loaded the sampler */
+    bool sandboxed;      /* sampling ended when it installed a seccomp filter */
 };
 
 struct profile_thread {

@@ -95,7 +95,8 @@ static uint32_t row_of_process(struct raw_reader *reader, struct raw_process *pr
                                   .parent_pid = process->record.parent_pid,
                                   .name = name,
                                   .command = command_of(reader, process),
-                                  .executable = raw_module(reader, process->record.executable)};
+                                  .executable = raw_module(reader, process->record.executable),
+                                  .sandboxed = process->record.sandboxed};
     if (row.executable != NO_INDEX)
         PROFILE_AT(reader->profile, module, row.executable)->is_executable = true;
     return process->row = profile_add_process(reader->profile, &row);

@@ -1,5 +1,5 @@
-/* The order of columns is part of the format: new ones go at the end of their list, and a reader
- * must give older files' rows a default for them. */
+/* The order of columns is part of the format: new ones go at the end of their list, and are
+ * marked may_be_absent. */
 #include "profile/schema.h"
 
 /* ROW names the struct that the next list describes. */
@@ -124,6 +124,7 @@ static const struct column process_columns[] = {
     OPTIONAL_TEXT(command),
     INDEX(executable, SECTION_MODULES, .optional = true),
     FLAG(unsampled),
+    FIELD(sandboxed, .most = 1, .may_be_absent = true),
     {0},
 };
 #undef ROW

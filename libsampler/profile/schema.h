@@ -69,6 +69,7 @@ struct column {
     enum column_type type;
     bool optional;            /* an index may be NO_INDEX; text may be NULL */
     bool delta;               /* written as the difference from the row before */
+    bool may_be_absent;       /* from older files, whose rows then have zero there */
     uint64_t most;            /* a number's greatest value; 0 for any that fits */
     enum section_kind target; /* of an index */
 };

@@ -163,21 +163,37 @@ static void check_recording(GPtrArray *remedies, const struct profile_summary *s
             text_plural(summary->losses[LOSS_NO_TIMER]));
 }
 
-static void check_unsampled_programs(GPtrArray *remedies, const struct profile *profile)
+/* The names of those that were sandboxed, or else of those that were unsampled; NULL if none. */
+static char *name_programs(const struct profile *profile, bool sandboxed)
 {
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
-    g_autoptr(GString) names = g_string_new(NULL);
+    GString *names = g_string_new(NULL);
     for (uint32_t i = 0; i < PROFILE_COUNT(profile, process); i++) {
         const struct profile_process *process = PROFILE_AT(profile, process, i);
-        if (process->unsampled && process->name && g_hash_table_add(seen, (void *)process->name) &&
+        if ((sandboxed ? process->sandboxed : process->unsampled) && process->name &&
+            g_hash_table_add(seen, (void *)process->name) &&
             g_hash_table_size(seen) <= MOST_PROGRAMS_NAMED)
             g_string_append_printf(names, "%s%s", names->len ? ", " : "", process->name);
     }
-    if (names->len)
+    if (g_hash_table_size(seen) > MOST_PROGRAMS_NAMED)
+        g_string_append(names, " and others");
+    return g_string_free(names, names->len == 0);
+}
+
+static void check_unsampled_programs(GPtrArray *remedies, const struct profile *profile)
+{
+    g_autofree char *unsampled = name_programs(profile, false);
+    g_autofree char *sandboxed = name_programs(profile, true);
+    if (unsampled)
         say(remedies,
-            "%s%s ran unsampled, as static, setuid and 32-bit programs do: use a dynamically "
+            "%s ran unsampled, as static, setuid and 32-bit programs do: use a dynamically "
             "linked build without setuid.",
-            names->str, g_hash_table_size(seen) > MOST_PROGRAMS_NAMED ? " and others" : "");
+            unsampled);
+    if (sandboxed)
+        say(remedies,
+            "Sampling of %s ended at a seccomp filter that would not let it go on: to see the "
+            "rest, turn the program's sandbox off.",
+            sandboxed);
 }
 
 static const char *unsampled_remedy(const struct profile *profile,

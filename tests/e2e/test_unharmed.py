@@ -5,7 +5,7 @@ import signal
 
 import pytest
 
-from harness import LIBSAMPLER, PROGRAMS, Profile, build, record, run
+from harness import LIBSAMPLER, PROGRAMS, Profile, build, record, run, sprof
 from sampling import FAST, assert_sampled, functions, hazard, in_every_mode, scenario
 
 pytestmark = pytest.mark.hazard
@@ -62,6 +62,20 @@ def test_it_is_unharmed_and_sampled(mode, program, name, true_ms):
 ])
 def test_it_passes_its_own_checks(mode, program, name):
     assert scenario(program, name, options=mode).samples > 0
+
+
+@in_every_mode
+@pytest.mark.parametrize("name", ["few_calls_allowed", "strict", "children_confined"])
+def test_a_sandbox_that_would_kill_ends_the_sampling_instead(mode, name):
+    assert_sampled(scenario("sandboxes", name, options=mode), "work", 100, mode)
+    assert "Sampling of sandboxes ended at a seccomp filter" in sprof("report").stderr
+
+
+@in_every_mode
+def test_a_sandbox_that_allows_sampling_is_sampled(mode):
+    profile = scenario("sandboxes", "few_calls_denied", options=mode)
+    assert_sampled(profile, "work", 100, mode)
+    assert not profile.json["processes"][0]["sandboxed"]
 
 
 def test_a_signal_that_comes_with_ours_has_its_effect():

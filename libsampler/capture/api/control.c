@@ -28,6 +28,8 @@ int control_check_sampling(uint32_t rate_hz, enum sprof_clock clock)
 int control_create_recording(const struct settings *settings)
 {
     struct complaint complaint;
+    if (sampler.sandboxed)
+        return api_fail(EPERM, "this process's seccomp filter forbids calls that sampling needs");
     if (!sampler.recording)
         in_force.max_size = settings->max_size ?: RECORDING_DEFAULT_SIZE;
     errno = 0;

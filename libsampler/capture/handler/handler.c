@@ -9,6 +9,7 @@
 #include <errno.h>
 
 struct sampler sampler;
+uint64_t forbidden_calls[CALL_WORDS];
 __thread struct thread_local_state this_thread;
 
 struct delivery {

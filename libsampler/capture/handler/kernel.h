@@ -5,13 +5,28 @@
 #include "capture/handler/x86_64.h"
 #include "format/settings.h"
 
+#include <errno.h>
 #include <signal.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
 #include <time.h>
 
+/* A bit for each call that a seccomp filter would punish; see wrappers/sandbox.h. */
+enum { CALL_WORDS = 8 };
+extern uint64_t forbidden_calls[CALL_WORDS] __attribute__((visibility("hidden")));
+
+static inline bool is_forbidden(long number)
+{
+    return __atomic_load_n(&forbidden_calls[number / 64], __ATOMIC_RELAXED) >> number % 64 & 1;
+}
+
+static inline long call_kernel(long number, long a, long b, long c, long d, long e, long f)
+{
+    return is_forbidden(number) ? -EPERM : raw_syscall(number, a, b, c, d, e, f);
+}
+
 #define KERNEL_PADDED(number, a, b, c, d, e, f, ...)                                               \
-    raw_syscall(number, (long)(a), (long)(b), (long)(c), (long)(d), (long)(e), (long)(f))
+    call_kernel(number, (long)(a), (long)(b), (long)(c), (long)(d), (long)(e), (long)(f))
 #define KERNEL(...) KERNEL_PADDED(__VA_ARGS__, 0, 0, 0, 0, 0, 0, 0)
 
 /* The kernel's signal set, which is the first word of libc's. */
@@ -51,11 +66,6 @@ static inline signal_mask pending_signals(void)
     signal_mask pending = 0;
     KERNEL(SYS_rt_sigpending, &pending, sizeof pending);
     return pending;
-}
-
-static inline uint64_t nanoseconds_of(struct timespec time)
-{
-    return time.tv_sec * NS_PER_SECOND + time.tv_nsec;
 }
 
 /* 0 if the clock's thread is gone. */

@@ -15,7 +15,8 @@ struct sampler {
     /* NULL until the first start. Once set it stays mapped, though at exit to private zeros. */
     struct recording_header *recording;
     uint64_t mapped_size;
-    bool running; /* threads have timers, though the recording may be paused */
+    bool running;   /* threads have timers, though the recording may be paused */
+    bool sandboxed; /* they never will again */
 
     struct plan plan; /* what each thread starts with */
     uint64_t tick_ns;

@@ -122,6 +122,9 @@ static int launch_program(struct launch launch)
         note = target == TARGET_MISSING ? NULL : note_launch(&launch, pid);
         if (note && pid == sampler.pid)
             process_before_exec();
+    } else if (session_file() && sampler.sandboxed) {
+        environment =
+            environment_for_child(environment, false, alloca(environment_room(environment)));
     }
     struct inherited_signal inherited = signals_before_exec();
     int result = perform(&launch, environment);

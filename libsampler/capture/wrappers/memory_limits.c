@@ -86,8 +86,8 @@ static int lock_all_but_ours(FILE *maps, int flags)
 EXPORT int mlockall(int flags)
 {
     bool valid = !(flags & ~(MCL_CURRENT | MCL_FUTURE | MCL_ONFAULT));
-    FILE *maps =
-        sampler.recording && valid && (flags & MCL_CURRENT) ? fopen("/proc/self/maps", "re") : NULL;
+    bool spare_ours = sampler.recording && !sampler.sandboxed && valid && (flags & MCL_CURRENT);
+    FILE *maps = spare_ours ? fopen("/proc/self/maps", "re") : NULL;
     if (!maps)
         return REAL(mlockall)(flags);
     int error = lock_all_but_ours(maps, flags);

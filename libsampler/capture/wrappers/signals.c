@@ -194,7 +194,7 @@ static bool concerns_sigprof(const sigset_t *set)
 EXPORT int pthread_sigmask(int how, const sigset_t *set, sigset_t *old)
 {
     release_abandoned_hold(how);
-    if (!concerns_sigprof(set) || rules_may_be_calling())
+    if (!concerns_sigprof(set) || rules_may_be_calling() || is_forbidden(SYS_rt_sigprocmask))
         return REAL(pthread_sigmask)(how, set, old);
     /* As in glibc, its own two signals are never blocked. */
     signal_mask asked = set ? mask_of(set) & ~LIBC_SIGNALS : 0;

@@ -3,6 +3,7 @@
 #include "capture/session.h"
 #include "capture/startup.h"
 #include "capture/wrappers/hold.h"
+#include "capture/wrappers/sandbox.h"
 #include "capture/wrappers/signals.h"
 
 #include <errno.h>
@@ -104,6 +105,12 @@ EXPORT long wrap_syscall(long number, long a, long b, long c, long d, long e, lo
         return execve((const char *)a, (char **)b, (char **)c);
     case SYS_execveat:
         return execveat((int)a, (const char *)b, (char **)c, (char **)d, (int)e);
+    case SYS_prctl:
+        sandbox_before_prctl(a, b, c);
+        break;
+    case SYS_seccomp:
+        sandbox_before_seccomp(a, b, c);
+        break;
     case SYS_exit_group:
         startup_end_process();
         break;

@@ -1,0 +1,7 @@
+/* A process that installs a seccomp filter which would punish the sampler's own system calls is
+ * left alone from then on, and so are the programs that it starts. */
+#pragma once
+
+/* Just before the call, with its arguments. */
+void sandbox_before_prctl(long option, long mode, long filter);
+void sandbox_before_seccomp(long operation, long flags, long filter);
