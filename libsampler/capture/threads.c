@@ -14,6 +14,8 @@
 #include <string.h>
 #include <sys/single_threaded.h>
 
+enum { CHANCES_PER_LOOK = 8, LOOK_AROUND_NS = 50000000 };
+
 int threads_unsampled_tid;
 uint32_t threads_in_bench;
 /* A thread is still listed for a moment after its end, and must not be taken for a new one. */
@@ -228,6 +230,19 @@ void threads_adopt_strangers(void)
     if (count && count != thread_pool_count() + (threads_unsampled_tid != 0) &&
         KERNEL(SYS_getpid) == sampler.pid)
         threads_adopt_all();
+}
+
+void threads_look_around(struct thread *caller)
+{
+    static uint64_t next_ns;
+    if (caller->chances_to_look_around++ % CHANCES_PER_LOOK != 0)
+        return;
+    uint64_t now_ns = monotonic_ns(), due_ns = __atomic_load_n(&next_ns, __ATOMIC_RELAXED);
+    if (now_ns < due_ns)
+        return;
+    __atomic_store_n(&next_ns, now_ns + LOOK_AROUND_NS, __ATOMIC_RELAXED);
+    if (due_ns)
+        threads_adopt_strangers();
 }
 
 static bool create_end_key(void)

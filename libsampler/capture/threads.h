@@ -24,6 +24,8 @@ void thread_unreserve(struct thread *reserved);
 void thread_adopt_other(int tid);
 void threads_adopt_all(void);
 void threads_adopt_strangers(void);
+/* The last, but only now and then: for threads that were started in a way that no wrapper sees. */
+void threads_look_around(struct thread *caller);
 
 /* A thread of our own that is never adopted, or 0. */
 extern int threads_unsampled_tid;

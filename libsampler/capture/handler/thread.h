@@ -56,7 +56,7 @@ struct thread {
      */
     bool careful, precise; /* also set by whoever starts or stops sampling */
     int32_t calls_to_skip;
-    uint32_t calls_with_care;
+    uint32_t chances_to_look_around;
     bool sent_sigprof;         /* by the program, and not yet delivered; atomic */
     uint32_t failed_calls_met; /* times that our signal came as a call failed with EINTR */
     uint32_t held_calls;       /* since the last sample */

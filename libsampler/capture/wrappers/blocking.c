@@ -26,7 +26,7 @@
     }
 
 #define WRAP(function, state) WRAP_IF(function, NULL, call_needs_care(), state, 0)
-#define WRAP_SLEEP(function) WRAP_WAIT(function, HOLD_BY_DISARMING)
+#define WRAP_SLEEP(function) WRAP_WAIT(function, HOLD_BY_DISARMING | NONZERO_IF_WOKEN)
 #define WRAP_WAIT(function, how) WRAP_IF(function, NULL, call_needs_care(), STATE_SLEEP, how)
 
 /* stdio reads through calls that cannot be wrapped. It blocks when its buffer is empty. */
@@ -103,7 +103,7 @@ WRAP_SLEEP(nanosleep) WRAP_SLEEP(clock_nanosleep) WRAP_SLEEP(usleep) WRAP_SLEEP(
 WRAP_SLEEP(thrd_sleep) WRAP_SLEEP(pause)
 WRAP_WAIT(wait, RETURNS_CHILD) WRAP_WAIT(waitpid, RETURNS_CHILD) WRAP_WAIT(waitid, DESCRIBES_CHILD)
 WRAP_WAIT(wait3, RETURNS_CHILD) WRAP_WAIT(wait4, RETURNS_CHILD) WRAP(pclose, STATE_SLEEP)
-WRAP_SLEEP(system)
+WRAP_WAIT(system, HOLD_BY_DISARMING)
 
 WRAP(flock, STATE_LOCK) WRAP(lockf, STATE_LOCK) WRAP(lockf64, STATE_LOCK)
 WRAP_IF(fcntl, NULL, waits_for_lock(b), STATE_LOCK, 0)

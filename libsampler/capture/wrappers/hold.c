@@ -7,7 +7,7 @@
 #include "capture/threads.h"
 #include "capture/wrappers/signals.h"
 
-enum { CALLS_SKIPPED_UNWATCHED = 64, CALLS_PER_LOOK_AROUND = 8, LOOK_AROUND_NS = 50000000 };
+enum { CALLS_SKIPPED_UNWATCHED = 64 };
 
 struct held_call {
     struct thread *thread;
@@ -15,12 +15,6 @@ struct held_call {
     struct registers registers;
     struct wait wait;
 };
-
-static long make(const struct blocking_call *call)
-{
-    const long *a = call->arguments;
-    return ((any_system_call *)call->function)(a[0], a[1], a[2], a[3], a[4], a[5], a[6]);
-}
 
 /* The signal is also let in if it was held already, in case a longjmp left an earlier call. Only
  * a handler on an alternate stack, which may be small, keeps it out. */
@@ -35,7 +29,7 @@ static signal_mask bit_to_release(signal_mask before)
 static long make_masked(const struct blocking_call *call)
 {
     signal_mask before = change_signal_mask(SIG_BLOCK, SIGNAL_BIT(SIGPROF));
-    long result = make(call);
+    long result = make_plain(call);
     change_signal_mask(SIG_UNBLOCK, bit_to_release(before));
     return result;
 }
@@ -66,6 +60,11 @@ __attribute__((noinline)) static signal_mask run_undisturbed(void (*step)(void *
     return before;
 }
 
+static bool was_woken_by_signal(const struct blocking_call *call, int result)
+{
+    return call->state == STATE_SLEEP && (call->flags & NONZERO_IF_WOKEN ? result : result == -1);
+}
+
 static long make_held(struct thread *thread, const struct blocking_call *call)
 {
     struct held_call held;
@@ -78,7 +77,7 @@ static long make_held(struct thread *thread, const struct blocking_call *call)
     /* A child that has not been set up yet, or never will be, must not write as its parent. */
     if ((disarm || thread->plan.wall || thread->schedule.parked) &&
         KERNEL(SYS_getpid) != sampler.pid)
-        return make(call);
+        return make_plain(call);
     thread->held_calls++;
     if (disarm) {
         thread->schedule.ticks_aside = 0;
@@ -92,12 +91,12 @@ static long make_held(struct thread *thread, const struct blocking_call *call)
         before = change_signal_mask(SIG_BLOCK, held_bit);
     }
 
-    long result = make(call);
+    long result = make_plain(call);
 
     /* A signal handler's own call may have cleared this. The signal that was held arrives next. */
     thread->walk.wrapped_function = (uintptr_t)call->function;
     /* Time in a sleep that a signal ended was its handler's, and is the tick's to place. */
-    if (disarm && call->state == STATE_SLEEP && (int)result != 0 && !thread->plan.wall)
+    if (disarm && was_woken_by_signal(call, (int)result) && !thread->plan.wall)
         thread->schedule.parked = true;
     signal_mask released = held_bit ? bit_to_release(before) : 0;
     if (held.wait.state || thread->schedule.parked || thread->schedule.set_aside)
@@ -115,42 +114,29 @@ static int child_reported(const struct blocking_call *call, int result)
     return call->flags & RETURNS_CHILD ? result : 0;
 }
 
-/* For threads that were started in a way that no wrapper sees. */
-static void look_for_strangers(void)
-{
-    static uint64_t next_ns;
-    uint64_t now_ns = monotonic_ns(), due_ns = __atomic_load_n(&next_ns, __ATOMIC_RELAXED);
-    if (now_ns < due_ns)
-        return;
-    __atomic_store_n(&next_ns, now_ns + LOOK_AROUND_NS, __ATOMIC_RELAXED);
-    if (due_ns)
-        threads_adopt_strangers();
-}
-
 long call_with_care(const struct blocking_call *call)
 {
     if (rules_may_be_calling())
-        return make(call);
+        return make_plain(call);
     struct thread *thread = thread_adopt_caller();
     if (!thread) {
         if (this_thread.thread)
             this_thread.thread->calls_to_skip = CALLS_SKIPPED_UNWATCHED;
-        return make(call);
+        return make_plain(call);
     }
     if (thread->lends_tls && KERNEL(SYS_gettid) != thread->tid)
-        return thread->precise ? make_masked(call) : make(call);
+        return thread->precise ? make_masked(call) : make_plain(call);
 
     thread->walk.wrapped_function = (uintptr_t)call->function;
     uint64_t before_ns = thread->plan.may_promote ? phase_watch_before(thread) : 0;
     long result = thread->precise             ? make_held(thread, call)
                   : call->flags & HOLD_ALWAYS ? make_masked(call)
-                                              : make(call);
+                                              : make_plain(call);
     if (before_ns)
         phase_watch_after(thread, before_ns);
     else
         thread->calls_to_skip = CALLS_SKIPPED_UNWATCHED;
-    if (thread->calls_with_care++ % CALLS_PER_LOOK_AROUND == 0)
-        look_for_strangers();
+    threads_look_around(thread);
     if (thread->plan.wall)
         death_note_child(child_reported(call, (int)result));
     thread->walk.wrapped_function = 0;

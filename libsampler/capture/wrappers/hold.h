@@ -21,6 +21,8 @@ enum {
     /* It reports on a child: by its result, or by a siginfo_t that is its third argument. */
     RETURNS_CHILD = 4,
     DESCRIBES_CHILD = 8,
+    /* A sleep that tells of a signal by any result but 0. Other calls do so by -1. */
+    NONZERO_IF_WOKEN = 16,
 };
 
 struct blocking_call {
@@ -31,6 +33,12 @@ struct blocking_call {
 };
 
 long call_with_care(const struct blocking_call *call);
+
+static inline long make_plain(const struct blocking_call *call)
+{
+    const long *a = call->arguments;
+    return ((any_system_call *)call->function)(a[0], a[1], a[2], a[3], a[4], a[5], a[6]);
+}
 
 /* The usual answer under default settings is no, at the cost of a few instructions. */
 static inline bool call_needs_care(void)

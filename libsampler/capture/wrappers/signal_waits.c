@@ -34,15 +34,15 @@ static bool ended_too_soon(int result, const sigset_t *mask, uint32_t met_before
 
 static long call_masked(const struct blocking_call *call, int mask_argument)
 {
-    const long *a = call->arguments;
+    const sigset_t *mask = (const sigset_t *)call->arguments[mask_argument];
     long result;
     uint32_t met;
     do {
         met = failed_calls_met();
         result = call_needs_care() || this_thread.blocked_with_sigprof
                      ? call_under_mask(*call, mask_argument)
-                     : ((any_function *)call->function)(a[0], a[1], a[2], a[3], a[4], a[5]);
-    } while (ended_too_soon((int)result, (const sigset_t *)a[mask_argument], met));
+                     : make_plain(call);
+    } while (ended_too_soon((int)result, mask, met));
     return result;
 }
 
