@@ -134,7 +134,7 @@ def test_a_library_that_takes_anothers_address_has_its_own_names(tmp_path):
 def test_a_warm_walk_makes_no_system_call():
     def calls_between_signals(depth):
         run("strace", "-o", "trace", "-E", f"LD_PRELOAD={BUILD}/libsampler.so",
-            build("unwinding/deep_spin.c"), depth)
+            "-E", "SPROF_TIMER=tick", build("unwinding/deep_spin.c"), depth)
         with open("trace") as trace:
             handlers = [part.split("rt_sigreturn")[0] for part in trace.read().split("--- SIGPROF")]
         return statistics.median(handler.count("\n") for handler in handlers[1:])
