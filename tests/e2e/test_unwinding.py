@@ -132,6 +132,7 @@ def test_a_library_that_takes_anothers_address_has_its_own_names(tmp_path):
 
 
 def test_a_warm_walk_makes_no_system_call():
+    """On the tick timer, since choosing between the timers takes system calls of its own."""
     def calls_between_signals(depth):
         run("strace", "-o", "trace", "-E", f"LD_PRELOAD={BUILD}/libsampler.so",
             "-E", "SPROF_TIMER=tick", build("unwinding/deep_spin.c"), depth)
