@@ -6,6 +6,7 @@
 #include <dlfcn.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #define PRELOAD "LD_PRELOAD"
@@ -107,13 +108,18 @@ char *const *environment_for_child(char *const *environment, bool can_load_libra
     return copy;
 }
 
-/* Not setenv, which a shell replaces. The copy lasts as long as the process. */
+/* Not setenv, which a shell replaces, nor malloc, which a raw fork may have left locked. The copy
+ * lasts as long as the process. */
 void environment_set_own(bool can_load_library)
 {
-    void *room = malloc(environment_room(environ));
-    char *const *changed = room ? environment_for_child(environ, can_load_library, room) : environ;
+    size_t size = environment_room(environ);
+    long room =
+        KERNEL(SYS_mmap, NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (room < 0)
+        return;
+    char *const *changed = environment_for_child(environ, can_load_library, (void *)room);
     if (changed == environ)
-        free(room);
+        KERNEL(SYS_munmap, room, size);
     environ = (char **)changed;
 }
 

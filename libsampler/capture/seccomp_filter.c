@@ -2,23 +2,27 @@
 
 #include <linux/audit.h>
 #include <linux/seccomp.h>
+#include <stdbool.h>
 #include <stddef.h>
-#include <stdint.h>
 #include <string.h>
-#include <sys/syscall.h>
 
-/* What the accumulator may hold on reaching an instruction. Jumps only go forwards, so one pass
- * finds every instruction that can be reached. */
-enum holding { NUMBER = 1, ARCHITECTURE = 2, ANYTHING = 4 };
+/* The accumulator holds one of the first words of struct seccomp_data, or else anything. */
+#define WORD_OF(field) (offsetof(struct seccomp_data, field) / sizeof(uint32_t))
+enum { ARGUMENT = WORD_OF(args), ANYTHING = ARGUMENT + 2 };
 
-static bool is_harmless(const struct sock_filter *verdict, long number)
+struct call {
+    uint32_t words[ANYTHING];
+    uint8_t known; /* a bit for each of those */
+};
+
+static enum fate fate_at(const struct sock_filter *verdict)
 {
     uint32_t action = verdict->k & SECCOMP_RET_ACTION_FULL;
-    /* There is no going on from a handler that cannot return. */
-    bool may_fail = number != SYS_rt_sigreturn;
-    return BPF_RVAL(verdict->code) == BPF_K &&
-           (action == SECCOMP_RET_ALLOW || action == SECCOMP_RET_LOG ||
-            (action == SECCOMP_RET_ERRNO && may_fail));
+    if (BPF_RVAL(verdict->code) != BPF_K)
+        return FATE_PUNISHED;
+    if (action == SECCOMP_RET_ALLOW || action == SECCOMP_RET_LOG)
+        return FATE_ALLOWED;
+    return action == SECCOMP_RET_ERRNO ? FATE_REFUSED : FATE_PUNISHED;
 }
 
 static bool jump_is_taken(const struct sock_filter *jump, uint32_t value)
@@ -35,52 +39,63 @@ static bool jump_is_taken(const struct sock_filter *jump, uint32_t value)
     }
 }
 
-static enum holding holding_after(const struct sock_filter *instruction, enum holding before)
+static uint32_t holding_after(const struct sock_filter *instruction, uint32_t before)
 {
     int class = BPF_CLASS(instruction->code);
     if (class == BPF_LDX || class == BPF_ST || class == BPF_STX)
         return before;
-    if (instruction->code != (BPF_LD | BPF_W | BPF_ABS))
-        return ANYTHING;
-    return instruction->k == offsetof(struct seccomp_data, nr)     ? NUMBER
-           : instruction->k == offsetof(struct seccomp_data, arch) ? ARCHITECTURE
-                                                                   : ANYTHING;
+    uint32_t word = instruction->k / sizeof(uint32_t);
+    return instruction->code == (BPF_LD | BPF_W | BPF_ABS) && word < ANYTHING ? word : ANYTHING;
 }
 
 /* `next` is the entry of the instruction that follows, and has `room` entries from there on. */
-static void follow(const struct sock_filter *instruction, enum holding holding, long number,
+static void follow(const struct sock_filter *instruction, uint32_t holding, const struct call *call,
                    uint8_t *next, uint32_t room)
 {
-    uint32_t skips[2] = {instruction->jf, instruction->jt};
+    uint32_t if_true = instruction->jt, if_false = instruction->jf;
     if (BPF_CLASS(instruction->code) != BPF_JMP) {
-        skips[0] = skips[1] = 0;
+        if_true = if_false = 0;
         holding = holding_after(instruction, holding);
     } else if (BPF_OP(instruction->code) == BPF_JA) {
-        skips[0] = skips[1] = instruction->k;
-    } else if (holding != ANYTHING && BPF_SRC(instruction->code) == BPF_K) {
-        uint32_t value = holding == NUMBER ? (uint32_t)number : AUDIT_ARCH_X86_64;
-        skips[0] = skips[1] = skips[jump_is_taken(instruction, value)];
+        if_true = if_false = instruction->k;
+    } else if (call->known >> holding & 1 && BPF_SRC(instruction->code) == BPF_K) {
+        if_true = if_false = jump_is_taken(instruction, call->words[holding]) ? if_true : if_false;
     }
-    for (int i = 0; i < 2; i++)
-        if (skips[i] < room)
-            next[skips[i]] |= holding;
+    if (if_true < room)
+        next[if_true] |= 1 << holding;
+    if (if_false < room)
+        next[if_false] |= 1 << holding;
 }
 
-bool filter_may_punish(const struct sock_fprog *filter, long number)
+static struct call describe(long number, const uint64_t *first_argument)
 {
+    struct call call = {.words = {[WORD_OF(nr)] = number, [WORD_OF(arch)] = AUDIT_ARCH_X86_64},
+                        .known = 1 << WORD_OF(nr) | 1 << WORD_OF(arch)};
+    if (first_argument) {
+        memcpy(&call.words[ARGUMENT], first_argument, sizeof *first_argument);
+        call.known |= 3 << ARGUMENT;
+    }
+    return call;
+}
+
+enum fate worst_fate(const struct sock_fprog *filter, long number, const uint64_t *first_argument)
+{
+    const struct call call = describe(number, first_argument);
+    /* For each instruction, a bit for all that the accumulator may hold on reaching it. Jumps only
+     * go forwards, so one pass finds them. */
     uint8_t reached[filter->len + 1];
     memset(reached, 0, sizeof reached);
-    reached[0] = ANYTHING;
+    reached[0] = 1 << ANYTHING;
+    enum fate worst = FATE_ALLOWED;
     for (uint32_t at = 0; at < filter->len; at++) {
         const struct sock_filter *instruction = &filter->filter[at];
         if (BPF_CLASS(instruction->code) == BPF_RET) {
-            if (reached[at] && !is_harmless(instruction, number))
-                return true;
+            worst = reached[at] && fate_at(instruction) > worst ? fate_at(instruction) : worst;
             continue;
         }
-        for (enum holding holding = NUMBER; holding <= ANYTHING; holding <<= 1)
-            if (reached[at] & holding)
-                follow(instruction, holding, number, &reached[at + 1], filter->len - at);
+        for (uint32_t holding = 0; holding <= ANYTHING; holding++)
+            if (reached[at] >> holding & 1)
+                follow(instruction, holding, &call, &reached[at + 1], filter->len - at);
     }
-    return false;
+    return worst;
 }

@@ -2,7 +2,10 @@
 #pragma once
 
 #include <linux/filter.h>
-#include <stdbool.h>
+#include <stdint.h>
 
-/* Whether some arguments would get the call anything worse than an error. */
-bool filter_may_punish(const struct sock_fprog *filter, long number);
+/* From the best to the worst. The second is an error; the last, a signal or a supervisor. */
+enum fate { FATE_ALLOWED, FATE_REFUSED, FATE_PUNISHED };
+
+/* Over all arguments, or over all the others if the first is given. */
+enum fate worst_fate(const struct sock_fprog *filter, long number, const uint64_t *first_argument);

@@ -112,6 +112,7 @@ void session_stop_for_good(void)
     } else {
         session_stop();
     }
+    threads_await_quiet();
 }
 
 void session_hold_signals(void)
@@ -119,7 +120,7 @@ void session_hold_signals(void)
     signal_mask held = ~(LIBC_SIGNALS | sampler.never_held);
     signal_mask before = change_signal_mask(SIG_BLOCK, held);
     if (this_thread.forking++ == 0)
-        this_thread.held_for_fork = held & ~before;
+        this_thread.held_for_fork = held & ~(before | SIGNAL_BIT(SIGKILL));
 }
 
 void session_release_signals(void)

@@ -41,7 +41,7 @@ static void say(const char *first, const char *second, const char *third)
 static void announce(void *unused)
 {
     (void)unused;
-    if (KERNEL(SYS_getpid) != announcing_pid ||
+    if (!announcing_pid || KERNEL(SYS_getpid) != announcing_pid ||
         !__atomic_exchange_n(&announcing_pid, 0, __ATOMIC_RELAXED))
         return;
     sampler.recording->announcing_pid = 0;
@@ -65,17 +65,12 @@ void startup_end_process(void)
     session_finish();
 }
 
-bool startup_enter_sandbox(void)
+void startup_end_sampling(void)
 {
-    if (sampler.sandboxed)
-        return true;
-    if (sampler.pid && KERNEL(SYS_getpid) != sampler.pid)
-        return false;
     session_stop_for_good();
     announce(NULL);
     if (session_file())
         environment_set_own(false);
-    return true;
 }
 
 static void at_exit(int status, void *unused)

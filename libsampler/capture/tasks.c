@@ -42,7 +42,7 @@ void tasks_for_each(void (*visit)(int tid))
     KERNEL(SYS_close, folder);
 }
 
-/* One line, without its newline; empty if it cannot be read. */
+/* Without its last newline; empty if it cannot be read. */
 static void read_task_file(int tid, const char *name, char *text, size_t size)
 {
     /* The digits go in backwards, and any slashes left before them do no harm. */
@@ -61,6 +61,20 @@ static void read_task_file(int tid, const char *name, char *text, size_t size)
 void task_read_name(int tid, char name[THREAD_NAME_SIZE])
 {
     read_task_file(tid, "comm", name, THREAD_NAME_SIZE);
+}
+
+static signal_mask mask_in(const char *status, const char *field)
+{
+    const char *line = strstr(status, field);
+    return line ? strtoull(line + strlen(field), NULL, 16) : 0;
+}
+
+bool task_is_in_sampler(int tid)
+{
+    char status[4096];
+    read_task_file(tid, "status", status, sizeof status);
+    signal_mask blocked = mask_in(status, "\nSigBlk:"), pending = mask_in(status, "\nSigPnd:");
+    return (blocked & LIBC_SIGNALS) == LIBC_SIGNALS || (pending & ~blocked & SIGNAL_BIT(SIGPROF));
 }
 
 long task_blocked_in(int tid, struct registers *registers)

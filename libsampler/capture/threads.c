@@ -15,6 +15,7 @@
 #include <sys/single_threaded.h>
 
 enum { CHANCES_PER_LOOK = 8, LOOK_AROUND_NS = 50000000 };
+enum { MOST_PAUSES = 1000, PAUSE_NS = 200000 };
 
 int threads_unsampled_tid;
 uint32_t threads_in_bench;
@@ -287,6 +288,15 @@ void threads_stop(void)
         thread_timers_stop(thread);
     }
     __atomic_store_n(&sampler.running, false, __ATOMIC_RELEASE);
+}
+
+void threads_await_quiet(void)
+{
+    int self = (int)KERNEL(SYS_gettid), pauses = 0;
+    FOR_EACH_THREAD(thread) {
+        while (thread->tid != self && task_is_in_sampler(thread->tid) && pauses++ < MOST_PAUSES)
+            KERNEL(SYS_nanosleep, &(struct timespec){.tv_nsec = PAUSE_NS}, NULL);
+    }
 }
 
 void thread_make_precise(struct thread *thread, bool make_up)

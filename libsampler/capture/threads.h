@@ -11,6 +11,9 @@
 void threads_start(void);
 void threads_stop(void);
 
+/* After that, waits a while for the other threads to come out of the handler. */
+void threads_await_quiet(void);
+
 /* The calling thread's state, adopting it if need be. NULL while the sampler is not running, and
  * for a thread that has ended or for which there is no memory. */
 struct thread *thread_adopt_caller(void);

@@ -31,7 +31,7 @@ def assert_true_shares(result, profile, points):
     measured = truths(result)
     sampled = {function: profile.time_in(function) for function in measured}
     assert len(measured) > 1 and sum(sampled.values()) > 0
-    assert shares(sampled) == pytest.approx(shares(measured), abs=points)
+    assert shares(sampled) == pytest.approx(shares(measured), abs=points), (sampled, measured)
 
 
 def shares(times):

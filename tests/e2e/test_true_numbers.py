@@ -5,7 +5,7 @@ import signal
 import pytest
 
 from harness import LINK_SAMPLER, Profile, build, record, run
-from sampling import FAST, assert_true_shares, hazard, scenario, truths
+from sampling import FAST, assert_true_shares, functions, hazard, scenario, truths
 
 # A 60% share of 250 samples has a standard error of 3.1 points, and of 375 samples 2.5.
 FOUR_ERRORS_OF_250, FOUR_ERRORS_OF_375 = 12.4, 10
@@ -65,8 +65,12 @@ def test_so_does_one_that_spins_in_step_with_the_sampling(clock, period_ns, opti
     assert_true_shares(*record(hazard("rhythms"), clock, period_ns, options=options), points=8)
 
 
+def test_so_does_one_that_the_tick_always_meets_in_libc():
+    assert_true_shares(*record(hazard("rhythms"), "in_libc", 4000000), points=8)
+
+
 def test_a_thread_that_computes_stays_on_the_tick_timer():
-    [thread] = scenario("signals", "only_work", options=()).json["threads"]
+    [thread] = scenario("signals", "only_compute", options=()).json["threads"]
     assert thread["timer"] == "tick"
 
 
@@ -101,7 +105,8 @@ def test_wall_time_through_the_api_covers_a_blocked_thread_and_survives_a_fork()
 def test_a_wait_that_begins_during_a_fork_has_its_callers():
     _, profile = record(hazard("waits"), "begun_during_a_fork",
                         options=("--clock", "wall", "--repeat", 20))
-    assert profile.time_in("epoll_wait") == profile.time_in("never_woken") > 200e6
+    assert profile.time_in("epoll_wait") > 200e6
+    assert all("never_woken" in functions(stack) for stack in profile.through("epoll_wait"))
 
 
 def test_a_thread_that_is_off_its_core_at_each_tick_gets_true_shares():

@@ -65,7 +65,8 @@ def test_it_passes_its_own_checks(mode, program, name):
 
 
 @in_every_mode
-@pytest.mark.parametrize("name", ["few_calls_allowed", "strict", "children_confined"])
+@pytest.mark.parametrize("name", ["few_calls_allowed", "strict", "children_confined",
+                                  "each_thread_its_own", "refused_then_killed"])
 def test_a_sandbox_that_would_kill_ends_the_sampling_instead(mode, name):
     assert_sampled(scenario("sandboxes", name, options=mode), "work", 100, mode)
     assert "Sampling of sandboxes ended at a seccomp filter" in sprof("report").stderr
@@ -91,8 +92,9 @@ def test_handlers_that_interrupt_a_sleep_get_their_time():
     assert profile.time_in("work_on_alarm") > 0.8 * profile.weight_ns > 100e6
 
 
-def test_sampling_goes_on_after_a_longjmp_out_of_a_call():
-    assert_sampled(scenario("signals", "longjmp_from_a_call"), "work", 100)
+@pytest.mark.parametrize("name", ["longjmp_from_a_call", "longjmp_from_a_read"])
+def test_sampling_goes_on_after_a_longjmp_out_of_a_call(name):
+    assert_sampled(scenario("signals", name), "work", 100)
 
 
 @in_every_mode
@@ -103,10 +105,17 @@ def test_blocking_calls_are_undisturbed(mode, fortified):
 
 @pytest.mark.parametrize("compiler", ["gcc", "clang"])
 @pytest.mark.parametrize("optimisation", ["-O0", "-O2"])
-@pytest.mark.parametrize("options, work_ms", [((), 90), (FAST, 2)], ids=["in a check", "fast"])
-def test_inline_system_calls_are_undisturbed(compiler, optimisation, options, work_ms):
+def test_inline_system_calls_are_undisturbed(compiler, optimisation):
     program = build("hazards/raw_calls.c", optimisation, compiler=compiler)
-    assert record(program, "after_work", work_ms, options=options)[1].through("work")
+    assert record(program, "after_work", options=FAST)[1].through("work")
+
+
+def test_an_inline_call_whose_number_is_in_doubt_is_not_restarted():
+    scenario("raw_calls", "shared_instruction_interrupted")
+
+
+def test_nor_is_it_disturbed_under_default_settings():
+    assert scenario("raw_calls", "shared_instruction_undisturbed", options=()).through("compute")
 
 
 def test_the_blocking_calls_would_notice_a_plain_timer():

@@ -50,10 +50,11 @@ static struct outcome simulate(const struct loop *loop, int samples, GRand *rand
         place_sample(&walk, loop, into_round < loop->share, random);
         firsts += into_round < loop->share;
         off_ticks += off_tick;
+        enum advice advice = off_tick ? STAY_ON_TICK : lockstep_on_tick(&lockstep, &walk);
         if (off_tick)
             lockstep_off_tick(&lockstep, &walk);
-        else if (lockstep_on_tick(&lockstep, &walk))
-            lockstep_leave_tick(&lockstep);
+        else if (advice != STAY_ON_TICK)
+            lockstep_leave_tick(&lockstep, advice);
     }
     return (struct outcome){(double)firsts / samples - loop->share, (double)off_ticks / samples};
 }
@@ -107,7 +108,7 @@ static void a_thread_that_was_given_up_is_never_advised_to_leave(void **state)
     lockstep_give_up(&lockstep);
     for (int tick = 0; tick < LONG_RUN; tick++) {
         walk.frames[0].address = 0x1000 + 0x100 * (tick % 2);
-        assert_false(lockstep_on_tick(&lockstep, &walk));
+        assert_int_equal(lockstep_on_tick(&lockstep, &walk), STAY_ON_TICK);
     }
 }
 

@@ -25,11 +25,16 @@ int control_check_sampling(uint32_t rate_hz, enum sprof_clock clock)
     return 0;
 }
 
+static int refuse_in_sandbox(void)
+{
+    return api_fail(EPERM, "this process's seccomp filter forbids calls that sampling needs");
+}
+
 int control_create_recording(const struct settings *settings)
 {
     struct complaint complaint;
     if (sampler.sandboxed)
-        return api_fail(EPERM, "this process's seccomp filter forbids calls that sampling needs");
+        return refuse_in_sandbox();
     if (!sampler.recording)
         in_force.max_size = settings->max_size ?: RECORDING_DEFAULT_SIZE;
     errno = 0;
@@ -116,6 +121,8 @@ int sprof_start(const struct sprof_options *given)
     if (result < 0 || (result = check_options(&options)) < 0)
         return result;
     WITH_SESSION();
+    if (sampler.sandboxed)
+        return refuse_in_sandbox();
     if (!session_file() && !is_recording() && (result = prepare_in_memory(&options)) < 0)
         return result;
     result = session_start(&in_force);

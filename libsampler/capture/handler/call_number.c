@@ -1,8 +1,8 @@
 #include "capture/handler/call_number.h"
 
-#include <sys/syscall.h>
-
 enum { FARTHEST_LOAD = 48, LONGEST_INSTRUCTION = 15 };
+/* Smaller values are too common in registers to show that the code was read rightly. */
+enum { LEAST_TELLING_NUMBER = 7 };
 enum { REX = 0x40, REX_W = 8, REX_R = 4, REX_B = 1, ESCAPE = 0x0f };
 enum { XOR = 0x31, STORE = 0x89, LOAD = 0x8b, SET = 0xb8, SET_OPERAND = 0xc7 };
 /* As instructions number them. */
@@ -48,13 +48,6 @@ static const struct form *form_of(int opcode)
     return NULL;
 }
 
-static int32_t constant_at(const uint8_t *code)
-{
-    int32_t constant;
-    __builtin_memcpy(&constant, code, sizeof constant);
-    return constant;
-}
-
 static struct instruction decode_unprefixed(const uint8_t *code, int rex)
 {
     int high = rex & REX_B ? 8 : 0, escaped = code[0] == ESCAPE;
@@ -93,7 +86,8 @@ static struct instruction decode(const uint8_t *code)
     return one;
 }
 
-/* Code cannot be read backwards with certainty, so the byte before must not change the meaning. */
+/* Code cannot be read backwards with certainty, so the byte before must not change the meaning:
+ * after 0x41, the bytes that load eax would load r8d. */
 static bool loads_rax(const uint8_t *code, struct instruction *load)
 {
     *load = decode(code);
@@ -103,11 +97,14 @@ static bool loads_rax(const uint8_t *code, struct instruction *load)
 }
 
 /* A bit for each register that is written from `code` to `end`; all unless that is known. */
-static uint32_t registers_written(const uint8_t *code, const uint8_t *end)
+static uint32_t registers_written(const uint8_t *code, const uint8_t *end, uint64_t *entries)
 {
     uint32_t written = 0;
-    for (struct instruction one; code < end && (one = decode(code)).length; code += one.length)
+    *entries = 1;
+    for (struct instruction one; code < end && (one = decode(code)).length; code += one.length) {
         written |= 1U << one.writes;
+        *entries |= UINT64_C(1) << (end - code);
+    }
     return code == end ? written : ~0U;
 }
 
@@ -125,11 +122,11 @@ static long value_loaded(struct instruction load, uint32_t written,
     if (load.from == FROM_FRAME && !(written & (1U << CODE_RBP | 1U << IN_MEMORY)) &&
         memory_is_readable(memory, slot, sizeof number))
         number = constant_at((const uint8_t *)slot);
-    /* The smallest are too common to show that the code was read rightly. */
-    return number >= SYS_poll ? number : UNKNOWN_CALL;
+    return number >= LEAST_TELLING_NUMBER ? number : UNKNOWN_CALL;
 }
 
-long call_number_at(uintptr_t instruction, const struct registers *registers, struct memory *memory)
+long call_number_at(uintptr_t instruction, const struct registers *registers, struct memory *memory,
+                    uint64_t *entries)
 {
     const uint8_t *end = (const uint8_t *)instruction;
     for (const uint8_t *code = end - 2; code >= end - FARTHEST_LOAD; code--) {
@@ -138,7 +135,7 @@ long call_number_at(uintptr_t instruction, const struct registers *registers, st
             break;
         if (!loads_rax(code, &load))
             continue;
-        uint32_t written = registers_written(code + load.length, end);
+        uint32_t written = registers_written(code + load.length, end, entries);
         if (!(written & 1U << CODE_RAX))
             return value_loaded(load, written, registers, memory);
     }

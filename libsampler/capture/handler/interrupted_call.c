@@ -1,5 +1,6 @@
 #include "capture/handler/interrupted_call.h"
 
+#include "capture/handler/code_search.h"
 #include "capture/handler/kernel.h"
 
 #include <errno.h>
@@ -45,16 +46,18 @@ struct interrupted_call interrupted_call_in(const ucontext_t *context, struct me
     bool restarts = (uintptr_t)registers[REG_RIP] == instruction;
     bool fails = registers[REG_RIP] == registers[REG_RCX] && registers[REG_RAX] == -EINTR;
     if (!restarts && !fails)
-        return (struct interrupted_call){CALL_NONE, UNKNOWN_CALL};
+        return NO_CALL;
     memory_forget_pages(memory);
     if (!memory_is_readable(memory, instruction - 6, 8) ||
         word_at(instruction - 6) >> 48 != SYSCALL_INSTRUCTION)
-        return (struct interrupted_call){CALL_NONE, UNKNOWN_CALL};
+        return NO_CALL;
     if (restarts)
-        return (struct interrupted_call){CALL_RESTARTS, registers[REG_RAX]};
+        return (struct interrupted_call){CALL_RESTARTS, registers[REG_RAX], 0};
     struct registers values;
     registers_from_context(&values, context);
-    return (struct interrupted_call){CALL_FAILS, call_number_at(instruction, &values, memory)};
+    struct interrupted_call call = {.outcome = CALL_FAILS};
+    call.number = call_number_at(instruction, &values, memory, &call.entries);
+    return call;
 }
 
 /* The program's own signals that will be delivered as soon as the handler returns. */
@@ -63,13 +66,14 @@ static signal_mask signals_to_follow(const ucontext_t *context)
     return pending_signals() & ~mask_of(&context->uc_sigmask) & ~SIGNAL_BIT(SIGPROF);
 }
 
-void restart_call(ucontext_t *context, struct interrupted_call call)
+void restart_call(ucontext_t *context, struct interrupted_call call, struct memory *memory)
 {
+    uintptr_t instruction = context->uc_mcontext.gregs[REG_RIP] - SYSCALL_LENGTH;
     /* If one of the program's own signals follows, the EINTR is rightly its. */
     if (call.outcome != CALL_FAILS || state_in_system_call(call.number) == STATE_RUNNING ||
-        signals_to_follow(context))
+        may_be_jumped_into(instruction, call.entries, memory) || signals_to_follow(context))
         return;
-    context->uc_mcontext.gregs[REG_RIP] -= SYSCALL_LENGTH;
+    context->uc_mcontext.gregs[REG_RIP] = (greg_t)instruction;
     context->uc_mcontext.gregs[REG_RAX] = call.number;
 }
 

@@ -9,7 +9,10 @@
 struct interrupted_call {
     enum { CALL_NONE, CALL_RESTARTS, CALL_FAILS } outcome; /* CALL_FAILS means with EINTR */
     long number;                                           /* or UNKNOWN_CALL */
+    uint64_t entries; /* of one that fails; see handler/call_number.h */
 };
+
+#define NO_CALL ((struct interrupted_call){CALL_NONE, UNKNOWN_CALL, 0})
 
 struct interrupted_call interrupted_call_in(const ucontext_t *context, struct memory *memory);
 
@@ -17,7 +20,7 @@ struct interrupted_call interrupted_call_in(const ucontext_t *context, struct me
 enum thread_state state_in_system_call(long number);
 
 /* Turn one outcome into the other, where that is known to be safe. */
-void restart_call(ucontext_t *context, struct interrupted_call call);
+void restart_call(ucontext_t *context, struct interrupted_call call, struct memory *memory);
 void fail_call(ucontext_t *context, struct interrupted_call call);
 
 /* When two signals end a call, the flags of the first decide whether it restarts, and ours comes

@@ -52,11 +52,19 @@ static inline void set_mask_of(sigset_t *set, signal_mask mask)
     set->__val[0] = mask;
 }
 
-/* Returns the mask as it was. */
+/* Stands for the mask as it was, when that could not be changed. No real one has SIGKILL. */
+#define NOTHING_HELD (~(signal_mask)0)
+
+/* Returns the mask as it was. Signals that were held before this call became forbidden are still
+ * let back in, since the filter may not be this thread's. */
 static inline signal_mask change_signal_mask(int how, signal_mask mask)
 {
+    bool releases = how != SIG_BLOCK && !(mask & SIGNAL_BIT(SIGKILL)) &&
+                    (how == SIG_SETMASK || (mask & ~SIGNAL_BIT(SIGPROF)));
+    if (is_forbidden(SYS_rt_sigprocmask) && !releases)
+        return NOTHING_HELD;
     signal_mask before = 0;
-    KERNEL(SYS_rt_sigprocmask, how, &mask, &before, sizeof mask);
+    raw_syscall(SYS_rt_sigprocmask, how, (long)&mask, (long)&before, sizeof mask, 0, 0);
     return before;
 }
 

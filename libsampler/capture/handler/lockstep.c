@@ -21,7 +21,7 @@ static const struct {
 enum { LITTLE_DOUBT = 3, MOST_SUSPICION = sizeof stays / sizeof *stays - 1 };
 
 enum { PATTERN_REPEATS = 5, REWARD_POWER = 12 };
-enum { SAMPLE = 256 };          /* the unit of credit */
+enum { SAMPLE = 256 };          /* what one sample costs, in credit */
 enum { SAME_PLACE_BYTES = 16 }; /* a loop's samples spread over at least this much */
 
 static uint32_t depth_of(const struct walk *walk)
@@ -96,7 +96,7 @@ static bool repeats_every(const struct lockstep *lockstep, uint32_t period)
 
 static bool shows_pattern(const struct lockstep *lockstep)
 {
-    if (lockstep->unbroken % SAMPLES_PER_PATTERN_SEARCH != 1)
+    if (lockstep->unbroken % SAMPLES_PER_PATTERN_SEARCH != 0)
         return false;
     for (uint32_t period = 2; period <= LONGEST_PATTERN; period++)
         if (repeats_every(lockstep, period))
@@ -145,22 +145,26 @@ static void keep_step(struct lockstep *lockstep, struct step step)
     lockstep->steps[lockstep->step_count++ % LOCKSTEP_STEPS] = step;
 }
 
-bool lockstep_on_tick(struct lockstep *lockstep, const struct walk *walk)
+enum advice lockstep_on_tick(struct lockstep *lockstep, const struct walk *walk)
 {
     if (lockstep->unbroken++ > 0)
         keep_step(lockstep, step_from(&lockstep->last, walk));
     note_place(&lockstep->last, walk);
-    /* Something else has ended its stay. */
+    /* The thread was sent back early, or sampling was stopped. */
     if (lockstep->stay_left)
         lockstep->stay_left = lockstep->suspicion = 0;
     uint32_t wait =
         stays[lockstep->suspicion].wait + (lockstep->suspicion ? 0 : lockstep->patience);
-    return !lockstep->given_up && (lockstep->unbroken >= wait || shows_pattern(lockstep));
+    if (lockstep->given_up)
+        return STAY_ON_TICK;
+    if (shows_pattern(lockstep))
+        return LEAVE_TICK;
+    return lockstep->unbroken >= wait ? CHECK_OFF_TICK : STAY_ON_TICK;
 }
 
-void lockstep_leave_tick(struct lockstep *lockstep)
+void lockstep_leave_tick(struct lockstep *lockstep, enum advice advice)
 {
-    if (shows_pattern(lockstep)) {
+    if (advice == LEAVE_TICK) {
         lockstep->found = true;
         lockstep->stay_left = PATTERN_STAY;
         lockstep->credit = SAMPLE * PATTERN_STAY;

@@ -4,7 +4,9 @@
  * The evidence is how far each sample lies from the one before. A loop that spans several
  * ticks shows in those steps as a pattern. One that fits a whole number of times into a tick looks
  * like a long phase, so now and then a few samples are taken off the tick, to see if they step
- * wider. tests/unit/test_lockstep.c measures how well the constants serve. */
+ * wider. Such a stay off the tick goes on while wide steps pay for it. One that lasts to its limit
+ * raises the suspicion, and is soon followed by a longer one; one that runs out lowers it. With no
+ * suspicion, the gaps between stays grow. tests/unit/test_lockstep.c measures the outcome. */
 #pragma once
 
 #include "capture/handler/walk.h"
@@ -36,9 +38,11 @@ struct lockstep {
     struct place last, last_on_tick;
 };
 
-/* Takes each sample on the tick. True while the thread should leave it. */
-bool lockstep_on_tick(struct lockstep *lockstep, const struct walk *walk);
-void lockstep_leave_tick(struct lockstep *lockstep);
+enum advice { STAY_ON_TICK, CHECK_OFF_TICK, LEAVE_TICK };
+
+/* Takes each sample on the tick. The second is for when its advice is followed. */
+enum advice lockstep_on_tick(struct lockstep *lockstep, const struct walk *walk);
+void lockstep_leave_tick(struct lockstep *lockstep, enum advice advice);
 
 /* Takes each sample from then on. False once the thread should go back. */
 bool lockstep_off_tick(struct lockstep *lockstep, const struct walk *walk);

@@ -8,6 +8,7 @@
 #include "format/recording.h"
 
 #include <link.h>
+#include <stddef.h>
 
 struct code_object {
     uintptr_t start, end;
@@ -24,6 +25,15 @@ extern struct code_object lasting_objects[LASTING_OBJECTS] __attribute__((visibi
 static inline bool object_holds(const struct code_object *object, uintptr_t address)
 {
     return address - object->start < object->end - object->start;
+}
+
+/* NULL if the address is in none of them. */
+static inline const struct code_object *lasting_object_at(uintptr_t address)
+{
+    for (int i = 0; i < LASTING_OBJECTS; i++)
+        if (object_holds(&lasting_objects[i], address))
+            return &lasting_objects[i];
+    return NULL;
 }
 
 /* Before any walk, and again for a new recording. */

@@ -122,9 +122,9 @@ void precise_start(struct thread *thread)
 void precise_take_over(struct thread *thread)
 {
     struct moment moment = begin_schedule(thread);
-    uint64_t period_ns = thread->plan.period_ns, due_ns = thread->tick_due_ns;
-    thread->schedule.owed = moment.cpu_ns > due_ns ? (moment.cpu_ns - due_ns) / period_ns : 0;
-    begin_period(thread, due_ns + thread->schedule.owed * period_ns);
+    uint64_t period_ns = thread->plan.period_ns, from_ns = thread->tick_sampled_to_ns;
+    thread->schedule.owed = moment.cpu_ns > from_ns ? (moment.cpu_ns - from_ns) / period_ns : 0;
+    begin_period(thread, from_ns + thread->schedule.owed * period_ns);
     arm_for_deadline(thread, moment, 0);
 }
 
@@ -362,7 +362,7 @@ void precise_on_signal(struct thread *thread, ucontext_t *context, bool from_tic
     if (schedule->set_aside && thread->plan.wall)
         return;
     if (from_tick_timer)
-        call = (struct interrupted_call){CALL_NONE, UNKNOWN_CALL};
+        call = NO_CALL;
     bool blocked = call.outcome != CALL_NONE;
     bool too_busy =
         thread->held_calls > MOST_CALLS_PER_TICK * thread->plan.period_ns / sampler.tick_ns;
@@ -373,7 +373,7 @@ void precise_on_signal(struct thread *thread, ucontext_t *context, bool from_tic
                          blocked ? state_in_system_call(call.number) ?: STATE_IO : STATE_RUNNING);
     else
         sample_cpu_time(thread, context, moment, blocked);
-    restart_call(context, call);
+    restart_call(context, call, &thread->walk.memory);
     if (schedule->set_aside)
         return;
 

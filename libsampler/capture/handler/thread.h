@@ -46,6 +46,7 @@ struct phase_watch {
 /* For how long the thread has not blocked; see handler/off_tick.c. */
 struct run {
     uint64_t switches, since_ns;
+    uint32_t samples_in_libc; /* in a row */
 };
 
 struct thread {
@@ -85,7 +86,7 @@ struct thread {
     recording_ref ref;           /* 0 in the second case */
     struct thread_block unrecorded;
     uint64_t counted_cpu_ns;            /* how far its CPU clock has been accounted for; atomic */
-    uint64_t tick_due_ns;               /* on its CPU clock, when the tick timer next expires */
+    uint64_t tick_sampled_to_ns;        /* how far the tick timer's samples stand for that clock */
     struct sample_record *last_sample;  /* in the block that `samples` has open, or NULL */
     uint64_t active_cpu_ns, sampled_ns; /* in all; the first is atomic */
     uint64_t random;

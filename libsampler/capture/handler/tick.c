@@ -43,14 +43,14 @@ void tick_arm(struct thread *thread, uint64_t after_ns)
      * briefest threads their true time. */
     uint64_t first_ns =
         after_ns + random_below(thread, interval_ns(thread)) / sampler.tick_ns * sampler.tick_ns;
-    thread->tick_due_ns = cpu_clock_ns(cpu_clock_of_thread(thread->tid)) + first_ns;
+    thread->tick_sampled_to_ns = cpu_clock_ns(cpu_clock_of_thread(thread->tid)) + after_ns;
     set_timer(thread->tick_timer, first_ns + 1, interval_ns(thread));
 }
 
 void tick_on_signal(struct thread *thread, const ucontext_t *context, int overruns)
 {
     uint64_t now_ns = monotonic_ns(), weight_ns = interval_ns(thread) * (1 + (uint64_t)overruns);
-    thread->tick_due_ns += weight_ns;
+    thread->tick_sampled_to_ns += weight_ns;
     count_cpu_time(thread, cpu_clock_ns(CLOCK_THREAD_CPUTIME_ID), now_ns);
     if (!recording_is_active(activity_of(thread), now_ns))
         return;

@@ -23,9 +23,9 @@ struct met_objects {
 
 static const struct code_object *object_at(struct met_objects *met, uintptr_t address)
 {
-    for (int i = 0; i < LASTING_OBJECTS; i++)
-        if (object_holds(&lasting_objects[i], address))
-            return &lasting_objects[i];
+    const struct code_object *lasting = lasting_object_at(address);
+    if (lasting)
+        return lasting;
     for (uint32_t i = 0; i < met->count && i < OBJECTS_PER_WALK; i++)
         if (object_holds(&met->objects[i], address))
             return &met->objects[i];

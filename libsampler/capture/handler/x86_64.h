@@ -25,6 +25,13 @@ void registers_of_caller(struct registers *registers);
 
 void call_on_stack(void (*function)(void *), void *argument, void *stack_top);
 
+static inline int32_t constant_at(const uint8_t *code)
+{
+    int32_t constant;
+    __builtin_memcpy(&constant, code, sizeof constant);
+    return constant;
+}
+
 /* The bytes that an instruction's ModRM operand takes, that byte included. */
 static inline int operand_length(const uint8_t *code)
 {

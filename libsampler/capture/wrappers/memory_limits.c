@@ -36,7 +36,8 @@ EXPORT int prlimit(pid_t pid, __rlimit_resource_t resource, const struct rlimit 
 {
     int result = REAL(prlimit)(pid, resource, limit, old);
     struct rlimit now;
-    if (result == 0 && limit && resource == RLIMIT_AS && getrlimit(RLIMIT_AS, &now) == 0)
+    if (result == 0 && limit && !sampler.sandboxed && resource == RLIMIT_AS &&
+        getrlimit(RLIMIT_AS, &now) == 0)
         shrink_mapping(now.rlim_cur);
     return result;
 }

@@ -9,23 +9,29 @@
 #include <errno.h>
 #include <linux/prctl.h>
 #include <linux/seccomp.h>
+#include <pthread.h>
 
-/* Those of sampling, and of joining and leaving a recording; libc's and libunwind's for us too. */
+#define LENGTH(array) (sizeof(array) / sizeof *(array))
+
 /* clang-format off */
-static const short needed_calls[] = {
-    SYS_access, SYS_brk, SYS_clock_getres, SYS_clock_gettime, SYS_close, SYS_flock, SYS_fstat,
-    SYS_ftruncate, SYS_futex, SYS_get_robust_list, SYS_getcwd, SYS_getdents64, SYS_getpid,
-    SYS_getppid, SYS_getrandom, SYS_getrusage, SYS_gettid, SYS_getuid, SYS_kill, SYS_madvise,
-    SYS_mincore, SYS_mmap, SYS_mprotect, SYS_mremap, SYS_munlock, SYS_munlockall, SYS_munmap,
-    SYS_nanosleep, SYS_newfstatat, SYS_open, SYS_openat, SYS_pipe2, SYS_prctl, SYS_pread64,
-    SYS_prlimit64, SYS_read, SYS_readlink, SYS_rt_sigaction, SYS_rt_sigpending, SYS_rt_sigprocmask,
-    SYS_rt_sigqueueinfo, SYS_rt_sigreturn, SYS_rt_sigtimedwait, SYS_rt_tgsigqueueinfo,
-    SYS_sigaltstack, SYS_stat, SYS_tgkill, SYS_timer_create, SYS_timer_delete, SYS_timer_settime,
-    SYS_writev,
+/* Without these, sampling would disturb the program or mislead. */
+static const short essential_calls[] = {
+    SYS_clock_gettime, SYS_flock, SYS_getpid, SYS_getrusage, SYS_gettid, SYS_madvise,
+    SYS_rt_sigaction, SYS_rt_sigpending, SYS_rt_sigprocmask, SYS_rt_sigreturn, SYS_sigaltstack,
+    SYS_tgkill, SYS_timer_create, SYS_timer_delete, SYS_timer_settime,
+};
+
+/* These may fail. Some are made for us by libc or libunwind, as a child joins the recording. */
+static const short other_calls[] = {
+    SYS_access, SYS_brk, SYS_clock_getres, SYS_close, SYS_fstat, SYS_ftruncate,
+    SYS_get_robust_list, SYS_getcwd, SYS_getdents64, SYS_getppid, SYS_getrandom, SYS_getuid,
+    SYS_kill, SYS_mincore, SYS_mmap, SYS_mprotect, SYS_mremap, SYS_munlock, SYS_munlockall,
+    SYS_munmap, SYS_nanosleep, SYS_newfstatat, SYS_open, SYS_openat, SYS_pipe2, SYS_prctl,
+    SYS_pread64, SYS_prlimit64, SYS_read, SYS_readlink, SYS_rt_sigqueueinfo, SYS_rt_sigtimedwait,
+    SYS_rt_tgsigqueueinfo, SYS_stat, SYS_writev,
 };
 /* clang-format on */
 
-/* Libraries pass a null filter on purpose, to see what the kernel supports. */
 static bool is_readable(const struct sock_fprog *filter)
 {
     struct memory memory = {0};
@@ -37,29 +43,50 @@ static bool is_readable(const struct sock_fprog *filter)
     return true;
 }
 
-/* A null filter stands for the strict mode, which allows next to nothing. */
+/* Marks the calls that may meet a worse fate than `tolerated`, and returns whether there are any.
+ */
+static bool mark_calls(uint64_t marks[CALL_WORDS], const struct sock_fprog *filter,
+                       const short *calls, size_t count, enum fate tolerated)
+{
+    static const uint64_t get_name = PR_GET_NAME;
+    bool any = false;
+    for (const short *call = calls; call < calls + count; call++) {
+        if (filter && worst_fate(filter, *call, *call == SYS_prctl ? &get_name : NULL) <= tolerated)
+            continue;
+        marks[*call / 64] |= UINT64_C(1) << *call % 64;
+        any = true;
+    }
+    return any;
+}
+
+/* A null filter allows nothing. */
 static void prepare_for(const struct sock_fprog *filter)
 {
-    uint64_t punished[CALL_WORDS] = {0};
-    bool any = false;
-    for (size_t i = 0; i < sizeof needed_calls / sizeof *needed_calls; i++)
-        if (!filter || filter_may_punish(filter, needed_calls[i])) {
-            punished[needed_calls[i] / 64] |= UINT64_C(1) << needed_calls[i] % 64;
-            any = true;
-        }
+    static pthread_once_t ending = PTHREAD_ONCE_INIT;
+    uint64_t marks[CALL_WORDS] = {0};
+    bool any = mark_calls(marks, filter, essential_calls, LENGTH(essential_calls), FATE_ALLOWED);
+    any |= mark_calls(marks, filter, other_calls, LENGTH(other_calls), FATE_REFUSED);
+    bool in_vfork_child = !sampler.sandboxed && sampler.pid && KERNEL(SYS_getpid) != sampler.pid;
+    if (!any || in_vfork_child)
+        return;
     int error = errno;
-    if (any && startup_enter_sandbox())
-        for (int word = 0; word < CALL_WORDS; word++)
-            __atomic_fetch_or(&forbidden_calls[word], punished[word], __ATOMIC_RELAXED);
+    pthread_once(&ending, startup_end_sampling);
     errno = error;
+    for (int word = 0; word < CALL_WORDS; word++)
+        __atomic_fetch_or(&forbidden_calls[word], marks[word], __ATOMIC_RELAXED);
 }
 
 void sandbox_before_seccomp(long operation, long flags, long filter)
 {
     if ((int)operation == SECCOMP_SET_MODE_STRICT && !(int)flags && !filter)
         prepare_for(NULL);
-    if ((int)operation == SECCOMP_SET_MODE_FILTER && is_readable((struct sock_fprog *)filter))
+    /* Libraries pass a null filter on purpose, to see what the kernel supports. */
+    if ((int)operation != SECCOMP_SET_MODE_FILTER || !filter)
+        return;
+    if (is_readable((struct sock_fprog *)filter))
         prepare_for((struct sock_fprog *)filter);
+    else if (sampler.sandboxed) /* an earlier filter may keep us from looking */
+        prepare_for(NULL);
 }
 
 void sandbox_before_prctl(long option, long mode, long filter)

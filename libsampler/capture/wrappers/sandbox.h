@@ -1,4 +1,4 @@
-/* A process that installs a seccomp filter which would punish the sampler's own system calls is
+/* A process that installs a seccomp filter under which sampling cannot safely go on is
  * left alone from then on, and so are the programs that it starts. */
 #pragma once
 

@@ -70,7 +70,7 @@ void signals_before_handler(int signal, sighandler_t handler)
     if (signal != SIGCHLD || handler == SIG_DFL || handler == SIG_IGN || !sampler.never_held)
         return;
     sampler.never_held = 0;
-    if (taken)
+    if (taken && !sampler.sandboxed)
         install_handler();
 }
 
@@ -117,6 +117,8 @@ static int other_signal_action(int signal, const struct sigaction *action, struc
 
 static void review_other_handlers(void)
 {
+    if (sampler.sandboxed)
+        return;
     int error = errno;
     struct sigaction action;
     for (int signal = 1; signal < NSIG; signal++)
@@ -132,7 +134,7 @@ EXPORT int sigaction(int signal, const struct sigaction *action, struct sigactio
         signals_before_handler(signal, action->sa_handler);
     if (signal != SIGPROF)
         return other_signal_action(signal, action, old);
-    if (!taken)
+    if (!taken || sampler.sandboxed)
         return REAL(sigaction)(signal, action, old);
     const struct sigaction before = program_action();
     if (action && in_vfork_child()) {
@@ -177,14 +179,28 @@ long change_program_mask(int how, const signal_mask *set, signal_mask *old)
     return 0;
 }
 
-/* A handler that leaves a wrapped call by longjmp leaves our signal held, along with its own. */
-static void release_abandoned_hold(int how)
+/* A handler that leaves a wrapped call by longjmp would leave our signal held. */
+static void release_hold(void)
 {
     const struct thread *thread = this_thread.thread;
-    if (how == SIG_UNBLOCK && thread && thread->precise && thread->walk.wrapped_function &&
-        !program_uses_sigprof() && !has_small_stacks)
+    if (thread && thread->precise && thread->walk.wrapped_function && !program_uses_sigprof() &&
+        !has_small_stacks)
         change_signal_mask(SIG_UNBLOCK, SIGNAL_BIT(SIGPROF));
 }
+
+#define WRAP_JUMP(function)                                                                        \
+    DECLARE_REAL(function);                                                                        \
+    EXPORT void wrap_##function(void *place, int value) __asm__(#function);                        \
+    EXPORT void wrap_##function(void *place, int value)                                            \
+    {                                                                                              \
+        release_hold();                                                                            \
+        ((void (*)(void *, int))address_of_real(&real_##function))(place, value);                  \
+    }
+
+WRAP_JUMP(longjmp)
+WRAP_JUMP(_longjmp)
+WRAP_JUMP(siglongjmp)
+WRAP_JUMP(__longjmp_chk)
 
 static bool concerns_sigprof(const sigset_t *set)
 {
@@ -193,8 +209,7 @@ static bool concerns_sigprof(const sigset_t *set)
 
 EXPORT int pthread_sigmask(int how, const sigset_t *set, sigset_t *old)
 {
-    release_abandoned_hold(how);
-    if (!concerns_sigprof(set) || rules_may_be_calling() || is_forbidden(SYS_rt_sigprocmask))
+    if (!concerns_sigprof(set) || rules_may_be_calling() || sampler.sandboxed)
         return REAL(pthread_sigmask)(how, set, old);
     /* As in glibc, its own two signals are never blocked. */
     signal_mask asked = set ? mask_of(set) & ~LIBC_SIGNALS : 0;

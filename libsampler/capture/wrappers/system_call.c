@@ -83,11 +83,12 @@ EXPORT long wrap_syscall(long number, long a, long b, long c, long d, long e, lo
     case SYS_rt_sigaction:
         if (is_readable(b, sizeof(sighandler_t)))
             signals_before_handler((int)a, *(sighandler_t *)b);
-        if ((int)a == SIGPROF && d == sizeof(signal_mask))
+        if (!sampler.sandboxed && (int)a == SIGPROF && d == sizeof(signal_mask))
             return sigprof_action((struct kernel_action *)b, (struct kernel_action *)c);
         break;
     case SYS_rt_sigprocmask:
-        if (d == sizeof(signal_mask) && (!b || is_readable(b, d)) && (!c || is_readable(c, d)) &&
+        if (!sampler.sandboxed && d == sizeof(signal_mask) && (!b || is_readable(b, d)) &&
+            (!c || is_readable(c, d)) &&
             change_program_mask((int)a, (signal_mask *)b, (signal_mask *)c) == 0)
             return 0;
         break;

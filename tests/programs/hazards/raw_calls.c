@@ -1,6 +1,7 @@
 /* System calls written inline, which no wrapper sees, as each compiler lays them out. */
 #include "scenario.h"
 #include <sys/epoll.h>
+#include <sys/socket.h>
 #include <sys/syscall.h>
 
 static inline long inline_call(long number, long a, long b, long c)
@@ -24,39 +25,71 @@ NOINLINE static long await_events(int epoll, struct epoll_event *event)
     return result;
 }
 
-static void *sleep_after_work(void *work_ms)
+static void *sleep_after_work(void *unused)
 {
     struct timespec pause = {0, 6 * MS};
     for (int round = 0; round < 3; round++) {
-        work((intptr_t)work_ms * MS);
+        work(2 * MS);
         int64_t start = clock_ns(CLOCK_MONOTONIC);
         REQUIRE(inline_call(SYS_nanosleep, (long)&pause, 0, 0) == 0);
         REQUIRE(clock_ns(CLOCK_MONOTONIC) - start >= 6 * MS);
     }
-    return NULL;
+    return unused;
 }
 
-static void *poll_after_work(void *work_ms)
+static void *poll_after_work(void *unused)
 {
-    work((intptr_t)work_ms * MS);
+    work(2 * MS);
     REQUIRE(inline_call(SYS_poll, 0, 0, 6) == 0);
-    return NULL;
+    return unused;
 }
 
-static void *await_after_work(void *work_ms)
+static void *await_after_work(void *unused)
 {
     struct epoll_event event;
     int epoll = epoll_create1(0);
-    work((intptr_t)work_ms * MS);
+    work(2 * MS);
     REQUIRE(await_events(epoll, &event) == 0);
-    return NULL;
+    return unused;
 }
 
-/* Each on a new thread, whose first call comes after so many milliseconds. */
 SCENARIO(after_work)
 {
-    void *work_ms = (void *)strtol(arguments[2], NULL, 10);
-    pthread_join(start_thread(sleep_after_work, work_ms), NULL);
-    pthread_join(start_thread(poll_after_work, work_ms), NULL);
-    pthread_join(start_thread(await_after_work, work_ms), NULL);
+    pthread_join(start_thread(sleep_after_work, NULL), NULL);
+    pthread_join(start_thread(poll_after_work, NULL), NULL);
+    pthread_join(start_thread(await_after_work, NULL), NULL);
+}
+
+/* Two calls that share their instruction, as gcc -Os has them: the read jumps past the other's
+ * number. */
+long transfer(int socket, char *text, long size, bool is_write);
+__asm__(".text\n.globl transfer\ntransfer:\n"
+        "xor %eax, %eax\ntest %cl, %cl\nje 1f\nmov $1, %eax\n1: syscall\nret");
+
+/* How many reads were cut short. None may turn into a write. */
+static int read_after_work(int64_t work_ns)
+{
+    int pair[2], interrupted = 0;
+    char text[] = "never sent";
+    REQUIRE(socketpair(AF_UNIX, SOCK_STREAM, 0, pair) == 0);
+    REQUIRE(setsockopt(pair[0], SOL_SOCKET, SO_RCVTIMEO, &(struct timeval){0, 8000},
+                       sizeof(struct timeval)) == 0);
+    for (int round = 0; round < 5; round++) {
+        compute(work_ns);
+        long result = transfer(pair[0], text, sizeof text, false);
+        REQUIRE(result == -EAGAIN || result == -EINTR);
+        interrupted += result == -EINTR;
+    }
+    REQUIRE(recv(pair[1], text, sizeof text, MSG_DONTWAIT) == -1);
+    return interrupted;
+}
+
+SCENARIO(shared_instruction_interrupted)
+{
+    REQUIRE(read_after_work(MS) > 0);
+}
+
+SCENARIO(shared_instruction_undisturbed)
+{
+    REQUIRE(read_after_work(90 * MS) == 0);
 }

@@ -141,6 +141,19 @@ SCENARIO(by_the_wall_clock)
     spin_by(wall_clock_ns);
 }
 
+static int64_t clock_after_filling_ns(void)
+{
+    static char buffer[1 << 20];
+    static void *(*volatile fill)(void *, int, size_t) = memset;
+    fill(buffer, 0, sizeof buffer);
+    return wall_clock_ns();
+}
+
+SCENARIO(in_libc)
+{
+    spin_by(clock_after_filling_ns);
+}
+
 SCENARIO(by_the_cycle_counter)
 {
     first_ns = wall_clock_ns();

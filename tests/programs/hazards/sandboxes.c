@@ -68,6 +68,60 @@ SCENARIO(strict)
     syscall(SYS_exit, write(STDOUT_FILENO, "", 0));
 }
 
+static void confine_thread(struct sock_filter *filter, size_t length)
+{
+    REQUIRE(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &(struct sock_fprog){length, filter}, 0,
+                  0) == 0);
+}
+
+static pthread_barrier_t together;
+static _Atomic int threads_confined;
+
+static void *confine_and_work(void *unused)
+{
+    struct sock_filter filter[] = {BEGIN, ALLOW(clock_gettime), ALLOW(futex), ALLOW(pause),
+                                   OTHERWISE(SECCOMP_RET_KILL_PROCESS)};
+    pthread_barrier_wait(&together);
+    confine_thread(filter, LENGTH(filter));
+    confined(20 * MS);
+    threads_confined++;
+    pause();
+    return unused;
+}
+
+/* All at once, while the first thread, which has no filter, forks. */
+SCENARIO(each_thread_its_own)
+{
+    enum { THREADS = 4 };
+    work(100 * MS);
+    REQUIRE(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0);
+    pthread_barrier_init(&together, NULL, THREADS);
+    for (int i = 0; i < THREADS; i++)
+        start_thread(confine_and_work, NULL);
+    while (threads_confined < THREADS) {
+        pid_t child = fork();
+        if (child == 0)
+            _exit(0);
+        require_success_of(child);
+    }
+    sigset_t blocked;
+    REQUIRE(sigprocmask(SIG_BLOCK, NULL, &blocked) == 0 && !sigismember(&blocked, SIGTERM));
+}
+
+/* The first filter also keeps the second from being looked at. */
+SCENARIO(refused_then_killed)
+{
+    struct sock_filter first[] = {BEGIN, IF_EQUAL(SYS_rt_sigprocmask, SECCOMP_RET_ERRNO | EPERM),
+                                  OTHERWISE(SECCOMP_RET_ALLOW)};
+    struct sock_filter second[] = {BEGIN, ALLOW(clock_gettime), ALLOW(clock_nanosleep),
+                                   ALLOW(exit_group), OTHERWISE(SECCOMP_RET_KILL_PROCESS)};
+    work(100 * MS);
+    REQUIRE(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0);
+    confine_thread(first, LENGTH(first));
+    confine_thread(second, LENGTH(second));
+    work_and_sleep(NULL);
+}
+
 SCENARIO(children_confined)
 {
     struct sock_filter filter[] = {BEGIN, IF_EQUAL(SYS_timer_create, SECCOMP_RET_KILL_PROCESS),
@@ -75,8 +129,7 @@ SCENARIO(children_confined)
     char *const earlier_environment[] = {getenv("LD_PRELOAD") - strlen("LD_PRELOAD="), NULL};
     work(100 * MS);
     REQUIRE(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0);
-    REQUIRE(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &(struct sock_fprog){LENGTH(filter), filter},
-                  0, 0) == 0);
+    confine_thread(filter, LENGTH(filter));
     REQUIRE(system("exit 0") == 0);
     execle("/bin/sh", "sh", "-c", "exit 0", NULL, earlier_environment);
     REQUIRE(false);
@@ -84,8 +137,12 @@ SCENARIO(children_confined)
 
 SCENARIO(few_calls_denied)
 {
-    struct sock_filter filter[] = {BEGIN, IF_EQUAL(SYS_ptrace, SECCOMP_RET_KILL_PROCESS),
+    struct sock_filter filter[] = {BEGIN,
+                                   IF_EQUAL(SYS_ptrace, SECCOMP_RET_KILL_PROCESS),
                                    IF_EQUAL(SYS_getrandom, SECCOMP_RET_ERRNO | ENOSYS),
+                                   BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_prctl, 0, 3),
+                                   LOAD(args),
+                                   IF_EQUAL(PR_SET_MM, SECCOMP_RET_KILL_PROCESS),
                                    OTHERWISE(SECCOMP_RET_ALLOW)};
     confine_all_threads(filter, LENGTH(filter));
     pthread_join(start_thread(work_100_ms, NULL), NULL);

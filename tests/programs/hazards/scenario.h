@@ -41,6 +41,16 @@ static char **arguments;
 
 WORKER(work)
 
+/* Like work, but reads its clock too seldom to give the scheduler any ideas. */
+NOINLINE __attribute__((unused)) static void compute(int64_t ns)
+{
+    int64_t start = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+    do {
+        for (volatile int i = 0; i < 10000000; i++) {
+        }
+    } while (clock_ns(CLOCK_THREAD_CPUTIME_ID) - start < ns);
+}
+
 static inline pthread_t start_thread(void *(*function)(void *), void *argument)
 {
     pthread_t thread;

@@ -117,6 +117,11 @@ SCENARIO(only_work)
     work(300 * MS);
 }
 
+SCENARIO(only_compute)
+{
+    compute(300 * MS);
+}
+
 struct interruption {
     pthread_t target;
     int signal;
@@ -172,6 +177,20 @@ SCENARIO(longjmp_from_a_call)
         pause();
     }
     sigprocmask(SIG_UNBLOCK, &alarm_only, NULL);
+    work(100 * MS);
+}
+
+/* The same out of a call that holds our signal back, with no mask to mend afterwards. */
+SCENARIO(longjmp_from_a_read)
+{
+    int pipe_ends[2];
+    char byte;
+    REQUIRE(pipe(pipe_ends) == 0);
+    sigaction(SIGALRM, &(struct sigaction){.sa_handler = jump_out, .sa_flags = SA_NODEFER}, NULL);
+    if (!sigsetjmp(escape, 0)) {
+        ualarm(10000, 0);
+        REQUIRE(read(pipe_ends[0], &byte, 1) == 1);
+    }
     work(100 * MS);
 }
 
