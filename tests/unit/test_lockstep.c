@@ -28,8 +28,11 @@ static void place_sample(struct walk *walk, const struct loop *loop, bool in_fir
     walk->count = 0;
     if (loop->callees) {
         int callee = g_rand_int_range(random, 0, loop->callees);
-        walk->frames[walk->count++] = (struct frame){0x3000 + 0x100 * callee + offset, 1};
-        walk->frames[walk->count++] = (struct frame){(in_first ? 0x2000 : 0x2800) + 40 * callee, 1};
+        bool between_calls = g_rand_double(random) < 0.05;
+        if (!between_calls)
+            walk->frames[walk->count++] = (struct frame){0x3000 + 0x100 * callee + offset, 1};
+        walk->frames[walk->count++] =
+            (struct frame){(in_first ? 0x2000 : 0x2800) + 40 * callee + 20 * between_calls, 1};
     }
     walk->frames[walk->count++] =
         (struct frame){0x1000 + (loop->callees ? 10 * in_first : 200 * in_first + offset), 1};

@@ -17,7 +17,7 @@ enum {
  * Those on the tick may be wrong, but only they can show a suspicion to be false. */
 static const struct {
     uint32_t wait, limit;
-} stays[] = {{FIRST_PATIENCE, 24}, {3, 72}, {3, 216}, {3, 648}, {24, 1944}, {32, 5832}};
+} stays[] = {{FIRST_PATIENCE, 24}, {3, 72}, {3, 216}, {3, 648}, {6, 1944}, {12, 5832}};
 enum { LITTLE_DOUBT = 3, MOST_SUSPICION = sizeof stays / sizeof *stays - 1 };
 
 enum { PATTERN_REPEATS = 5, REWARD_POWER = 12 };
@@ -137,10 +137,11 @@ static struct step step_off_tick(const struct lockstep *lockstep, const struct w
                : step_from(&lockstep->last, walk);
 }
 
-/* One as wide as those off the tick shows that the program has merely moved on to other work. */
+/* One as wide as those that paid for the last stay shows that the program has merely moved on to
+ * other work. */
 static void keep_step(struct lockstep *lockstep, struct step step)
 {
-    if (lockstep->suspicion && credit_for(lockstep, step) > SAMPLE)
+    if (!is_wider(lockstep->evidence, step))
         lockstep->suspicion = 0;
     lockstep->steps[lockstep->step_count++ % LOCKSTEP_STEPS] = step;
 }
@@ -179,10 +180,21 @@ void lockstep_leave_tick(struct lockstep *lockstep, enum advice advice)
     lockstep->last_on_tick = lockstep->last;
 }
 
+/* The widest would be a fluke, and so may the last. This keeps the wider of the last two. */
+static void note_evidence(struct lockstep *lockstep, struct step step)
+{
+    lockstep->evidence = is_wider(lockstep->last_paid, step) ? lockstep->last_paid : step;
+    lockstep->last_paid = step;
+}
+
 bool lockstep_off_tick(struct lockstep *lockstep, const struct walk *walk)
 {
+    struct step step = step_off_tick(lockstep, walk);
+    int32_t earned = credit_for(lockstep, step);
+    if (earned > SAMPLE)
+        note_evidence(lockstep, step);
     if (lockstep->credit <= MOST_CREDIT * SAMPLE)
-        lockstep->credit += credit_for(lockstep, step_off_tick(lockstep, walk));
+        lockstep->credit += earned;
     note_place(&lockstep->last, walk);
     lockstep->credit -= SAMPLE;
     if (lockstep->credit < 0) {

@@ -34,6 +34,7 @@ struct lockstep {
     int32_t credit;      /* the stay ends early if this runs out */
     bool found;          /* it has been in step, beyond much doubt */
     bool given_up;
+    struct step last_paid, evidence; /* of the steps that earned it */
     struct step steps[LOCKSTEP_STEPS];
     struct place last, last_on_tick;
 };
