@@ -10,7 +10,7 @@ static GMutex lock;
 static GCond progress_changed;
 static GThread *progress_thread;
 static const char *progress_activity; /* NULL tells the thread to end */
-static bool progress_visible;
+static bool progress_started, progress_visible;
 
 static void erase_progress(void)
 {
@@ -79,6 +79,8 @@ static void *show_progress(G_GNUC_UNUSED void *unused)
 {
     gint64 next_us = g_get_monotonic_time() + G_USEC_PER_SEC;
     g_mutex_lock(&lock);
+    progress_started = true;
+    g_cond_signal(&progress_changed);
     for (unsigned seconds = 0; progress_activity;) {
         if (g_cond_wait_until(&progress_changed, &lock, next_us))
             continue;
@@ -101,13 +103,25 @@ static void set_activity(const char *activity)
     g_mutex_unlock(&lock);
 }
 
+/* A thread that is starting holds locks of the allocator's, and a worker forked at that moment
+ * would wait for them for ever. So this returns only once the thread is at rest. */
+static void start_progress_thread(void)
+{
+    g_mutex_lock(&lock);
+    progress_started = false;
+    progress_thread = g_thread_try_new("progress", show_progress, NULL, NULL);
+    while (progress_thread && !progress_started)
+        g_cond_wait(&progress_changed, &lock);
+    g_mutex_unlock(&lock);
+}
+
 void progress_begin(const char *activity)
 {
     if (!terminal_of(stderr).can_redraw)
         return;
     set_activity(activity);
     if (!progress_thread)
-        progress_thread = g_thread_try_new("progress", show_progress, NULL, NULL);
+        start_progress_thread();
 }
 
 void progress_end(void)
