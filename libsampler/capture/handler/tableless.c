@@ -8,6 +8,8 @@ enum { LONGEST_FUNCTION = 64 << 10, LONGEST_LEAF = 4 << 10, LARGEST_FRAME = 1 <<
 #define ENDBR64 "\xf3\x0f\x1e\xfa"
 #define MOV_RSP_TO_RBP "\x48\x89\xe5"
 #define PROLOGUE "\x55" MOV_RSP_TO_RBP
+#define PUSH_PADDING "\x48\x83\xec\x08"
+#define START_OF_INIT PUSH_PADDING "\x48\x8b\x05"
 #define POP_AND_RETURN "\x48\x83\xc4\x08\xc3"
 #define LARGEST_TEXT (UINT64_C(256) << 20)
 
@@ -77,7 +79,9 @@ static bool is_between_frames(const uint8_t *code)
 {
     if (STARTS_WITH(code, ENDBR64) || STARTS_WITH(code, PROLOGUE) || code[0] == 0xc3)
         return true;
-    if (STARTS_WITH(code, "\x48\x83\xec\x08" POP_AND_RETURN))
+    /* The starts of _fini, _init and gcc's __do_global_dtors_aux, which often take a page fault. */
+    if (STARTS_WITH(code, PUSH_PADDING POP_AND_RETURN) || STARTS_WITH(code, START_OF_INIT) ||
+        (STARTS_WITH(code, "\x80\x3d") && STARTS_WITH(code + 6, "\x00\x75")))
         return true;
     code += STARTS_WITH(code, "\x41\xbb") ? 6 : 0; /* mold's PLT loads an index first */
     return STARTS_WITH(code, "\xff\x25") || STARTS_WITH(code, "\xf2\xff\x25");
@@ -114,6 +118,14 @@ static bool leave_injected_call(const uint8_t *code, struct registers *registers
     return true;
 }
 
+/* The rest of _init and _fini, and the end of __do_global_dtors_aux. */
+static bool has_pushed_one_word(uintptr_t address, struct memory *memory)
+{
+    const uint8_t *code = code_at(address - 4, 13, memory);
+    return code && (STARTS_WITH(code + 4, POP_AND_RETURN) || STARTS_WITH(code, START_OF_INIT) ||
+                    (STARTS_WITH(code + 4, "\xc6\x05") && STARTS_WITH(code + 10, "\x01\x5d\xc3")));
+}
+
 bool tableless_step(struct rule rule, bool *interrupted, struct registers *registers,
                     struct memory *memory)
 {
@@ -129,9 +141,7 @@ bool tableless_step(struct rule rule, bool *interrupted, struct registers *regis
             return return_from(top, registers, memory) ||
                    (*interrupted = leave_injected_call(code, registers));
     }
-    /* The whole of a library's _init and _fini lies between a sub and this. */
-    const uint8_t *next = code_at(registers->value[RIP], 9, memory);
-    if (next && STARTS_WITH(next, POP_AND_RETURN))
+    if (has_pushed_one_word(registers->value[RIP], memory))
         return return_from(registers->value[RSP] + 8, registers, memory);
     uintptr_t frame = registers->value[RBP];
     if (rule.kind != RULE_FRAME_POINTER || frame % 8 != 0 ||
