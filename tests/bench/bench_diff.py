@@ -5,7 +5,7 @@ them. Up to 100 pairs a row are drawn from the pool, so they share runs, and lie
 apart. A regression is 10% more work: either spread over every function, or all in a new one. For
 the rows with three runs a side, neighbouring runs of the pool are merged.
 
-The last rows take the worst case for the tick timer: identical rounds, whose length may happen to
+The last rows take the worst case for the default timer: identical rounds, whose length may happen to
 divide the tick.
 """
 import itertools

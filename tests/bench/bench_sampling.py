@@ -3,13 +3,16 @@
 Pause: the median of the gaps that a spinning program sees in its clock, at 4000 Hz.
 Walk: see programs/costs/timed_walk.c. Slowdown: the median, over runs that alternate with and
 without the profiler, of the ratio of their quickest slices. Start: a make of 500 one-process rules.
+Whole runs: the pauses that a spinning program sees, less those without a profiler; the median of 7.
+In step: a loop that keeps a quarter of each round of the wall clock for one function; one run each.
 An hour: as many samples as 250 Hz gives in one, taken of python3.11d at 10,000 Hz.
 """
 import pathlib
 import statistics
 import time
 
-from harness import BUILD, LIBSAMPLER, PROGRAMS, SPROF, Profile, build, run
+from e2e.sampling import hazard, shares, truths
+from harness import BUILD, LIBSAMPLER, PROGRAMS, SPROF, Profile, build, record, run
 from measuring import Row
 
 GPERFTOOLS = {"LD_PRELOAD": "libprofiler.so.0", "CPUPROFILE": "gperftools.prof"}
@@ -60,6 +63,28 @@ def slowdowns():
         ours, theirs = (100 * (statistics.median(each[way] / each[0] for each in rounds) - 1)
                         for way in (1, 2))
         yield Row(f"slowdown, {load}", ours, "%", "gperftools", theirs, f"under {goal}%")
+
+
+def whole_runs():
+    loads = build("costs/loads.c")
+    rounds = [[last_number(loads, "paused", env=env) for env in (None, preloaded(), GPERFTOOLS)]
+              for _ in range(7)]
+    plain, ours, theirs = map(statistics.median, zip(*rounds))
+    yield Row("time taken from a 2 s computation, checks included", ours - plain, "%",
+              "gperftools", theirs - plain, "under 0.5%")
+
+
+def loops_in_step():
+    def error(timer, period_ns):
+        result, profile = record(hazard("rhythms"), "by_the_wall_clock", period_ns,
+                                 options=("--timer", timer))
+        sampled = shares({function: profile.time_in(function) for function in truths(result)})
+        return abs(sampled["early"] - shares(truths(result))["early"])
+
+    for period_ms in 1, 4, 8, 20:
+        ours, on_tick = (error(timer, period_ms * 10**6) for timer in ("auto", "tick"))
+        yield Row(f"error in a share, 4 s of {period_ms} ms rounds", ours, "points", "tick alone",
+                  on_tick)
 
 
 def holds():
@@ -113,5 +138,6 @@ def an_hour():
 
 
 def measure():
-    for part in pauses, walks, slowdowns, holds, process_starts, idle_threads, an_hour:
+    for part in (pauses, walks, slowdowns, whole_runs, loops_in_step, holds, process_starts,
+                 idle_threads, an_hour):
         yield from part()

@@ -35,6 +35,17 @@ SCENARIO(compute)
     print_best_time(multiply);
 }
 
+/* The percentage of two seconds that goes in pauses too brief to be another program's turn. */
+SCENARIO(paused)
+{
+    int64_t start = clock_ns(CLOCK_MONOTONIC), paused_ns = 0;
+    for (int64_t last = start, now; last - start < 2000 * MS; last = now) {
+        now = clock_ns(CLOCK_MONOTONIC);
+        paused_ns += now - last > 1000 && now - last < 100000 ? now - last : 0;
+    }
+    printf("%f\n", 100.0 * (double)paused_ns / (2000 * MS));
+}
+
 static void write_nothing(void)
 {
     for (int i = 0; i < CHEAP_CALLS; i++)
