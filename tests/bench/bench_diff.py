@@ -5,14 +5,15 @@ them. Up to 100 pairs a row are drawn from the pool, so they share runs, and lie
 apart. A regression is 10% more work: either spread over every function, or all in a new one. For
 the rows with three runs a side, neighbouring runs of the pool are merged.
 
-The last rows take the worst case for the default timer: identical rounds, whose length may happen to
+The first row is the machine's own doing: how often one of two runs without a profiler, made among
+the others, takes over 5% longer. The last rows have identical rounds, whose length may happen to
 divide the tick.
 """
 import itertools
 import random
 
 from harness import Profile, build, sprof
-from measuring import Row
+from measuring import Row, cost
 
 SECONDS = 2
 SERIES_LENGTH = 3
@@ -53,13 +54,17 @@ def measure():
     sprof("run", "-q", program, 2000)
     rounds = round(2000 * SECONDS * 1e9 / Profile("sprof.data").weight_ns)
     pool = {"unchanged": [], "spread": [], "in one function": []}
+    plain = []
     for number in range(UNCHANGED_SERIES):
+        plain += [cost(program, rounds, runs=1).seconds for _ in range(SERIES_LENGTH)]
         pool["unchanged"].append(record_series(f"same{number}", program, rounds))
         if number % SLOWER_EVERY == 1:
             pool["spread"].append(record_series(f"spread{number}", program, rounds * 11 // 10))
             pool["in one function"].append(
                 record_series(f"one{number}", program, rounds, rounds // 10))
 
+    slower = [after > 1.05 * before for before, after in itertools.permutations(plain, 2)]
+    yield Row("pairs over 5% slower with no profiler at all", 100 * sum(slower) / len(slower), "%")
     for runs, sides in (1, "1 run a side"), (SERIES_LENGTH, f"{SERIES_LENGTH} runs a side"):
         files = {kind: [name for series in recorded for name in series[runs]]
                  for kind, recorded in pool.items()}

@@ -89,10 +89,14 @@ def loops_in_step():
 
 def holds():
     loads = build("costs/loads.c")
-    plain = last_number(loads, "cheap_calls")
+
+    def quickest(env):
+        return min(last_number(loads, "cheap_calls", env=env) for _ in range(5))
+
+    plain = quickest(None)
     for mode, settings in [("default", {}), ("precise timer", {"timer": "precise"}),
                            ("wall", {"clock": "wall"})]:
-        added = last_number(loads, "cheap_calls", env=preloaded(**settings)) - plain
+        added = quickest(preloaded(**settings)) - plain
         yield Row(f"added to a call that may block, {mode}", added / 100000, "ns")
 
 
