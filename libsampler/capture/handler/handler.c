@@ -10,7 +10,7 @@
 
 struct sampler sampler;
 uint64_t forbidden_calls[CALL_WORDS];
-__thread struct thread_local_state this_thread;
+__thread struct thread_local_state this_thread __attribute__((tls_model("initial-exec")));
 
 struct delivery {
     struct thread *thread;
@@ -48,6 +48,13 @@ static void take_sample(void *argument)
         errno = error;
 }
 
+void knock(struct thread *thread)
+{
+    siginfo_t info = {.si_signo = SIGPROF, .si_code = SI_QUEUE};
+    info.si_value.sival_ptr = timer_value(NULL, false);
+    KERNEL(SYS_rt_tgsigqueueinfo, sampler.pid, thread->tid, SIGPROF, &info);
+}
+
 bool take_sent_sigprof(struct thread *thread, siginfo_t *info)
 {
     if (!thread || !__atomic_exchange_n(&thread->sent_sigprof, false, __ATOMIC_ACQUIRE))
@@ -59,6 +66,33 @@ bool take_sent_sigprof(struct thread *thread, siginfo_t *info)
     return true;
 }
 
+/* The program has blocked the signal that it sent, so the mark stays and a knock waits with it. A
+ * knock would merge with a signal of the precise timer's, and newer kernels drop both if
+ * that timer is then set again. */
+__attribute__((noinline)) static void keep_sent_sigprof(struct thread *thread)
+{
+    if (thread->precise)
+        precise_park(thread);
+    const signal_mask sigprof = SIGNAL_BIT(SIGPROF);
+    siginfo_t other = {0};
+    while (KERNEL(SYS_rt_sigtimedwait, &sigprof, &other, &(struct timespec){0}, sizeof sigprof) > 0)
+        if (!is_our_signal(&other)) {
+            send_again(&other);
+            break;
+        }
+    knock(thread);
+}
+
+/* A knock can outlive an exec, so it names no state. */
+static struct thread *thread_meant_by(const siginfo_t *info)
+{
+    uintptr_t value = (uintptr_t)info->si_value.sival_ptr;
+    if (info->si_code == SI_TIMER)
+        return (struct thread *)(value & (((uintptr_t)1 << TIMER_TAG_SHIFT) - 2));
+    struct thread *own = this_thread.thread;
+    return own && own->usual ? own->usual : own;
+}
+
 void handle_sigprof(int signal, siginfo_t *info, void *context)
 {
     (void)signal;
@@ -66,13 +100,16 @@ void handle_sigprof(int signal, siginfo_t *info, void *context)
         deliver_to_program(info, context);
         return;
     }
-    uintptr_t value = (uintptr_t)info->si_value.sival_ptr;
-    struct thread *thread = (struct thread *)(value & (((uintptr_t)1 << TIMER_TAG_SHIFT) - 2));
-    struct delivery delivery = {thread, info, context, !(value & 1)};
+    struct thread *thread = thread_meant_by(info);
+    struct delivery delivery = {thread, info, context, !((uintptr_t)info->si_value.sival_ptr & 1)};
     /* The stack that the signal came on may have little room left. */
     if (info->si_code == SI_TIMER &&
         (__atomic_load_n(&sampler.running, __ATOMIC_ACQUIRE) || thread->bench))
         call_on_stack(take_sample, &delivery, thread);
-    if (take_sent_sigprof(thread, info))
+    if (!thread || !__atomic_load_n(&thread->sent_sigprof, __ATOMIC_RELAXED))
+        return;
+    if (block_in_earnest(context))
+        keep_sent_sigprof(thread);
+    else if (take_sent_sigprof(thread, info))
         deliver_to_program(info, context);
 }

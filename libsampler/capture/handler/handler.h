@@ -30,6 +30,9 @@ static inline bool is_our_signal(const siginfo_t *info)
            (uintptr_t)info->si_value.sival_ptr >> TIMER_TAG_SHIFT == TIMER_TAG;
 }
 
+/* Makes sure that some SIGPROF is on its way to the thread. */
+void knock(struct thread *thread);
+
 /* If the program has sent the thread a SIGPROF, makes `info` describe it; see wrappers/sending.c.
  */
 bool take_sent_sigprof(struct thread *thread, siginfo_t *info);

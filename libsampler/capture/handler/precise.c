@@ -143,6 +143,12 @@ void precise_resume(struct thread *thread, struct registers *registers)
     arm_for_deadline(thread, moment, 0);
 }
 
+void precise_park(struct thread *thread)
+{
+    set_timer(thread->precise_timer, 0, 0);
+    thread->schedule.parked = true;
+}
+
 static void return_to_tick(struct thread *thread, uint64_t after_ns)
 {
     thread->precise = thread->careful = false;

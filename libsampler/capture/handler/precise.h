@@ -20,6 +20,9 @@ void precise_take_over(struct thread *thread);
 /* From another thread, before this one has timers: it has been found blocked there. */
 void precise_adopt_wait(struct thread *thread, struct stack stack, enum thread_state state);
 
+/* Disarms the timer until the next tick or wrapper. */
+void precise_park(struct thread *thread);
+
 /* Both move a thread back to the tick timer alone: at any time, or just after a sample. */
 void precise_abandon(struct thread *thread);
 void precise_hand_back(struct thread *thread);

@@ -37,7 +37,7 @@ void set_real_disposition(void (*disposition)(int))
     KERNEL(SYS_rt_sigaction, SIGPROF, &action, NULL, sizeof(signal_mask));
 }
 
-static void send_again(siginfo_t *info)
+void send_again(siginfo_t *info)
 {
     long pid = KERNEL(SYS_getpid), tid = KERNEL(SYS_gettid);
     if (info->si_code == SI_TKILL)
@@ -53,12 +53,19 @@ __attribute__((noinline)) static void interrupt_call(ucontext_t *context)
     fail_call(context, interrupted_call_in(context, &memory));
 }
 
-void deliver_to_program(siginfo_t *info, ucontext_t *context)
+bool block_in_earnest(ucontext_t *context)
 {
     signal_mask mask = mask_of(&context->uc_sigmask);
-    if (program_blocks_sigprof(mask)) {
-        /* Now it is blocked in earnest, and the kernel finds another thread or keeps it pending. */
-        set_mask_of(&context->uc_sigmask, mask | SIGNAL_BIT(SIGPROF));
+    if (!program_blocks_sigprof(mask))
+        return false;
+    set_mask_of(&context->uc_sigmask, mask | SIGNAL_BIT(SIGPROF));
+    return true;
+}
+
+void deliver_to_program(siginfo_t *info, ucontext_t *context)
+{
+    if (block_in_earnest(context)) {
+        /* The kernel finds another thread, or keeps it pending. */
         send_again(info);
         return;
     }
@@ -74,7 +81,8 @@ void deliver_to_program(siginfo_t *info, ucontext_t *context)
         set_program_action(&(struct sigaction){.sa_handler = SIG_DFL});
     if (!(action.sa_flags & SA_RESTART))
         interrupt_call(context);
-    mask |= mask_of(&action.sa_mask) | (action.sa_flags & SA_NODEFER ? 0 : SIGNAL_BIT(SIGPROF));
+    signal_mask mask = mask_of(&context->uc_sigmask) | mask_of(&action.sa_mask) |
+                       (action.sa_flags & SA_NODEFER ? 0 : SIGNAL_BIT(SIGPROF));
     change_signal_mask(SIG_SETMASK, mask);
     /* The kernel passes all three arguments whatever the flags, and some handlers count on it. */
     action.sa_sigaction(SIGPROF, info, context);

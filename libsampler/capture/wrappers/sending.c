@@ -24,10 +24,8 @@ static bool sent_by_knocking(pthread_t handle, int signal)
     FOR_EACH_THREAD(thread) {
         if (thread->handle != handle)
             continue;
-        siginfo_t knock = {.si_signo = SIGPROF, .si_code = SI_QUEUE};
-        knock.si_value.sival_ptr = timer_value(thread, false);
         __atomic_store_n(&thread->sent_sigprof, true, __ATOMIC_RELEASE);
-        KERNEL(SYS_rt_tgsigqueueinfo, sampler.pid, thread->tid, SIGPROF, &knock);
+        knock(thread);
         return true;
     }
     return false;

@@ -279,4 +279,13 @@ SCENARIO(many_own_sigprofs)
     for (int i = 1; i <= 50000; i++)
         REQUIRE((i % 2 ? raise(SIGPROF) : pthread_kill(pthread_self(), SIGPROF)) == 0 &&
                 received == i);
+    sigset_t sigprof = only(SIGPROF), none;
+    sigemptyset(&none);
+    for (int i = 50001; i <= 70000; i++) {
+        sigprocmask(SIG_BLOCK, &sigprof, NULL);
+        REQUIRE(raise(SIGPROF) == 0 && received == i - 1);
+        REQUIRE(i % 2 || sigsuspend(&none) == -1);
+        sigprocmask(SIG_UNBLOCK, &sigprof, NULL);
+        REQUIRE(received == i);
+    }
 }
