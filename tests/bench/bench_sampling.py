@@ -76,7 +76,7 @@ def whole_runs():
 
 def loops_in_step():
     def error(timer, period_ns):
-        result, profile = record(hazard("rhythms"), "by_the_wall_clock", period_ns,
+        result, profile = record(hazard("rhythms"), "by_the_wall_clock", period_ns, 4,
                                  options=("--timer", timer))
         sampled = shares({function: profile.time_in(function) for function in truths(result)})
         return abs(sampled["early"] - shares(truths(result))["early"])

@@ -58,15 +58,12 @@ def test_so_does_one_that_is_woken_by(driver):
     assert profile.weight_ns > 0.85 * sum(truths(result).values())
 
 
-@pytest.mark.parametrize("clock, period_ns, options", [
-    ("by_the_wall_clock", 4000000, ()), ("by_the_wall_clock", 100000, FAST),
-    ("by_the_cycle_counter", 1000000, ())])
-def test_so_does_one_that_spins_in_step_with_the_sampling(clock, period_ns, options):
-    assert_true_shares(*record(hazard("rhythms"), clock, period_ns, options=options), points=8)
-
-
-def test_so_does_one_that_the_tick_always_meets_in_libc():
-    assert_true_shares(*record(hazard("rhythms"), "in_libc", 4000000), points=8)
+@pytest.mark.parametrize("clock, period_ns, seconds, options", [
+    ("by_the_wall_clock", 4000000, 8, ()), ("by_the_wall_clock", 100000, 3, FAST),
+    ("by_the_cycle_counter", 1000000, 8, ()), ("in_libc", 4000000, 8, ())])
+def test_so_does_one_that_spins_in_step_with_the_sampling(clock, period_ns, seconds, options):
+    result, profile = record(hazard("rhythms"), clock, period_ns, seconds, options=options)
+    assert_true_shares(result, profile, points=8)
 
 
 def test_a_thread_that_computes_stays_on_the_tick_timer():

@@ -67,8 +67,8 @@ bool take_sent_sigprof(struct thread *thread, siginfo_t *info)
 }
 
 /* The program has blocked the signal that it sent, so the mark stays and a knock waits with it. A
- * knock would merge with a signal of the precise timer's, and newer kernels drop both if
- * that timer is then set again. */
+ * knock would merge with a signal of the precise timer's, and newer kernels drop both if that timer
+ * is then set again. */
 __attribute__((noinline)) static void keep_sent_sigprof(struct thread *thread)
 {
     if (thread->precise)

@@ -180,7 +180,7 @@ void lockstep_leave_tick(struct lockstep *lockstep, enum advice advice)
     lockstep->last_on_tick = lockstep->last;
 }
 
-/* The widest would be a fluke, and so may the last. This keeps the wider of the last two. */
+/* Any one step may be a fluke, so this keeps the wider of the last two. */
 static void note_evidence(struct lockstep *lockstep, struct step step)
 {
     lockstep->evidence = is_wider(lockstep->last_paid, step) ? lockstep->last_paid : step;

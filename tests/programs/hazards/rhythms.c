@@ -128,7 +128,8 @@ SPINNER(late, late_ns)
 static void spin_by(int64_t (*now)(void))
 {
     int64_t period = strtol(arguments[2], NULL, 10);
-    while (cpu_clock_ns() < 4000 * MS) {
+    int64_t seconds = strtol(arguments[3], NULL, 10);
+    while (cpu_clock_ns() < seconds * 1000 * MS) {
         early(now, period, 0, period / 4);
         late(now, period, period / 4, period);
     }
