@@ -19,6 +19,9 @@ READER_MODULES := glib-2.0 libelf libzstd
 READER_LIBS = $(call pkg_config,--libs,$(READER_MODULES)) -lm
 CLI_LIBS = $(call pkg_config,--libs,$(CLI_MODULES))
 
+# A recipe starts with $(call step,VERB), which prints one short line. V=1 prints the commands.
+step = $(if $(filter 1,$(V)),,@printf '  %-5s %s\n' $1 $(or $2,$(@:$(BUILD)/%=%));)
+
 # Asked late, and one module at a time, so that `make deps all` works on a bare machine.
 pkg_config = $(foreach module,$2,$(shell $(PKG_CONFIG) $1 $(module) 2>/dev/null))
 LIBRARY_CFLAGS = $(eval LIBRARY_CFLAGS := \
@@ -29,9 +32,11 @@ SOURCE_FLAGS = -std=gnu11 -D_GNU_SOURCE -DSPROF_VERSION_TEXT='"$(VERSION)"' -Wal
 sources_in = $(sort $(wildcard $(addsuffix /*.c,$1) $(addsuffix /*/*.c,$1)))
 objects_in = $(patsubst %.c,$(BUILD)/obj/%.o,$(call sources_in,$1))
 FORMAT_OBJECTS := $(call objects_in,libsampler/format)
-CAPTURE_OBJECTS := $(call objects_in,libsampler/capture)
-READER_OBJECTS := $(FORMAT_OBJECTS) $(call objects_in,$(addprefix libsampler/,profile symbols report))
-API_OBJECTS := $(call objects_in,libsampler/api)
+ARCH := $(firstword $(subst -, ,$(shell $(CC) -dumpmachine 2>/dev/null)))
+ARCH_OBJECTS := $(call objects_in,libsampler/arch/$(ARCH))
+CAPTURE_OBJECTS := $(ARCH_OBJECTS) $(call objects_in,libsampler/capture libsampler/api/sampler)
+READER_OBJECTS := $(FORMAT_OBJECTS) $(call objects_in,$(addprefix libsampler/,profile symbols view report))
+API_OBJECTS := $(call objects_in,libsampler/api/reader)
 CLI_OBJECTS := $(call objects_in,cli)
 
 # Outer folders first, since inner ones use their variables.
@@ -41,17 +46,17 @@ all: $(BUILD)/sprof $(BUILD)/libsampler.so $(BUILD)/libsampler-reader.so
 
 $(BUILD)/obj/%.o: %.c | $(BUILD)/headers-found
 	@mkdir -p $(@D)
-	$(CC) $(SOURCE_FLAGS) -fPIC -fvisibility=hidden $(CFLAGS) $(OBJECT_FLAGS) -MMD -MP -c $< -o $@
+	$(call step,CC,$<) $(CC) $(SOURCE_FLAGS) -fPIC -fvisibility=hidden $(CFLAGS) $(OBJECT_FLAGS) -MMD -MP -c $< -o $@
 
 $(BUILD)/reader.a: $(READER_OBJECTS)
 	@rm -f $@
-	$(AR) qcs $@ $^
+	$(call step,AR) $(AR) qcs $@ $^
 
 $(BUILD)/libsampler-reader.so: $(API_OBJECTS) $(BUILD)/reader.a
-	$(CC) -shared $(CFLAGS) $(LDFLAGS) -Wl,-z,defs,--as-needed,--exclude-libs,ALL $^ $(READER_LIBS) -o $@
+	$(call step,LINK) $(CC) -shared $(CFLAGS) $(LDFLAGS) -Wl,-z,defs,--as-needed,--exclude-libs,ALL $^ $(READER_LIBS) -o $@
 
 $(BUILD)/sprof: $(CLI_OBJECTS) $(BUILD)/reader.a
-	$(CC) $(CFLAGS) $(LDFLAGS) -Wl,--as-needed $^ $(CLI_LIBS) $(READER_LIBS) -o $@
+	$(call step,LINK) $(CC) $(CFLAGS) $(LDFLAGS) -Wl,--as-needed $^ $(CLI_LIBS) $(READER_LIBS) -o $@
 
 $(BUILD)/headers-found: | $(filter deps,$(MAKECMDGOALS))
 	@mkdir -p $(@D)

@@ -6,11 +6,11 @@
 #include "cli/messages.h"
 #include "cli/terminal.h"
 #include "report/heading.h"
-#include "report/idle.h"
-#include "report/patterns.h"
 #include "report/print.h"
 #include "report/remedies.h"
 #include "report/report.h"
+#include "view/idle.h"
+#include "view/patterns.h"
 
 static struct {
     GPtrArray *functions;
@@ -110,8 +110,8 @@ static int annotate(struct profile *profile, struct view_options *options)
         given.quickfix || given.instructions ? GRANULARITY_ADDRESS : GRANULARITY_LINE;
     g_autoptr(view) shown = view_create(profile, options);
     if (shown->total.samples == 0) {
-        g_autofree char *why = view_why_empty(shown);
-        return fail("%s", why);
+        g_autofree char *reason = view_why_empty(shown);
+        return fail("%s", reason);
     }
     g_autoptr(GArray) idle_pools = view_set_idle_aside(shown);
     g_autoptr(Annotation) annotation = annotation_create(shown, given.functions);

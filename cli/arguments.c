@@ -1,7 +1,7 @@
 #include "cli/arguments.h"
 
 #include "format/settings.h"
-#include "report/patterns.h"
+#include "view/patterns.h"
 
 #include <getopt.h>
 #include <string.h>
@@ -108,7 +108,7 @@ static const struct command_option *option_with_code(const struct command_option
     return NULL;
 }
 
-static char *why_unknown(const struct command_option *options, const char *word)
+static char *attribution_unknown(const struct command_option *options, const char *word)
 {
     g_autofree char *name = g_strndup(word + 2, strcspn(word + 2, "="));
     g_autoptr(GString) near = g_string_new(NULL);
@@ -120,7 +120,7 @@ static char *why_unknown(const struct command_option *options, const char *word)
 }
 
 /* Puts in words what getopt_long has just refused. */
-static char *why_refused(const struct command_option *options, char **words)
+static char *explain_refusal(const struct command_option *options, char **words)
 {
     const struct command_option *option = option_with_code(options, optopt);
     if (option && option->argument)
@@ -129,7 +129,7 @@ static char *why_refused(const struct command_option *options, char **words)
         return g_strdup_printf("--%s takes no value", option->name);
     if (optopt)
         return g_strdup_printf("there is no option -%c", optopt);
-    return why_unknown(options, words[optind - 1]);
+    return attribution_unknown(options, words[optind - 1]);
 }
 
 enum parse_result arguments_parse(const struct command *command, int count, char **words,
@@ -154,8 +154,8 @@ enum parse_result arguments_parse(const struct command *command, int count, char
     for (int code; (code = getopt_long(count, words, letters->str, long_options, NULL)) != -1;) {
         const struct command_option *option = option_with_code(options, code);
         if (!option) {
-            g_autofree char *why = why_refused(options, words);
-            g_set_error_literal(error, G_OPTION_ERROR, G_OPTION_ERROR_UNKNOWN_OPTION, why);
+            g_autofree char *reason = explain_refusal(options, words);
+            g_set_error_literal(error, G_OPTION_ERROR, G_OPTION_ERROR_UNKNOWN_OPTION, reason);
             return PARSE_REFUSED;
         }
         if (option->kind == OPTION_HELP)

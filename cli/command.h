@@ -3,7 +3,7 @@
  * cli/NAME.c, and is listed here and in cli/command.c. */
 #pragma once
 
-#include "report/options.h"
+#include "view/options.h"
 
 enum status {
     STATUS_OK,
@@ -23,9 +23,9 @@ enum option_kind {
     OPTION_COUNT,    /* unsigned, at least 1 */
     OPTION_NUMBER,   /* double, at least 0; a trailing % is allowed */
     OPTION_DURATION, /* uint64_t, in nanoseconds, above 0 */
-    OPTION_PATTERNS, /* GPtrArray * of report/patterns.h, made when the first is given */
+    OPTION_PATTERNS, /* GPtrArray * of view/patterns.h, made when the first is given */
     OPTION_SETTING,  /* struct settings (format/settings.h), set by the option's name */
-    OPTION_VIEW,     /* nothing: these come from report/options.h, by `view_groups` */
+    OPTION_VIEW,     /* nothing: these come from view/options.h, by `view_groups` */
     OPTION_HELP,     /* nothing: every command has it */
 };
 

@@ -122,8 +122,8 @@ static int compare(struct profile *const profiles[SIDES], char *const paths[SIDE
     g_autoptr(Comparison) comparison =
         comparison_create(profiles[BEFORE], profiles[AFTER], options);
     if (is_empty(comparison)) {
-        g_autofree char *why = view_why_empty(comparison->sides[AFTER].view);
-        return fail("%s", why);
+        g_autofree char *reason = view_why_empty(comparison->sides[AFTER].view);
+        return fail("%s", reason);
     }
     if (g_strcmp0(given.page, "-") != 0) {
         struct text_style terminal = text_style_of(stdout);

@@ -6,7 +6,7 @@
 #include "cli/messages.h"
 #include "profile/summary.h"
 #include "report/remedies.h"
-#include "report/text.h"
+#include "view/text.h"
 
 #include <string.h>
 #include <unistd.h>

@@ -7,7 +7,7 @@
 #include "profile/summary.h"
 #include "report/sheet.h"
 #include "report/stream_style.h"
-#include "report/whose.h"
+#include "view/ownership.h"
 
 struct info {
     const struct profile *profile;
@@ -77,7 +77,7 @@ static void print_sampling(const struct info *info)
     print_fact(info, "Rate", "%s asked, %s Hz achieved", asked,
                text_decimal(summary->achieved_hz, 1).text);
     print_fact(info, "Samples", "%s, standing for %s", text_count(summary->samples).text,
-               text_duration(summary->weight_ns).text);
+               text_duration(summary->weight).text);
     if (wall)
         print_fact(info, "States", "%s running, %s on locks, %s asleep, %s in I/O",
                    text_duration(summary->state_ns[STATE_RUNNING]).text,
@@ -253,7 +253,7 @@ static void print_module(const struct info *info, uint32_t index)
         print_fact(info, samples, "code outside any file, in process %d", module->pid);
     else
         print_fact(info, samples, "%s", module->path);
-    print_fact(info, "", "  %s", whose_describe(whose_module(info->options, module)));
+    print_fact(info, "", "  %s", ownership_describe(ownership_of_module(info->options, module)));
     print_fact(info, "", "  debug info: %s%s%s", symbols_of(module),
                module->debug_path ? ", from " : "", module->debug_path ? module->debug_path : "");
     if (module->note)

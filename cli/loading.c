@@ -2,11 +2,11 @@
 
 #include "cli/messages.h"
 #include "format/settings.h"
-#include "profile/load.h"
-#include "report/text.h"
+#include "profile/files/load.h"
 #include "symbols/symbolize.h"
+#include "view/text.h"
 
-#include "report/numbering.h"
+#include "view/numbering.h"
 #include <sys/stat.h>
 
 void symbolize_with_progress(struct profile *profile, unsigned flags)

@@ -2,11 +2,11 @@
 #include "cli/loading.h"
 #include "cli/messages.h"
 #include "format/output_path.h"
-#include "profile/load.h"
-#include "profile/merged_file.h"
-#include "profile/save.h"
+#include "profile/files/load.h"
+#include "profile/files/merged_file.h"
+#include "profile/files/save.h"
 #include "profile/summary.h"
-#include "report/text.h"
+#include "view/text.h"
 
 #include <unistd.h>
 

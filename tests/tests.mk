@@ -11,10 +11,10 @@ PYTEST = SPROF_BUILD=$(abspath $(BUILD)) $(PYTHON) -B -m pytest -c tests/pytest.
 
 $(BUILD)/tests/unit/support.a: $(UNIT_SUPPORT)
 	@mkdir -p $(@D) && rm -f $@
-	$(AR) qcs $@ $^
+	$(call step,AR) $(AR) qcs $@ $^
 
 $(BUILD)/tests/unit/%: $(BUILD)/obj/tests/unit/%.o $(BUILD)/tests/unit/support.a $(BUILD)/reader.a
-	$(CC) $(CFLAGS) $(LDFLAGS) $(filter %.o,$^) $(filter %.a,$^) $(READER_LIBS) -lcmocka -o $@
+	$(call step,LINK) $(CC) $(CFLAGS) $(LDFLAGS) $(filter %.o,$^) $(filter %.a,$^) $(READER_LIBS) -lcmocka -o $@
 
 test-unit: $(UNIT_TESTS)
 	@set -e; for test in $^; do timeout 300 $$test; done
@@ -48,7 +48,7 @@ lint-format:
 
 lint-tidy: $(patsubst %,$(BUILD)/tidy/%.ok,$(call tracked,*.c))
 $(BUILD)/tidy/%.ok: % .clang-tidy | all
-	clang-tidy --quiet $< -- $(SOURCE_FLAGS) 2>/dev/null
+	$(call step,TIDY,$<) clang-tidy --quiet $< -- $(SOURCE_FLAGS) 2>/dev/null
 	@mkdir -p $(@D) && touch $@
 
 lint-python:

@@ -1,8 +1,8 @@
 #include "cli/annotate/annotation.h"
 
 #include "profile/compare.h"
-#include "report/numbering.h"
 #include "report/rows.h"
+#include "view/numbering.h"
 
 enum { MOST_FUNCTIONS = 25 }; /* unless a floor or a pattern says which */
 
@@ -65,11 +65,12 @@ static void add_lines(struct annotation *annotation, const struct frame_keys *ke
     g_autofree uint32_t *line_of_node = keys_of_nodes(view, keys->lines);
     g_autofree struct cost *costs = costs_by_node_key(view, line_of_node, keys->line_count);
     g_autofree uint32_t *hottest = hottest_frames(view, keys);
-    annotation->whys = whys_by_node_key(view, line_of_node, keys->line_count);
+    annotation->attributions = attributions_by_node_key(view, line_of_node, keys->line_count);
     annotation->lines = g_new(struct annotated_line, keys->line_count);
     annotation->files = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_hash_table_unref);
     for (uint32_t i = 0; i < keys->line_count; i++) {
-        annotation->lines[i] = (struct annotated_line){hottest[i], costs[i], &annotation->whys[i]};
+        annotation->lines[i] =
+            (struct annotated_line){hottest[i], costs[i], &annotation->attributions[i]};
         index_line(annotation, &annotation->lines[i]);
     }
 }
@@ -199,7 +200,7 @@ void annotation_destroy(struct annotation *annotation)
     g_array_unref(annotation->functions);
     g_free(annotation->frame_is_chosen);
     g_free(annotation->lines);
-    g_free(annotation->whys);
+    g_free(annotation->attributions);
     g_hash_table_unref(annotation->files);
     g_free(annotation);
 }
@@ -221,10 +222,10 @@ const struct annotated_line *annotation_line(const struct annotation *annotation
 
 int cost_order(const struct cost *a, const struct cost *b)
 {
-    uint64_t a_ns = cost_own(a).weight_ns, b_ns = cost_own(b).weight_ns;
+    uint64_t a_ns = cost_own(a).weight, b_ns = cost_own(b).weight;
     if (a_ns == b_ns) {
-        a_ns = a->total.weight_ns;
-        b_ns = b->total.weight_ns;
+        a_ns = a->total.weight;
+        b_ns = b->total.weight;
     }
     return DESCENDING(a_ns, b_ns);
 }

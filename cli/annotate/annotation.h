@@ -3,14 +3,14 @@
 #pragma once
 
 #include "cli/annotate/definitions.h"
-#include "report/why.h"
 #include "symbols/sources.h"
+#include "view/attribution.h"
 
 /* A line has all of its time, whichever function, template instance or inlined copy spent it. */
 struct annotated_line {
     uint32_t frame; /* of those on the line, the one with the most own time */
     struct cost cost;
-    const struct why *why;
+    const struct attribution *attribution;
 };
 
 struct annotated_function {
@@ -31,11 +31,11 @@ struct annotation {
 
     struct definitions definitions;
     struct annotated_line *lines;
-    struct why *whys;
+    struct attribution *attributions;
     GHashTable *files; /* for each path, a table of its annotated lines by number */
 };
 
-/* `patterns` picks functions, as in report/patterns.h. If it is empty, the view's floors do. */
+/* `patterns` picks functions, as in view/patterns.h. If it is empty, the view's floors do. */
 struct annotation *annotation_create(const struct view *view, const GPtrArray *patterns);
 void annotation_destroy(struct annotation *annotation);
 typedef struct annotation Annotation;

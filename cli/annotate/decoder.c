@@ -1,6 +1,6 @@
 #include "cli/annotate/decoder.h"
 
-#include "report/word_lists.h"
+#include "view/names/word_lists.h"
 
 #include <capstone/capstone.h>
 #include <dlfcn.h>

@@ -1,7 +1,7 @@
 #include "cli/annotate/definitions.h"
 
-#include "report/names.h"
-#include "report/numbering.h"
+#include "view/names/names.h"
+#include "view/numbering.h"
 
 static struct definition definition_of(const struct view *view, uint32_t index, GStringChunk *names)
 {

@@ -2,7 +2,7 @@
  * OpenMP regions belong to the function that they are written in. */
 #pragma once
 
-#include "report/costs.h"
+#include "view/costs.h"
 
 #define DEFINITION_AT(definitions, index)                                                          \
     (&g_array_index((definitions)->all, struct definition, index))

@@ -1,10 +1,10 @@
 /* Each compiled function's instructions, under the source lines that they came from. */
 #include "cli/annotate/listing.h"
 #include "cli/annotate/routines.h"
-#include "report/names.h"
-#include "report/paths.h"
 #include "report/print.h"
-#include "report/whose.h"
+#include "view/names/names.h"
+#include "view/names/paths.h"
+#include "view/ownership.h"
 
 #include <inttypes.h>
 
@@ -22,12 +22,13 @@ static const struct profile_frame *frame_to_show(const struct printer *printer,
                                                  const struct code_place *place)
 {
     const struct view *view = printer->listing->annotation->view;
-    struct whose module =
-        whose_module(view->options, PROFILE_AT(printer->profile, module, printer->routine->module));
+    struct ownership module = ownership_of_module(
+        view->options, PROFILE_AT(printer->profile, module, printer->routine->module));
     for (uint32_t depth = place->frame_count - 1; depth > 0; depth--) {
         const struct profile_frame *frame =
             PROFILE_AT(printer->profile, frame, place->first_frame + depth);
-        if (!view->folded || (!frame->generated && whose_frame(view->options, module, frame).user))
+        if (!view->folded ||
+            (!frame->generated && ownership_of_frame(view->options, module, frame).user))
             return frame;
     }
     return PROFILE_AT(printer->profile, frame, place->first_frame);

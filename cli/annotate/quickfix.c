@@ -2,7 +2,7 @@
 #include "cli/annotate/listing.h"
 #include "cli/messages.h"
 #include "cli/terminal.h"
-#include "report/paths.h"
+#include "view/names/paths.h"
 
 #include <stdlib.h>
 
@@ -56,7 +56,7 @@ static void append_message(GString *out, const struct listing *listing,
     g_string_append_printf(out, "%s in ", share_of(view, cost_own(&line->cost)).text);
     text_append_safe(out, frame->name, style->utf8);
 
-    g_autofree char *reason = why_describe(line->why, REASON_WIDTH, style);
+    g_autofree char *reason = attribution_describe(line->attribution, REASON_WIDTH, style);
     if (*reason)
         g_string_append_printf(out, " %s", reason);
     if (file->state != SOURCE_CURRENT)

@@ -1,9 +1,9 @@
 #include "cli/annotate/routines.h"
 
 #include "profile/compare.h"
-#include "report/numbering.h"
 #include "symbols/elf/file.h"
 #include "symbols/module_file.h"
+#include "view/numbering.h"
 
 enum { LARGEST_ROUTINE = 16 << 20, SHORT_ROUTINE = 40, CONTEXT_STEPS = 6 };
 

@@ -90,10 +90,11 @@ static void append_gutter(GString *row, const struct excerpt *excerpt, uint32_t 
 }
 
 /* The reason follows the text if there is room, and else takes a row of its own. */
-static void append_reason(GString *row, const struct excerpt *excerpt, const struct why *why)
+static void append_reason(GString *row, const struct excerpt *excerpt,
+                          const struct attribution *attribution)
 {
     const struct listing *listing = excerpt->listing;
-    g_autofree char *whole = why_describe(why, INT_MAX, &listing->style);
+    g_autofree char *whole = attribution_describe(attribution, INT_MAX, &listing->style);
     if (!*whole)
         return;
     if (listing_room(listing, row) < MIN(text_width(whole), LEAST_REASON_WIDTH) + 2) {
@@ -103,7 +104,7 @@ static void append_reason(GString *row, const struct excerpt *excerpt, const str
     }
     g_string_append(row, "  ");
     int room = MAX(listing_room(listing, row), LEAST_REASON_WIDTH);
-    g_autofree char *fitted = why_describe(why, room, &listing->style);
+    g_autofree char *fitted = attribution_describe(attribution, room, &listing->style);
     listing_append_rest(row, listing, fitted, INK_CYAN);
 }
 
@@ -118,7 +119,7 @@ static void print_line(const struct excerpt *excerpt, uint32_t number, const cha
     g_autofree char *safe = g_strchomp(expand_tabs(text ? text : "", listing->style.utf8));
     listing_append_rest(row, listing, safe, listing_emphasis(listing, cost));
     if (line)
-        append_reason(row, excerpt, line->why);
+        append_reason(row, excerpt, line->attribution);
     line_print(row, listing->out);
 }
 

@@ -2,7 +2,7 @@
 
 #include "cli/diff/matching.h"
 #include "cli/diff/repeats.h"
-#include "report/idle.h"
+#include "view/idle.h"
 
 typedef struct tally tally_pair[SIDES];
 
@@ -88,7 +88,7 @@ static double *own_time_of_frames(const struct view *view)
     double *own_ns = g_new0(double, VIEW_COUNT(view, frame) + 1);
     for (uint32_t i = 0; i < VIEW_COUNT(view, trace); i++) {
         const struct view_trace *trace = VIEW_AT(view, trace, i);
-        own_ns[frame_of(view, trace)] += trace->amount.weight_ns;
+        own_ns[frame_of(view, trace)] += trace->amount.weight;
     }
     return own_ns;
 }
@@ -137,7 +137,7 @@ static void tally_trace(const struct comparison *comparison, enum side side,
 {
     const struct profile *profile = comparison->sides[side].view->profile;
     uint32_t thread = PROFILE_AT(profile, trace, trace->source)->thread;
-    tally->batch_ns[batch_of_thread(&comparison->sides[side], thread)] += trace->amount.weight_ns;
+    tally->batch_ns[batch_of_thread(&comparison->sides[side], thread)] += trace->amount.weight;
 }
 
 /* One change for each of `count` rows. */

@@ -5,8 +5,8 @@
 
 #include "cli/diff/noise.h"
 #include "profile/summary.h"
-#include "report/view.h"
 #include "symbols/sources.h"
+#include "view/view.h"
 
 #define COMPARED_AT(comparison, table, index)                                                      \
     (&g_array_index((comparison)->table##_table, struct compared_##table, index))
@@ -46,7 +46,7 @@ struct comparison {
     struct series series[SIDES];
     struct change total, states[THREAD_STATES]; /* of the selected samples */
     struct change wall;                         /* from start to end */
-    bool idle_left_out;                         /* in wall mode: see report/idle.h */
+    bool idle_left_out;                         /* in wall mode: see view/idle.h */
     GArray *function_table, *line_table;
     GStringChunk *strings;
 };
@@ -68,7 +68,7 @@ static inline uint32_t batch_of_thread(const struct compared_side *side, uint32_
 
 /* The time for one run that a weight of one side's view stands for. */
 static inline double comparison_per_run(const struct comparison *comparison, enum side side,
-                                        uint64_t weight_ns)
+                                        uint64_t weight)
 {
-    return (double)weight_ns / comparison->series[side].runs;
+    return (double)weight / comparison->series[side].runs;
 }

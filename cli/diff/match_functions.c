@@ -1,8 +1,8 @@
 /* A function keeps its whole name and its file if it can. What is left is matched by the short
  * name, and what is left then by its source text. */
 #include "cli/diff/matching.h"
-#include "report/names.h"
-#include "report/paths.h"
+#include "view/names/names.h"
+#include "view/names/paths.h"
 
 /* What one function of one view is known by. The strings are the comparison's one copy of each. */
 struct identity {

@@ -1,7 +1,7 @@
 /* A function's lines go by their numbers while the file is unchanged, and else by their text. */
 #include "cli/diff/matching.h"
 #include "profile/compare.h"
-#include "report/paths.h"
+#include "view/names/paths.h"
 
 /* One frame. Those that agree in function, mark and number are of one line, or of lines that read
  * alike. */

@@ -3,12 +3,12 @@
 #include "cli/diff/matching.h"
 #include "cli/diff/wording.h"
 #include "cli/diff/zones.h"
-#include "report/costs.h"
-#include "report/distinct_names.h"
 #include "report/heading.h"
 #include "report/label.h"
-#include "report/paths.h"
 #include "report/print.h"
+#include "view/costs.h"
+#include "view/distinct_names.h"
+#include "view/names/paths.h"
 
 #include <math.h>
 
@@ -28,7 +28,7 @@ struct printer {
     struct text_style style; /* whose width is never 0 */
     FILE *out;
     GString *row;
-    struct why *whys[SIDES]; /* for each compared line */
+    struct attribution *attributions[SIDES]; /* for each compared line */
 };
 
 static const struct view *view_of(const struct printer *printer, enum side side)
@@ -156,8 +156,10 @@ static void print_line(const struct printer *printer, uint32_t index)
     g_string_append_printf(printer->row, ":%u  ", frame->line);
 
     /* The reason that matters is that of the side where the time was spent. */
-    const struct why *why = &printer->whys[change_ns(&line->own) > 0 ? AFTER : BEFORE][index];
-    g_autofree char *reason = why_describe(why, printer->style.width - 8, &printer->style);
+    const struct attribution *attribution =
+        &printer->attributions[change_ns(&line->own) > 0 ? AFTER : BEFORE][index];
+    g_autofree char *reason =
+        attribution_describe(attribution, printer->style.width - 8, &printer->style);
     const char *source = source_text_of(comparison, side, line->frame[side]);
     g_autofree char *text = g_strstrip(text_safe(source ? source : "", printer->style.utf8));
     if (text_width(text) > room_left(printer)) {
@@ -243,11 +245,11 @@ static bool is_above_floor(const struct comparison *comparison, const struct cha
 {
     for (enum side side = BEFORE; side < SIDES; side++) {
         const struct view *view = comparison->sides[side].view;
-        double weight_ns = own->ns[side] * comparison->series[side].runs;
-        if (weight_ns == 0)
+        double weight = own->ns[side] * comparison->series[side].runs;
+        if (weight == 0)
             continue;
-        struct amount amount = {llround(weight_ns / view->total.weight_ns * view->total.samples),
-                                llround(weight_ns)};
+        struct amount amount = {llround(weight / view->total.weight * view->total.samples),
+                                llround(weight)};
         if (!view_is_below_floor(view, amount, view->total))
             return true;
     }
@@ -371,20 +373,22 @@ static void print_zones(const struct printer *printer)
     }
 }
 
-static struct why *whys_of_lines(const struct comparison *comparison, enum side side)
+static struct attribution *attributions_of_lines(const struct comparison *comparison,
+                                                 enum side side)
 {
     const struct compared_side *at = &comparison->sides[side];
     g_autofree uint32_t *line_of_node = keys_of_nodes(at->view, at->line_of_frame);
-    return whys_by_node_key(at->view, line_of_node, COMPARED_COUNT(comparison, line));
+    return attributions_by_node_key(at->view, line_of_node, COMPARED_COUNT(comparison, line));
 }
 
 void comparison_print(const struct comparison *comparison, char *const paths[SIDES],
                       const struct text_style *style, FILE *out)
 {
     g_autoptr(GString) row = g_string_new(NULL);
-    g_autofree struct why *earlier_whys = whys_of_lines(comparison, BEFORE);
-    g_autofree struct why *later_whys = whys_of_lines(comparison, AFTER);
-    struct printer printer = {comparison, *style, out, row, {earlier_whys, later_whys}};
+    g_autofree struct attribution *earlier_attributions = attributions_of_lines(comparison, BEFORE);
+    g_autofree struct attribution *later_attributions = attributions_of_lines(comparison, AFTER);
+    struct printer printer = {
+        comparison, *style, out, row, {earlier_attributions, later_attributions}};
 
     g_autofree char *headline = comparison_headline(comparison);
     g_autofree char *caveat = comparison_caveat(comparison);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/diff/comparison.h"
-#include "report/text.h"
+#include "view/text.h"
 
 #include <stdio.h>
 

@@ -61,8 +61,8 @@ static void weigh_samples(const struct profile *profile, struct series *series)
     double sum_ns = 0, squares = 0;
     for (uint32_t i = 0; i < PROFILE_COUNT(profile, trace); i++) {
         const struct profile_trace *trace = PROFILE_AT(profile, trace, i);
-        sum_ns += trace->weight_ns;
-        squares += (double)trace->weight_ns * trace->weight_ns / MAX(trace->samples, 1);
+        sum_ns += trace->weight;
+        squares += (double)trace->weight * trace->weight / MAX(trace->samples, 1);
     }
     series->sample_ns = sum_ns > 0 ? squares / sum_ns : 0;
     series->recorded_ns = sum_ns / series->runs;
@@ -89,7 +89,7 @@ struct tally series_tally(const struct profile *profile, const uint32_t *batch_o
     for (uint32_t i = 0; i < PROFILE_COUNT(profile, trace); i++) {
         const struct profile_trace *trace = PROFILE_AT(profile, trace, i);
         tally.batch_ns[batch_of_run[profile_run_of_thread(profile, trace->thread)]] +=
-            trace->weight_ns;
+            trace->weight;
     }
     return tally;
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/diff/comparison.h"
-#include "report/text.h"
+#include "view/text.h"
 
 /* "Faster: CPU time fell from 2.00 s to 1.10 s (-45.0%; noise is 5.0%)." */
 char *comparison_headline(const struct comparison *comparison);

@@ -1,7 +1,7 @@
 #include "cli/diff/zones.h"
 
-#include "report/patterns.h"
-#include "report/selection.h"
+#include "view/patterns.h"
+#include "view/selection.h"
 
 #include <math.h>
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/diff/comparison.h"
-#include "report/zone_summary.h"
+#include "view/zone_summary.h"
 
 struct compared_zone {
     const char *name;

@@ -4,9 +4,9 @@
 #include "cli/export/formats.h"
 #include "cli/export/labels.h"
 #include "profile/compare.h"
-#include "report/costs.h"
-#include "report/numbering.h"
-#include "report/walk.h"
+#include "view/costs.h"
+#include "view/numbering.h"
+#include "view/walk.h"
 
 #include <inttypes.h>
 
@@ -134,7 +134,7 @@ static void put_call(const struct writer *writer, const struct view_frame *calle
 
 static void put_amount(FILE *out, struct amount amount)
 {
-    fprintf(out, " %" PRIu64 " %" PRIu64 "\n", amount.samples, amount.weight_ns);
+    fprintf(out, " %" PRIu64 " %" PRIu64 "\n", amount.samples, amount.weight);
 }
 
 static void put_lines(struct writer *writer, const GArray *lines)

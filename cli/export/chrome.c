@@ -5,7 +5,7 @@
 #include "cli/export/labels.h"
 #include "cli/export/timeline.h"
 #include "cli/messages.h"
-#include "report/text.h"
+#include "view/text.h"
 
 enum { MICROSECOND_DIGITS = 3, EXACT_STEP_NS = 125, SLICES_FOR_A_BROWSER = 5000000 };
 
@@ -83,7 +83,7 @@ static struct column *lay_out_columns(const struct writer *writer, const struct 
     struct column *columns = g_new0(struct column, track->events->len + 1);
     for (guint i = 0; i < track->events->len; i++) {
         struct view_event event = track_event(writer->timeline, track, i);
-        uint64_t width_ns = event.amount.weight_ns;
+        uint64_t width_ns = event.amount.weight;
         uint64_t period_ns = width_ns / MAX(event.amount.samples, 1);
         struct column *column = &columns[i];
         column->node = node_of_event(writer->view, &event);

@@ -11,5 +11,5 @@ $(PPROF_MESSAGES).c $(PPROF_MESSAGES).h &: cli/export/pprof.proto | $(BUILD)/hea
 	@command -v protoc-c >/dev/null || \
 		{ echo "Missing package: protobuf-c-compiler. 'make deps' installs it." >&2; exit 1; }
 	@mkdir -p $(@D)
-	protoc-c -I$(<D) --c_out=$(@D) $<
+	$(call step,GEN) protoc-c -I$(<D) --c_out=$(@D) $<
 BENCH_PACKAGES += google-perftools python3-dbg

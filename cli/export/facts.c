@@ -20,17 +20,17 @@ uint64_t period_ns(const struct profile_summary *summary)
 {
     if (summary->asked_hz)
         return NS_PER_SECOND / summary->asked_hz;
-    return summary->samples ? MAX(summary->weight_ns / summary->samples, 1) : NS_PER_SECOND;
+    return summary->samples ? MAX(summary->weight / summary->samples, 1) : NS_PER_SECOND;
 }
 
 double misplaced_by_counts(const struct view *view)
 {
-    double mean_ns = (double)view->total.weight_ns / MAX(view->total.samples, 1), misplaced_ns = 0;
+    double mean_ns = (double)view->total.weight / MAX(view->total.samples, 1), misplaced_ns = 0;
     for (uint32_t i = 0; i < VIEW_COUNT(view, trace); i++) {
         struct amount amount = VIEW_AT(view, trace, i)->amount;
-        misplaced_ns += fdim(amount.weight_ns, amount.samples * mean_ns);
+        misplaced_ns += fdim(amount.weight, amount.samples * mean_ns);
     }
-    return 100 * misplaced_ns / MAX(view->total.weight_ns, 1);
+    return 100 * misplaced_ns / MAX(view->total.weight, 1);
 }
 
 uint64_t timeline_origin_unix_ns(const struct profile *profile)

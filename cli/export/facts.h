@@ -2,7 +2,7 @@
 #pragma once
 
 #include "profile/summary.h"
-#include "report/view.h"
+#include "view/view.h"
 
 /* Where the frame's function starts, if that is in the frame's file; else 0. */
 uint32_t first_line_of(const struct view *view, const struct view_frame *frame);

@@ -86,13 +86,13 @@ static GArray *cut_into_samples(const struct timeline *timeline, const struct tr
     for (guint i = 0; i < track->events->len; i++) {
         struct view_event event = track_event(timeline, track, i);
         struct amount rest = event.amount;
-        uint64_t pieces = MIN(rest.weight_ns / piece_ns, PIECES_IN_A_PROFILE) + 1;
+        uint64_t pieces = MIN(rest.weight / piece_ns, PIECES_IN_A_PROFILE) + 1;
         for (pieces = MIN(pieces, MAX(rest.samples, 1)); pieces; pieces--) {
             struct view_event piece = {.trace = event.trace,
-                                       .amount = {rest.samples / pieces, rest.weight_ns / pieces}};
+                                       .amount = {rest.samples / pieces, rest.weight / pieces}};
             rest.samples -= piece.amount.samples;
-            rest.weight_ns -= piece.amount.weight_ns;
-            last_ns = MAX(last_ns, event.time_ns - MIN(event.time_ns, rest.weight_ns));
+            rest.weight -= piece.amount.weight;
+            last_ns = MAX(last_ns, event.time_ns - MIN(event.time_ns, rest.weight));
             piece.time_ns = last_ns;
             g_array_append_val(samples, piece);
         }
@@ -102,7 +102,7 @@ static GArray *cut_into_samples(const struct timeline *timeline, const struct tr
 
 static uint64_t cpu_time_of(const struct view *view, const struct view_event *sample)
 {
-    return view_source(view, sample->trace)->state == STATE_RUNNING ? sample->amount.weight_ns : 0;
+    return view_source(view, sample->trace)->state == STATE_RUNNING ? sample->amount.weight : 0;
 }
 
 static void put_samples(const struct writer *writer, const struct track *track)
@@ -122,7 +122,7 @@ static void put_samples(const struct writer *writer, const struct track *track)
         if (writer->counts_samples)
             json_put_integer(json, NULL, samples[i].amount.samples);
         else
-            put_time(json, NULL, samples[i].amount.weight_ns);
+            put_time(json, NULL, samples[i].amount.weight);
     }
     json_close(json);
 }

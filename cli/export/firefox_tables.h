@@ -2,8 +2,8 @@
 #pragma once
 
 #include "cli/export/json_stream.h"
-#include "report/numbering.h"
-#include "report/view.h"
+#include "view/numbering.h"
+#include "view/view.h"
 
 enum category { CATEGORY_OTHER, CATEGORY_USER, CATEGORY_LIBRARY, CATEGORY_ZONE, CATEGORIES };
 

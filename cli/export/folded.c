@@ -3,8 +3,8 @@
 #include "cli/export/formats.h"
 #include "cli/export/labels.h"
 #include "cli/messages.h"
-#include "report/costs.h"
-#include "report/walk.h"
+#include "view/costs.h"
+#include "view/walk.h"
 
 #include <inttypes.h>
 #include <string.h>

@@ -2,7 +2,7 @@
  * in its error flag. docs/exports.md says what each format holds. */
 #pragma once
 
-#include "report/view.h"
+#include "view/view.h"
 
 #include <stdio.h>
 

@@ -5,7 +5,7 @@
 #include "cli/export/labels.h"
 #include "profile/compare.h"
 #include "profile/summary.h"
-#include "report/selection.h"
+#include "view/selection.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -36,7 +36,7 @@ struct writer {
 static void put_amount(json_stream *json, struct amount amount)
 {
     json_put_integer(json, "samples", amount.samples);
-    json_put_integer(json, "weight_ns", amount.weight_ns);
+    json_put_integer(json, "weight_ns", amount.weight);
 }
 
 static void put_totals(const struct writer *writer)

@@ -1,6 +1,6 @@
 #include "cli/export/labels.h"
 
-#include "report/text.h"
+#include "view/text.h"
 
 char *label_text(const char *text)
 {
@@ -49,8 +49,7 @@ char *label_process(const struct profile *profile, uint32_t process)
 char *label_total(const struct view *view)
 {
     return g_strdup_printf("%s sample%s, %s of %s", text_count(view->total.samples).text,
-                           text_plural(view->total.samples),
-                           text_duration(view->total.weight_ns).text,
+                           text_plural(view->total.samples), text_duration(view->total.weight).text,
                            view_is_wall(view) ? "threads' wall time" : "CPU");
 }
 

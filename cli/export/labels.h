@@ -2,7 +2,7 @@
  * so a label is printable: UTF-8 on one line, with all else spelled as in \x1b. */
 #pragma once
 
-#include "report/view.h"
+#include "view/view.h"
 
 /* The caller frees each label. NULL gives "". */
 char *label_text(const char *text);

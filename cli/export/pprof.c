@@ -5,7 +5,7 @@
 #include "cli/export/labels.h"
 #include "pprof.pb-c.h"
 #include "profile/summary.h"
-#include "report/numbering.h"
+#include "view/numbering.h"
 
 enum { MAX_LABELS = 8 };
 
@@ -168,7 +168,7 @@ static void put_samples(struct writer *writer)
         Pprof__Sample sample = PPROF__SAMPLE__INIT;
         sample.location_ids = (uint64_t *)ids->data;
         sample.n_location_ids = ids->len;
-        sample.values = (int64_t[]){trace->amount.samples, trace->amount.weight_ns};
+        sample.values = (int64_t[]){trace->amount.samples, trace->amount.weight};
         sample.n_values = 2;
         sample.labels = labels.list;
         sample.n_labels = labels.count;
@@ -250,7 +250,7 @@ static uint32_t main_program(const struct view *view)
         uint32_t program = PROFILE_AT(profile, process, process)->executable;
         if (program == NO_INDEX)
             continue;
-        times[program] += trace->amount.weight_ns;
+        times[program] += trace->amount.weight;
         if (busiest == NO_INDEX || times[program] > times[busiest])
             busiest = program;
     }

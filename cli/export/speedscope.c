@@ -42,7 +42,7 @@ static GArray *put_samples(json_stream *json, const struct timeline *timeline,
             json_put_indexes(json, NULL, stack);
             g_array_set_size(weights, weights->len + 1);
         }
-        g_array_index(weights, uint64_t, weights->len - 1) += event.amount.weight_ns;
+        g_array_index(weights, uint64_t, weights->len - 1) += event.amount.weight;
     }
     json_close(json);
     return weights;

@@ -5,8 +5,8 @@
 #include "cli/export/formats.h"
 #include "cli/export/labels.h"
 #include "profile/compare.h"
-#include "report/costs.h"
-#include "report/text.h"
+#include "view/costs.h"
+#include "view/text.h"
 
 #include <string.h>
 
@@ -51,7 +51,7 @@ static void put_label(const struct writer *writer, const char *label)
 
 static double pixels(const struct view *view, uint64_t ns)
 {
-    return (double)GRAPH_WIDTH * ns / MAX(view->total.weight_ns, 1);
+    return (double)GRAPH_WIDTH * ns / MAX(view->total.weight, 1);
 }
 
 /* For each node, and after them for the whole view. */
@@ -62,7 +62,7 @@ static uint64_t *sum_blocked_time(const struct view *view)
     for (uint32_t i = 0; i < VIEW_COUNT(view, trace); i++) {
         const struct view_trace *trace = VIEW_AT(view, trace, i);
         if (view_source(view, i)->state != STATE_RUNNING)
-            blocked_ns[trace->node] += trace->amount.weight_ns;
+            blocked_ns[trace->node] += trace->amount.weight;
     }
     for (uint32_t node = count; node-- > 0;)
         blocked_ns[MIN(VIEW_AT(view, node, node)->parent, count)] += blocked_ns[node];
@@ -93,7 +93,7 @@ static GArray *lay_out_boxes(const struct view *view, char **labels)
                           .depth = node->depth + 1,
                           .total = costs[i].total,
                           .blocked_ns = blocked_ns[i]};
-        if (pixels(view, box.total.weight_ns) >= THINNEST_BOX)
+        if (pixels(view, box.total.weight) >= THINNEST_BOX)
             g_array_append_val(boxes, box);
     }
     g_array_sort(boxes, compare_boxes);
@@ -102,7 +102,7 @@ static GArray *lay_out_boxes(const struct view *view, char **labels)
     for (guint i = 1; i < boxes->len; i++) {
         struct box *box = &g_array_index(boxes, struct box, i);
         box->start_ns = next_child_ns[box->node] = next_child_ns[box->parent];
-        next_child_ns[box->parent] += box->total.weight_ns;
+        next_child_ns[box->parent] += box->total.weight;
     }
     return boxes;
 }
@@ -121,7 +121,7 @@ static enum paint paint_of(const struct box *box)
 {
     if (!box->frame || box->frame->kind != FRAME_CODE)
         return PAINT_OTHER;
-    if (box->blocked_ns > box->total.weight_ns / 2)
+    if (box->blocked_ns > box->total.weight / 2)
         return PAINT_BLOCKED;
     return box->frame->user ? PAINT_USER : PAINT_LIBRARY;
 }
@@ -132,7 +132,7 @@ static void put_tooltip(const struct writer *writer, const struct box *box)
     put_label(writer, box->label);
     fprintf(writer->out, " (%s sample%s, %.2f%%, %s", text_count(box->total.samples).text,
             text_plural(box->total.samples), view_percent(writer->view, box->total),
-            text_duration(box->total.weight_ns).text);
+            text_duration(box->total.weight).text);
     if (box->blocked_ns)
         fprintf(writer->out, ", of which %s blocked", text_duration(box->blocked_ns).text);
     fputs(")</title>", writer->out);
@@ -154,7 +154,7 @@ static void put_text(const struct writer *writer, const char *kind, double x, un
 static void put_box(const struct writer *writer, const struct box *box)
 {
     double x = MARGIN + pixels(writer->view, box->start_ns);
-    double width = pixels(writer->view, box->total.weight_ns);
+    double width = pixels(writer->view, box->total.weight);
     unsigned y = HEADER + box->depth * ROW;
     unsigned shade = (g_str_hash(box->label) * 2654435761U) >> 24;
     fputs("<g>", writer->out);

@@ -2,8 +2,8 @@
 
 #include "cli/export/facts.h"
 #include "cli/messages.h"
-#include "report/selection.h"
-#include "report/text.h"
+#include "view/selection.h"
+#include "view/text.h"
 
 enum { LINUX_PID_LIMIT = 1 << 22 };
 
@@ -42,8 +42,8 @@ static void add_untimed(struct timeline *timeline, struct track **tracks,
         if (all.samples <= timed[trace].samples)
             continue;
         struct amount rest = {all.samples - timed[trace].samples,
-                              all.weight_ns - MIN(all.weight_ns, timed[trace].weight_ns)};
-        struct view_event event = {timeline->end_ns += rest.weight_ns, trace, rest};
+                              all.weight - MIN(all.weight, timed[trace].weight)};
+        struct view_event event = {timeline->end_ns += rest.weight, trace, rest};
         uint32_t index = PROFILE_COUNT(view->profile, event) + timeline->untimed->len;
         g_array_append_val(timeline->untimed, event);
         g_array_append_val(track_of_trace(view, tracks, trace)->events, index);

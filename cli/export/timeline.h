@@ -1,7 +1,7 @@
 /* The selected samples and zone timings, thread by thread, for the formats that show time. */
 #pragma once
 
-#include "report/view.h"
+#include "view/view.h"
 
 /* A thread that has something selected. */
 struct track {

@@ -2,7 +2,7 @@
 
 #include "cli/messages.h"
 #include "format/active_clock.h"
-#include "profile/load.h"
+#include "profile/files/load.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,8 +1,8 @@
 #include "cli/live/hot_table.h"
 
 #include "profile/compare.h"
-#include "report/costs.h"
 #include "symbols/sources.h"
+#include "view/costs.h"
 
 enum { FIGURES_WIDTH = 16, PLACE_WIDTH_MAX = 32, NAME_WIDTH_MAX = 40, SOURCE_WIDTH_MIN = 12 };
 
@@ -15,7 +15,7 @@ struct row {
 static int hottest_first(const void *left, const void *right)
 {
     const struct row *a = left, *b = right;
-    return DESCENDING(a->own.weight_ns, b->own.weight_ns);
+    return DESCENDING(a->own.weight, b->own.weight);
 }
 
 static void row_clear(void *row)
@@ -47,8 +47,8 @@ static uint32_t main_callee(const struct view *view, const struct row *row)
         if (trace->callee == NO_INDEX || VIEW_AT(view, node, trace->node)->frame != row->frame)
             continue;
         uint64_t *weight = &weights[VIEW_AT(view, frame, trace->callee)->function];
-        *weight += trace->amount.weight_ns;
-        if (*weight > row->own.weight_ns / 2)
+        *weight += trace->amount.weight;
+        if (*weight > row->own.weight / 2)
             return trace->callee;
     }
     return NO_INDEX;

@@ -1,8 +1,8 @@
 /* The table that `sprof top` shows. */
 #pragma once
 
-#include "report/text.h"
-#include "report/view.h"
+#include "view/text.h"
+#include "view/view.h"
 
 /* Appends a heading and at most `rows` of the frames with most time of their own, folded time
  * included, each with its source text. */

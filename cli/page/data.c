@@ -7,7 +7,7 @@
 #include "cli/page/timeline.h"
 #include "report/heading.h"
 #include "report/remedies.h"
-#include "report/text.h"
+#include "view/text.h"
 
 #include <math.h>
 
@@ -79,7 +79,7 @@ static void add_trace(struct trace_columns *columns, uint32_t thread, uint32_t z
     column_add(&columns->zones, optional_index(zone));
     column_add(&columns->parts, part);
     column_add(&columns->samples, amount.samples);
-    column_add(&columns->weights, amount.weight_ns);
+    column_add(&columns->weights, amount.weight);
 }
 
 /* A row for each of the profile's traces, empty unless it is selected. */
@@ -107,7 +107,7 @@ static void add_compared_traces(struct trace_columns *columns, const struct comp
     copy_amounts(amounts, first->sides[side].view);
     copy_amounts(amounts, other->sides[side].view);
     for (uint32_t i = 0; i < count; i++) {
-        amounts[i].weight_ns = llround(comparison_per_run(first, side, amounts[i].weight_ns));
+        amounts[i].weight = llround(comparison_per_run(first, side, amounts[i].weight));
         add_trace(columns, 0, NO_INDEX, side, amounts[i]);
     }
 }

@@ -3,9 +3,9 @@
 #include "cli/diff/wording.h"
 #include "cli/export/facts.h"
 #include "cli/page/column.h"
-#include "report/distinct_names.h"
-#include "report/numbering.h"
-#include "report/why.h"
+#include "view/attribution.h"
+#include "view/distinct_names.h"
+#include "view/numbering.h"
 
 /* One of the page's frames, or for a function the first of its frames. */
 struct origin {
@@ -118,7 +118,7 @@ static void put_function(json_stream *json, const struct page_view *view,
     const char *name = g_hash_table_lookup(longer, GUINT_TO_POINTER(origin->frame));
     json_open_object(json, NULL);
     if (origin->folded) {
-        name = why_name(view->sides[origin->side], origin->frame);
+        name = attribution_name(view->sides[origin->side], origin->frame);
     } else if (view->comparison) {
         const struct compared_function *compared =
             COMPARED_AT(view->comparison, function, function_key(view, origin));

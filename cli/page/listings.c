@@ -2,8 +2,8 @@
 
 #include "cli/export/facts.h"
 #include "profile/compare.h"
-#include "report/numbering.h"
-#include "report/text.h"
+#include "view/numbering.h"
+#include "view/text.h"
 
 enum { CONTEXT_LINES = 12, LONGEST_LINE = 400 };
 

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "cli/export/json_stream.h"
-#include "report/view.h"
+#include "view/view.h"
 
 struct listings *listings_create(void);
 void listings_destroy(struct listings *listings);

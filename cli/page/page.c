@@ -90,8 +90,8 @@ int page_show_profile(const struct profile *profile, const struct view_options *
     g_autoptr(view) first = view_create(profile, &for_page);
     bool has_only_zones = first->recorded.samples == 0 && PROFILE_COUNT(profile, zone_total) > 0;
     if (first->total.samples == 0 && !has_only_zones) {
-        g_autofree char *why = view_why_empty(first);
-        return fail("%s", why);
+        g_autofree char *reason = view_why_empty(first);
+        return fail("%s", reason);
     }
     return show((struct subject){.view = first}, options, path, open);
 }

@@ -6,7 +6,7 @@
 #pragma once
 
 #include "profile/profile.h"
-#include "report/options.h"
+#include "view/options.h"
 
 /* The profile should hold its timeline. */
 int page_show_profile(const struct profile *profile, const struct view_options *options,

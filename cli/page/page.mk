@@ -17,4 +17,4 @@ $(BUILD)/generated/page.js: $(PAGE_SCRIPTS)
 # Browsers drop carriage returns before they check the page's digests.
 $(PAGE_PARTS):
 	@mkdir -p $(@D)
-	sed -e 's/\r$$//' -e '/^import .*;$$/d' -e 's/^export //' $^ >$@
+	$(call step,GEN) sed -e 's/\r$$//' -e '/^import .*;$$/d' -e 's/^export //' $^ >$@

@@ -1,9 +1,9 @@
 #include "cli/page/stacks.h"
 
 #include "cli/page/column.h"
-#include "report/idle.h"
-#include "report/numbering.h"
-#include "report/walk.h"
+#include "view/idle.h"
+#include "view/numbering.h"
+#include "view/walk.h"
 
 /* The page's tree is the view's in depth-first order, with nodes added for what was folded: below
  * a line, the library function that it called, and then the one where that time went. Node 0 is the

@@ -3,8 +3,8 @@
 #include "cli/export/labels.h"
 #include "cli/page/column.h"
 #include "profile/compare.h"
-#include "report/selection.h"
-#include "report/zone_summary.h"
+#include "view/selection.h"
+#include "view/zone_summary.h"
 
 #include <math.h>
 
@@ -51,7 +51,7 @@ static void put_events(json_stream *json, const struct timeline *timeline)
             column_add(&times, event.time_ns);
             column_add(&traces, VIEW_AT(timeline->view, trace, event.trace)->source);
             column_add(&samples, event.amount.samples);
-            column_add(&weights, event.amount.weight_ns);
+            column_add(&weights, event.amount.weight);
         }
     }
     column_put(json, "eventsOfThread", &counts);

@@ -3,7 +3,7 @@
 #include "cli/messages.h"
 #include "cli/run/child.h"
 #include "format/output_path.h"
-#include "profile/load.h"
+#include "profile/files/load.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -4,10 +4,10 @@
 #include "cli/messages.h"
 #include "cli/terminal.h"
 #include "format/output_path.h"
-#include "profile/save.h"
+#include "profile/files/save.h"
 #include "profile/summary.h"
-#include "report/paths.h"
 #include "report/report.h"
+#include "view/names/paths.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -61,12 +61,12 @@ static void present(const struct plan *plan, const struct profile *profile, cons
 }
 
 /* The last resort, for a profile that has no raw recording to fall back on. */
-static void rescue(struct profile *profile, const char *why)
+static void rescue(struct profile *profile, const char *reason)
 {
     symbolize_with_progress(profile, LOAD_SOURCES);
     g_autofree char *path = g_strdup_printf("%s/sprof-%08x.data", g_get_tmp_dir(), g_random_int());
     g_autofree char *saved = profile_save(profile, path, NULL);
-    note("%s%s%s", why, saved ? ". The profile went to " : "", saved ?: "");
+    note("%s%s%s", reason, saved ? ". The profile went to " : "", saved ?: "");
 }
 
 /* Replaces the unfinished file at `fd`. `raw_path` is where the samples stay if this fails, or

@@ -2,7 +2,7 @@
 
 #include "cli/messages.h"
 #include "format/generation.h"
-#include "profile/save.h"
+#include "profile/files/save.h"
 #include "symbols/symbolize.h"
 
 #include <string.h>

@@ -4,7 +4,7 @@
 #include "cli/run/child.h"
 #include "cli/run/finish.h"
 #include "cli/run/witness.h"
-#include "profile/growing_file.h"
+#include "profile/files/growing_file.h"
 #include "profile/merge.h"
 #include "profile/summary.h"
 

@@ -137,7 +137,8 @@ struct block {
     recording_ref owner; /* the thread that appends; for a thread or a launch, its process */
     uint32_t open;       /* the owner may still write, so the block is not recycled */
     recording_ref next;  /* in a list of free blocks, or of modules */
-    uint32_t death;      /* of a process: the kernel may set PROCESS_DIED; see capture/deaths.h */
+    uint32_t death;      /* of a process: the kernel may set PROCESS_DIED; see
+                            capture/process/exit_notice.h */
 };
 
 /* One program image: a fork or an exec starts another. `count` bytes of arguments follow, each
@@ -231,7 +232,7 @@ struct node_record {
  * stands for the stretch that ends at time_ns; that may begin before its generation did. */
 struct sample_record {
     uint64_t time_ns; /* CLOCK_MONOTONIC */
-    uint64_t weight_ns : 56;
+    uint64_t weight : 56;
     uint64_t state : 4;  /* enum thread_state */
     uint64_t end : 4;    /* enum walk_end */
     recording_ref stack; /* the innermost node */

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "profile/cursor.h"
-#include "profile/load.h"
+#include "profile/files/load.h"
 
 struct input {
     const char *name;

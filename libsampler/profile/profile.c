@@ -324,7 +324,7 @@ uint32_t profile_add_trace(struct profile *profile, const struct profile_trace *
         find_or_append(&profile->indexes->traces, trace_kind, profile->trace_table, trace);
     if (index < count) {
         PROFILE_AT(profile, trace, index)->samples += trace->samples;
-        PROFILE_AT(profile, trace, index)->weight_ns += trace->weight_ns;
+        PROFILE_AT(profile, trace, index)->weight += trace->weight;
     }
     return index;
 }
@@ -338,7 +338,7 @@ void profile_expect_traces(const struct profile *profile, const struct profile_t
 uint32_t profile_add_sample(struct profile *profile, const struct profile_trace *trace,
                             uint64_t time_ns)
 {
-    struct profile_event event = {time_ns, trace->weight_ns, profile_add_trace(profile, trace),
+    struct profile_event event = {time_ns, trace->weight, profile_add_trace(profile, trace),
                                   trace->samples};
     append(profile->event_table, &event);
     return event.trace;

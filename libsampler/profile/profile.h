@@ -133,13 +133,13 @@ struct profile_trace {
     uint32_t zone; /* or NO_INDEX */
     uint8_t state; /* enum thread_state */
     uint8_t end;   /* enum walk_end */
-    uint64_t samples, weight_ns;
+    uint64_t samples, weight;
 };
 
 /* A sample on the timeline, or for blocked time a stretch of them that ends at time_ns. Each
  * thread's events are in order of time. */
 struct profile_event {
-    uint64_t time_ns, weight_ns;
+    uint64_t time_ns, weight;
     uint32_t trace, samples;
 };
 

@@ -120,8 +120,8 @@ struct profile_summary profile_summarize(const struct profile *profile)
     for (uint32_t i = 0; i < PROFILE_COUNT(profile, trace); i++) {
         const struct profile_trace *trace = PROFILE_AT(profile, trace, i);
         summary.samples += trace->samples;
-        summary.weight_ns += trace->weight_ns;
-        summary.state_ns[trace->state] += trace->weight_ns;
+        summary.weight += trace->weight;
+        summary.state_ns[trace->state] += trace->weight;
         summary.walk_ends[trace->end] += trace->samples;
         sampled[trace->thread] = true;
     }
@@ -133,7 +133,7 @@ struct profile_summary profile_summarize(const struct profile *profile)
     if (!summary.cpu_ns)
         summary.cpu_ns = running_ns;
     summary.unsampled_ns = summary.cpu_ns > running_ns ? summary.cpu_ns - running_ns : 0;
-    uint64_t watched_ns = summary.weight_ns + summary.unsampled_ns;
+    uint64_t watched_ns = summary.weight + summary.unsampled_ns;
     summary.achieved_hz = watched_ns ? summary.samples * 1e9 / watched_ns : 0;
     return summary;
 }

@@ -5,8 +5,8 @@
 
 struct profile_summary {
     enum sampling_clock clock;
-    uint64_t samples, weight_ns;
-    uint64_t state_ns[THREAD_STATES]; /* weight_ns, split */
+    uint64_t samples, weight;
+    uint64_t state_ns[THREAD_STATES]; /* weight, split */
     uint64_t walk_ends[WALK_ENDS];    /* samples, split */
 
     uint64_t wall_ns;      /* spent recording; runs that overlap count once */

@@ -2,8 +2,8 @@
  *
  * So that both lists add up to the functions' total even under recursion, a sample counts for the
  * caller of its outermost match and for the callee of its innermost. */
-#include "report/costs.h"
 #include "report/rows.h"
+#include "view/costs.h"
 
 enum { SECTION_ROWS = 12 };
 
@@ -57,7 +57,7 @@ static void add_section(GArray *rows, const struct view *view, enum row_kind kin
     g_autoptr(GArray) chosen = g_array_new(false, false, sizeof(struct candidate));
     struct row more = {.kind = ROW_MORE, .parent = NO_INDEX};
     for (uint32_t i = 0; i < slots; i++) {
-        if (list[i].total.samples || list[i].total.weight_ns) {
+        if (list[i].total.samples || list[i].total.weight) {
             g_array_append_val(chosen, list[i]);
             amount_add(&more.total, list[i].total);
         }

@@ -1,7 +1,7 @@
 /* --flat: lines by their own time, whoever called them. */
-#include "report/costs.h"
-#include "report/numbering.h"
 #include "report/rows.h"
+#include "view/costs.h"
+#include "view/numbering.h"
 
 enum { LEAST_ROWS_OF_GROUP = 4 };
 
@@ -94,7 +94,7 @@ GArray *flat_rows(const struct view *view)
         GArray *list =
             frame == group ? groups : g_hash_table_lookup(lines_of_group, GUINT_TO_POINTER(group));
         /* A group has few rows, too few for lines that only call others. */
-        if (group == NO_INDEX || frame == group || line.own.samples || line.own.weight_ns ||
+        if (group == NO_INDEX || frame == group || line.own.samples || line.own.weight ||
             view->options->has_floor)
             g_array_append_val(list, line);
     }

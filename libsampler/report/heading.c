@@ -1,7 +1,7 @@
 #include "report/heading.h"
 
-#include "report/text.h"
-#include "report/why.h"
+#include "view/attribution.h"
+#include "view/text.h"
 
 #include <math.h>
 
@@ -35,7 +35,7 @@ char *heading_totals(const struct profile_summary *summary)
     bool wall = summary->clock == SAMPLING_WALL;
     g_string_append_printf(out, "%s sample%s, %s of %s", text_count(summary->samples).text,
                            text_plural(summary->samples),
-                           text_duration(wall ? summary->weight_ns : summary->cpu_ns).text,
+                           text_duration(wall ? summary->weight : summary->cpu_ns).text,
                            wall ? "wall time" : "CPU");
     if (summary->sampled_threads)
         g_string_append_printf(out, " on %s thread%s", text_count(summary->sampled_threads).text,
@@ -53,7 +53,7 @@ uint64_t heading_unsampled_ns(const struct profile_summary *summary)
     if (summary->clock == SAMPLING_CPU || summary->samples == 0)
         return summary->unsampled_ns;
     /* Wall samples catch a thread running by chance: allow three standard deviations. */
-    double period_ns = (double)summary->weight_ns / summary->samples;
+    double period_ns = (double)summary->weight / summary->samples;
     return summary->unsampled_ns > 3 * sqrt(period_ns * summary->cpu_ns) ? summary->unsampled_ns
                                                                          : 0;
 }
@@ -73,9 +73,9 @@ char *heading_usage(const struct profile_summary *summary)
     if (unsampled >= 2 || (unsampled >= 0.5 && summary->unsampled_ns >= 50e6))
         g_string_append_printf(out, ", %s of CPU (%.0f%%) unsampled",
                                text_duration(summary->unsampled_ns).text, fmax(1, unsampled));
-    if (summary->clock == SAMPLING_WALL && summary->weight_ns) {
+    if (summary->clock == SAMPLING_WALL && summary->weight) {
         g_string_append(out, "; threads' time: ");
-        why_append_states(out, summary->state_ns);
+        attribution_append_states(out, summary->state_ns);
     }
     return g_string_free(out, false);
 }
@@ -83,11 +83,11 @@ char *heading_usage(const struct profile_summary *summary)
 char *heading_selection(const struct view *view)
 {
     g_autofree char *filters = view_describe_filters(view);
-    if (!*filters || !view->recorded.weight_ns)
+    if (!*filters || !view->recorded.weight)
         return NULL;
-    return g_strdup_printf(
-        "Percentages are of the %s sample%s (%s, %s%% of all) selected by %s.",
-        text_count(view->total.samples).text, text_plural(view->total.samples),
-        text_duration(view->total.weight_ns).text,
-        text_decimal(100.0 * view->total.weight_ns / view->recorded.weight_ns, 1).text, filters);
+    return g_strdup_printf("Percentages are of the %s sample%s (%s, %s%% of all) selected by %s.",
+                           text_count(view->total.samples).text, text_plural(view->total.samples),
+                           text_duration(view->total.weight).text,
+                           text_decimal(100.0 * view->total.weight / view->recorded.weight, 1).text,
+                           filters);
 }

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "profile/summary.h"
-#include "report/view.h"
+#include "view/view.h"
 
 /* The command that was profiled, and how many others were merged with it. */
 char *heading_title(const struct profile *profile);

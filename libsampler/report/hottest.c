@@ -1,8 +1,8 @@
 /* The end of a report: the hottest lines, with their source text and their reasons. */
 #include "report/label.h"
-#include "report/paths.h"
 #include "report/print.h"
 #include "report/row_table.h"
+#include "view/names/paths.h"
 
 enum { PERCENT_WIDTH = 7, GAP = 2, LEAST_TEXT_WIDTH = 24, MOST_TEXT_WIDTH = 120 };
 
@@ -65,8 +65,9 @@ static void append_reason(GString *out, const struct hot_list *list, const struc
         g_string_append(out, "  ");
     }
     /* A little library time is not why the line is hot. */
-    if (row->why.folded.weight_ns >= row->total.weight_ns / 10)
-        why_append_causes(out, &row->why, width - text_width(out->str), list->style);
+    if (row->attribution.folded.weight >= row->total.weight / 10)
+        attribution_append_causes(out, &row->attribution, width - text_width(out->str),
+                                  list->style);
 }
 
 static void print_spread(const struct hot_list *list, const struct spread *spread, int indent)

@@ -1,8 +1,8 @@
 /* Chooses the hottest lines: those with most time of their own, whoever called them. */
-#include "report/costs.h"
-#include "report/numbering.h"
 #include "report/rows.h"
-#include "report/whose.h"
+#include "view/costs.h"
+#include "view/numbering.h"
+#include "view/ownership.h"
 
 enum { HOTTEST_ROWS = 5 };
 
@@ -31,7 +31,7 @@ static void name_surroundings(GArray *rows, const struct view *view, const uint3
         const struct view_trace *trace = VIEW_AT(view, trace, i);
         uint32_t row = row_of_node[trace->node];
         if (row != NO_INDEX &&
-            (!heaviest[row] || trace->amount.weight_ns > heaviest[row]->amount.weight_ns))
+            (!heaviest[row] || trace->amount.weight > heaviest[row]->amount.weight))
             heaviest[row] = trace;
     }
     for (uint32_t i = 0; i < HOTTEST_ROWS; i++)

@@ -1,7 +1,7 @@
 /* The inverted tree: the lines that were running, and below each its callers. Inverting every stack
  * whole would take nodes times depth, so only the part above the floors is grown. */
-#include "report/numbering.h"
 #include "report/outline.h"
+#include "view/numbering.h"
 
 /* Time whose stacks have been followed up as far as one of the view's nodes. */
 struct climber {

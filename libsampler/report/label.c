@@ -1,7 +1,7 @@
 #include "report/label.h"
 
-#include "report/names.h"
-#include "report/paths.h"
+#include "view/names/names.h"
+#include "view/names/paths.h"
 
 enum { GAP = 2, LEAST_NAME_WIDTH = 16, REASON_WIDTH = 28 };
 
@@ -32,10 +32,10 @@ char *label_states(const struct view *view, const struct row *row)
 {
     struct amount own = row_own(row);
     GString *out = g_string_new(NULL);
-    if (view_is_wall(view) && own.weight_ns &&
-        (view_percent(view, own) >= 1 || own.weight_ns >= row->total.weight_ns / 10)) {
+    if (view_is_wall(view) && own.weight &&
+        (view_percent(view, own) >= 1 || own.weight >= row->total.weight / 10)) {
         g_string_append_c(out, '[');
-        why_append_states(out, row->why.state_ns);
+        attribution_append_states(out, row->attribution.state_ns);
         g_string_append_c(out, ']');
     }
     return g_string_free(out, false);
@@ -75,10 +75,10 @@ static char *fit_name(const char *name, int width, const struct text_style *styl
 /* The columns to keep for the reason, ahead of the place's folders and the name's qualifiers. */
 static int reason_width(const struct label *label)
 {
-    if (view_percent(label->view, label->row->why.folded) < 1)
+    if (view_percent(label->view, label->row->attribution.folded) < 1)
         return 0;
     g_autoptr(GString) reason = g_string_new(NULL);
-    why_append_callees(reason, &label->row->why, REASON_WIDTH, label->style);
+    attribution_append_callees(reason, &label->row->attribution, REASON_WIDTH, label->style);
     return width_with_gap(reason->str);
 }
 
@@ -121,6 +121,6 @@ void label_append(GString *out, const struct label *label, int width)
     text_append_inked(out, inlined, INK_DIM, style);
     width -= (int)strlen(inlined) + append_part(out, start, states, INK_YELLOW, style);
     g_autoptr(GString) reason = g_string_new(NULL);
-    why_append_callees(reason, &row->why, width - GAP, style);
+    attribution_append_callees(reason, &row->attribution, width - GAP, style);
     append_part(out, start, reason->str, INK_PLAIN, style);
 }

@@ -80,8 +80,8 @@ static void find_branches(struct outline *outline)
 static int compare_weights(const void *first, const void *second, void *data)
 {
     const struct outline *outline = data;
-    uint64_t a = outline->branches[*(const uint32_t *)first].node.total.weight_ns;
-    uint64_t b = outline->branches[*(const uint32_t *)second].node.total.weight_ns;
+    uint64_t a = outline->branches[*(const uint32_t *)first].node.total.weight;
+    uint64_t b = outline->branches[*(const uint32_t *)second].node.total.weight;
     return DESCENDING(a, b);
 }
 
@@ -119,8 +119,8 @@ static void link_heaviest(struct outline *outline, uint32_t shown)
         branches[branch->parent].shown_children++;
     }
     outline->floor_ns = shown + 1 < outline->count
-                            ? branches[outline->by_weight[shown]].node.total.weight_ns + 1
-                            : outline->view->total.weight_ns / 100;
+                            ? branches[outline->by_weight[shown]].node.total.weight + 1
+                            : outline->view->total.weight / 100;
 }
 
 static bool is_landmark(const struct outline *outline, const struct branch *branch)
@@ -134,8 +134,7 @@ static bool passes_time_on(const struct outline *outline, const struct branch *b
     return branch->shown_children == 1 &&
            VIEW_AT(outline->view, frame, branch->node.frame)->kind == FRAME_CODE &&
            !(outline->squeeze.spares_users && is_landmark(outline, branch)) &&
-           branch->node.total.weight_ns -
-                   outline->branches[branch->first_child].node.total.weight_ns <
+           branch->node.total.weight - outline->branches[branch->first_child].node.total.weight <
                outline->floor_ns;
 }
 

@@ -1,8 +1,8 @@
 /* Lines and sentences onto a stream, for every text view. */
 #pragma once
 
-#include "report/options.h"
-#include "report/text.h"
+#include "view/options.h"
+#include "view/text.h"
 
 #include <stdio.h>
 

@@ -1,7 +1,7 @@
 /* Each row's least, mean and greatest time across the ranks of a merged MPI profile. */
-#include "report/numbering.h"
 #include "report/rows.h"
-#include "report/selection.h"
+#include "view/numbering.h"
+#include "view/selection.h"
 
 /* Numbers the ranks that have a selected thread, since one with no samples in a row is its minimum.
  * Returns each thread's number, or NO_INDEX. */
@@ -56,7 +56,7 @@ void rows_spread(GArray *rows, const struct view *view, const uint32_t *row_of_n
         for (uint32_t i = first_trace[rank]; i != NO_INDEX; i = next_trace[i]) {
             const struct view_trace *trace = VIEW_AT(view, trace, i);
             if (row_of_node[trace->node] != NO_INDEX)
-                row_ns[row_of_node[trace->node]] += trace->amount.weight_ns;
+                row_ns[row_of_node[trace->node]] += trace->amount.weight;
         }
         add_rank(rows, row_ns, (int32_t)numbered_integer(&ranks, rank), ranks.count, rank == 0);
     }

@@ -1,11 +1,11 @@
 #include "report/remedies.h"
 
 #include "report/heading.h"
-#include "report/paths.h"
-#include "report/text.h"
-#include "report/view_internals.h"
-#include "report/whose.h"
-#include "report/word_lists.h"
+#include "view/names/paths.h"
+#include "view/names/word_lists.h"
+#include "view/ownership.h"
+#include "view/text.h"
+#include "view/view_internals.h"
 
 enum {
     FEW_SAMPLES = 100,
@@ -225,7 +225,7 @@ static void check_time(GPtrArray *remedies, const struct profile *profile,
             100.0 * summary->cpu_ns / summary->wall_ns);
     uint64_t running_ns = summary->state_ns[STATE_RUNNING];
     if (summary->clock == SAMPLING_WALL && summary->samples >= FEW_SAMPLES &&
-        running_ns >= summary->weight_ns / 4 && running_ns >= 2 * summary->cpu_ns + NOTABLE_NS)
+        running_ns >= summary->weight / 4 && running_ns >= 2 * summary->cpu_ns + NOTABLE_NS)
         say(remedies,
             "Only %.0f%% of the running time was on a CPU: the rest waited for a core, so use "
             "fewer threads or a quieter machine.",

@@ -1,12 +1,12 @@
 #include "report/report.h"
 
 #include "report/heading.h"
-#include "report/idle.h"
 #include "report/label.h"
-#include "report/patterns.h"
 #include "report/print.h"
 #include "report/remedies.h"
 #include "report/row_table.h"
+#include "view/idle.h"
+#include "view/patterns.h"
 
 enum {
     LEAST_TITLE_WIDTH = 24,
@@ -64,18 +64,18 @@ void report_print_idle(const struct view *view, const GArray *pools, const struc
     g_autofree char *title =
         g_strdup_printf("Idle threads are left out of the rows and percentages: %s samples, %s "
                         "(--idle counts them).",
-                        text_count(sum.samples).text, text_duration(sum.weight_ns).text);
+                        text_count(sum.samples).text, text_duration(sum.weight).text);
     fputc('\n', out);
     sentence_print(title, INK_DIM, style, out);
     g_autoptr(GString) line = g_string_new(NULL);
     for (uint32_t i = 0; i < MIN(pools->len, MOST_IDLE_POOLS); i++) {
         const struct idle_pool *pool = &g_array_index(pools, struct idle_pool, i);
-        struct row row = {.frame = pool->frame, .why.self = pool->amount};
-        row.why.state_ns[pool->state] = pool->amount.weight_ns;
+        struct row row = {.frame = pool->frame, .attribution.self = pool->amount};
+        row.attribution.state_ns[pool->state] = pool->amount.weight;
         if (pool->callee != NO_INDEX)
-            row.why.callees[0].entered.name = why_name(view, pool->callee);
+            row.attribution.callees[0].entered.name = attribution_name(view, pool->callee);
         g_string_printf(line, "%6u threads %8s  ", pool->threads,
-                        text_duration(pool->amount.weight_ns).text);
+                        text_duration(pool->amount.weight).text);
         label_append(
             line,
             &(struct label){view, style, &row, VIEW_AT(view, frame, pool->frame)->name, false},

@@ -1,8 +1,8 @@
 /* The text report that `sprof report`, `sprof run`, `sprof top` and sprof_print show. */
 #pragma once
 
-#include "report/text.h"
-#include "report/view.h"
+#include "view/text.h"
+#include "view/view.h"
 
 #include <stdio.h>
 
@@ -14,7 +14,7 @@ uint64_t report_print(const struct profile *profile, const struct view_options *
                       const struct text_style *style, FILE *out, FILE *notes);
 
 /* Parts of a report, in a style from report_style, for other listings. `pools` are from
- * report/idle.h. */
+ * view/idle.h. */
 void report_print_totals(const struct profile *profile, const struct text_style *style, FILE *out);
 void report_print_legend(const struct view *view, const struct text_style *style, FILE *out);
 void report_print_idle(const struct view *view, const GArray *pools, const struct text_style *style,

@@ -66,9 +66,9 @@ static struct figure cell(const struct table *table, const struct row *row, enum
     case COLUMN_TOTAL:
         return has_total ? count_cell(row->total.samples, true) : blank;
     case COLUMN_SELF:
-        return count_cell(row->why.self.samples, false);
+        return count_cell(row->attribution.self.samples, false);
     case COLUMN_FOLDED:
-        return count_cell(row->why.folded.samples, false);
+        return count_cell(row->attribution.folded.samples, false);
     case COLUMN_TOTAL_PERCENT:
         return has_total ? text_decimal(view_percent(table->view, row->total), 1) : blank;
     case COLUMN_OWN_PERCENT:

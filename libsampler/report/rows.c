@@ -1,7 +1,7 @@
 #include "report/rows.h"
 
 #include "profile/compare.h"
-#include "report/distinct_names.h"
+#include "view/distinct_names.h"
 
 GArray *rows_create(void)
 {
@@ -16,9 +16,10 @@ uint32_t rows_add(GArray *rows, struct row row)
 
 void rows_explain(GArray *rows, const struct view *view, const uint32_t *row_of_node)
 {
-    g_autofree struct why *whys = whys_by_node_key(view, row_of_node, rows->len);
+    g_autofree struct attribution *attributions =
+        attributions_by_node_key(view, row_of_node, rows->len);
     for (uint32_t i = 0; i < rows->len; i++)
-        ROW_AT(rows, i)->why = whys[i];
+        ROW_AT(rows, i)->attribution = attributions[i];
 }
 
 GHashTable *rows_distinct_names(const struct view *view, const GArray *rows)
@@ -49,7 +50,7 @@ struct ordering ordering_of(const struct view *view, enum view_order usual)
 
 static int heavier_first(struct amount a, struct amount b)
 {
-    return DESCENDING(a.weight_ns, b.weight_ns);
+    return DESCENDING(a.weight, b.weight);
 }
 
 static int compare_sources(const struct view_frame *a, const struct view_frame *b)

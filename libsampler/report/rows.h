@@ -1,8 +1,8 @@
 /* A text report's rows: each layout makes them, and report/row_table.h prints them. */
 #pragma once
 
-#include "report/view.h"
-#include "report/why.h"
+#include "view/attribution.h"
+#include "view/view.h"
 
 enum { SCREEN_ROWS = 36 };
 
@@ -39,7 +39,7 @@ struct row {
     struct indent indent;
     bool on_line_above; /* a ROW_MORE that ends its parent's line, to save a row */
     struct amount total;
-    struct why why; /* of its own time */
+    struct attribution attribution; /* of its own time */
     struct spread spread;
 };
 
@@ -47,8 +47,8 @@ struct row {
 
 static inline struct amount row_own(const struct row *row)
 {
-    struct amount own = row->why.self;
-    amount_add(&own, row->why.folded);
+    struct amount own = row->attribution.self;
+    amount_add(&own, row->attribution.folded);
     return own;
 }
 

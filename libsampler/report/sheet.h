@@ -2,7 +2,7 @@
  * asked for by number and not kept, so a sheet of any length takes little memory. */
 #pragma once
 
-#include "report/text.h"
+#include "view/text.h"
 
 #include <stdio.h>
 

@@ -1,7 +1,7 @@
 /* What a stream can show, by its terminal and the environment. */
 #pragma once
 
-#include "report/text.h"
+#include "view/text.h"
 
 #include <stdio.h>
 

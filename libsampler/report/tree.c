@@ -1,15 +1,15 @@
 /* The call tree, from the roots down. */
-#include "report/costs.h"
 #include "report/outline.h"
+#include "view/costs.h"
 
 /* A stray sample in a library is no reason for a row, and would hide one that is. */
 static void drop_slight_reasons(GArray *rows, const struct view *view)
 {
     for (uint32_t i = 0; i < rows->len && !view->options->has_floor; i++) {
         struct row *row = ROW_AT(rows, i);
-        if (view_percent(view, row->why.folded) < 1 &&
-            row->why.folded.weight_ns < row->total.weight_ns / 10)
-            memset(row->why.callees, 0, sizeof row->why.callees);
+        if (view_percent(view, row->attribution.folded) < 1 &&
+            row->attribution.folded.weight < row->total.weight / 10)
+            memset(row->attribution.callees, 0, sizeof row->attribution.callees);
     }
 }
 
@@ -23,11 +23,11 @@ static void name_callbacks(GArray *rows, const struct view *view, const struct a
         if (node->via == NO_INDEX || own_row[i] == NO_INDEX)
             continue;
         uint32_t row = own_row[node->parent];
-        struct why *why = &ROW_AT(rows, row)->why;
-        if (why->callees[0].entered.weight_ns || totals[i].weight_ns <= heaviest_ns[row])
+        struct attribution *attribution = &ROW_AT(rows, row)->attribution;
+        if (attribution->callees[0].entered.weight || totals[i].weight <= heaviest_ns[row])
             continue;
-        heaviest_ns[row] = totals[i].weight_ns;
-        why->callees[0].entered.name = why_name(view, node->via);
+        heaviest_ns[row] = totals[i].weight;
+        attribution->callees[0].entered.name = attribution_name(view, node->via);
     }
 }
 

@@ -3,9 +3,9 @@
 #include "format/zones.h"
 #include "profile/compare.h"
 #include "profile/summary.h"
-#include "report/selection.h"
 #include "report/sheet.h"
-#include "report/zone_summary.h"
+#include "view/selection.h"
+#include "view/zone_summary.h"
 
 #include <string.h>
 

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "profile/profile.h"
-#include "report/options.h"
-#include "report/text.h"
+#include "view/options.h"
+#include "view/text.h"
 
 #include <stdio.h>
 

@@ -98,7 +98,7 @@ static double *location_weights(const struct profile *profile)
 {
     g_autofree double *nodes = g_new0(double, PROFILE_COUNT(profile, node));
     for (uint32_t i = 0; i < PROFILE_COUNT(profile, trace); i++)
-        nodes[PROFILE_AT(profile, trace, i)->node] += PROFILE_AT(profile, trace, i)->weight_ns;
+        nodes[PROFILE_AT(profile, trace, i)->node] += PROFILE_AT(profile, trace, i)->weight;
     double *locations = g_new0(double, PROFILE_COUNT(profile, location));
     for (uint32_t i = PROFILE_COUNT(profile, node); i-- > 0;) {
         const struct profile_node *node = PROFILE_AT(profile, node, i);

@@ -125,11 +125,10 @@ static void add_sample(struct scaling *scaling, struct writer *writer, struct no
         writer->samples = built_block(scaling->recording, BLOCK_SAMPLES,
                                       block ? MIN(2 * block->size, BLOCK_MAX_SIZE) : BLOCK_MIN_SIZE,
                                       writer->thread);
-    uint64_t weight_ns = MS * 3 / 4 + below(scaling, MS / 2);
-    writer->time_ns += weight_ns;
-    writer->thread->cpu_ns[0] += weight_ns;
-    built_sample(scaling->recording, writer->samples, stack, writer->time_ns)->weight_ns =
-        weight_ns;
+    uint64_t weight = MS * 3 / 4 + below(scaling, MS / 2);
+    writer->time_ns += weight;
+    writer->thread->cpu_ns[0] += weight;
+    built_sample(scaling->recording, writer->samples, stack, writer->time_ns)->weight = weight;
 }
 
 static struct writer *add_threads(struct scaling *scaling, uint32_t processes, uint32_t each)

@@ -8,7 +8,7 @@ FUZZ_SUPPORT := $(BUILD)/obj/tests/fuzz/viewing.o $(BUILD)/tests/unit/support.a 
 .PHONY: fuzz test-fuzz fuzzers
 
 $(BUILD)/fuzz_%: $(BUILD)/obj/tests/fuzz/fuzz_%.o $(FUZZ_SUPPORT)
-	$(CC) $(CFLAGS) $(LDFLAGS) -fsanitize=fuzzer -Wl,--as-needed $(filter %.o,$^) $(filter %.a,$^) \
+	$(call step,LINK) $(CC) $(CFLAGS) $(LDFLAGS) -fsanitize=fuzzer -Wl,--as-needed $(filter %.o,$^) $(filter %.a,$^) \
 		$(CLI_LIBS) $(READER_LIBS) -o $@
 
 $(BUILD)/fuzz_options: $(filter-out %/cli/main.o,$(CLI_OBJECTS))

@@ -1,7 +1,7 @@
 /* Finished profiles. Checksums and compression would stop nearly every change at the door, so most
  * changes are made inside a section, which is then packed and signed again. */
 #include "profile/cursor.h"
-#include "profile/schema.h"
+#include "profile/finished/schema.h"
 #include "tests/fuzz/viewing.h"
 
 #include <zstd.h>

@@ -1,8 +1,8 @@
 /* Function names, which come from the profiled program and are taken apart to be shortened. */
-#include "report/libc_names.h"
-#include "report/names.h"
-#include "report/text.h"
 #include "symbols/demangle.h"
+#include "view/names/libc_names.h"
+#include "view/names/names.h"
+#include "view/text.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {

@@ -1,8 +1,8 @@
 /* What the fuzzers do with a profile that loaded: all that a command would. */
 #pragma once
 
-#include "profile/load.h"
-#include "report/options.h"
+#include "profile/files/load.h"
+#include "view/options.h"
 
 /* Prints the report and the zones to nowhere. Every location must have its frames. */
 void view_everything(const struct profile *profile, const struct view_options *options);

@@ -181,7 +181,7 @@ static void rows_add_up_to_the_total_for_any_profiles_and_filters(void **state G
             }
             assert_adds_up(functions_ns, comparison->total.ns[side]);
             assert_adds_up(comparison->total.ns[side] * comparison->series[side].runs,
-                           comparison->sides[side].view->total.weight_ns);
+                           comparison->sides[side].view->total.weight);
         }
     }
 }

@@ -61,7 +61,7 @@ static void simulate_run(struct profile *profile, const struct recipe *recipe, G
     for (int k = 0; k < FUNCTIONS; k++) {
         g_autofree char *stack = g_strdup_printf("f%d@app.c:%d", k, k + 1);
         if (samples[k])
-            sketch_samples(profile, thread, STATE_RUNNING, samples[k], stack)->weight_ns =
+            sketch_samples(profile, thread, STATE_RUNNING, samples[k], stack)->weight =
                 samples[k] * 1e9 / recipe->rate_hz;
     }
 }

@@ -1,8 +1,8 @@
 /* Saving, loading and merging, over seeded random profiles. */
-#include "profile/load.h"
+#include "profile/files/load.h"
+#include "profile/files/merged_file.h"
+#include "profile/finished/schema.h"
 #include "profile/merge.h"
-#include "profile/merged_file.h"
-#include "profile/schema.h"
 #include "profile/summary.h"
 #include "tests/unit/support/profile_text.h"
 #include "tests/unit/support/random_profile.h"
@@ -262,8 +262,8 @@ static void a_merged_file_equals_a_merge_in_memory(void **state G_GNUC_UNUSED)
         assert_true(merged_file_add(file, one, NULL) && profile_merge(all, one, NULL));
     }
     profile_lay_out_runs(all);
-    assert_int_equal(profile_summarize(merged_file_stacks(file)).weight_ns,
-                     profile_summarize(all).weight_ns);
+    assert_int_equal(profile_summarize(merged_file_stacks(file)).weight,
+                     profile_summarize(all).weight);
     g_autofree char *saved = merged_file_finish(file, NULL);
     g_autoptr(Profile) loaded = profile_load(saved, &with_timeline, NULL);
     assert_same(all, loaded);

@@ -1,9 +1,9 @@
 /* Short names, and whose frame each is. */
-#include "report/distinct_names.h"
-#include "report/libc_names.h"
-#include "report/names.h"
-#include "report/whose.h"
 #include "tests/unit/support/report_fixture.h"
+#include "view/distinct_names.h"
+#include "view/names/libc_names.h"
+#include "view/names/names.h"
+#include "view/ownership.h"
 
 #include <setjmp.h>
 #include <stdarg.h>
@@ -142,7 +142,7 @@ static void frames_are_placed_by_the_first_rule_that_matches(G_GNUC_UNUSED void 
 {
     static const struct {
         const char *words, *module, *file, *function;
-        struct whose expected;
+        struct ownership expected;
     } cases[] = {
         {"", "/usr/bin/app", "src/a.c", "f", {true, WHOSE_OWN_SOURCE}},
         {"", "/usr/bin/app", NULL, "_start", {false, WHOSE_RUNTIME}},
@@ -178,8 +178,9 @@ static void frames_are_placed_by_the_first_rule_that_matches(G_GNUC_UNUSED void 
         struct profile_module module = {.path = cases[i].module,
                                         .is_executable = g_str_has_suffix(cases[i].module, "app")};
         struct profile_frame frame = {.file = cases[i].file, .function = cases[i].function};
-        struct whose whose = whose_frame(options, whose_module(options, &module), &frame);
-        assert_string_equal(whose_describe(whose), whose_describe(cases[i].expected));
+        struct ownership ownership =
+            ownership_of_frame(options, ownership_of_module(options, &module), &frame);
+        assert_string_equal(ownership_describe(ownership), ownership_describe(cases[i].expected));
     }
 }
 

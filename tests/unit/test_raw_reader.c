@@ -77,7 +77,7 @@ static struct sample_record *sample(struct scene *scene, uint64_t time_ns)
 static void blocked(struct scene *scene, uint64_t from_ns, uint64_t until_ns)
 {
     struct sample_record *record = sample(scene, until_ns);
-    record->weight_ns = until_ns - from_ns;
+    record->weight = until_ns - from_ns;
     record->state = STATE_SLEEP;
 }
 
@@ -103,7 +103,7 @@ static void equal_stacks_become_one_trace(void **state)
     scene->leaf = built_node(scene->recording, scene->nodes, main, again, 0x200);
     sample(scene, AT(2));
 
-    assert_int_equal(load(scene, false).weight_ns, 2 * MS);
+    assert_int_equal(load(scene, false).weight, 2 * MS);
     assert_int_equal(PROFILE_COUNT(scene->profile, module), 1);
     assert_int_equal(PROFILE_COUNT(scene->profile, node), 2);
     assert_int_equal(PROFILE_COUNT(scene->profile, trace), 1);
@@ -151,7 +151,7 @@ static void an_open_wait_does_not_grow_during_a_pause(void **state)
     recording_set_paused(scene->recording, false, AT(95));
     scene->recording->end_ns = AT(100);
     struct profile_summary summary = load(scene, false);
-    assert_int_equal(summary.weight_ns, 15 * MS);
+    assert_int_equal(summary.weight, 15 * MS);
     assert_int_equal(summary.wall_ns, 25 * MS);
 }
 
@@ -160,14 +160,14 @@ static void a_wait_across_a_turn_is_split_and_never_counted_twice(void **state)
     struct scene *scene = *state;
     begin_wait(scene, AT(10));
     turn(scene, AT(100));
-    assert_int_equal(load(scene, true).weight_ns, 90 * MS);
+    assert_int_equal(load(scene, true).weight, 90 * MS);
 
     /* The writer has published the sample, but has not cleared the wait yet. */
     blocked(scene, AT(10), AT(130));
-    assert_int_equal(load(scene, true).weight_ns, 90 * MS);
+    assert_int_equal(load(scene, true).weight, 90 * MS);
     scene->thread->wait_stack = 0;
-    assert_int_equal(load(scene, true).weight_ns, 90 * MS);
-    assert_int_equal(load(scene, false).weight_ns, 30 * MS);
+    assert_int_equal(load(scene, true).weight, 90 * MS);
+    assert_int_equal(load(scene, false).weight, 30 * MS);
 }
 
 static void a_generation_has_only_its_own_samples_threads_and_time(void **state)
@@ -206,7 +206,7 @@ static void spilled_counts_share_out_their_time_exactly(void **state)
     scene->recording->totals[0].spilled_samples = 3;
     scene->recording->totals[0].spilled_ns = 1000;
     struct profile_summary summary = load(scene, false);
-    assert_true(summary.samples == 3 && summary.weight_ns == 1000 && summary.threads == 1);
+    assert_true(summary.samples == 3 && summary.weight == 1000 && summary.threads == 1);
     assert_int_equal(summary.full, FULL_DISK);
 
     const struct profile *profile = scene->profile;

@@ -36,14 +36,13 @@ static struct profile *profile_of(const char *module_path)
     return profile;
 }
 
-static void add_sample(struct profile *profile, const char *path, uint32_t line, uint64_t weight_ns)
+static void add_sample(struct profile *profile, const char *path, uint32_t line, uint64_t weight)
 {
     uint32_t location = profile_add_location(profile, 0, PROFILE_COUNT(profile, location));
     profile_set_frames(profile, location, &(struct profile_frame){.file = path, .line = line}, 1);
     uint32_t node = profile_add_node(profile, NO_INDEX, location);
-    profile_add_trace(profile,
-                      &(struct profile_trace){
-                          .node = node, .zone = NO_INDEX, .samples = 1, .weight_ns = weight_ns});
+    profile_add_trace(profile, &(struct profile_trace){
+                                   .node = node, .zone = NO_INDEX, .samples = 1, .weight = weight});
 }
 
 static void assert_source(const struct profile *profile, const char *map, const char *path,

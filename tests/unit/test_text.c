@@ -1,4 +1,4 @@
-#include "report/text.h"
+#include "view/text.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

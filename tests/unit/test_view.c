@@ -1,9 +1,9 @@
 /* The filter pipeline, against a plain model that works on one whole stack at a time. */
-#include "report/costs.h"
-#include "report/patterns.h"
-#include "report/selection.h"
 #include "tests/unit/support/random_profile.h"
 #include "tests/unit/support/report_fixture.h"
+#include "view/costs.h"
+#include "view/patterns.h"
+#include "view/selection.h"
 
 #include <setjmp.h>
 #include <stdarg.h>
@@ -115,7 +115,7 @@ static void check_against_model(const struct view *view)
             assert_int_equal(trace->callee, NO_INDEX);
         else if (*callee)
             assert_string_equal(name_of(view, trace->callee), callee);
-        amount_add(&total, (struct amount){source->samples, source->weight_ns});
+        amount_add(&total, (struct amount){source->samples, source->weight});
     }
     assert_int_equal(next, VIEW_COUNT(view, trace));
     assert_memory_equal(&total, &view->total, sizeof total);
@@ -270,12 +270,12 @@ static void a_blocked_stretch_is_clipped_to_the_time(G_GNUC_UNUSED void **state)
 {
     g_autoptr(Profile) profile = sketch_profile(SAMPLING_WALL, 1);
     sketch_samples(profile, 0, STATE_SLEEP, 1000, "main@a.c:1");
-    struct profile_event second = {.time_ns = 1500000000, .weight_ns = 1000000000, .samples = 1000};
+    struct profile_event second = {.time_ns = 1500000000, .weight = 1000000000, .samples = 1000};
     g_array_append_val(profile->event_table, second);
     assert_int_equal(amount_in_time(profile, "--time 1s..%dms", 1250).samples, 250);
-    assert_int_equal(amount_in_time(profile, "--time ..%dms", 600).weight_ns, 100000000);
-    assert_int_equal(amount_in_time(profile, "--time ..%dms", 500).weight_ns, 0);
-    assert_int_equal(amount_in_time(profile, "--time %dms..", 1500).weight_ns, 0);
+    assert_int_equal(amount_in_time(profile, "--time ..%dms", 600).weight, 100000000);
+    assert_int_equal(amount_in_time(profile, "--time ..%dms", 500).weight, 0);
+    assert_int_equal(amount_in_time(profile, "--time %dms..", 1500).weight, 0);
 }
 
 static uint64_t samples_selected(const struct profile *profile, const char *words)

@@ -1,7 +1,7 @@
 /* Zone figures, from raw recordings that are built by hand. */
 #include "format/zones.h"
-#include "report/zone_summary.h"
 #include "tests/unit/support/recording_builder.h"
+#include "view/zone_summary.h"
 
 #include <errno.h>
 #include <math.h>

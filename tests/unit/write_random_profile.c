@@ -1,5 +1,5 @@
 /* Saves a seeded random profile, for end-to-end property tests and benchmarks. */
-#include "profile/save.h"
+#include "profile/files/save.h"
 #include "tests/unit/support/random_profile.h"
 
 #include <stdio.h>

@@ -1,8 +1,8 @@
 /* A system call that failed has lost its number. This finds it again from the code. Signal-safe. */
 #pragma once
 
+#include "arch/cpu.h"
 #include "capture/handler/memory.h"
-#include "capture/handler/x86_64.h"
 
 enum { UNKNOWN_CALL = -1 };
 

@@ -2,7 +2,7 @@
  * wrappers or a sanitizer's, set errno, and act as cancellation points. All are signal-safe. */
 #pragma once
 
-#include "capture/handler/x86_64.h"
+#include "arch/cpu.h"
 #include "format/settings.h"
 
 #include <errno.h>

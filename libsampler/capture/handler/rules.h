@@ -4,9 +4,9 @@
  * memory through a descriptor, or allocates. Signal-safe, with all signals blocked. */
 #pragma once
 
+#include "arch/cpu.h"
 #include "capture/handler/memory.h"
 #include "capture/handler/objects.h"
-#include "capture/handler/x86_64.h"
 
 #include <libunwind.h>
 
@@ -33,7 +33,7 @@ struct code_range {
     uintptr_t start, end;
 };
 
-/* libunwind's entry points, which capture/unwinder.c looks up. */
+/* libunwind's entry points, which capture/process/unwinder.c looks up. */
 struct unwinder {
     unw_addr_space_t space;
     __typeof__(unw_init_remote) *init_remote;

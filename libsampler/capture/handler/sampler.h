@@ -1,4 +1,5 @@
-/* What all threads of this process share. capture/session.c sets it up; the rest only read it. */
+/* What all threads of this process share. capture/process/session.c sets it up; the rest only read
+ * it. */
 #pragma once
 
 #include "capture/handler/kernel.h"

@@ -34,7 +34,7 @@ static bool append(struct thread *thread, struct stack stack, struct sample_reco
                     : NULL;
     if (!record)
         return thread->bench; /* what a bench loses is none of the recording's business */
-    thread->sample_count += sample.state ? sample.weight_ns / thread->plan.period_ns : 1;
+    thread->sample_count += sample.state ? sample.weight / thread->plan.period_ns : 1;
     sample.stack = stack.node;
     sample.end = stack.end;
     *record = sample;
@@ -46,7 +46,7 @@ static bool append(struct thread *thread, struct stack stack, struct sample_reco
 }
 
 /* With no room for a record, the sample is still counted on the part of its stack that is known. */
-static void spill(struct stack stack, uint64_t count, uint64_t weight_ns)
+static void spill(struct stack stack, uint64_t count, uint64_t weight)
 {
     struct node_record *node = record_at(stack.node, sizeof *node);
     if (!node) {
@@ -57,19 +57,19 @@ static void spill(struct stack stack, uint64_t count, uint64_t weight_ns)
     __atomic_fetch_add(stack.whole ? &node->spilled : &node->spilled_below, count,
                        __ATOMIC_RELAXED);
     __atomic_fetch_add(&totals->spilled_samples, count, __ATOMIC_RELAXED);
-    __atomic_fetch_add(&totals->spilled_ns, count * weight_ns, __ATOMIC_RELAXED);
+    __atomic_fetch_add(&totals->spilled_ns, count * weight, __ATOMIC_RELAXED);
 }
 
 void sample_running(struct thread *thread, struct stack stack, uint64_t now_ns, uint64_t count,
-                    uint64_t weight_ns)
+                    uint64_t weight)
 {
-    thread->sampled_ns += count * weight_ns;
+    thread->sampled_ns += count * weight;
     for (int repeats = 1; count > 0 && !thread->muted; repeats++) {
         uint64_t taken = repeats < MOST_REPEATS ? 1 : count;
         struct sample_record sample = {
-            .time_ns = now_ns, .weight_ns = taken * weight_ns, .zone = thread->zone};
+            .time_ns = now_ns, .weight = taken * weight, .zone = thread->zone};
         if (!append(thread, stack, sample)) {
-            spill(stack, count, weight_ns);
+            spill(stack, count, weight);
             return;
         }
         count -= taken;
@@ -80,7 +80,7 @@ void sample_blocked(struct thread *thread, const struct wait *wait, uint64_t now
                     uint64_t periods)
 {
     struct sample_record sample = {.time_ns = now_ns,
-                                   .weight_ns = periods * thread->plan.period_ns,
+                                   .weight = periods * thread->plan.period_ns,
                                    .state = wait->state,
                                    .zone = wait->zone};
     if (periods > 0 && !thread->muted && !append(thread, wait->stack, sample))

@@ -7,9 +7,9 @@
 /* Needs the thread's walk stack. */
 struct stack sample_stack(struct thread *thread, struct registers *registers);
 
-/* Records that the thread ran there, `count` times for `weight_ns` each. */
+/* Records that the thread ran there, `count` times for `weight` each. */
 void sample_running(struct thread *thread, struct stack stack, uint64_t now_ns, uint64_t count,
-                    uint64_t weight_ns);
+                    uint64_t weight);
 void sample_blocked(struct thread *thread, const struct wait *wait, uint64_t now_ns,
                     uint64_t periods);
 

@@ -1,4 +1,4 @@
-/* One thread's state. capture/threads.h makes and ends it.
+/* One thread's state. capture/threads/threads.h makes and ends it.
  *
  * Unless a field says otherwise only the thread itself writes it, in the handler or with signals
  * blocked. The memory is never unmapped, but serves another thread after this one has ended. */
@@ -34,7 +34,7 @@ struct schedule {
 
 enum { PHASES_KEPT = 12 };
 
-/* Whether the thread wakes in step with the tick; see capture/phase_lock.h. */
+/* Whether the thread wakes in step with the tick; see capture/timers/phase_lock.h. */
 struct phase_watch {
     uint32_t quick_calls, count, unlocked_windows, failures;
     uint32_t harmonics; /* a bit for each that the last window was locked to */
@@ -50,7 +50,7 @@ struct run {
 };
 
 struct thread {
-    struct thread *next, *next_spare; /* in the lists of capture/thread_pool.c */
+    struct thread *next, *next_spare; /* in the lists of capture/threads/thread_pool.c */
     struct thread_zones *zones; /* capture/zones/ owns this, and keeps it for the next thread */
 
     /* What every wrapper reads. A call gets a closer look if `careful`, or when the count runs out.
@@ -65,7 +65,7 @@ struct thread {
     recording_ref zone; /* the innermost open zone, which goes into each sample */
     bool muted;         /* its samples are dropped and its CPU time is not counted */
 
-    /* Only in a thread's second state, for sprof_bench; see capture/threads.h. */
+    /* Only in a thread's second state, for sprof_bench; see capture/threads/threads.h. */
     struct recording_header *bench; /* stands in for the recording's pauses and window */
     struct thread *usual;           /* the first state, or NULL */
     uint64_t sample_count;

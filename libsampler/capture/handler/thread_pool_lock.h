@@ -1,4 +1,4 @@
-/* The lock over the threads' states and timers; see capture/thread_pool.h. */
+/* The lock over the threads' states and timers; see capture/threads/thread_pool.h. */
 #pragma once
 
 #include "capture/handler/sampler.h"

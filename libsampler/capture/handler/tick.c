@@ -49,8 +49,8 @@ void tick_arm(struct thread *thread, uint64_t after_ns)
 
 void tick_on_signal(struct thread *thread, const ucontext_t *context, int overruns)
 {
-    uint64_t now_ns = monotonic_ns(), weight_ns = interval_ns(thread) * (1 + (uint64_t)overruns);
-    thread->tick_sampled_to_ns += weight_ns;
+    uint64_t now_ns = monotonic_ns(), weight = interval_ns(thread) * (1 + (uint64_t)overruns);
+    thread->tick_sampled_to_ns += weight;
     count_cpu_time(thread, cpu_clock_ns(CLOCK_THREAD_CPUTIME_ID), now_ns);
     if (!recording_is_active(activity_of(thread), now_ns))
         return;
@@ -58,7 +58,7 @@ void tick_on_signal(struct thread *thread, const ucontext_t *context, int overru
     registers_from_context(&registers, context);
     struct account *account = thread->sampled_ns ? NULL : account_of(thread);
     int64_t drawn_ns = account ? draw_on(account, (int64_t)interval_ns(thread)) : 0;
-    sample_running(thread, sample_stack(thread, &registers), now_ns, 1, weight_ns + drawn_ns);
+    sample_running(thread, sample_stack(thread, &registers), now_ns, 1, weight + drawn_ns);
     thread->sampled_ns -= drawn_ns;
 }
 
@@ -71,7 +71,7 @@ void tick_settle(struct thread *thread)
         return;
     /* Its next signal would have made up for missed ticks as overruns. */
     if (owed_ns > 2 * period_ns && thread->last_sample && thread->samples.block) {
-        thread->last_sample->weight_ns += owed_ns;
+        thread->last_sample->weight += owed_ns;
         return;
     }
     struct account *account = account_of(thread);

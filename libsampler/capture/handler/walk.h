@@ -2,8 +2,8 @@
  * the rules are cached, a walk over the thread's own stack makes no system call. */
 #pragma once
 
+#include "arch/cpu.h"
 #include "capture/handler/memory.h"
-#include "capture/handler/x86_64.h"
 #include "format/recording.h"
 
 struct frame {

@@ -1,6 +1,6 @@
 /* Reading its CPU clock lets the scheduler take a thread off its core between ticks. Beside threads
  * that leave only at a tick, it then misses many or all of them. This finds such a thread. */
-#include "capture/threads.h"
+#include "capture/threads/threads.h"
 #include "capture/wrappers/real.h"
 
 enum { READS_PER_LOOK = 16, TICKS_REMEMBERED = 8 };

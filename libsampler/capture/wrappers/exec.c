@@ -1,8 +1,8 @@
 /* The ways to start a program, each of which passes the recording on to it. */
-#include "capture/environment.h"
 #include "capture/handler/blocks.h"
-#include "capture/process.h"
-#include "capture/session.h"
+#include "capture/process/environment.h"
+#include "capture/process/process.h"
+#include "capture/process/session.h"
 #include "capture/wrappers/real.h"
 #include "capture/wrappers/signals.h"
 

@@ -1,7 +1,7 @@
 /* The ways to fork that skip pthread_atfork's handlers, and to end that skip exit's. */
-#include "capture/session.h"
-#include "capture/startup.h"
-#include "capture/threads.h"
+#include "capture/process/session.h"
+#include "capture/process/startup.h"
+#include "capture/threads/threads.h"
 #include "capture/wrappers/real.h"
 
 #include <sched.h>

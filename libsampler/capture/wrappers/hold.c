@@ -1,10 +1,10 @@
 #include "capture/wrappers/hold.h"
 
-#include "capture/deaths.h"
 #include "capture/handler/precise.h"
 #include "capture/handler/rules.h"
-#include "capture/phase_lock.h"
-#include "capture/threads.h"
+#include "capture/process/exit_notice.h"
+#include "capture/threads/threads.h"
+#include "capture/timers/phase_lock.h"
 #include "capture/wrappers/signals.h"
 
 enum { CALLS_SKIPPED_UNWATCHED = 64 };

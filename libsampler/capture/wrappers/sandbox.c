@@ -2,9 +2,9 @@
 
 #include "capture/handler/memory.h"
 #include "capture/handler/sampler.h"
-#include "capture/seccomp_filter.h"
-#include "capture/startup.h"
+#include "capture/process/startup.h"
 #include "capture/wrappers/real.h"
+#include "capture/wrappers/seccomp_filter.h"
 
 #include <errno.h>
 #include <linux/prctl.h>

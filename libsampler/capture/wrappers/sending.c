@@ -4,7 +4,7 @@
  * and then knocks, and whichever SIGPROF arrives first delivers the program's. */
 #include "capture/handler/handler.h"
 #include "capture/handler/program_signal.h"
-#include "capture/thread_pool.h"
+#include "capture/threads/thread_pool.h"
 #include "capture/wrappers/real.h"
 
 #include <pthread.h>

@@ -3,7 +3,7 @@
 #include "capture/handler/handler.h"
 #include "capture/handler/program_signal.h"
 #include "capture/handler/rules.h"
-#include "capture/thread_pool.h"
+#include "capture/threads/thread_pool.h"
 #include "capture/wrappers/real.h"
 
 #include <dlfcn.h>

@@ -1,7 +1,7 @@
 /* syscall(), through which a program can do anything that the other wrappers watch for. */
 #include "capture/handler/interrupted_call.h"
-#include "capture/session.h"
-#include "capture/startup.h"
+#include "capture/process/session.h"
+#include "capture/process/startup.h"
 #include "capture/wrappers/hold.h"
 #include "capture/wrappers/sandbox.h"
 #include "capture/wrappers/signals.h"

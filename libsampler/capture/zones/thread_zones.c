@@ -1,6 +1,6 @@
 #include "capture/zones/thread_zones.h"
 
-#include "capture/threads.h"
+#include "capture/threads/threads.h"
 #include "capture/zones/zones.h"
 
 #include <string.h>

@@ -2,7 +2,7 @@
  * pairs, longjmp and coroutines may end them in any. */
 #include "capture/zones/zones.h"
 
-#include "capture/threads.h"
+#include "capture/threads/threads.h"
 #include "capture/zones/thread_zones.h"
 #include "sprof.h"
 

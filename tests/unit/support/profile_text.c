@@ -1,6 +1,6 @@
 #include "tests/unit/support/profile_text.h"
 
-#include "profile/finished_writer.h"
+#include "profile/finished/writer.h"
 
 #include <inttypes.h>
 
@@ -56,7 +56,7 @@ static void append_samples(GString *out, const struct profile *profile)
         const struct profile_trace *trace = PROFILE_AT(profile, trace, i);
         append_place(out, profile, trace->thread, trace->zone);
         g_string_append_printf(out, " %d %d %" PRIu64 " %" PRIu64, trace->state, trace->end,
-                               trace->samples, trace->weight_ns);
+                               trace->samples, trace->weight);
         append_stack(out, profile, trace->node);
     }
     for (uint32_t i = 0; i < PROFILE_COUNT(profile, event); i++) {
@@ -65,7 +65,7 @@ static void append_samples(GString *out, const struct profile *profile)
         append_place(out, profile, trace->thread, trace->zone);
         g_string_append_printf(out, " at %" PRIu64 " %u %" PRIu64 " of %" PRIu64,
                                event->time_ns - offset_of(profile, trace->thread), event->samples,
-                               event->weight_ns, trace->weight_ns);
+                               event->weight, trace->weight);
     }
 }
 

@@ -142,14 +142,14 @@ static void add_sample(struct generator *generator, uint32_t thread_index)
     trace.state = generator->shape.wall ? below(generator, THREAD_STATES) : STATE_RUNNING;
     trace.end = below(generator, 20) ? WALK_COMPLETE : WALK_NO_TABLE;
     trace.samples = trace.state == STATE_RUNNING ? 1 : 1 + below(generator, 5);
-    trace.weight_ns = trace.samples * PERIOD_NS + below(generator, PERIOD_NS / 4);
+    trace.weight = trace.samples * PERIOD_NS + below(generator, PERIOD_NS / 4);
 
     struct profile_thread *thread = PROFILE_AT(profile, thread, thread_index);
     struct profile_run *run = PROFILE_AT(profile, run, PROFILE_COUNT(profile, run) - 1);
-    uint64_t cpu_ns = trace.state == STATE_RUNNING ? trace.weight_ns : 0;
+    uint64_t cpu_ns = trace.state == STATE_RUNNING ? trace.weight : 0;
     thread->cpu_ns += cpu_ns;
     run->cpu_ns += cpu_ns;
-    thread->end_ns += trace.weight_ns;
+    thread->end_ns += trace.weight;
     run->wall_ns = run->duration_ns = MAX(run->duration_ns, thread->end_ns);
     profile_add_sample(profile, &trace, thread->end_ns);
 }

@@ -103,6 +103,6 @@ struct sample_record *built_sample(struct recording_header *recording,
     struct sample_record *sample = &samples->samples[samples->block.count++];
     g_assert((char *)(sample + 1) <= (char *)samples + samples->block.size);
     *sample = (struct sample_record){
-        .time_ns = time_ns, .weight_ns = MS, .stack = recording_ref_of(recording, stack)};
+        .time_ns = time_ns, .weight = MS, .stack = recording_ref_of(recording, stack)};
     return sample;
 }

@@ -1,7 +1,7 @@
 /* Writes raw recordings by hand, for cases that a real program cannot be made to produce on cue. */
 #pragma once
 
-#include "profile/load.h"
+#include "profile/files/load.h"
 
 #define MS UINT64_C(1000000)
 #define RECORDING_START_NS (1000 * MS)

@@ -93,13 +93,13 @@ struct profile_trace *sketch_samples(struct profile *profile, uint32_t thread,
                                   .zone = NO_INDEX,
                                   .state = state,
                                   .samples = samples,
-                                  .weight_ns = samples * PERIOD_NS};
+                                  .weight = samples * PERIOD_NS};
     g_auto(GStrv) frames = g_strsplit(stack, ";", 0);
     for (char **frame = frames; *frame; frame++)
         trace.node = profile_add_node(profile, trace.node, sketch_location(profile, *frame));
     struct profile_run *run = PROFILE_AT(profile, run, profile_run_of_thread(profile, thread));
-    run->cpu_ns += state == STATE_RUNNING ? trace.weight_ns : 0;
-    run->wall_ns += trace.weight_ns;
+    run->cpu_ns += state == STATE_RUNNING ? trace.weight : 0;
+    run->wall_ns += trace.weight;
     uint32_t index = profile_add_trace(profile, &trace);
     return PROFILE_AT(profile, trace, index);
 }

@@ -1,0 +1,143 @@
+#include "capture/process/process.h"
+
+#include "capture/handler/blocks.h"
+#include "capture/handler/objects.h"
+#include "capture/process/exit_notice.h"
+#include "capture/threads/threads.h"
+#include "format/recording_file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/auxv.h>
+#include <sys/prctl.h>
+#include <unistd.h>
+
+enum { LONGEST_COMMAND = 4096 - sizeof(struct process_block), HANDOVER_PID_SHIFT = 40 };
+
+static char command[LONGEST_COMMAND];
+static size_t command_size;
+static struct dl_phdr_info lasting[LASTING_OBJECTS];
+static struct process_block *record;
+static uint64_t earlier_cpu_ns; /* on this process's clock, but counted by an earlier image */
+
+static bool image_holds(const struct dl_phdr_info *info, uintptr_t address)
+{
+    for (const Elf64_Phdr *header = info->dlpi_phdr; header < info->dlpi_phdr + info->dlpi_phnum;
+         header++)
+        if (header->p_type == PT_LOAD &&
+            address - info->dlpi_addr - header->p_vaddr < header->p_memsz)
+            return true;
+    return false;
+}
+
+static int note_if_lasting(struct dl_phdr_info *info, size_t size, void *unused)
+{
+    (void)size, (void)unused;
+    if (!lasting[OBJECT_EXECUTABLE].dlpi_phdr)
+        lasting[OBJECT_EXECUTABLE] = *info;
+    else if (image_holds(info, (uintptr_t)sampler.clock_gettime))
+        lasting[OBJECT_LIBC] = *info;
+    else if (image_holds(info, (uintptr_t)&sampler))
+        lasting[OBJECT_SAMPLER] = *info;
+    else if (image_holds(info, getauxval(AT_SYSINFO_EHDR)))
+        lasting[OBJECT_VDSO] = *info;
+    return 0;
+}
+
+void process_add_modules(void)
+{
+    if (!lasting[OBJECT_EXECUTABLE].dlpi_phdr)
+        dl_iterate_phdr(note_if_lasting, NULL);
+    for (int which = 0; which < LASTING_OBJECTS; which++)
+        if (lasting[which].dlpi_phdr)
+            object_describe_lasting(which, &lasting[which]);
+}
+
+static void read_command(void)
+{
+    long fd = KERNEL(SYS_open, "/proc/self/cmdline", O_RDONLY | O_CLOEXEC);
+    long size = KERNEL(SYS_read, fd, command, sizeof command);
+    if (fd >= 0)
+        KERNEL(SYS_close, fd);
+    if (size <= 0)
+        size = stpncpy(command, program_invocation_name, sizeof command - 1) - command + 1;
+    command_size = size;
+    command[size - 1] = '\0';
+}
+
+static uint64_t *handover_slot(void)
+{
+    return &sampler.recording->exec_handover[sampler.pid % EXEC_HANDOVER_SIZE];
+}
+
+static uint64_t take_handover_ns(void)
+{
+    uint64_t handover = __atomic_load_n(handover_slot(), __ATOMIC_RELAXED);
+    if (handover >> HANDOVER_PID_SHIFT != (uint64_t)sampler.pid)
+        return 0;
+    __atomic_store_n(handover_slot(), 0, __ATOMIC_RELAXED);
+    return (handover & ((UINT64_C(1) << HANDOVER_PID_SHIFT) - 1)) * 1000;
+}
+
+void process_enrol(bool forked)
+{
+    if (!command_size)
+        read_command();
+    sampler.pid = getpid();
+    earlier_cpu_ns = forked ? 0 : take_handover_ns();
+    record = block_allocate(sizeof *record + command_size, 0);
+    sampler.process = 0;
+    if (!record)
+        return;
+    record->pid = sampler.pid;
+    record->parent_pid = getppid();
+    record->start_ns = monotonic_ns();
+    record->executable = lasting_objects[OBJECT_EXECUTABLE].module;
+    record->forked = forked;
+    record->foreign_pids = own_pid_namespace() != sampler.recording->pid_namespace;
+    KERNEL(SYS_prctl, PR_GET_NAME, record->name);
+    memcpy(record->arguments, command, command_size);
+    record->block.count = command_size;
+    sampler.process = block_publish(&record->block, BLOCK_PROCESS);
+    if (sampler.recording->clock == SAMPLING_WALL)
+        death_watch_begin(record);
+}
+
+/* The process's clock also has the time before we were loaded, and that of threads never found. It
+ * cannot be split, so it counts only if the recording has covered the whole run. */
+static uint64_t count_process_time(void)
+{
+    const struct recording_header *recording = sampler.recording;
+    threads_count_cpu_time();
+    uint64_t cpu_ns = cpu_clock_ns(CLOCK_PROCESS_CPUTIME_ID);
+    bool whole_run = recording->generation == 0 && recording->pause_word == 0 &&
+                     recording->window_start_ns == recording->start_ns &&
+                     recording->window_end_ns == UINT64_MAX;
+    if (record && whole_run && cpu_ns > earlier_cpu_ns)
+        record->cpu_ns[0] = cpu_ns - earlier_cpu_ns;
+    return cpu_ns;
+}
+
+void process_before_exec(void)
+{
+    uint64_t cpu_us = count_process_time() / 1000;
+    __atomic_store_n(handover_slot(), (uint64_t)sampler.pid << HANDOVER_PID_SHIFT | cpu_us,
+                     __ATOMIC_RELAXED);
+}
+
+void process_note_sandbox(void)
+{
+    if (record)
+        record->sandboxed = 1;
+}
+
+void process_end(void)
+{
+    count_process_time();
+    uint64_t now_ns = monotonic_ns();
+    if (record)
+        record->end_ns = now_ns;
+    sampler.recording->end_ns = now_ns;
+    death_watch_end();
+}

@@ -1,0 +1,232 @@
+#include "capture/process/session.h"
+
+#include "capture/handler/rules.h"
+#include "capture/process/process.h"
+#include "capture/process/unwinder.h"
+#include "capture/threads/threads.h"
+#include "capture/threads/watchdog.h"
+#include "capture/wrappers/real.h"
+#include "capture/wrappers/signals.h"
+#include "capture/zones/zones.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <sys/mman.h>
+
+static struct recording_file file;
+static struct settings api_settings; /* for a fork child's own recording */
+static bool prepared, started, needs_watchdog;
+
+const struct recording_file *session_file(void)
+{
+    return sampler.recording && file.path[0] ? &file : NULL;
+}
+
+static void use_recording(bool forked)
+{
+    sampler.mapped_size = file.mapped_size;
+    sampler.recording = file.header;
+    process_add_modules();
+    process_enrol(forked);
+    zones_update_gate();
+}
+
+static void start_sampling(void)
+{
+    const struct recording_header *recording = sampler.recording;
+    sampler.tick_ns = kernel_tick_ns();
+    bool at_tick_rate = recording->rate_hz == kernel_tick_hz();
+    struct plan plan = {.period_ns = at_tick_rate ? sampler.tick_ns
+                                                  : NS_PER_SECOND / (recording->rate_hz ?: 1),
+                        .wall = recording->clock == SAMPLING_WALL};
+    plan.always_precise =
+        plan.wall || recording->timer == TIMER_PRECISE || plan.period_ns < sampler.tick_ns;
+    plan.may_promote = recording->timer == TIMER_AUTO && !plan.always_precise && !needs_watchdog;
+    sampler.plan = plan;
+    signals_take_sigprof();
+    threads_start();
+    if (needs_watchdog)
+        watchdog_start();
+}
+
+void session_attach(const struct recording_file *attached)
+{
+    file = *attached;
+    use_recording(false);
+    start_sampling();
+}
+
+bool session_create(const struct settings *settings, struct complaint *complaint)
+{
+    if (sampler.recording)
+        return true;
+    api_settings = *settings;
+    api_settings.paused = true;
+    if (!session_prepare(complaint) || !recording_create_in_memory(&file, &api_settings, complaint))
+        return false;
+    sampler.tick_ns = kernel_tick_ns();
+    use_recording(false);
+    return true;
+}
+
+int session_start(const struct settings *settings)
+{
+    if (started && !recording_is_paused(sampler.recording))
+        return -EALREADY;
+    if (!session_file()) {
+        api_settings = *settings;
+        if (sampler.running)
+            threads_stop();
+        recording_configure(sampler.recording, settings);
+    }
+    started = true;
+    recording_set_paused(sampler.recording, false, monotonic_ns());
+    if (!session_file())
+        start_sampling();
+    return 0;
+}
+
+int session_stop(void)
+{
+    if (!sampler.running || (session_file() && recording_is_paused(sampler.recording)))
+        return -EALREADY;
+    started = false;
+    threads_count_cpu_time();
+    recording_set_paused(sampler.recording, true, monotonic_ns());
+    if (!session_file()) {
+        threads_stop();
+        watchdog_stop();
+    }
+    return 0;
+}
+
+void session_stop_for_good(void)
+{
+    sampler.sandboxed = true;
+    if (!sampler.running)
+        return;
+    process_note_sandbox();
+    if (session_file()) {
+        process_end();
+        threads_stop();
+    } else {
+        session_stop();
+    }
+    threads_await_quiet();
+}
+
+void session_hold_signals(void)
+{
+    signal_mask held = ~(LIBC_SIGNALS | sampler.never_held);
+    signal_mask before = change_signal_mask(SIG_BLOCK, held);
+    if (this_thread.forking++ == 0)
+        this_thread.held_for_fork = held & ~(before | SIGNAL_BIT(SIGKILL));
+}
+
+void session_release_signals(void)
+{
+    if (--this_thread.forking == 0)
+        change_signal_mask(SIG_UNBLOCK, this_thread.held_for_fork);
+}
+
+void session_before_fork(void)
+{
+    session_hold_signals();
+    rules_suspend_decoding();
+}
+
+/* Neither _exit nor fork may become a cancellation point. */
+static void leave_uncancelled(struct recording_file *left)
+{
+    int state;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &state);
+    recording_leave(left);
+    pthread_setcancelstate(state, NULL);
+}
+
+/* The parent's header stays mapped, to zeros, for whatever still points into it. */
+static bool replace_recording_in_memory(void)
+{
+    struct complaint complaint;
+    struct recording_file parents = file;
+    api_settings.paused = recording_is_paused(sampler.recording);
+    bool replaced = recording_create_in_memory(&file, &api_settings, &complaint);
+    parents.mapped_size = sampler.mapped_size;
+    leave_uncancelled(&parents);
+    return replaced;
+}
+
+static void go_on_in_child(void)
+{
+    int error = errno;
+    signal_mask mask = hold_all_signals();
+    bool sampling = sampler.running;
+    if (sampler.sandboxed) {
+        sampler.process = 0;
+    } else if (session_file()) {
+        process_enrol(true);
+    } else if (sampler.recording) {
+        sampling = replace_recording_in_memory() && sampling;
+        use_recording(true);
+    }
+    watchdog_forget();
+    threads_forget_parent();
+    if (sampling)
+        threads_start();
+    change_signal_mask(SIG_SETMASK, mask);
+    errno = error;
+}
+
+void session_after_fork(bool in_child)
+{
+    rules_resume_decoding(in_child);
+    if (in_child)
+        go_on_in_child();
+    session_release_signals();
+}
+
+static void after_fork_in_parent(void)
+{
+    session_after_fork(false);
+}
+
+static void after_fork_in_child(void)
+{
+    session_after_fork(true);
+}
+
+void session_watch_forks(void)
+{
+    static bool watching;
+    if (!watching)
+        pthread_atfork(session_before_fork, after_fork_in_parent, after_fork_in_child);
+    watching = true;
+}
+
+bool session_prepare(struct complaint *complaint)
+{
+    if (prepared)
+        return true;
+    resolve_real_functions();
+    if (!unwinder_load(complaint))
+        return false;
+    session_watch_forks();
+    needs_watchdog = !wrappers_are_active();
+    if (!needs_watchdog)
+        signals_watch_sigchld();
+    return prepared = true;
+}
+
+void session_finish(void)
+{
+    static bool finished;
+    if (!session_file() || sampler.sandboxed || KERNEL(SYS_getpid) != sampler.pid ||
+        __atomic_exchange_n(&finished, true, __ATOMIC_RELAXED))
+        return;
+    process_end();
+    threads_stop();
+    /* After mlockall(MCL_FUTURE), what replaces the mapping would become resident. */
+    KERNEL(SYS_munlockall);
+    file.mapped_size = sampler.mapped_size;
+    leave_uncancelled(&file);
+}

@@ -1,0 +1,179 @@
+#include "capture/process/startup.h"
+
+#include "capture/handler/sampler.h"
+#include "capture/process/environment.h"
+#include "capture/process/session.h"
+#include "capture/wrappers/real.h"
+#include "format/output_path.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/auxv.h>
+#include <sys/stat.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+int __cxa_thread_atexit_impl(void (*function)(void *), void *argument, void *library);
+extern void *__dso_handle;
+
+/* The first process of the tree says where the profile is. */
+static int announcing_pid;
+static struct stat first_stderr;
+static char quoted_path[4 * PATH_MAX + 3];
+
+static void say(const char *first, const char *second, const char *third)
+{
+    const struct iovec parts[] = {{"sprof: ", 7},
+                                  {(char *)first, strlen(first)},
+                                  {(char *)second, strlen(second)},
+                                  {(char *)third, strlen(third)},
+                                  {"\n", 1}};
+    /* A closed pipe or a full file must not change how the program ends. */
+    signal_mask fatal = SIGNAL_BIT(SIGPIPE) | SIGNAL_BIT(SIGXFSZ);
+    signal_mask mask = change_signal_mask(SIG_BLOCK, fatal);
+    if (KERNEL(SYS_writev, STDERR_FILENO, parts, sizeof parts / sizeof *parts) < 0)
+        KERNEL(SYS_rt_sigtimedwait, &fatal, NULL, &(struct timespec){0}, sizeof fatal);
+    change_signal_mask(SIG_SETMASK, mask);
+}
+
+static void announce(void *unused)
+{
+    (void)unused;
+    if (!announcing_pid || KERNEL(SYS_getpid) != announcing_pid ||
+        !__atomic_exchange_n(&announcing_pid, 0, __ATOMIC_RELAXED))
+        return;
+    sampler.recording->announcing_pid = 0;
+    /* By now descriptor 2 may be one of the program's own files. */
+    struct stat now = {0};
+    if (KERNEL(SYS_fstat, STDERR_FILENO, &now) != 0 || now.st_dev != first_stderr.st_dev ||
+        now.st_ino != first_stderr.st_ino)
+        return;
+    if (sampler.recording->has_samples)
+        say("the profile is written; read it with: sprof report ", quoted_path, "");
+    else if (active_clock_ns(sampler.recording, monotonic_ns()) == 0)
+        say("no samples in ", quoted_path, ", because it was paused or delayed for the whole run");
+    else
+        say("no samples in ", quoted_path,
+            "; for a short run raise SPROF_RATE (-F), or use sprof run --min-samples");
+}
+
+void startup_end_process(void)
+{
+    announce(NULL);
+    session_finish();
+}
+
+void startup_end_sampling(void)
+{
+    session_stop_for_good();
+    announce(NULL);
+    if (session_file())
+        environment_set_own(false);
+}
+
+static void at_exit(int status, void *unused)
+{
+    (void)status, (void)unused;
+    startup_end_process();
+}
+
+/* So that the command can be pasted into a shell. */
+static void quote_path(const char *path)
+{
+    static const char plain[] =
+        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789/._-+:,@%=";
+    const char *quote = path[strspn(path, plain)] ? "'" : "";
+    char *end = stpcpy(quoted_path, quote);
+    for (; *path; path++)
+        if (*path == '\'')
+            end = stpcpy(end, "'\\''");
+        else
+            *end++ = (unsigned char)*path < ' ' || *path == '\x7f' ? '?' : *path;
+    stpcpy(end, quote);
+}
+
+static bool create_recording(struct recording_file *file, struct complaint *complaint)
+{
+    struct settings settings = {0};
+    char path[PATH_MAX];
+    if (!settings_read_environment(&settings, complaint) || !settings_check(&settings, complaint) ||
+        !output_path_expand(settings.output, getpid(), path, complaint) ||
+        !session_prepare(complaint) || !recording_create(file, path, &settings, complaint))
+        return false;
+    file->header->announcing_pid = settings.quiet ? 0 : getpid();
+    return true;
+}
+
+/* The duty passes from image to image of the first process. */
+static void prepare_to_announce(const struct recording_file *file)
+{
+    if (file->header->announcing_pid != getpid() ||
+        file->header->pid_namespace != own_pid_namespace() ||
+        fstat(STDERR_FILENO, &first_stderr) != 0)
+        return;
+    announcing_pid = getpid();
+    quote_path(file->path);
+    /* This runs before the program's exit handlers, many of which close stderr. */
+    __cxa_thread_atexit_impl(announce, NULL, &__dso_handle);
+}
+
+static void start_if_asked(void)
+{
+    struct recording_file file;
+    struct complaint complaint;
+    const char *join = environment_value(environ, JOIN_VARIABLE);
+    const char *output = environment_value(environ, "SPROF_OUTPUT");
+    if (join) {
+        /* A descendant that cannot join keeps quiet; the report names it as unsampled. */
+        if (!recording_join(&file, join, &complaint))
+            return;
+        if (!session_prepare(&complaint)) {
+            say(complaint.text, "", "");
+            recording_leave(&file);
+            return;
+        }
+    } else if (!environment_preloads_sampler(environ) && !(output && *output)) {
+        return;
+    } else if (!create_recording(&file, &complaint)) {
+        say(complaint.text, "; running without the profiler", "");
+        environment_pass_on(JOIN_VARIABLE "=");
+        return;
+    }
+    char entry[JOIN_ENTRY_SIZE];
+    recording_join_entry(&file, entry);
+    environment_pass_on(entry);
+    prepare_to_announce(&file);
+    /* Unlike atexit, this runs after every library's destructors. */
+    on_exit(at_exit, NULL);
+    session_attach(&file);
+}
+
+__attribute__((constructor)) static void start_once(void)
+{
+    static bool tried;
+    if (tried || !environ)
+        return;
+    tried = true;
+    int error = errno;
+    resolve_real_functions();
+    if (!getauxval(AT_SECURE))
+        start_if_asked();
+    errno = error;
+}
+
+/* Every library's start-up code calls this if it exists, before the library's constructors. Those
+ * run before a preloaded library's own, and would otherwise go unsampled. */
+EXPORT void __gmon_start__(void);
+EXPORT void __gmon_start__(void)
+{
+    start_once();
+}
+
+/* ASan refuses to start unless it comes first, though our wrappers pass every call on to it. */
+EXPORT const char *__asan_default_options(void);
+EXPORT const char *__asan_default_options(void)
+{
+    return "verify_asan_link_order=0";
+}

@@ -1,0 +1,96 @@
+#include "profile/files/merged_file.h"
+
+#include "profile/files/check.h"
+#include "profile/files/draft.h"
+#include "profile/finished/writer.h"
+#include "profile/merge.h"
+
+struct merged_file {
+    struct profile *shared; /* its tables that belong to runs are emptied after each profile */
+    struct profile *first;  /* only the first run, whose clock the others must have */
+    GArray *sums;           /* of struct profile_trace, one for each node */
+    struct totals totals;
+    draft spool; /* the parts so far */
+    finished_writer spool_writer;
+};
+
+struct merged_file *merged_file_create(const char *path, GError **error)
+{
+    g_autoptr(MergedFile) file = g_new0(struct merged_file, 1);
+    file->shared = profile_create();
+    file->first = profile_create();
+    file->sums = g_array_new(false, true, sizeof(struct profile_trace));
+    if (!draft_open(&file->spool, path, error))
+        return NULL;
+    draft_unlink(&file->spool);
+    file->spool_writer = finished_writer_start(file->spool.stream);
+    return g_steal_pointer(&file);
+}
+
+void merged_file_destroy(struct merged_file *file)
+{
+    finished_writer_clear(&file->spool_writer);
+    draft_clear(&file->spool);
+    g_array_unref(file->sums);
+    profile_destroy(file->first);
+    profile_destroy(file->shared);
+    g_free(file);
+}
+
+static void sum_by_node(struct merged_file *file)
+{
+    g_array_set_size(file->sums, PROFILE_COUNT(file->shared, node));
+    for (uint32_t i = 0; i < PROFILE_COUNT(file->shared, trace); i++) {
+        const struct profile_trace *trace = PROFILE_AT(file->shared, trace, i);
+        struct profile_trace *sum = &g_array_index(file->sums, struct profile_trace, trace->node);
+        sum->samples += trace->samples;
+        sum->weight += trace->weight;
+    }
+}
+
+bool merged_file_add(struct merged_file *file, const struct profile *profile, GError **error)
+{
+    if (!profile_can_merge(file->first, profile, error) ||
+        !check_merge(&file->totals, file->shared, profile, error) ||
+        !profile_merge(file->shared, profile, error))
+        return false;
+    if (!PROFILE_COUNT(file->first, run))
+        profile_add_run(file->first, PROFILE_AT(profile, run, 0));
+    write_part(&file->spool_writer, file->shared);
+    sum_by_node(file);
+    forget_part(file->shared);
+    return !file->spool_writer.error || draft_failed(&file->spool, file->spool_writer.error, error);
+}
+
+struct profile *merged_file_stacks(struct merged_file *file)
+{
+    struct profile *shared = file->shared;
+    profile_drop_indexes(shared);
+    profile_add_run(shared, PROFILE_AT(file->first, run, 0));
+    profile_add_process(shared, &(struct profile_process){.name = "", .executable = NO_INDEX});
+    profile_add_thread(shared, &(struct profile_thread){.name = ""});
+    for (uint32_t node = 0; node < file->sums->len; node++) {
+        struct profile_trace sum = g_array_index(file->sums, struct profile_trace, node);
+        sum.node = node;
+        sum.zone = NO_INDEX;
+        if (sum.samples)
+            g_array_append_val(shared->trace_table, sum);
+    }
+    return shared;
+}
+
+char *merged_file_finish(struct merged_file *file, GError **error)
+{
+    g_auto(draft) draft = {0};
+    if (!draft_open(&draft, file->spool.path, error))
+        return NULL;
+    g_auto(finished_writer) writer = finished_writer_start(draft.stream);
+    write_shared_tables(&writer, file->shared);
+    write_spooled_parts(&writer, file->spool.stream);
+    write_end(&writer);
+    if (writer.error) {
+        draft_failed(&draft, writer.error, error);
+        return NULL;
+    }
+    return draft_publish(&draft, -1, error);
+}

@@ -1,0 +1,215 @@
+#include "view/idle.h"
+
+#include "profile/compare.h"
+#include "view/numbering.h"
+#include "view/view_internals.h"
+
+enum {
+    LEAST_POOL_THREADS = 3,
+    WAIT_LOCATIONS = 4, /* how far above the system call the kind of wait is looked for */
+};
+
+enum wait_kind {
+    NEVER_IDLE,   /* running, or contending */
+    ON_CONDITION, /* or on a semaphore */
+    LISTENING,    /* in poll, accept and the like */
+    JOINING,
+    SLEEP_OR_READ, /* which may be the slow work itself */
+    WAIT_KINDS,
+};
+
+/* The least share of its thread's time that makes a wait idle. */
+static const double IDLE_SHARES[] = {
+    [ON_CONDITION] = 0.5, [LISTENING] = 0.5, [JOINING] = 0.5, [SLEEP_OR_READ] = 0.99};
+
+/* A wait is idle only beside other work that takes this share of its time. */
+static const double LEAST_OTHER_WORK = 0.1;
+
+/* All of one thread's time of one kind at one node. */
+struct wait {
+    uint32_t thread, node;
+    enum wait_kind kind;
+    uint64_t ns;
+    bool idle;
+};
+
+#define WAIT_AT(waits, index) (&g_array_index(waits, struct wait, index))
+
+static enum wait_kind kind_of(const struct view *view, const struct profile_trace *trace)
+{
+    if (trace->state == STATE_RUNNING)
+        return NEVER_IDLE;
+    enum wait_kind kind = trace->state == STATE_LOCK ? ON_CONDITION : SLEEP_OR_READ;
+    uint32_t node = trace->node;
+    for (int up = 0; up < WAIT_LOCATIONS && node != NO_INDEX; up++) {
+        const struct profile_node *at = PROFILE_AT(view->profile, node, node);
+        uint32_t count;
+        const struct marked_frame *marked =
+            frames_of_location(view->internals->frames, at->location, &count);
+        while (count-- > 0) {
+            if (marked[count].marks & MARK_USER)
+                return kind;
+            if (marked[count].marks & MARK_CONTENDS)
+                return NEVER_IDLE;
+            if (marked[count].marks & MARK_LISTENS)
+                kind = LISTENING;
+            if (marked[count].marks & MARK_JOINS)
+                kind = JOINING;
+        }
+        node = at->parent;
+    }
+    return kind;
+}
+
+/* Returns struct wait, idle if it takes enough of its thread's time. Fills `wait_of_trace`. */
+static GArray *gather_waits(const struct view *view, uint32_t *wait_of_trace)
+{
+    GArray *waits = g_array_new(false, false, sizeof(struct wait));
+    g_autofree uint64_t *thread_ns = g_new0(uint64_t, PROFILE_COUNT(view->profile, thread));
+    g_auto(numbering) numbers = {0};
+    for (uint32_t i = 0; i < VIEW_COUNT(view, trace); i++) {
+        const struct view_trace *trace = VIEW_AT(view, trace, i);
+        struct wait wait = {.thread = view_source(view, i)->thread,
+                            .node = trace->node,
+                            .kind = kind_of(view, view_source(view, i))};
+        thread_ns[wait.thread] += trace->amount.weight;
+        struct key key = key_of_pair(wait.thread, wait.kind == NEVER_IDLE ? NO_INDEX : wait.node);
+        key.first = GINT_TO_POINTER(wait.kind);
+        wait_of_trace[i] = number_of(&numbers, key);
+        if (wait_of_trace[i] == waits->len)
+            g_array_append_val(waits, wait);
+        WAIT_AT(waits, wait_of_trace[i])->ns += trace->amount.weight;
+    }
+    for (uint32_t i = 0; i < waits->len; i++) {
+        struct wait *wait = WAIT_AT(waits, i);
+        wait->idle = wait->kind != NEVER_IDLE &&
+                     wait->ns >= IDLE_SHARES[wait->kind] * thread_ns[wait->thread];
+    }
+    return waits;
+}
+
+/* The start or the end of a thread that idles at a node. */
+struct edge {
+    uint32_t node;
+    int step;
+    uint64_t time_ns;
+};
+
+static int compare_edges(const void *first, const void *second)
+{
+    const struct edge *a = first, *b = second;
+    return ASCENDING(a->node, b->node) ?: ASCENDING(a->time_ns, b->time_ns) ?: b->step - a->step;
+}
+
+/* For each node, the most threads that idle there and live at once. A script's commands, one after
+ * another, are no pool. */
+static uint32_t *count_pool_threads(const struct view *view, const GArray *waits)
+{
+    g_autoptr(GArray) edges = g_array_new(false, false, sizeof(struct edge));
+    for (uint32_t i = 0; i < waits->len; i++) {
+        const struct wait *wait = WAIT_AT(waits, i);
+        const struct profile_thread *thread = PROFILE_AT(view->profile, thread, wait->thread);
+        struct edge life[] = {{wait->node, 1, thread->start_ns}, {wait->node, -1, thread->end_ns}};
+        if (wait->idle)
+            g_array_append_vals(edges, life, G_N_ELEMENTS(life));
+    }
+    g_array_sort(edges, compare_edges);
+    uint32_t *most = g_new0(uint32_t, VIEW_COUNT(view, node));
+    int64_t alive = 0;
+    for (uint32_t i = 0; i < edges->len; i++) {
+        const struct edge *edge = &g_array_index(edges, struct edge, i);
+        alive += edge->step;
+        most[edge->node] = MAX(most[edge->node], alive);
+    }
+    return most;
+}
+
+/* The time of what could be the program's real business, while some threads wait in this way. */
+static uint64_t other_work_ns(const GArray *waits, const bool *waiters, enum wait_kind kind)
+{
+    uint64_t others_ns[WAIT_KINDS] = {0}, own_ns = 0;
+    for (uint32_t i = 0; i < waits->len; i++) {
+        const struct wait *wait = WAIT_AT(waits, i);
+        if (!waiters[wait->thread])
+            others_ns[wait->kind] += wait->ns;
+        else if (wait->kind != kind)
+            own_ns += wait->ns;
+    }
+    uint64_t work_ns = others_ns[NEVER_IDLE] + others_ns[SLEEP_OR_READ];
+    if (kind != SLEEP_OR_READ)
+        work_ns += others_ns[LISTENING]; /* a listener hands out work */
+    if (kind == ON_CONDITION)
+        work_ns += MIN(own_ns, others_ns[ON_CONDITION]); /* a thread awaits the pool's results */
+    return work_ns;
+}
+
+/* If the other threads only wait for a pool, as in a join, then its waits are the whole story. */
+static void keep_slow_waits(GArray *waits, const struct profile *profile,
+                            const uint32_t *threads_at_node, enum wait_kind kind)
+{
+    g_autofree bool *waiters = g_new0(bool, PROFILE_COUNT(profile, thread));
+    for (uint32_t i = 0; i < waits->len; i++) {
+        const struct wait *wait = WAIT_AT(waits, i);
+        /* A lone sleeper, such as a timer thread, is no reason to set the others aside. */
+        bool counts = kind == SLEEP_OR_READ || threads_at_node[wait->node] >= LEAST_POOL_THREADS;
+        waiters[wait->thread] |= wait->idle && wait->kind == kind && counts;
+    }
+    uint64_t work_ns = other_work_ns(waits, waiters, kind);
+    for (uint32_t i = 0; i < waits->len; i++) {
+        struct wait *wait = WAIT_AT(waits, i);
+        wait->idle &= wait->kind != kind || work_ns >= LEAST_OTHER_WORK * wait->ns;
+    }
+}
+
+static int heaviest_first(const void *first, const void *second)
+{
+    const struct idle_pool *a = first, *b = second;
+    return DESCENDING(a->amount.weight, b->amount.weight);
+}
+
+static bool wants_idle(const struct view_options *options)
+{
+    return options->keep_idle || options->by != BY_NOTHING || options->threads->len ||
+           options->focus->len || options->root->len || options->callers->len ||
+           options->zones->len;
+}
+
+GArray *view_set_idle_aside(struct view *view)
+{
+    GArray *pools = g_array_new(false, true, sizeof(struct idle_pool));
+    if (wants_idle(view->options) || !view_is_wall(view))
+        return pools;
+    g_autofree bool *idle = g_new0(bool, VIEW_COUNT(view, trace));
+    g_autofree uint32_t *wait_of_trace = index_array_new(VIEW_COUNT(view, trace));
+    g_autoptr(GArray) waits = gather_waits(view, wait_of_trace);
+    g_autofree uint32_t *threads_at_node = count_pool_threads(view, waits);
+    for (enum wait_kind kind = ON_CONDITION; kind < WAIT_KINDS; kind++)
+        keep_slow_waits(waits, view->profile, threads_at_node, kind);
+
+    g_autofree uint32_t *pool_of_node = index_array_new(VIEW_COUNT(view, node));
+    uint64_t left = view->total.samples;
+    for (uint32_t i = 0; i < VIEW_COUNT(view, trace); i++) {
+        const struct view_trace *trace = VIEW_AT(view, trace, i);
+        idle[i] = WAIT_AT(waits, wait_of_trace[i])->idle &&
+                  threads_at_node[trace->node] >= LEAST_POOL_THREADS;
+        if (!idle[i])
+            continue;
+        if (pool_of_node[trace->node] == NO_INDEX) {
+            pool_of_node[trace->node] = pools->len;
+            struct idle_pool pool = {.frame = VIEW_AT(view, node, trace->node)->frame,
+                                     .callee = trace->callee,
+                                     .threads = threads_at_node[trace->node],
+                                     .state = view_source(view, i)->state};
+            g_array_append_val(pools, pool);
+        }
+        amount_add(&g_array_index(pools, struct idle_pool, pool_of_node[trace->node]).amount,
+                   trace->amount);
+        left -= trace->amount.samples;
+    }
+    if (left == 0)
+        g_array_set_size(pools, 0);
+    if (pools->len)
+        view_drop_traces(view, idle);
+    g_array_sort(pools, heaviest_first);
+    return pools;
+}
