@@ -37,6 +37,9 @@ enum sampling_timer { TIMER_AUTO, TIMER_TICK, TIMER_PRECISE };
 enum fullness { NOT_FULL, FULL_SIZE_LIMIT, FULL_DISK };
 enum thread_state { STATE_RUNNING, STATE_LOCK, STATE_SLEEP, STATE_IO, THREAD_STATES };
 
+/* Where a running thread was: in its own code, or in the kernel on its behalf. */
+enum sample_mode { MODE_UNKNOWN, MODE_USER, MODE_SYSCALL, MODE_FAULT, SAMPLE_MODES };
+
 /* Why a walk ended. Only WALK_COMPLETE reached the thread's outermost frame. */
 enum walk_end {
     WALK_COMPLETE,
@@ -232,7 +235,8 @@ struct node_record {
  * stands for the stretch that ends at time_ns; that may begin before its generation did. */
 struct sample_record {
     uint64_t time_ns; /* CLOCK_MONOTONIC */
-    uint64_t weight : 56;
+    uint64_t weight : 54;
+    uint64_t mode : 2;   /* enum sample_mode */
     uint64_t state : 4;  /* enum thread_state */
     uint64_t end : 4;    /* enum walk_end */
     recording_ref stack; /* the innermost node */

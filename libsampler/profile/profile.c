@@ -299,14 +299,15 @@ static uint32_t hash_trace(const void *row)
 {
     const struct profile_trace *trace = row;
     return row_hash((uint64_t)trace->thread << 32 | trace->node,
-                    (uint64_t)trace->zone << 16 | trace->state << 8 | trace->end);
+                    (uint64_t)trace->zone << 24 | trace->mode << 16 | trace->state << 8 |
+                        trace->end);
 }
 
 static bool traces_equal(const void *row, const void *key)
 {
     const struct profile_trace *a = row, *b = key;
     return a->thread == b->thread && a->node == b->node && a->zone == b->zone &&
-           a->state == b->state && a->end == b->end;
+           a->state == b->state && a->end == b->end && a->mode == b->mode;
 }
 
 static uint32_t group_of_trace(const void *row)

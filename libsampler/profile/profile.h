@@ -133,6 +133,7 @@ struct profile_trace {
     uint32_t zone; /* or NO_INDEX */
     uint8_t state; /* enum thread_state */
     uint8_t end;   /* enum walk_end */
+    uint8_t mode;  /* enum sample_mode */
     uint64_t samples, weight;
 };
 

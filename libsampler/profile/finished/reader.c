@@ -38,7 +38,7 @@ static bool decompress(struct finished_reader *reader, const struct section_head
 
 static bool claim_owned_rows(struct finished_reader *reader, enum section_kind kind, uint32_t first)
 {
-    struct ownership ownership = schemas[kind].ownership;
+    struct owned_rows ownership = schemas[kind].ownership;
     if (!ownership.owned)
         return true;
     uint32_t *next = &reader->unowned[ownership.owned];

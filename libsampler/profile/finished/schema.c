@@ -152,6 +152,7 @@ static const struct column trace_columns[] = {
     UP_TO(end, WALK_ENDS - 1),
     AMOUNT(samples),
     AMOUNT(weight),
+    FIELD(mode, .most = SAMPLE_MODES - 1, .may_be_absent = true),
     {0},
 };
 #undef ROW

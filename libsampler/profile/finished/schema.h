@@ -76,7 +76,7 @@ struct column {
 
 /* Rows that own a stretch of another table: locations their frames, sources their lines, zone
  * totals their buckets. In a file the stretches adjoin, so only their lengths are kept. */
-struct ownership {
+struct owned_rows {
     enum section_kind owned; /* 0 if the rows own nothing */
     size_t first_offset, count_offset;
 };
@@ -85,7 +85,7 @@ struct schema {
     const char *name;
     size_t table_offset, row_size;
     const struct column *columns; /* ends with one that has no name */
-    struct ownership ownership;
+    struct owned_rows ownership;
 };
 
 /* From SECTION_MODULES on. */

@@ -79,7 +79,7 @@ static void write_rows(finished_writer *writer, enum section_kind kind, const ch
 static void write_owned_rows(finished_writer *writer, const struct profile *profile,
                              enum section_kind kind, uint32_t end)
 {
-    struct ownership ownership = schemas[kind].ownership;
+    struct owned_rows ownership = schemas[kind].ownership;
     g_autoptr(GArray) owned = g_array_new(false, false, schemas[ownership.owned].row_size);
     for (uint32_t i = writer->written[kind]; i < end; i++) {
         void *row = section_row(profile, kind, i);

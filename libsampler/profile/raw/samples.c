@@ -67,6 +67,7 @@ static void add_sample(struct raw_reader *reader, struct raw_thread *thread,
                                .zone = record.zone ? raw_zone(reader, record.zone) : NO_INDEX,
                                .state = record.state,
                                .end = record.end,
+                               .mode = record.mode,
                                .samples = samples,
                                .weight = record.weight};
     batch->stacks[batch->count] = record.stack;
