@@ -144,10 +144,11 @@ static int begin_sampling(struct bench *bench, uint32_t rate_hz)
     bench->unblocked_sigprof =
         change_signal_mask(SIG_UNBLOCK, SIGNAL_BIT(SIGPROF)) & SIGNAL_BIT(SIGPROF);
     thread->walk.body = (uintptr_t)bench->body;
-    bench->run.thread = thread->ref;
+    bench->run.thread = thread->writer.ref;
     if (!thread->precise)
         return api_fail(EAGAIN, "cannot create a timer; raise ulimit -i");
-    return thread->ref ? 0 : api_fail(ENOSPC, "the recording is full; call sprof_clear first");
+    return thread->writer.ref ? 0
+                              : api_fail(ENOSPC, "the recording is full; call sprof_clear first");
 }
 
 static void add_timing(struct bench *bench, uint64_t took_ns)

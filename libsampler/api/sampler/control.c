@@ -35,7 +35,7 @@ int control_create_recording(const struct settings *settings)
     struct complaint complaint;
     if (sampler.sandboxed)
         return refuse_in_sandbox();
-    if (!sampler.recording)
+    if (!sampler.writer.recording)
         in_force.max_size = settings->max_size ?: RECORDING_DEFAULT_SIZE;
     errno = 0;
     return session_create(settings, &complaint) ? 0
@@ -59,7 +59,7 @@ static int choose_settings(const struct sprof_options *options, struct settings 
                                   .clock = (enum sampling_clock)options->clock,
                                   .timer = (enum sampling_timer)options->timer,
                                   .max_size = options->max_size ?: in_force.max_size};
-    const struct recording_header *recording = sampler.recording;
+    const struct recording_header *recording = sampler.writer.recording;
     if (recording && settings->max_size != in_force.max_size)
         return api_fail(EBUSY, "max_size was fixed by the first sprof_start or sprof_bench");
     if (recording && holds_samples) {
@@ -77,7 +77,7 @@ static int choose_settings(const struct sprof_options *options, struct settings 
 
 static bool is_recording(void)
 {
-    return sampler.running && !recording_is_paused(sampler.recording);
+    return sampler.running && !recording_is_paused(sampler.writer.recording);
 }
 
 /* The first turn ends the generation, and the second recycles it. */
@@ -85,9 +85,9 @@ static bool empty_recording(void)
 {
     threads_count_cpu_time();
     for (int turn = 0; turn < 2; turn++)
-        if (!recording_turn(sampler.recording, monotonic_ns()))
+        if (!recording_turn(sampler.writer.recording, monotonic_ns()))
             return false;
-    stack_tree_release_index();
+    stack_tree_release_index(&sampler.writer);
     return true;
 }
 
@@ -104,7 +104,7 @@ static int prepare_in_memory(const struct sprof_options *options)
     if (result < 0)
         return result;
     /* So that the timeline starts here, and not at an earlier bench or clear. */
-    if (sampler.recording)
+    if (sampler.writer.recording)
         control_tidy_recording();
     if ((result = control_create_recording(&settings)) < 0)
         return result;
@@ -139,9 +139,9 @@ int sprof_stop(void)
 int sprof_clear(void)
 {
     WITH_SESSION();
-    if (!sampler.recording)
+    if (!sampler.writer.recording)
         return 0;
-    if (sampler.recording->rotating)
+    if (sampler.writer.recording->rotating)
         return api_fail(EBUSY, "a recording under sprof run --rotate cannot be cleared");
     if (threads_in_bench)
         return api_fail(EBUSY, "sprof_bench is under way; clear when it has returned");
@@ -171,9 +171,9 @@ int control_read_recording(const struct reader_ops *ops, const struct bench_run 
                            sprof_profile **profile)
 {
     struct complaint complaint;
-    return api_result(
-        ops->read_recording(sampler.recording, sampler.mapped_size, bench, profile, &complaint),
-        &complaint);
+    return api_result(ops->read_recording(sampler.writer.recording, sampler.writer.mapped_size,
+                                          bench, profile, &complaint),
+                      &complaint);
 }
 
 static int take_snapshot(const struct reader_ops *ops, sprof_profile **profile)

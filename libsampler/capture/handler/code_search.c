@@ -1,8 +1,8 @@
 #include "capture/handler/code_search.h"
 
 #include "arch/cpu.h"
-#include "capture/handler/hash.h"
 #include "capture/handler/objects.h"
+#include "format/hash.h"
 
 enum { LARGEST_SEARCHED = 4 << 20, ANSWERS_KEPT = 64, BYTES_LOOKED_AT = 6 };
 

@@ -8,7 +8,6 @@
 
 #include <errno.h>
 
-struct sampler sampler;
 uint64_t forbidden_calls[CALL_WORDS];
 __thread struct thread_local_state this_thread __attribute__((tls_model("initial-exec")));
 

@@ -1,47 +1,10 @@
 #include "capture/handler/modules.h"
 
-#include "capture/handler/blocks.h"
-#include "capture/handler/hash.h"
+#include "capture/handler/sampler.h"
+#include "record/modules.h"
 
 #include <string.h>
 #include <sys/stat.h>
-
-enum { LONGEST_CHAIN = 4096 };
-
-/* Everything that tells one module from another, after the block's header. */
-#define IDENTITY(module) ((const char *)(module) + sizeof(struct block))
-enum { IDENTITY_SIZE = offsetof(struct module_block, path) - sizeof(struct block) };
-
-static recording_ref find_or_add(const struct module_block *wanted, const char *path,
-                                 const void *image, size_t image_size)
-{
-    size_t path_size = strlen(path) + 1, size = sizeof *wanted + path_size + image_size;
-    uint64_t hash = hash_bytes(hash_bytes(0, IDENTITY(wanted), IDENTITY_SIZE), path, path_size);
-    recording_ref *chain = &sampler.recording->module_index[hash % MODULE_INDEX_SIZE];
-    recording_ref first = __atomic_load_n(chain, __ATOMIC_ACQUIRE), ref = first;
-    struct module_block *module;
-    for (int i = 0; i < LONGEST_CHAIN && (module = record_at(ref, size)); i++) {
-        if (module->block.count == path_size + image_size &&
-            memcmp(IDENTITY(module), IDENTITY(wanted), IDENTITY_SIZE) == 0 &&
-            memcmp(module->path, path, path_size) == 0)
-            return ref;
-        ref = module->block.next;
-    }
-
-    if (!(module = block_allocate(size, 0)))
-        return 0;
-    memcpy(&module->block + 1, IDENTITY(wanted), IDENTITY_SIZE);
-    memcpy(module->path, path, path_size);
-    if (image)
-        memcpy(module->path + path_size, image, image_size);
-    module->block.count = path_size + image_size;
-    ref = block_publish(&module->block, BLOCK_MODULE);
-    do
-        module->block.next = first;
-    while (!__atomic_compare_exchange_n(chain, &first, ref, false, __ATOMIC_RELEASE,
-                                        __ATOMIC_RELAXED));
-    return ref;
-}
 
 static char *append_hex(char *text, uintptr_t number)
 {
@@ -104,7 +67,8 @@ recording_ref module_of_image(const struct loaded_image *image)
         memcpy(module.build_id, image->build_id, image->build_id_size);
     if (image->is_vdso) {
         const Elf64_Ehdr *elf = (const Elf64_Ehdr *)(image->bias + image->first_segment->p_vaddr);
-        return find_or_add(&module, "[vdso]", elf, elf->e_shoff + elf->e_shnum * elf->e_shentsize);
+        return writer_add_module(&sampler.writer, &module, "[vdso]", elf,
+                                 elf->e_shoff + elf->e_shnum * elf->e_shentsize);
     }
     char buffer[PATH_MAX];
     const char *path = absolute_path(image, buffer);
@@ -112,17 +76,15 @@ recording_ref module_of_image(const struct loaded_image *image)
     KERNEL(SYS_stat, path, &status);
     module.file_size = status.st_size;
     module.file_mtime_ns = nanoseconds_of(status.st_mtim);
-    return find_or_add(&module, path, NULL, 0);
+    return writer_add_module(&sampler.writer, &module, path, NULL, 0);
 }
 
 recording_ref module_for_anonymous_code(void)
 {
-    const struct module_block module = {.kind = MODULE_ANONYMOUS, .pid = sampler.pid};
-    return find_or_add(&module, "[anonymous]", NULL, 0);
+    return writer_add_anonymous_module(&sampler.writer, sampler.pid);
 }
 
 recording_ref module_for_gaps(void)
 {
-    const struct module_block module = {.kind = MODULE_GAP};
-    return find_or_add(&module, "", NULL, 0);
+    return writer_add_gap_module(&sampler.writer);
 }

@@ -1,9 +1,9 @@
 #include "capture/handler/objects.h"
 
 #include "capture/handler/cache_slot.h"
-#include "capture/handler/hash.h"
 #include "capture/handler/modules.h"
 #include "capture/handler/sampler.h"
+#include "format/hash.h"
 
 #include <dlfcn.h>
 #include <string.h>
@@ -86,7 +86,7 @@ void object_describe_lasting(int which, const struct dl_phdr_info *info)
 static recording_ref cached_module(uint64_t fingerprint, const struct loaded_image *image)
 {
     /* A fork child may go on to a recording of its own. */
-    uint64_t key = mix_hash(fingerprint, sampler.recording->id) | 1, value[2] = {0};
+    uint64_t key = mix_hash(fingerprint, sampler.writer.recording->id) | 1, value[2] = {0};
     struct cache_slot *slot = &modules_by_fingerprint[(key >> 1) % KNOWN_OBJECTS];
     if (cache_slot_read(slot, key, value))
         return value[0];

@@ -71,6 +71,6 @@ void off_tick_after_sample(struct thread *thread, const ucontext_t *context)
     } else if (lockstep_is_off_tick(lockstep)) {
         if (!lockstep_off_tick(lockstep, &thread->walk))
             precise_hand_back(thread);
-        thread->record->precise |= lockstep->found;
+        thread->writer.record->precise |= lockstep->found;
     }
 }

@@ -4,6 +4,7 @@
 
 #include "capture/handler/kernel.h"
 #include "format/active_clock.h"
+#include "record/writer.h"
 
 /* How a thread is sampled. */
 struct plan {
@@ -13,9 +14,9 @@ struct plan {
 };
 
 struct sampler {
-    /* NULL until the first start. Once set it stays mapped, though at exit to private zeros. */
-    struct recording_header *recording;
-    uint64_t mapped_size;
+    /* Its recording is NULL until the first start. Once set that stays mapped, though at exit to
+     * private zeros. */
+    struct writer writer;
     bool running;   /* threads have timers, though the recording may be paused */
     bool sandboxed; /* they never will again */
 
@@ -50,15 +51,13 @@ static inline uint64_t monotonic_ns(void)
 
 static inline uint32_t current_generation(void)
 {
-    return __atomic_load_n(&sampler.recording->generation, __ATOMIC_RELAXED);
-}
-
-static inline struct generation_totals *current_totals(void)
-{
-    return &sampler.recording->totals[current_generation() & 1];
+    return writer_generation(&sampler.writer);
 }
 
 static inline void count_loss(enum loss cause, uint64_t count)
 {
-    __atomic_fetch_add(&current_totals()->losses[cause], count, __ATOMIC_RELAXED);
+    writer_count_loss(&sampler.writer, cause, count);
 }
+
+/* Makes this process write to that mapping. */
+void sampler_use_recording(struct recording_header *recording, uint64_t mapped_size);

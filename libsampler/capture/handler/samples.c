@@ -3,9 +3,6 @@
 #include <string.h>
 #include <sys/prctl.h>
 
-/* More samples at one moment than this say nothing new, so the last takes the rest's weight. */
-enum { MOST_REPEATS = 256 };
-
 extern void *__libc_stack_end;
 
 static void find_stack_top(struct thread *thread, uintptr_t stack_pointer)
@@ -21,59 +18,28 @@ struct stack sample_stack(struct thread *thread, struct registers *registers)
     if (!thread->walk.memory.stack_high)
         find_stack_top(thread, registers->value[RSP]);
     walk_stack(&thread->walk, registers);
-    return stack_tree_add(&thread->nodes, &thread->walk, thread->ref);
+    return record_walk(thread);
 }
 
-static bool append(struct thread *thread, struct stack stack, struct sample_record sample)
+struct stack record_walk(struct thread *thread)
 {
-    /* A stack with no frame is that of sprof_bench's own loop. */
-    if (stack.whole && !stack.node)
-        return true;
-    struct sample_record *record =
-        stack.whole ? appender_reserve(&thread->samples, BLOCK_SAMPLES, sizeof *record, thread->ref)
-                    : NULL;
-    if (!record)
-        return thread->bench; /* what a bench loses is none of the recording's business */
-    thread->sample_count += sample.state ? sample.weight / thread->plan.period_ns : 1;
-    sample.stack = stack.node;
-    sample.end = stack.end;
-    *record = sample;
-    thread->last_sample = record;
-    if (!sampler.recording->has_samples)
-        sampler.recording->has_samples = 1;
-    appender_commit(&thread->samples);
-    return true;
-}
-
-/* With no room for a record, the sample is still counted on the part of its stack that is known. */
-static void spill(struct stack stack, uint64_t count, uint64_t weight)
-{
-    struct node_record *node = record_at(stack.node, sizeof *node);
-    if (!node) {
-        count_loss(LOSS_FULL, count);
-        return;
-    }
-    struct generation_totals *totals = current_totals();
-    __atomic_fetch_add(stack.whole ? &node->spilled : &node->spilled_below, count,
-                       __ATOMIC_RELAXED);
-    __atomic_fetch_add(&totals->spilled_samples, count, __ATOMIC_RELAXED);
-    __atomic_fetch_add(&totals->spilled_ns, count * weight, __ATOMIC_RELAXED);
+    const struct walk *walk = &thread->walk;
+    return stack_tree_add(&thread->writer, walk->frames, walk->count, walk->end);
 }
 
 void sample_running(struct thread *thread, struct stack stack, uint64_t now_ns, uint64_t count,
                     uint64_t weight)
 {
     thread->sampled_ns += count * weight;
-    for (int repeats = 1; count > 0 && !thread->muted; repeats++) {
-        uint64_t taken = repeats < MOST_REPEATS ? 1 : count;
-        struct sample_record sample = {
-            .time_ns = now_ns, .weight = taken * weight, .zone = thread->zone};
-        if (!append(thread, stack, sample)) {
-            spill(stack, count, weight);
-            return;
-        }
-        count -= taken;
-    }
+    if (thread->muted)
+        return;
+    struct sample_record sample = {.time_ns = now_ns, .weight = weight, .zone = thread->zone};
+    uint64_t left = thread_writer_add_samples(&thread->writer, stack, sample, count);
+    /* A stack with no frame is that of sprof_bench's own loop. */
+    thread->sample_count += stack.node ? count - left : 0;
+    /* What a bench loses is none of the recording's business. */
+    if (left && !thread->bench)
+        writer_spill(&sampler.writer, stack, left, weight);
 }
 
 void sample_blocked(struct thread *thread, const struct wait *wait, uint64_t now_ns,
@@ -83,24 +49,21 @@ void sample_blocked(struct thread *thread, const struct wait *wait, uint64_t now
                                    .weight = periods * thread->plan.period_ns,
                                    .state = wait->state,
                                    .zone = wait->zone};
-    if (periods > 0 && !thread->muted && !append(thread, wait->stack, sample))
+    if (periods == 0 || thread->muted)
+        return;
+    if (thread_writer_add_sample(&thread->writer, wait->stack, sample))
+        thread->sample_count += wait->stack.node ? periods : 0;
+    else if (!thread->bench)
         count_loss(LOSS_WAITS, periods);
 }
 
 void publish_wait(struct thread *thread, const struct wait *wait)
 {
-    struct thread_block *record = thread->record;
     thread->wait = wait ? *wait : (struct wait){0};
     wait = &thread->wait;
-    uint32_t sequence = record->wait_sequence;
-    __atomic_store_n(&record->wait_sequence, sequence + 1, __ATOMIC_RELAXED);
-    __atomic_thread_fence(__ATOMIC_RELEASE);
-    record->wait_stack = wait->stack.whole && !thread->muted ? wait->stack.node : 0;
-    record->wait_zone = wait->zone;
-    record->wait_state = wait->state;
-    record->wait_end = wait->stack.end;
-    record->wait_since_active_ns = wait->since_active_ns;
-    __atomic_store_n(&record->wait_sequence, sequence + 2, __ATOMIC_RELEASE);
+    struct recorded_wait shown = {wait->stack, wait->state, wait->zone, wait->since_active_ns};
+    shown.stack.whole &= !thread->muted;
+    thread_writer_publish_wait(&thread->writer, &shown);
 }
 
 void count_cpu_time(struct thread *thread, uint64_t cpu_ns, uint64_t now_ns)
@@ -114,13 +77,12 @@ void count_cpu_time(struct thread *thread, uint64_t cpu_ns, uint64_t now_ns)
     if (!recording_is_active(activity_of(thread), now_ns) || thread->muted)
         return;
     __atomic_fetch_add(&thread->active_cpu_ns, cpu_ns - counted_ns, __ATOMIC_RELAXED);
-    __atomic_fetch_add(&thread->record->cpu_ns[current_generation() & 1], cpu_ns - counted_ns,
-                       __ATOMIC_RELAXED);
+    thread_writer_add_cpu_time(&thread->writer, cpu_ns - counted_ns);
 }
 
 void refresh_thread_name(struct thread *thread)
 {
     char name[THREAD_NAME_SIZE] = "";
     if (KERNEL(SYS_prctl, PR_GET_NAME, name) == 0)
-        memcpy(thread->record->name, name, sizeof name);
+        memcpy(thread->writer.record->name, name, sizeof name);
 }

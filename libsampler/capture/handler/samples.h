@@ -7,6 +7,9 @@
 /* Needs the thread's walk stack. */
 struct stack sample_stack(struct thread *thread, struct registers *registers);
 
+/* Adds the frames of thread->walk to the recording. */
+struct stack record_walk(struct thread *thread);
+
 /* Records that the thread ran there, `count` times for `weight` each. */
 void sample_running(struct thread *thread, struct stack stack, uint64_t now_ns, uint64_t count,
                     uint64_t weight);

@@ -5,7 +5,9 @@
 #pragma once
 
 #include "capture/handler/lockstep.h"
-#include "capture/handler/stack_tree.h"
+#include "capture/handler/sampler.h"
+#include "capture/handler/walk.h"
+#include "record/samples.h"
 
 /* Blocked time in wall mode, from the moment that it was noticed. */
 struct wait {
@@ -82,15 +84,11 @@ struct thread {
         bool blocks_sigprof;
     } start; /* from pthread_create to the new thread */
 
-    struct thread_block *record; /* in the recording, or else `unrecorded` */
-    recording_ref ref;           /* 0 in the second case */
-    struct thread_block unrecorded;
+    struct thread_writer writer;
     uint64_t counted_cpu_ns;            /* how far its CPU clock has been accounted for; atomic */
     uint64_t tick_sampled_to_ns;        /* how far the tick timer's samples stand for that clock */
-    struct sample_record *last_sample;  /* in the block that `samples` has open, or NULL */
     uint64_t active_cpu_ns, sampled_ns; /* in all; the first is atomic */
     uint64_t random;
-    struct appender samples, nodes;
     struct schedule schedule;
     struct wait wait;
     struct phase_watch phase_watch;
@@ -108,7 +106,7 @@ struct thread {
 /* The header that says when this thread is sampled. */
 static inline struct recording_header *activity_of(const struct thread *thread)
 {
-    return thread->bench ?: sampler.recording;
+    return thread->bench ?: sampler.writer.recording;
 }
 
 /* Below each state lie the stack that walks run on, then the alternate signal stack, then a guard.

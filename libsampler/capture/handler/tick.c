@@ -1,7 +1,7 @@
 #include "capture/handler/tick.h"
 
-#include "capture/handler/hash.h"
 #include "capture/handler/samples.h"
+#include "format/hash.h"
 
 enum { START_ROUTINES = 64, MOST_OWED_PERIODS = 32 };
 
@@ -70,8 +70,8 @@ void tick_settle(struct thread *thread)
         owed_ns > MOST_OWED_PERIODS * period_ns)
         return;
     /* Its next signal would have made up for missed ticks as overruns. */
-    if (owed_ns > 2 * period_ns && thread->last_sample && thread->samples.block) {
-        thread->last_sample->weight += owed_ns;
+    if (owed_ns > 2 * period_ns && thread->writer.last_sample) {
+        thread->writer.last_sample->weight += owed_ns;
         return;
     }
     struct account *account = account_of(thread);

@@ -4,12 +4,7 @@
 
 #include "arch/cpu.h"
 #include "capture/handler/memory.h"
-#include "format/recording.h"
-
-struct frame {
-    uint64_t address;     /* in the module's ELF file; for a caller, the return address minus one */
-    recording_ref module; /* 0 if the recording had no room for it */
-};
+#include "record/stack_tree.h"
 
 struct walk {
     /* The caller sets these. */

@@ -1,6 +1,5 @@
 #include "capture/process/exit_notice.h"
 
-#include "capture/handler/blocks.h"
 #include "capture/handler/thread.h"
 
 #include <errno.h>
@@ -15,15 +14,8 @@ static struct robust_list *pending;
 
 void death_note_child(int pid)
 {
-    if (pid <= 0 || KERNEL(SYS_kill, pid, 0) != -ESRCH)
-        return;
-    struct launch_block *note = block_allocate(sizeof *note, sampler.process);
-    if (!note)
-        return;
-    note->pid = pid;
-    note->time_ns = monotonic_ns();
-    block_close(&note->block);
-    block_publish(&note->block, BLOCK_LAUNCH);
+    if (pid > 0 && KERNEL(SYS_kill, pid, 0) == -ESRCH)
+        writer_add_launch(&sampler.writer, sampler.process, pid, monotonic_ns(), NULL, 0);
 }
 
 /* When a thread dies, the kernel marks the futex that it was about to lock, if that holds its id.

@@ -1,10 +1,10 @@
 #include "capture/process/process.h"
 
-#include "capture/handler/blocks.h"
 #include "capture/handler/objects.h"
 #include "capture/process/exit_notice.h"
 #include "capture/threads/threads.h"
 #include "format/recording_file.h"
+#include "record/tasks.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -68,7 +68,7 @@ static void read_command(void)
 
 static uint64_t *handover_slot(void)
 {
-    return &sampler.recording->exec_handover[sampler.pid % EXEC_HANDOVER_SIZE];
+    return &sampler.writer.recording->exec_handover[sampler.pid % EXEC_HANDOVER_SIZE];
 }
 
 static uint64_t take_handover_ns(void)
@@ -86,21 +86,17 @@ void process_enrol(bool forked)
         read_command();
     sampler.pid = getpid();
     earlier_cpu_ns = forked ? 0 : take_handover_ns();
-    record = block_allocate(sizeof *record + command_size, 0);
-    sampler.process = 0;
-    if (!record)
-        return;
-    record->pid = sampler.pid;
-    record->parent_pid = getppid();
-    record->start_ns = monotonic_ns();
-    record->executable = lasting_objects[OBJECT_EXECUTABLE].module;
-    record->forked = forked;
-    record->foreign_pids = own_pid_namespace() != sampler.recording->pid_namespace;
-    KERNEL(SYS_prctl, PR_GET_NAME, record->name);
-    memcpy(record->arguments, command, command_size);
-    record->block.count = command_size;
-    sampler.process = block_publish(&record->block, BLOCK_PROCESS);
-    if (sampler.recording->clock == SAMPLING_WALL)
+    struct process_block fields = {.pid = sampler.pid,
+                                   .parent_pid = getppid(),
+                                   .start_ns = monotonic_ns(),
+                                   .executable = lasting_objects[OBJECT_EXECUTABLE].module,
+                                   .forked = forked,
+                                   .foreign_pids = own_pid_namespace() !=
+                                                   sampler.writer.recording->pid_namespace};
+    KERNEL(SYS_prctl, PR_GET_NAME, fields.name);
+    record = writer_add_process(&sampler.writer, &fields, command, command_size);
+    sampler.process = writer_ref_of(&sampler.writer, record);
+    if (record && sampler.writer.recording->clock == SAMPLING_WALL)
         death_watch_begin(record);
 }
 
@@ -108,7 +104,7 @@ void process_enrol(bool forked)
  * cannot be split, so it counts only if the recording has covered the whole run. */
 static uint64_t count_process_time(void)
 {
-    const struct recording_header *recording = sampler.recording;
+    const struct recording_header *recording = sampler.writer.recording;
     threads_count_cpu_time();
     uint64_t cpu_ns = cpu_clock_ns(CLOCK_PROCESS_CPUTIME_ID);
     bool whole_run = recording->generation == 0 && recording->pause_word == 0 &&
@@ -138,6 +134,6 @@ void process_end(void)
     uint64_t now_ns = monotonic_ns();
     if (record)
         record->end_ns = now_ns;
-    sampler.recording->end_ns = now_ns;
+    sampler.writer.recording->end_ns = now_ns;
     death_watch_end();
 }

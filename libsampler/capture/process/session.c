@@ -19,13 +19,12 @@ static bool prepared, started, needs_watchdog;
 
 const struct recording_file *session_file(void)
 {
-    return sampler.recording && file.path[0] ? &file : NULL;
+    return sampler.writer.recording && file.path[0] ? &file : NULL;
 }
 
 static void use_recording(bool forked)
 {
-    sampler.mapped_size = file.mapped_size;
-    sampler.recording = file.header;
+    sampler_use_recording(file.header, file.mapped_size);
     process_add_modules();
     process_enrol(forked);
     zones_update_gate();
@@ -33,7 +32,7 @@ static void use_recording(bool forked)
 
 static void start_sampling(void)
 {
-    const struct recording_header *recording = sampler.recording;
+    const struct recording_header *recording = sampler.writer.recording;
     sampler.tick_ns = kernel_tick_ns();
     bool at_tick_rate = recording->rate_hz == kernel_tick_hz();
     struct plan plan = {.period_ns = at_tick_rate ? sampler.tick_ns
@@ -58,7 +57,7 @@ void session_attach(const struct recording_file *attached)
 
 bool session_create(const struct settings *settings, struct complaint *complaint)
 {
-    if (sampler.recording)
+    if (sampler.writer.recording)
         return true;
     api_settings = *settings;
     api_settings.paused = true;
@@ -71,16 +70,16 @@ bool session_create(const struct settings *settings, struct complaint *complaint
 
 int session_start(const struct settings *settings)
 {
-    if (started && !recording_is_paused(sampler.recording))
+    if (started && !recording_is_paused(sampler.writer.recording))
         return -EALREADY;
     if (!session_file()) {
         api_settings = *settings;
         if (sampler.running)
             threads_stop();
-        recording_configure(sampler.recording, settings);
+        recording_configure(sampler.writer.recording, settings);
     }
     started = true;
-    recording_set_paused(sampler.recording, false, monotonic_ns());
+    recording_set_paused(sampler.writer.recording, false, monotonic_ns());
     if (!session_file())
         start_sampling();
     return 0;
@@ -88,11 +87,11 @@ int session_start(const struct settings *settings)
 
 int session_stop(void)
 {
-    if (!sampler.running || (session_file() && recording_is_paused(sampler.recording)))
+    if (!sampler.running || (session_file() && recording_is_paused(sampler.writer.recording)))
         return -EALREADY;
     started = false;
     threads_count_cpu_time();
-    recording_set_paused(sampler.recording, true, monotonic_ns());
+    recording_set_paused(sampler.writer.recording, true, monotonic_ns());
     if (!session_file()) {
         threads_stop();
         watchdog_stop();
@@ -149,9 +148,9 @@ static bool replace_recording_in_memory(void)
 {
     struct complaint complaint;
     struct recording_file parents = file;
-    api_settings.paused = recording_is_paused(sampler.recording);
+    api_settings.paused = recording_is_paused(sampler.writer.recording);
     bool replaced = recording_create_in_memory(&file, &api_settings, &complaint);
-    parents.mapped_size = sampler.mapped_size;
+    parents.mapped_size = sampler.writer.mapped_size;
     leave_uncancelled(&parents);
     return replaced;
 }
@@ -165,7 +164,7 @@ static void go_on_in_child(void)
         sampler.process = 0;
     } else if (session_file()) {
         process_enrol(true);
-    } else if (sampler.recording) {
+    } else if (sampler.writer.recording) {
         sampling = replace_recording_in_memory() && sampling;
         use_recording(true);
     }
@@ -227,6 +226,6 @@ void session_finish(void)
     threads_stop();
     /* After mlockall(MCL_FUTURE), what replaces the mapping would become resident. */
     KERNEL(SYS_munlockall);
-    file.mapped_size = sampler.mapped_size;
+    file.mapped_size = sampler.writer.mapped_size;
     leave_uncancelled(&file);
 }

@@ -1,6 +1,6 @@
-/* This process's one recording, in sampler.recording: either a file that its whole tree shares, or
- * memory of its own for the C API. Nothing here is thread-safe: the API's lock covers start and
- * stop, and the rest happens as the process starts, forks or ends. */
+/* This process's one recording, in sampler.writer.recording: either a file that its whole tree
+ * shares, or memory of its own for the C API. Nothing here is thread-safe: the API's lock covers
+ * start and stop, and the rest happens as the process starts, forks or ends. */
 #pragma once
 
 #include "format/recording_file.h"

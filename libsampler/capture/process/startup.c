@@ -44,15 +44,15 @@ static void announce(void *unused)
     if (!announcing_pid || KERNEL(SYS_getpid) != announcing_pid ||
         !__atomic_exchange_n(&announcing_pid, 0, __ATOMIC_RELAXED))
         return;
-    sampler.recording->announcing_pid = 0;
+    sampler.writer.recording->announcing_pid = 0;
     /* By now descriptor 2 may be one of the program's own files. */
     struct stat now = {0};
     if (KERNEL(SYS_fstat, STDERR_FILENO, &now) != 0 || now.st_dev != first_stderr.st_dev ||
         now.st_ino != first_stderr.st_ino)
         return;
-    if (sampler.recording->has_samples)
+    if (sampler.writer.recording->has_samples)
         say("the profile is written; read it with: sprof report ", quoted_path, "");
-    else if (active_clock_ns(sampler.recording, monotonic_ns()) == 0)
+    else if (active_clock_ns(sampler.writer.recording, monotonic_ns()) == 0)
         say("no samples in ", quoted_path, ", because it was paused or delayed for the whole run");
     else
         say("no samples in ", quoted_path,

@@ -53,7 +53,7 @@ struct thread *thread_pool_take(void)
     spare = thread->next_spare;
     memset(&thread->careful, 0,
            offsetof(struct thread, walk.frames) - offsetof(struct thread, careful));
-    thread->record = &thread->unrecorded;
+    thread_writer_open(&thread->writer, &sampler.writer, 0, &(struct thread_block){0});
     return thread;
 }
 

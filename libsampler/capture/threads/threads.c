@@ -1,6 +1,5 @@
 #include "capture/threads/threads.h"
 
-#include "capture/handler/hash.h"
 #include "capture/handler/precise.h"
 #include "capture/handler/program_signal.h"
 #include "capture/handler/samples.h"
@@ -9,6 +8,7 @@
 #include "capture/threads/thread_pool.h"
 #include "capture/timers/thread_timers.h"
 #include "capture/zones/zones.h"
+#include "format/hash.h"
 
 #include <pthread.h>
 #include <string.h>
@@ -29,16 +29,10 @@ static void add_record(struct thread *thread)
 {
     uint64_t now_ns = monotonic_ns();
     thread->random = mix_hash(now_ns, thread->tid);
-    thread->samples = thread->nodes = (struct appender){0};
-    thread->last_sample = NULL;
     thread->wait = (struct wait){0};
-    struct thread_block *record =
-        sampler.process ? block_allocate(sizeof *record, sampler.process) : NULL;
-    thread->record = record ?: &thread->unrecorded;
-    thread->record->tid = thread->tid;
-    thread->record->start_ns = now_ns;
-    thread->record->bench = thread->bench != NULL;
-    thread->ref = record ? block_publish(&record->block, BLOCK_THREAD) : 0;
+    const struct thread_block fields = {
+        .tid = thread->tid, .start_ns = now_ns, .bench = thread->bench != NULL};
+    thread_writer_open(&thread->writer, &sampler.writer, sampler.process, &fields);
 }
 
 static void enrol(struct thread *thread, int tid)
@@ -52,9 +46,7 @@ static void release(struct thread *thread)
 {
     thread_timers_stop(thread);
     zones_thread_end(thread);
-    appender_close(&thread->samples);
-    appender_close(&thread->nodes);
-    thread->record->end_ns = monotonic_ns();
+    thread_writer_close(&thread->writer, monotonic_ns());
     thread_pool_give_back(thread);
 }
 
@@ -201,7 +193,7 @@ static void adopt_listed(int tid)
             return;
     struct thread *thread = adopt_other(tid);
     if (thread)
-        task_read_name(tid, thread->record->name);
+        task_read_name(tid, thread->writer.record->name);
 }
 
 static void adopt_all(void)
@@ -216,7 +208,8 @@ void thread_adopt_other(int tid)
     release_the_dead();
     struct thread *thread = adopt_other(tid);
     if (thread && this_thread.thread)
-        memcpy(thread->record->name, this_thread.thread->record->name, THREAD_NAME_SIZE);
+        memcpy(thread->writer.record->name, this_thread.thread->writer.record->name,
+               THREAD_NAME_SIZE);
 }
 
 void threads_adopt_all(void)
@@ -304,7 +297,7 @@ void thread_make_precise(struct thread *thread, bool make_up)
     LOCK_THREAD_POOL();
     if (!precise_add_timer(thread))
         return;
-    thread->record->precise = true;
+    thread->writer.record->precise = true;
     if (make_up)
         precise_take_over(thread);
     else
@@ -323,7 +316,7 @@ void thread_note_name(uintptr_t handle, const char *name)
     FOR_EACH_THREAD(thread) {
         if (thread->handle != handle)
             continue;
-        strncpy(thread->record->name, name, THREAD_NAME_SIZE - 1);
+        strncpy(thread->writer.record->name, name, THREAD_NAME_SIZE - 1);
         return;
     }
 }

@@ -3,6 +3,7 @@
 #include "capture/handler/handler.h"
 #include "capture/handler/interrupted_call.h"
 #include "capture/handler/precise.h"
+#include "capture/handler/samples.h"
 #include "capture/handler/tick.h"
 #include "capture/threads/tasks.h"
 
@@ -27,8 +28,7 @@ static void find_wait_in_progress(void *argument)
     struct registers walked = before;
     walk_stack(&thread->walk, &walked);
     if (task_blocked_in(thread->tid, &after) >= 0 && memcmp(&before, &after, sizeof after) == 0)
-        precise_adopt_wait(thread, stack_tree_add(&thread->nodes, &thread->walk, thread->ref),
-                           state);
+        precise_adopt_wait(thread, record_walk(thread), state);
 }
 
 void thread_timers_start(struct thread *thread)
@@ -42,14 +42,14 @@ void thread_timers_start(struct thread *thread)
         call_on_stack(find_wait_in_progress, thread, thread);
     thread->tick_timer = create_timer(thread, clock, false);
     if (thread->tick_timer == NO_TIMER) {
-        if (!thread->record->no_timer && task_is_alive(thread->tid)) {
-            thread->record->no_timer = true;
+        if (!thread->writer.record->no_timer && task_is_alive(thread->tid)) {
+            thread->writer.record->no_timer = true;
             count_loss(LOSS_NO_TIMER, 1);
         }
         return;
     }
     if (thread->plan.always_precise)
-        thread->record->precise |= precise_add_timer(thread);
+        thread->writer.record->precise |= precise_add_timer(thread);
     tick_arm(thread, 0);
 }
 

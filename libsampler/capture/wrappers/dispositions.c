@@ -31,7 +31,7 @@ static sighandler_t set_disposition(sighandler_t handler, int flags)
         int (*real)(long, long, long, long) = address_of_real(&real_##function);                   \
         signal_mask mask = change_signal_mask(SIG_BLOCK, SIGNAL_BIT(SIGPROF));                     \
         int result = real(a, b, c, d);                                                             \
-        if (sampler.recording)                                                                     \
+        if (sampler.writer.recording)                                                              \
             signals_take_sigprof();                                                                \
         change_signal_mask(SIG_SETMASK, mask);                                                     \
         return result;                                                                             \

@@ -1,10 +1,11 @@
 /* The ways to start a program, each of which passes the recording on to it. */
-#include "capture/handler/blocks.h"
+#include "capture/handler/sampler.h"
 #include "capture/process/environment.h"
 #include "capture/process/process.h"
 #include "capture/process/session.h"
 #include "capture/wrappers/real.h"
 #include "capture/wrappers/signals.h"
+#include "record/tasks.h"
 
 #include <alloca.h>
 #include <elf.h>
@@ -96,16 +97,8 @@ static struct launch_block *note_launch(const struct launch *launch, int pid)
                            ? launch->path
                            : launch->arguments[0];
     size_t length = path ? strnlen(path, PATH_MAX) : 0;
-    struct launch_block *note = block_allocate(sizeof *note + length + 1, sampler.process);
-    if (!note)
-        return NULL;
-    memcpy(note->path, path ?: "", length);
-    note->pid = pid;
-    note->time_ns = monotonic_ns();
-    note->block.count = length + 1;
-    block_close(&note->block);
-    block_publish(&note->block, BLOCK_LAUNCH);
-    return note;
+    return writer_add_launch(&sampler.writer, sampler.process, pid, monotonic_ns(), path ?: "",
+                             length);
 }
 
 static int launch_program(struct launch launch)

@@ -19,16 +19,17 @@ DECLARE_REAL(mlockall);
 
 static void shrink_mapping(uint64_t address_limit)
 {
-    uint64_t size = sampler.mapped_size, budget = recording_address_budget(address_limit);
-    if (!sampler.recording || budget >= size || KERNEL(SYS_getpid) != sampler.pid)
+    uint64_t size = sampler.writer.mapped_size, budget = recording_address_budget(address_limit);
+    if (!sampler.writer.recording || budget >= size || KERNEL(SYS_getpid) != sampler.pid)
         return;
-    uint64_t needed = sampler.recording->committed + ALLOCATION_SLACK;
+    uint64_t needed = sampler.writer.recording->committed + ALLOCATION_SLACK;
     uint64_t kept = budget > needed ? budget : needed;
     if (kept + ALLOCATION_SLACK >= size ||
-        !__atomic_compare_exchange_n(&sampler.mapped_size, &size, kept, false, __ATOMIC_SEQ_CST,
-                                     __ATOMIC_RELAXED))
+        !__atomic_compare_exchange_n(&sampler.writer.mapped_size, &size, kept, false,
+                                     __ATOMIC_SEQ_CST, __ATOMIC_RELAXED))
         return;
-    munmap((char *)sampler.recording + kept + ALLOCATION_SLACK, size - kept - ALLOCATION_SLACK);
+    munmap((char *)sampler.writer.recording + kept + ALLOCATION_SLACK,
+           size - kept - ALLOCATION_SLACK);
 }
 
 EXPORT int prlimit(pid_t pid, __rlimit_resource_t resource, const struct rlimit *limit,
@@ -62,7 +63,7 @@ static bool is_ours(uintptr_t start)
 {
     extern char __bss_start[] __attribute__((visibility("hidden")));
     extern char _end[] __attribute__((visibility("hidden")));
-    return start == (uintptr_t)sampler.recording ||
+    return start == (uintptr_t)sampler.writer.recording ||
            (start >= (uintptr_t)__bss_start && start < (uintptr_t)_end);
 }
 
@@ -87,7 +88,8 @@ static int lock_all_but_ours(FILE *maps, int flags)
 EXPORT int mlockall(int flags)
 {
     bool valid = !(flags & ~(MCL_CURRENT | MCL_FUTURE | MCL_ONFAULT));
-    bool spare_ours = sampler.recording && !sampler.sandboxed && valid && (flags & MCL_CURRENT);
+    bool spare_ours =
+        sampler.writer.recording && !sampler.sandboxed && valid && (flags & MCL_CURRENT);
     FILE *maps = spare_ours ? fopen("/proc/self/maps", "re") : NULL;
     if (!maps)
         return REAL(mlockall)(flags);

@@ -234,7 +234,7 @@ EXPORT int sigaltstack(const stack_t *stack, stack_t *old)
     if (old && old->ss_size == SIGNAL_STACK_SIZE && thread_pool_owns_stack(old->ss_sp))
         *old = (stack_t){.ss_flags = SS_DISABLE};
     /* The kernel accepts a stack that its own frame would overflow. */
-    if (small && stack->ss_size < LEAST_SIGNAL_STACK && sampler.recording) {
+    if (small && stack->ss_size < LEAST_SIGNAL_STACK && sampler.writer.recording) {
         stack_t instead = this_thread.thread ? signal_stack_of(this_thread.thread)
                                              : (stack_t){.ss_flags = SS_DISABLE};
         KERNEL(SYS_sigaltstack, &instead, NULL);

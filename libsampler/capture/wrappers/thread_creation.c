@@ -72,7 +72,7 @@ EXPORT int thrd_create(thrd_t *handle, thrd_start_t function, void *argument)
 EXPORT int pthread_setname_np(pthread_t handle, const char *name)
 {
     int error = REAL(pthread_setname_np)(handle, name);
-    if (!error && sampler.recording)
+    if (!error && sampler.writer.recording)
         thread_note_name(handle, name);
     return error;
 }

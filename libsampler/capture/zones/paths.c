@@ -1,7 +1,8 @@
 #include "capture/zones/paths.h"
 
-#include "capture/handler/blocks.h"
-#include "capture/handler/hash.h"
+#include "capture/handler/sampler.h"
+#include "format/hash.h"
+#include "record/blocks.h"
 
 #include <string.h>
 
@@ -120,11 +121,11 @@ recording_ref zone_path_publish(struct zone_path *path)
     if (path->ref || !path->depth || (path->depth > 1 && !zone_path_publish(path->parent)))
         return path->ref;
     size_t name_size = strlen(path->name) + 1;
-    struct zone_path_block *record = block_allocate(sizeof *record + name_size, 0);
+    struct zone_path_block *record = block_allocate(&sampler.writer, sizeof *record + name_size, 0);
     if (!record)
         return 0;
     record->parent = path->parent->ref;
     record->block.count = name_size;
     memcpy(record->name, path->name, name_size);
-    return path->ref = block_publish(&record->block, BLOCK_ZONE_PATH);
+    return path->ref = block_publish(&sampler.writer, &record->block, BLOCK_ZONE_PATH);
 }

@@ -34,7 +34,7 @@ static struct thread_zones *create(void)
     zones->last_slot = zones->bottom + FIRST_OPEN_ZONES - 1;
     zones->bottom->path = zones->paths.root;
     zones->writer.paths = &zones->paths;
-    zones->recording_id = sampler.recording->id;
+    zones->recording_id = sampler.writer.recording->id;
     zone_clock_init(&zones->clock);
     return zones;
 }
@@ -45,8 +45,8 @@ static void hand_to(struct thread_zones *zones, const struct thread *thread)
         zone_writer_leave_totals(&zones->writer, true);
         zones->pooled = false;
     }
-    zones->writer.totals_owner = zones->pooled ? pool.owner : thread->ref;
-    zones->writer.events_owner = thread->ref;
+    zones->writer.totals_owner = zones->pooled ? pool.owner : thread->writer.ref;
+    zones->writer.events_owner = thread->writer.ref;
     zones->writer.activity = activity_of(thread);
     zones->ready = true;
 }
@@ -79,12 +79,9 @@ bool thread_zones_grow(struct thread_zones *zones)
 
 static recording_ref add_pool(void)
 {
-    struct thread_block *record = block_allocate(sizeof *record, sampler.process);
-    if (!record)
-        return 0;
-    record->start_ns = monotonic_ns();
-    memcpy(record->name, POOL_NAME, sizeof POOL_NAME);
-    return block_publish(&record->block, BLOCK_THREAD);
+    const struct thread_block fields = {.start_ns = monotonic_ns(), .name = POOL_NAME};
+    return writer_ref_of(&sampler.writer,
+                         writer_add_thread(&sampler.writer, sampler.process, &fields));
 }
 
 /* Returns whether later threads share their totals. */
@@ -132,10 +129,10 @@ void zones_after_fork(struct thread *thread)
         return;
     zone_writer_leave_totals(&zones->writer, false);
     zone_writer_leave_events(&zones->writer, false);
-    if (zones->recording_id != sampler.recording->id)
+    if (zones->recording_id != sampler.writer.recording->id)
         for (struct zone_path *path = zones->paths.newest; path; path = path->older)
             path->ref = 0;
-    zones->recording_id = sampler.recording->id;
+    zones->recording_id = sampler.writer.recording->id;
     for (struct open_zone *zone = zones->top; zone > zones->bottom; zone--) {
         zone->flags |= ZONE_INHERITED;
         zone_path_publish(zone->path);

@@ -25,7 +25,8 @@ void zone_writer_leave_events(struct zone_writer *writer, bool close)
 
 static void *allocate(const struct zone_writer *writer, size_t size)
 {
-    struct block *block = writer->totals_owner ? block_allocate(size, writer->totals_owner) : NULL;
+    struct block *block =
+        writer->totals_owner ? block_allocate(&sampler.writer, size, writer->totals_owner) : NULL;
     /* If the generation has turned just now, this timing still belongs with the earlier ones. */
     if (block)
         block->generation = writer->generation;
@@ -38,7 +39,7 @@ static bool open_totals(const struct zone_writer *writer, struct zone_path *path
         return false;
     path->totals->path = path->ref;
     path->totals->sums[0].min_ns = UINT64_MAX;
-    block_publish(&path->totals->block, BLOCK_ZONE_TOTALS);
+    block_publish(&sampler.writer, &path->totals->block, BLOCK_ZONE_TOTALS);
     return true;
 }
 
@@ -49,9 +50,9 @@ static void add_to_histogram(const struct zone_writer *writer, struct zone_path 
     if (!*stretch) {
         if (!(*stretch = allocate(writer, sizeof **stretch)))
             return;
-        (*stretch)->totals = recording_ref_of(sampler.recording, path->totals);
+        (*stretch)->totals = recording_ref_of(sampler.writer.recording, path->totals);
         (*stretch)->first_bucket = bucket - bucket % ZONE_BLOCK_BUCKETS;
-        block_publish(&(*stretch)->block, BLOCK_ZONE_HISTOGRAM);
+        block_publish(&sampler.writer, &(*stretch)->block, BLOCK_ZONE_HISTOGRAM);
     }
     (*stretch)->timings[bucket % ZONE_BLOCK_BUCKETS]++;
 }
@@ -70,8 +71,8 @@ static bool renew_events(struct zone_writer *writer, uint64_t duration_ns)
         return false;
 
     struct appender *events = &writer->events;
-    if (!appender_renew(events, BLOCK_ZONE_EVENTS, sizeof(struct zone_event_record),
-                        writer->events_owner)) {
+    if (!appender_renew(&sampler.writer, events, BLOCK_ZONE_EVENTS,
+                        sizeof(struct zone_event_record), writer->events_owner)) {
         writer->shortest_event_ns = UINT64_MAX;
         return false;
     }

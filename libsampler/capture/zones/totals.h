@@ -1,8 +1,9 @@
 /* Writes one thread's finished timings into the recording. */
 #pragma once
 
-#include "capture/handler/blocks.h"
+#include "capture/handler/sampler.h"
 #include "capture/zones/paths.h"
+#include "record/blocks.h"
 
 struct zone_writer {
     uint32_t generation;

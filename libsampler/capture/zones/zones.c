@@ -17,9 +17,9 @@ struct sprof_gate_ sprof_zone_gate_ = {.pause_word = &always_paused};
 void zones_update_gate(void)
 {
     static const uint64_t never_paused = 0;
-    const uint64_t *word = threads_in_bench    ? &never_paused
-                           : sampler.recording ? &sampler.recording->pause_word
-                                               : &always_paused;
+    const uint64_t *word = threads_in_bench           ? &never_paused
+                           : sampler.writer.recording ? &sampler.writer.recording->pause_word
+                                                      : &always_paused;
     __atomic_store_n(&sprof_zone_gate_.pause_word, word, __ATOMIC_RELEASE);
 }
 
@@ -85,7 +85,8 @@ static struct thread *claim_thread(void)
 static bool is_paused_here(void)
 {
     const struct thread *thread = this_thread.thread;
-    const struct recording_header *activity = thread ? activity_of(thread) : sampler.recording;
+    const struct recording_header *activity =
+        thread ? activity_of(thread) : sampler.writer.recording;
     return !activity || recording_is_paused(activity);
 }
 

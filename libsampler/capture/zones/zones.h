@@ -5,7 +5,7 @@
 
 #include "capture/handler/thread.h"
 
-/* Points the macros at the pause word that they go by. For whenever sampler.recording or
+/* Points the macros at the pause word that they go by. For whenever sampler.writer.recording or
  * threads_in_bench has changed. */
 void zones_update_gate(void);
 

@@ -1,18 +1,17 @@
-/* Room in the recording. Lock-free across threads and processes, and signal-safe. */
+/* Room in the recording. */
 #pragma once
 
-#include "capture/handler/sampler.h"
-
-#include <stddef.h>
+#include "record/writer.h"
 
 /* A zeroed, unpublished block of at least `size` bytes, header included, in the current
  * generation; or NULL if the recording is full. */
-void *block_allocate(size_t size, recording_ref owner);
+void *block_allocate(const struct writer *writer, size_t size, recording_ref owner);
 
-static inline recording_ref block_publish(struct block *block, enum block_kind kind)
+static inline recording_ref block_publish(const struct writer *writer, struct block *block,
+                                          enum block_kind kind)
 {
     __atomic_store_n(&block->kind, kind, __ATOMIC_RELEASE);
-    return recording_ref_of(sampler.recording, block);
+    return recording_ref_of(writer->recording, block);
 }
 
 /* Says that its owner will write no more to it. Takes NULL. */
@@ -22,13 +21,6 @@ static inline void block_close(struct block *block)
         __atomic_store_n(&block->open, 0, __ATOMIC_RELEASE);
 }
 
-/* NULL unless `size` bytes at `ref` lie in this process's mapping. */
-static inline void *record_at(recording_ref ref, size_t size)
-{
-    uint64_t end = (uint64_t)ref * RECORDING_REF_UNIT + size;
-    return ref && end <= sampler.mapped_size ? recording_at(sampler.recording, ref) : NULL;
-}
-
 /* One thread's series of equal records, in blocks that grow. All zero is an empty one. It keeps its
  * own counts, so that no damage to the file can send a write astray. */
 struct appender {
@@ -36,15 +28,16 @@ struct appender {
     uint32_t count, capacity, generation, size;
 };
 
-bool appender_renew(struct appender *appender, enum block_kind kind, size_t record_size,
-                    recording_ref owner);
+bool appender_renew(const struct writer *writer, struct appender *appender, enum block_kind kind,
+                    size_t record_size, recording_ref owner);
 
 /* Where the next record goes, or NULL. Fill it, then commit. */
-static inline void *appender_reserve(struct appender *appender, enum block_kind kind,
-                                     size_t record_size, recording_ref owner)
+static inline void *appender_reserve(const struct writer *writer, struct appender *appender,
+                                     enum block_kind kind, size_t record_size, recording_ref owner)
 {
-    if ((appender->count == appender->capacity || appender->generation != current_generation()) &&
-        !appender_renew(appender, kind, record_size, owner))
+    if ((appender->count == appender->capacity ||
+         appender->generation != writer_generation(writer)) &&
+        !appender_renew(writer, appender, kind, record_size, owner))
         return NULL;
     return (char *)(appender->block + 1) + appender->count * record_size;
 }

@@ -1,16 +1,16 @@
-#include "capture/handler/blocks.h"
+#include "record/blocks.h"
 
 #include <errno.h>
 #include <sys/mman.h>
 
 enum { COMMIT_STEP = 32 << 10, LARGEST_APPENDED_BLOCK = 16 << 10 };
 
-static struct block *take_recycled(uint32_t size)
+static struct block *take_recycled(const struct writer *writer, uint32_t size)
 {
-    uint64_t *list = &sampler.recording->free_blocks[block_size_class(size)];
+    uint64_t *list = &writer->recording->free_blocks[block_size_class(size)];
     uint64_t head = __atomic_load_n(list, __ATOMIC_ACQUIRE);
     for (;;) {
-        struct block *block = record_at((recording_ref)head, size);
+        struct block *block = writer_record_at(writer, (recording_ref)head, size);
         if (!block)
             return NULL;
         recording_ref next = __atomic_load_n(&block->next, __ATOMIC_RELAXED);
@@ -21,9 +21,9 @@ static struct block *take_recycled(uint32_t size)
 }
 
 /* On a full disk this fails where a plain store would raise SIGBUS. */
-static bool commit_up_to(uint64_t end, uint64_t limit)
+static bool commit_up_to(const struct writer *writer, uint64_t end, uint64_t limit)
 {
-    struct recording_header *recording = sampler.recording;
+    struct recording_header *recording = writer->recording;
     uint64_t committed = __atomic_load_n(&recording->committed, __ATOMIC_ACQUIRE);
     if (end <= committed)
         return true;
@@ -32,7 +32,7 @@ static bool commit_up_to(uint64_t end, uint64_t limit)
     uint64_t target = (end + COMMIT_STEP - 1) / COMMIT_STEP * COMMIT_STEP;
     target = target < limit ? target : limit;
     long error =
-        KERNEL(SYS_madvise, (char *)recording + committed, target - committed, MADV_POPULATE_WRITE);
+        writer->advise((char *)recording + committed, target - committed, MADV_POPULATE_WRITE);
     if (error) {
         /* Other errors are this process's own, such as being killed just now. */
         if (error == -EFAULT)
@@ -46,55 +46,55 @@ static bool commit_up_to(uint64_t end, uint64_t limit)
     return true;
 }
 
-static struct block *take_fresh(uint32_t size)
+static struct block *take_fresh(const struct writer *writer, uint32_t size)
 {
-    struct recording_header *recording = sampler.recording;
+    struct recording_header *recording = writer->recording;
     uint64_t used = __atomic_load_n(&recording->used, __ATOMIC_RELAXED);
     do {
-        uint64_t limit = __atomic_load_n(&sampler.mapped_size, __ATOMIC_RELAXED);
+        uint64_t limit = __atomic_load_n(&writer->mapped_size, __ATOMIC_RELAXED);
         if (used < RECORDING_HEADER_SIZE || used > limit || size > limit - used ||
-            !commit_up_to(used + size, limit))
+            !commit_up_to(writer, used + size, limit))
             return NULL;
     } while (!__atomic_compare_exchange_n(&recording->used, &used, used + size, false,
                                           __ATOMIC_ACQ_REL, __ATOMIC_RELAXED));
     return (struct block *)((char *)recording + used);
 }
 
-static struct block *take(uint32_t size, recording_ref owner)
+static struct block *take(const struct writer *writer, uint32_t size, recording_ref owner)
 {
-    struct block *block = take_recycled(size);
-    if (!block && !(block = take_fresh(size)))
+    struct block *block = take_recycled(writer, size);
+    if (!block && !(block = take_fresh(writer, size)))
         return NULL;
     /* Field by field: a reader steps over the block by its size, which must never flicker. */
     block->size = size;
-    block->generation = current_generation();
+    block->generation = writer_generation(writer);
     block->count = block->next = block->death = 0;
     block->owner = owner;
     block->open = 1;
     return block;
 }
 
-static void note_fullness(void)
+static void note_fullness(const struct writer *writer)
 {
-    if (sampler.recording->full == NOT_FULL)
-        sampler.recording->full = FULL_SIZE_LIMIT;
+    if (writer->recording->full == NOT_FULL)
+        writer->recording->full = FULL_SIZE_LIMIT;
 }
 
-void *block_allocate(size_t size, recording_ref owner)
+void *block_allocate(const struct writer *writer, size_t size, recording_ref owner)
 {
     if (size > BLOCK_MAX_SIZE)
         return NULL;
     uint32_t rounded = BLOCK_MIN_SIZE;
     while (rounded < size)
         rounded *= 2;
-    struct block *block = take(rounded, owner);
+    struct block *block = take(writer, rounded, owner);
     if (!block)
-        note_fullness();
+        note_fullness(writer);
     return block;
 }
 
-bool appender_renew(struct appender *appender, enum block_kind kind, size_t record_size,
-                    recording_ref owner)
+bool appender_renew(const struct writer *writer, struct appender *appender, enum block_kind kind,
+                    size_t record_size, recording_ref owner)
 {
     /* Blocks stay small for a thread that writes little in a generation. */
     uint32_t size = appender->count == appender->capacity ? appender->size * 2 : appender->size / 2;
@@ -102,16 +102,16 @@ bool appender_renew(struct appender *appender, enum block_kind kind, size_t reco
     size = size > LARGEST_APPENDED_BLOCK ? LARGEST_APPENDED_BLOCK : size;
     appender_close(appender);
     for (; owner && size >= BLOCK_MIN_SIZE; size /= 2) {
-        struct block *block = take(size, owner);
+        struct block *block = take(writer, size, owner);
         if (!block)
             continue;
         *appender = (struct appender){.block = block,
                                       .capacity = (size - sizeof *block) / record_size,
                                       .generation = block->generation,
                                       .size = size};
-        block_publish(block, kind);
+        block_publish(writer, block, kind);
         return true;
     }
-    note_fullness();
+    note_fullness(writer);
     return false;
 }

@@ -1,4 +1,4 @@
-/* Hashing for the handler's caches. */
+/* Hashing for caches. Signal-safe. */
 #pragma once
 
 #include <stddef.h>

@@ -1,0 +1,55 @@
+#include "record/modules.h"
+
+#include "format/hash.h"
+#include "record/blocks.h"
+
+#include <string.h>
+
+enum { LONGEST_CHAIN = 4096 };
+
+/* Everything that tells one module from another, after the block's header. */
+#define IDENTITY(module) ((const char *)(module) + sizeof(struct block))
+enum { IDENTITY_SIZE = offsetof(struct module_block, path) - sizeof(struct block) };
+
+recording_ref writer_add_module(const struct writer *writer, const struct module_block *wanted,
+                                const char *path, const void *image, size_t image_size)
+{
+    size_t path_size = strlen(path) + 1, size = sizeof *wanted + path_size + image_size;
+    uint64_t hash = hash_bytes(hash_bytes(0, IDENTITY(wanted), IDENTITY_SIZE), path, path_size);
+    recording_ref *chain = &writer->recording->module_index[hash % MODULE_INDEX_SIZE];
+    recording_ref first = __atomic_load_n(chain, __ATOMIC_ACQUIRE), ref = first;
+    struct module_block *module;
+    for (int i = 0; i < LONGEST_CHAIN && (module = writer_record_at(writer, ref, size)); i++) {
+        if (module->block.count == path_size + image_size &&
+            memcmp(IDENTITY(module), IDENTITY(wanted), IDENTITY_SIZE) == 0 &&
+            memcmp(module->path, path, path_size) == 0)
+            return ref;
+        ref = module->block.next;
+    }
+
+    if (!(module = block_allocate(writer, size, 0)))
+        return 0;
+    memcpy(&module->block + 1, IDENTITY(wanted), IDENTITY_SIZE);
+    memcpy(module->path, path, path_size);
+    if (image)
+        memcpy(module->path + path_size, image, image_size);
+    module->block.count = path_size + image_size;
+    ref = block_publish(writer, &module->block, BLOCK_MODULE);
+    do
+        module->block.next = first;
+    while (!__atomic_compare_exchange_n(chain, &first, ref, false, __ATOMIC_RELEASE,
+                                        __ATOMIC_RELAXED));
+    return ref;
+}
+
+recording_ref writer_add_anonymous_module(const struct writer *writer, int pid)
+{
+    const struct module_block module = {.kind = MODULE_ANONYMOUS, .pid = pid};
+    return writer_add_module(writer, &module, "[anonymous]", NULL, 0);
+}
+
+recording_ref writer_add_gap_module(const struct writer *writer)
+{
+    const struct module_block module = {.kind = MODULE_GAP};
+    return writer_add_module(writer, &module, "", NULL, 0);
+}

@@ -1,0 +1,34 @@
+/* Adds stacks to the recording's prefix tree. */
+#pragma once
+
+#include "arch/cpu.h"
+#include "record/tasks.h"
+
+struct frame {
+    uint64_t address;     /* in the module's ELF file; for a caller, the return address minus one */
+    recording_ref module; /* 0 if the recording had no room for it */
+};
+
+struct stack {
+    recording_ref node; /* the innermost frame that is in the tree, or 0 */
+    bool whole;         /* false if the recording had no room for the rest */
+    uint8_t end;        /* enum walk_end */
+};
+
+enum { NODE_BUCKETS = 1 << 15, NODE_WAYS = 4 };
+
+/* Finds a node by a 64-bit hash of its whole path from the root, so that a stack costs one look for
+ * each of its new frames, however deep it is. A miss merely repeats a node. All zero is empty. */
+struct node_index {
+    struct node_entry {
+        uint64_t path;
+        uint64_t check; /* half of the hash above the ref, to expose what two writers have mixed */
+    } buckets[NODE_BUCKETS][NODE_WAYS];
+} __attribute__((aligned(PAGE_BYTES)));
+
+/* `frames` run from the innermost, and are at most STACK_MAX_FRAMES + 1. */
+struct stack stack_tree_add(struct thread_writer *thread, const struct frame *frames,
+                            uint32_t count, enum walk_end end);
+
+/* Gives back the index's memory, which a new generation has no use for. Safe at any time. */
+void stack_tree_release_index(const struct writer *writer);
