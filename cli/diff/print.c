@@ -248,8 +248,9 @@ static bool is_above_floor(const struct comparison *comparison, const struct cha
         double weight = own->ns[side] * comparison->series[side].runs;
         if (weight == 0)
             continue;
-        struct amount amount = {llround(weight / view->total.weight * view->total.samples),
-                                llround(weight)};
+        struct amount amount = {.samples =
+                                    llround(weight / view->total.weight * view->total.samples),
+                                .weight = llround(weight)};
         if (!view_is_below_floor(view, amount, view->total))
             return true;
     }

@@ -88,8 +88,9 @@ static GArray *cut_into_samples(const struct timeline *timeline, const struct tr
         struct amount rest = event.amount;
         uint64_t pieces = MIN(rest.weight / piece_ns, PIECES_IN_A_PROFILE) + 1;
         for (pieces = MIN(pieces, MAX(rest.samples, 1)); pieces; pieces--) {
-            struct view_event piece = {.trace = event.trace,
-                                       .amount = {rest.samples / pieces, rest.weight / pieces}};
+            struct view_event piece = {
+                .trace = event.trace,
+                .amount = {.samples = rest.samples / pieces, .weight = rest.weight / pieces}};
             rest.samples -= piece.amount.samples;
             rest.weight -= piece.amount.weight;
             last_ns = MAX(last_ns, event.time_ns - MIN(event.time_ns, rest.weight));

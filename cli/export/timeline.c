@@ -41,8 +41,8 @@ static void add_untimed(struct timeline *timeline, struct track **tracks,
         struct amount all = VIEW_AT(view, trace, trace)->amount;
         if (all.samples <= timed[trace].samples)
             continue;
-        struct amount rest = {all.samples - timed[trace].samples,
-                              all.weight - MIN(all.weight, timed[trace].weight)};
+        struct amount rest = {.samples = all.samples - timed[trace].samples,
+                              .weight = all.weight - MIN(all.weight, timed[trace].weight)};
         struct view_event event = {timeline->end_ns += rest.weight, trace, rest};
         uint32_t index = PROFILE_COUNT(view->profile, event) + timeline->untimed->len;
         g_array_append_val(timeline->untimed, event);

@@ -6,6 +6,8 @@
  * Integers are little-endian; times are nanoseconds. docs/format.md is the reference. */
 #pragma once
 
+#include "format/measures.h"
+
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -14,7 +16,7 @@ _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "records are written a
 #define FORMAT_MAGIC "SPROF\0\r\n"
 
 enum {
-    FORMAT_VERSION = 1,
+    FORMAT_VERSION = 2,
     RECORDING_HEADER_SIZE = 4096,
     RECORDING_REF_UNIT = 32,
     BLOCK_MIN_SIZE = 128,
@@ -32,7 +34,6 @@ enum {
 typedef uint32_t recording_ref;
 
 enum file_kind { FILE_RAW = 1, FILE_FINISHED = 2 };
-enum sampling_clock { SAMPLING_CPU, SAMPLING_WALL };
 enum sampling_timer { TIMER_AUTO, TIMER_TICK, TIMER_PRECISE };
 enum fullness { NOT_FULL, FULL_SIZE_LIMIT, FULL_DISK };
 enum thread_state { STATE_RUNNING, STATE_LOCK, STATE_SLEEP, STATE_IO, THREAD_STATES };
@@ -59,6 +60,7 @@ enum loss {
     LOSS_DAMAGED,  /* samples that the reader could not follow; never written */
     LOSS_CAUSES
 };
+enum { LOSS_SLOTS = 16 }; /* what a file has room for */
 
 /* How every sprof file starts, raw or finished. */
 struct file_prefix {
@@ -77,9 +79,9 @@ static inline bool has_format_magic(const void *start)
 struct generation_totals {
     uint64_t start_ns;        /* CLOCK_MONOTONIC */
     uint64_t start_active_ns; /* on the active clock (format/active_clock.h) */
-    uint64_t losses[LOSS_CAUSES];
+    uint64_t losses[LOSS_SLOTS];
     uint64_t spilled_samples; /* counted on nodes, with no thread or time, once the file was full */
-    uint64_t spilled_ns;      /* the time that all of those stand for */
+    uint64_t spilled_ns;      /* the weight of all of those */
 };
 
 struct recording_header {
@@ -105,6 +107,11 @@ struct recording_header {
     uint64_t pid_namespace; /* the recorder's, as the inode of /proc/self/ns/pid */
     uint32_t has_samples;
     int32_t announcing_pid; /* the process that says at its exit where the profile is, or 0 */
+
+    uint16_t machine; /* as in an ELF header */
+    uint8_t measure;  /* enum measure: what the weights of samples are; time, or an event */
+    uint8_t reserved[5];
+    uint64_t heap_interval; /* mean bytes between samples of the heap; 0 if it is not recorded */
 
     uint64_t used;                            /* the end of the last block */
     uint64_t committed;                       /* how far the file has storage behind it */
@@ -254,6 +261,7 @@ struct samples_block {
 };
 
 _Static_assert(sizeof(struct recording_header) <= RECORDING_HEADER_SIZE, "the header is one page");
+_Static_assert((int)LOSS_CAUSES <= LOSS_SLOTS, "each cause has a slot");
 _Static_assert(sizeof(struct block) == RECORDING_REF_UNIT, "records follow on a ref boundary");
 _Static_assert(sizeof(struct node_record) == RECORDING_REF_UNIT, "every node has a ref");
 _Static_assert(sizeof(struct sample_record) == 24, "the format fixes this");

@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <link.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -78,6 +79,10 @@ void recording_configure(struct recording_header *recording, const struct settin
     recording->timer = settings->timer;
 }
 
+/* The linker's name for the header of the object that this is linked into. */
+extern const ElfW(Ehdr) own_elf_header __asm__("__ehdr_start")
+    __attribute__((visibility("hidden")));
+
 static void write_header(struct recording_header *header, uint64_t capacity,
                          const struct settings *settings)
 {
@@ -88,6 +93,7 @@ static void write_header(struct recording_header *header, uint64_t capacity,
     if (getrandom(&header->id, sizeof header->id, GRND_INSECURE) != sizeof header->id)
         header->id = header->start_unix_ns ^ (uint64_t)getpid() << 40;
     recording_configure(header, settings);
+    header->machine = own_elf_header.e_machine;
     header->rank = launcher_rank();
     header->pid_namespace = own_pid_namespace();
     header->window_start_ns = header->start_ns + settings->delay_ns;

@@ -97,6 +97,11 @@ static void append_runs(struct merge *merge)
         thread.process += merge->first_process;
         profile_add_thread(merge->into, &thread);
     }
+    for (uint32_t i = 0; i < PROFILE_COUNT(from, heap_point); i++) {
+        struct profile_heap_point point = *PROFILE_AT(from, heap_point, i);
+        point.process += merge->first_process;
+        g_array_append_val(merge->into->heap_point_table, point);
+    }
 }
 
 /* The threads are new, so no trace can equal one that is there. */
@@ -231,5 +236,9 @@ void profile_lay_out_runs(struct profile *profile)
     for (uint32_t i = 0; i < PROFILE_COUNT(profile, zone_event); i++) {
         struct profile_zone_event *event = PROFILE_AT(profile, zone_event, i);
         event->start_ns += shifts[profile_run_of_thread(profile, event->thread)];
+    }
+    for (uint32_t i = 0; i < PROFILE_COUNT(profile, heap_point); i++) {
+        struct profile_heap_point *point = PROFILE_AT(profile, heap_point, i);
+        point->time_ns += shifts[PROFILE_AT(profile, process, point->process)->run];
     }
 }

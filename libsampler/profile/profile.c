@@ -52,6 +52,7 @@ struct profile *profile_create(void)
         .zone_buckets = NEW_TABLE(zone_bucket),
         .source_table = NEW_TABLE(profile_source),
         .source_line_table = NEW_TABLE(profile_source_line),
+        .heap_point_table = NEW_TABLE(profile_heap_point),
         .event_table = NEW_TABLE(profile_event),
         .zone_event_table = NEW_TABLE(profile_zone_event),
         .indexes = g_new0(struct profile_indexes, 1),
@@ -83,7 +84,8 @@ void profile_destroy(struct profile *profile)
         profile->module_table,      profile->frame_table,   profile->location_table,
         profile->node_table,        profile->trace_table,   profile->zone_table,
         profile->zone_total_table,  profile->zone_buckets,  profile->source_table,
-        profile->source_line_table, profile->event_table,   profile->zone_event_table};
+        profile->source_line_table, profile->event_table,   profile->zone_event_table,
+        profile->heap_point_table};
     for (size_t i = 0; i < G_N_ELEMENTS(tables); i++)
         g_array_unref(tables[i]);
     profile_drop_indexes(profile);
@@ -174,6 +176,20 @@ uint32_t profile_add_run(struct profile *profile, const struct profile_run *run)
     row.directory = profile_intern(profile, row.directory);
     row.file = profile_intern(profile, row.file);
     return append(profile->run_table, &row);
+}
+
+measure_set profile_measures(const struct profile *profile)
+{
+    measure_set measures = 0;
+    for (uint32_t i = 0; i < PROFILE_COUNT(profile, run); i++)
+        measures |= profile_run_measures(PROFILE_AT(profile, run, i));
+    return measures;
+}
+
+enum measure profile_main_measure(const struct profile *profile)
+{
+    measure_set measures = profile_measures(profile);
+    return measures ? __builtin_ctz(measures) : MEASURE_TIME;
 }
 
 uint32_t profile_add_process(struct profile *profile, const struct profile_process *process)
@@ -299,15 +315,16 @@ static uint32_t hash_trace(const void *row)
 {
     const struct profile_trace *trace = row;
     return row_hash((uint64_t)trace->thread << 32 | trace->node,
-                    (uint64_t)trace->zone << 24 | trace->mode << 16 | trace->state << 8 |
-                        trace->end);
+                    (uint64_t)trace->zone << 32 | trace->measure << 24 | trace->mode << 16 |
+                        trace->state << 8 | trace->end);
 }
 
 static bool traces_equal(const void *row, const void *key)
 {
     const struct profile_trace *a = row, *b = key;
     return a->thread == b->thread && a->node == b->node && a->zone == b->zone &&
-           a->state == b->state && a->end == b->end && a->mode == b->mode;
+           a->measure == b->measure && a->state == b->state && a->end == b->end &&
+           a->mode == b->mode;
 }
 
 static uint32_t group_of_trace(const void *row)
@@ -326,6 +343,7 @@ uint32_t profile_add_trace(struct profile *profile, const struct profile_trace *
     if (index < count) {
         PROFILE_AT(profile, trace, index)->samples += trace->samples;
         PROFILE_AT(profile, trace, index)->weight += trace->weight;
+        PROFILE_AT(profile, trace, index)->variance += trace->variance;
     }
     return index;
 }

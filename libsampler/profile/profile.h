@@ -33,9 +33,12 @@ enum {
 /* One execution of a command, or one rotation of it. --repeat and merging give several. */
 struct profile_run {
     const char *command, *host, *directory;
-    const char *file;      /* that it was loaded from, or NULL; never saved */
-    int32_t rank;          /* MPI or Slurm, or -1 */
-    uint64_t recording_id; /* equal in the rotations of one execution */
+    const char *file;       /* that it was loaded from, or NULL; never saved */
+    int32_t rank;           /* MPI or Slurm, or -1 */
+    uint64_t recording_id;  /* equal in the rotations of one execution */
+    uint32_t machine;       /* as in an ELF header; 0 if unknown */
+    measure_set measures;   /* read it through profile_run_measures */
+    uint64_t heap_interval; /* as in the recording's header */
     enum sampling_clock clock;
     enum sampling_timer timer;
     uint32_t rate_hz; /* as asked */
@@ -44,7 +47,7 @@ struct profile_run {
     uint64_t duration_ns; /* from start to end */
     uint64_t wall_ns;     /* the same, less pauses and --delay */
     uint64_t cpu_ns;      /* by the kernel's clocks, whether sampled or not */
-    uint64_t losses[LOSS_CAUSES];
+    uint64_t losses[LOSS_SLOTS];
     enum fullness full; /* if so, some samples have neither time nor thread */
     bool cut_short;     /* the file had lost its end */
     bool live;          /* it was still being recorded */
@@ -126,15 +129,17 @@ struct profile_zone {
     const char *name;
 };
 
-/* All the samples that agree in everything but their time. */
+/* All the samples that agree in everything but their time. The table mixes the measures. */
 struct profile_trace {
     uint32_t thread;
-    uint32_t node; /* the innermost frame */
-    uint32_t zone; /* or NO_INDEX */
-    uint8_t state; /* enum thread_state */
-    uint8_t end;   /* enum walk_end */
-    uint8_t mode;  /* enum sample_mode */
+    uint32_t node;   /* the innermost frame */
+    uint32_t zone;   /* or NO_INDEX */
+    uint8_t state;   /* enum thread_state */
+    uint8_t end;     /* enum walk_end */
+    uint8_t mode;    /* enum sample_mode */
+    uint8_t measure; /* enum measure */
     uint64_t samples, weight;
+    double variance; /* of `weight` as an estimate, for the heap's measures; else 0 */
 };
 
 /* A sample on the timeline, or for blocked time a stretch of them that ends at time_ns. Each
@@ -142,6 +147,13 @@ struct profile_trace {
 struct profile_event {
     uint64_t time_ns, weight;
     uint32_t trace, samples;
+};
+
+/* The live heap over time. A process's points adjoin, in order of time. */
+struct profile_heap_point {
+    uint32_t process;
+    uint64_t time_ns;
+    uint64_t bytes; /* the most that was live since the point before */
 };
 
 struct zone_bucket {
@@ -179,7 +191,7 @@ struct profile {
     GArray *run_table, *process_table, *thread_table;
     GArray *module_table, *frame_table, *location_table, *node_table, *trace_table;
     GArray *zone_table, *zone_total_table, *zone_buckets;
-    GArray *source_table, *source_line_table;
+    GArray *source_table, *source_line_table, *heap_point_table;
     GArray *event_table, *zone_event_table; /* empty unless the timeline was asked for */
     struct profile_indexes *indexes;        /* private to profile/ */
 };
@@ -245,6 +257,23 @@ const char *profile_source_text(const struct profile *profile, const struct prof
 
 /* Frees the memory that makes adding fast. A builder that needs it again rebuilds it. */
 void profile_drop_indexes(struct profile *profile);
+
+/* A run that names no measure, as in version 1, has time. */
+static inline measure_set profile_run_measures(const struct profile_run *run)
+{
+    return run->measures ? run->measures : MEASURE_BIT(MEASURE_TIME);
+}
+
+/* Those of any run. */
+measure_set profile_measures(const struct profile *profile);
+/* What is shown unless another is asked for: time, or else the event that was sampled. */
+enum measure profile_main_measure(const struct profile *profile);
+
+/* All runs have the same. */
+static inline enum sampling_clock profile_clock(const struct profile *profile)
+{
+    return PROFILE_COUNT(profile, run) ? PROFILE_AT(profile, run, 0)->clock : SAMPLING_CPU;
+}
 
 static inline uint32_t profile_run_of_thread(const struct profile *profile, uint32_t thread)
 {

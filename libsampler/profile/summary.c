@@ -99,7 +99,8 @@ static void add_runs(const struct profile *profile, struct profile_summary *summ
         const struct profile_run *run = PROFILE_AT(profile, run, i);
         summary->clock = run->clock;
         summary->asked_hz = i == 0 || run->rate_hz == summary->asked_hz ? run->rate_hz : 0;
-        summary->cpu_ns += run->cpu_ns;
+        if (profile_run_measures(run) & MEASURE_BIT(summary->measure))
+            summary->cpu_ns += run->cpu_ns;
         for (int cause = 0; cause < LOSS_CAUSES; cause++)
             summary->losses[cause] += run->losses[cause];
         summary->full = MAX(summary->full, run->full);
@@ -111,17 +112,21 @@ static void add_runs(const struct profile *profile, struct profile_summary *summ
     summary->wall_ns = wall_time_of(profile);
 }
 
-struct profile_summary profile_summarize(const struct profile *profile)
+struct profile_summary profile_summarize_measure(const struct profile *profile,
+                                                 enum measure measure)
 {
-    struct profile_summary summary = {0};
+    struct profile_summary summary = {.measure = measure};
     add_runs(profile, &summary);
 
     g_autofree bool *sampled = g_new0(bool, PROFILE_COUNT(profile, thread));
     for (uint32_t i = 0; i < PROFILE_COUNT(profile, trace); i++) {
         const struct profile_trace *trace = PROFILE_AT(profile, trace, i);
+        if (trace->measure != measure)
+            continue;
+        summary.variance += trace->variance;
         summary.samples += trace->samples;
         summary.weight += trace->weight;
-        summary.state_ns[trace->state] += trace->weight;
+        summary.state_ns[trace->state] += measure == MEASURE_TIME ? trace->weight : 0;
         summary.walk_ends[trace->end] += trace->samples;
         sampled[trace->thread] = true;
     }
@@ -129,6 +134,8 @@ struct profile_summary profile_summarize(const struct profile *profile)
     for (uint32_t i = 0; i < PROFILE_COUNT(profile, zone_total); i++)
         summary.zone_timings += PROFILE_AT(profile, zone_total, i)->count;
 
+    if (measure != MEASURE_TIME)
+        return summary;
     uint64_t running_ns = summary.state_ns[STATE_RUNNING];
     if (!summary.cpu_ns)
         summary.cpu_ns = running_ns;
@@ -136,6 +143,11 @@ struct profile_summary profile_summarize(const struct profile *profile)
     uint64_t watched_ns = summary.weight + summary.unsampled_ns;
     summary.achieved_hz = watched_ns ? summary.samples * 1e9 / watched_ns : 0;
     return summary;
+}
+
+struct profile_summary profile_summarize(const struct profile *profile)
+{
+    return profile_summarize_measure(profile, profile_main_measure(profile));
 }
 
 const char *walk_end_text(enum walk_end end)
@@ -165,7 +177,7 @@ const char *loss_text(enum loss cause)
 
 const char *clock_name(enum sampling_clock clock)
 {
-    return clock == SAMPLING_WALL ? "wall" : "cpu";
+    return measure_name(MEASURE_TIME, clock);
 }
 
 const char *state_text(enum thread_state state)

@@ -4,9 +4,11 @@
 #include "profile/profile.h"
 
 struct profile_summary {
+    enum measure measure; /* of the samples; cpu_ns is of the runs that have it */
     enum sampling_clock clock;
     uint64_t samples, weight;
-    uint64_t state_ns[THREAD_STATES]; /* weight, split */
+    double variance;                  /* as in a trace */
+    uint64_t state_ns[THREAD_STATES]; /* weight, split, if that is time */
     uint64_t walk_ends[WALK_ENDS];    /* samples, split */
 
     uint64_t wall_ns;      /* spent recording; runs that overlap count once */
@@ -29,6 +31,9 @@ struct profile_summary {
     bool cut_short, live;
 };
 
+struct profile_summary profile_summarize_measure(const struct profile *profile,
+                                                 enum measure measure);
+/* The same, of its main measure. */
 struct profile_summary profile_summarize(const struct profile *profile);
 
 /* Phrases for people, such as "reached the root" and "samples found no room". */

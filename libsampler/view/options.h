@@ -49,6 +49,7 @@ struct path_rule {
 };
 
 struct view_options {
+    const char *measure; /* a static name, or NULL for the profile's main measure */
     enum view_layout layout;
     enum view_frames frames;
     enum view_grouping by;
@@ -113,6 +114,13 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(view_options, view_options_destroy)
 
 /* `text` is NULL for a switch. Errors are G_OPTION_ERRORs that name the option and the remedy. */
 bool view_options_set(struct view_options *options, const char *name, const char *text,
+                      GError **error);
+
+enum measure view_options_measure(const struct view_options *options,
+                                  const struct profile *profile);
+
+/* Whether the profile has the measure that is asked for, and the options can apply to it. */
+bool view_options_fit(const struct view_options *options, const struct profile *profile,
                       GError **error);
 
 /* Whether the profile must be loaded with its timeline. */

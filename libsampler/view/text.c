@@ -188,6 +188,26 @@ struct figure text_decimal(double value, int decimals)
     return figure;
 }
 
+struct figure text_bytes(double bytes)
+{
+    static const char *const units[] = {"B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
+    size_t unit = 0;
+    for (; bytes >= 999.5 && unit + 1 < G_N_ELEMENTS(units); unit++)
+        bytes /= 1024;
+    int decimals = !unit || bytes >= 99.95 ? 0 : bytes >= 9.995 ? 1 : 2;
+    struct figure figure;
+    g_snprintf(figure.text, sizeof figure.text, "%s %s", text_decimal(bytes, decimals).text,
+               units[unit]);
+    return figure;
+}
+
+struct figure text_amount(enum measure_unit unit, double amount)
+{
+    if (unit == UNIT_COUNT)
+        return text_count((uint64_t)(amount + 0.5));
+    return unit == UNIT_BYTES ? text_bytes(amount) : text_duration(amount);
+}
+
 struct figure text_duration(double nanoseconds)
 {
     static const char *const units[] = {"ns", "us", "ms", "s"};

@@ -2,6 +2,8 @@
  * Nothing here depends on the locale. */
 #pragma once
 
+#include "format/measures.h"
+
 #include <glib.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -56,6 +58,9 @@ struct figure {
     char text[32];
 };
 
-struct figure text_count(uint64_t count);               /* 1,204 */
-struct figure text_duration(double nanoseconds);        /* 4.82 s, 250 ms, 12.5 us, 2 h 05 min */
+struct figure text_count(uint64_t count);        /* 1,204 */
+struct figure text_duration(double nanoseconds); /* 4.82 s, 250 ms, 12.5 us, 2 h 05 min */
+struct figure text_bytes(double bytes);          /* 96 B, 4.00 KiB, 205 MiB */
+struct figure text_amount(enum measure_unit unit,
+                          double amount);               /* whichever of those three fits */
 struct figure text_decimal(double value, int decimals); /* 58.3 */

@@ -11,7 +11,8 @@ static struct amount *amounts_in_time(const struct view *view)
     for (uint32_t i = 0; i < PROFILE_COUNT(profile, event); i++) {
         struct profile_event event = *PROFILE_AT(profile, event, i);
         if (clip_event(view->options, profile, &event))
-            amount_add(&amounts[event.trace], (struct amount){event.samples, event.weight});
+            amount_add(&amounts[event.trace],
+                       (struct amount){.samples = event.samples, .weight = event.weight});
     }
     return amounts;
 }
@@ -24,7 +25,9 @@ static void select_traces(struct view *view)
     g_autofree struct amount *in_time = view->options->has_time ? amounts_in_time(view) : NULL;
     for (uint32_t i = 0; i < PROFILE_COUNT(profile, trace); i++) {
         const struct profile_trace *source = PROFILE_AT(profile, trace, i);
-        struct view_trace trace = {.source = i, .amount = {source->samples, source->weight}};
+        if (source->measure != view->measure)
+            continue;
+        struct view_trace trace = {.source = i, .amount = amount_of(source)};
         amount_add(&view->recorded, trace.amount);
         if (in_time)
             trace.amount = in_time[i];
@@ -42,6 +45,7 @@ struct view *view_create(const struct profile *profile, const struct view_option
     *view = (struct view){
         .profile = profile,
         .options = options,
+        .measure = view_options_measure(options, profile),
         .frame_table = g_array_new(false, false, sizeof(struct view_frame)),
         .node_table = g_array_new(false, false, sizeof(struct view_node)),
         .trace_table = g_array_sized_new(false, false, sizeof(struct view_trace),
@@ -83,7 +87,8 @@ bool view_event(const struct view *view, uint32_t index, struct view_event *even
     uint32_t trace = view->internals->trace_of_source[source.trace];
     if (trace == NO_INDEX || !clip_event(view->options, view->profile, &source))
         return false;
-    *event = (struct view_event){source.time_ns, trace, {source.samples, source.weight}};
+    *event = (struct view_event){
+        source.time_ns, trace, {.samples = source.samples, .weight = source.weight}};
     return true;
 }
 

@@ -17,6 +17,7 @@
 
 struct amount {
     uint64_t samples, weight;
+    double variance; /* as in a trace of the profile */
 };
 
 enum frame_kind {
@@ -80,11 +81,12 @@ enum recursion_state {
 struct view {
     const struct profile *profile;
     const struct view_options *options;
-    GArray *frame_table; /* may hold frames that no node shows */
+    enum measure measure; /* of every amount */
+    GArray *frame_table;  /* may hold frames that no node shows */
     GArray *node_table, *trace_table;
     uint32_t function_count;
     struct amount total;    /* of the view's traces: what percentages are out of */
-    struct amount recorded; /* of the whole profile */
+    struct amount recorded; /* of the whole profile, in that measure */
     bool folded;            /* library frames are folded */
     bool unfolded;          /* they are not, because most samples have no frame of the user's */
     enum recursion_state recursion;
@@ -167,20 +169,36 @@ static inline const struct profile_frame *view_symbol_of(const struct view *view
 
 static inline bool view_is_wall(const struct view *view)
 {
-    return PROFILE_COUNT(view->profile, run) &&
-           PROFILE_AT(view->profile, run, 0)->clock == SAMPLING_WALL;
+    return view->measure == MEASURE_TIME && profile_clock(view->profile) == SAMPLING_WALL;
+}
+
+static inline enum measure_unit view_unit(const struct view *view)
+{
+    return measure_unit(view->measure);
+}
+
+static inline const char *view_measure_name(const struct view *view)
+{
+    return measure_name(view->measure, profile_clock(view->profile));
+}
+
+static inline struct amount amount_of(const struct profile_trace *trace)
+{
+    return (struct amount){trace->samples, trace->weight, trace->variance};
 }
 
 static inline void amount_add(struct amount *sum, struct amount more)
 {
     sum->samples += more.samples;
     sum->weight += more.weight;
+    sum->variance += more.variance;
 }
 
 static inline void amount_subtract(struct amount *from, struct amount part)
 {
     from->samples -= part.samples;
     from->weight -= part.weight;
+    from->variance = MAX(from->variance - part.variance, 0);
 }
 
 static inline double view_percent(const struct view *view, struct amount amount)

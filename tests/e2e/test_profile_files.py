@@ -156,7 +156,7 @@ BAD_FILES = {
     "gzip": (lambda: gzip.compress(RAW.read_bytes()), "compressed with gzip"),
     "unix-line-endings": (lambda: FINISHED.read_bytes().replace(b"\r\n", b"\n"), "line endings"),
     "dos-line-endings": (lambda: FINISHED.read_bytes().replace(b"\n", b"\r\n"), "line endings"),
-    "newer": (lambda: patched(FINISHED, 8, b"\2"), "version 2, newer"),
+    "newer": (lambda: patched(FINISHED, 8, b"\3"), "version 3, newer"),
     "stub": (lambda: FINISHED.read_bytes()[:30], "cut short after 30 bytes"),
     "changed-byte": (lambda: patched(FINISHED, 100, b"\xff\x00"), "fails its checksum"),
     "concatenated": (lambda: FINISHED.read_bytes() * 2, "sprof merge"),

@@ -48,7 +48,8 @@ static void assert_refused(const struct profile *profile, const char *cause)
 static void what_is_saved_is_what_is_loaded(void **state G_GNUC_UNUSED)
 {
     for (uint32_t seed = 0; seed < SEEDS; seed++) {
-        struct random_shape shape = {.wall = seed % 2, .unsymbolized = seed % 5 == 0};
+        struct random_shape shape = {
+            .wall = seed % 2, .heap = seed % 3 == 0, .unsymbolized = seed % 5 == 0};
         g_autoptr(Profile) profile = random_profile(seed, &shape);
         g_autoptr(Profile) loaded = save_and_load(profile, NULL);
         assert_same(profile, loaded);

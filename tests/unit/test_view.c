@@ -115,7 +115,7 @@ static void check_against_model(const struct view *view)
             assert_int_equal(trace->callee, NO_INDEX);
         else if (*callee)
             assert_string_equal(name_of(view, trace->callee), callee);
-        amount_add(&total, (struct amount){source->samples, source->weight});
+        amount_add(&total, amount_of(source));
     }
     assert_int_equal(next, VIEW_COUNT(view, trace));
     assert_memory_equal(&total, &view->total, sizeof total);

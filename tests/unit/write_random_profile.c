@@ -9,10 +9,11 @@
 int main(int argc, char **argv)
 {
     if (argc != 5) {
-        fputs("usage: write_random_profile FILE SEED SAMPLES cpu|wall\n", stderr);
+        fputs("usage: write_random_profile FILE SEED SAMPLES cpu|wall|heap\n", stderr);
         return 2;
     }
     struct random_shape shape = {.samples = strtoul(argv[3], NULL, 10),
+                                 .heap = strcmp(argv[4], "heap") == 0,
                                  .wall = strcmp(argv[4], "wall") == 0};
     g_autoptr(Profile) profile = random_profile(strtoul(argv[2], NULL, 10), &shape);
     g_autoptr(GError) error = NULL;

@@ -48,6 +48,19 @@ static bool check_runs(struct input *input, const struct profile *profile)
     return true;
 }
 
+static bool check_measures(struct input *input, const struct profile *profile)
+{
+    bool sound = true;
+    for (uint32_t i = 0; i < PROFILE_COUNT(profile, trace); i++) {
+        const struct profile_trace *trace = PROFILE_AT(profile, trace, i);
+        uint32_t run = profile_run_of_thread(profile, trace->thread);
+        sound &= profile_run_measures(PROFILE_AT(profile, run, run)) >> trace->measure & 1;
+        sound &= trace->measure == MEASURE_TIME || trace->state == STATE_RUNNING;
+        sound &= trace->variance <= (double)PROFILE_MAX_TOTAL * (double)PROFILE_MAX_TOTAL;
+    }
+    return sound || input_damaged(input, "its stacks disagree with its measures");
+}
+
 static bool in_its_run(const struct profile *profile, uint32_t thread, uint64_t time_ns)
 {
     return time_ns >= PROFILE_AT(profile, run, profile_run_of_thread(profile, thread))->offset_ns;
@@ -63,6 +76,13 @@ static bool check_lifetimes(struct input *input, const struct profile *profile)
     for (uint32_t i = 0; i < PROFILE_COUNT(profile, zone_event); i++) {
         const struct profile_zone_event *event = PROFILE_AT(profile, zone_event, i);
         sound &= in_its_run(profile, event->thread, event->start_ns);
+    }
+    for (uint32_t i = 0; i < PROFILE_COUNT(profile, heap_point); i++) {
+        const struct profile_heap_point *point = PROFILE_AT(profile, heap_point, i);
+        uint32_t run = PROFILE_AT(profile, process, point->process)->run;
+        sound &= point->time_ns >= PROFILE_AT(profile, run, run)->offset_ns;
+        if (i && point[-1].process == point->process)
+            sound &= point[-1].time_ns <= point->time_ns;
     }
     return sound || input_damaged(input, "a thread or a zone lies outside its run");
 }
@@ -146,8 +166,9 @@ bool check_profile(struct input *input, const struct profile *profile)
         return input_damaged(input, "its counts or times add up to more than any run can reach");
     return check_tree(input, profile->node_table, "stacks") &&
            check_tree(input, profile->zone_table, "zones") && check_inlining(input, profile) &&
-           check_runs(input, profile) && check_lifetimes(input, profile) &&
-           check_events(input, profile) && check_sources(input, profile);
+           check_runs(input, profile) && check_measures(input, profile) &&
+           check_lifetimes(input, profile) && check_events(input, profile) &&
+           check_sources(input, profile);
 }
 
 bool check_merge(struct totals *totals, const struct profile *all, const struct profile *more,

@@ -7,8 +7,8 @@
 
 struct merged_file {
     struct profile *shared; /* its tables that belong to runs are emptied after each profile */
-    struct profile *first;  /* only the first run, whose clock the others must have */
-    GArray *sums;           /* of struct profile_trace, one for each node */
+    /* The first run, whose clock the others must have, and a trace for each node and measure. */
+    struct profile *first;
     struct totals totals;
     draft spool; /* the parts so far */
     finished_writer spool_writer;
@@ -19,7 +19,6 @@ struct merged_file *merged_file_create(const char *path, GError **error)
     g_autoptr(MergedFile) file = g_new0(struct merged_file, 1);
     file->shared = profile_create();
     file->first = profile_create();
-    file->sums = g_array_new(false, true, sizeof(struct profile_trace));
     if (!draft_open(&file->spool, path, error))
         return NULL;
     draft_unlink(&file->spool);
@@ -31,7 +30,6 @@ void merged_file_destroy(struct merged_file *file)
 {
     finished_writer_clear(&file->spool_writer);
     draft_clear(&file->spool);
-    g_array_unref(file->sums);
     profile_destroy(file->first);
     profile_destroy(file->shared);
     g_free(file);
@@ -39,12 +37,14 @@ void merged_file_destroy(struct merged_file *file)
 
 static void sum_by_node(struct merged_file *file)
 {
-    g_array_set_size(file->sums, PROFILE_COUNT(file->shared, node));
     for (uint32_t i = 0; i < PROFILE_COUNT(file->shared, trace); i++) {
         const struct profile_trace *trace = PROFILE_AT(file->shared, trace, i);
-        struct profile_trace *sum = &g_array_index(file->sums, struct profile_trace, trace->node);
-        sum->samples += trace->samples;
-        sum->weight += trace->weight;
+        struct profile_trace sum = {.node = trace->node,
+                                    .zone = NO_INDEX,
+                                    .measure = trace->measure,
+                                    .samples = trace->samples,
+                                    .weight = trace->weight};
+        profile_add_trace(file->first, &sum);
     }
 }
 
@@ -69,13 +69,8 @@ struct profile *merged_file_stacks(struct merged_file *file)
     profile_add_run(shared, PROFILE_AT(file->first, run, 0));
     profile_add_process(shared, &(struct profile_process){.name = "", .executable = NO_INDEX});
     profile_add_thread(shared, &(struct profile_thread){.name = ""});
-    for (uint32_t node = 0; node < file->sums->len; node++) {
-        struct profile_trace sum = g_array_index(file->sums, struct profile_trace, node);
-        sum.node = node;
-        sum.zone = NO_INDEX;
-        if (sum.samples)
-            g_array_append_val(shared->trace_table, sum);
-    }
+    const GArray *sums = file->first->trace_table;
+    g_array_append_vals(shared->trace_table, sums->data, sums->len);
     return shared;
 }
 

@@ -13,6 +13,9 @@
 #define FLAG(field) UP_TO(field, 1)
 #define AMOUNT(field) UP_TO(field, PROFILE_MAX_TOTAL)
 #define MOMENT(field) FIELD(field, .most = PROFILE_MAX_TOTAL, .delta = true)
+/* Below these bits are exactly the doubles that are finite and not negative. */
+#define LARGEST_DOUBLE UINT64_C(0x7fefffffffffffff)
+#define LATER(field, limit) FIELD(field, .most = (limit), .may_be_absent = true)
 #define TEXT(field) FIELD(field, .type = COLUMN_TEXT)
 #define OPTIONAL_TEXT(field) FIELD(field, .type = COLUMN_TEXT, .optional = true)
 #define INDEX(field, kind, ...) FIELD(field, .type = COLUMN_INDEX, .target = (kind), __VA_ARGS__)
@@ -110,9 +113,23 @@ static const struct column run_columns[] = {
     AMOUNT(losses[LOSS_WAITS]),
     AMOUNT(losses[LOSS_ZONES]),
     AMOUNT(losses[LOSS_DAMAGED]),
+    LATER(losses[5], PROFILE_MAX_TOTAL),
+    LATER(losses[6], PROFILE_MAX_TOTAL),
+    LATER(losses[7], PROFILE_MAX_TOTAL),
+    LATER(losses[8], PROFILE_MAX_TOTAL),
+    LATER(losses[9], PROFILE_MAX_TOTAL),
+    LATER(losses[10], PROFILE_MAX_TOTAL),
+    LATER(losses[11], PROFILE_MAX_TOTAL),
+    LATER(losses[12], PROFILE_MAX_TOTAL),
+    LATER(losses[13], PROFILE_MAX_TOTAL),
+    LATER(losses[14], PROFILE_MAX_TOTAL),
+    LATER(losses[15], PROFILE_MAX_TOTAL),
+    LATER(machine, UINT16_MAX),
+    LATER(measures, MEASURE_BIT(MEASURES) - 1),
+    LATER(heap_interval, PROFILE_MAX_TOTAL),
     {0},
 };
-_Static_assert(LOSS_CAUSES == 5, "each cause has a column");
+_Static_assert(LOSS_SLOTS == 16, "each slot has a column");
 #undef ROW
 
 #define ROW struct profile_process
@@ -152,6 +169,8 @@ static const struct column trace_columns[] = {
     UP_TO(end, WALK_ENDS - 1),
     AMOUNT(samples),
     AMOUNT(weight),
+    LATER(measure, MEASURES - 1),
+    LATER(variance, LARGEST_DOUBLE),
     FIELD(mode, .most = SAMPLE_MODES - 1, .may_be_absent = true),
     {0},
 };
@@ -170,8 +189,7 @@ static const struct column zone_total_columns[] = {
     AMOUNT(self_ns),
     AMOUNT(min_ns),
     AMOUNT(max_ns),
-    /* Below these bits are exactly the doubles that are finite and not negative. */
-    UP_TO(squared_deviations, UINT64_C(0x7fefffffffffffff)),
+    UP_TO(squared_deviations, LARGEST_DOUBLE),
     NUMBER(bucket_count),
     {0},
 };
@@ -193,6 +211,15 @@ static const struct column zone_event_columns[] = {
     INDEX(zone, SECTION_ZONES, .delta = false),
     MOMENT(start_ns),
     AMOUNT(duration_ns),
+    {0},
+};
+#undef ROW
+
+#define ROW struct profile_heap_point
+static const struct column heap_point_columns[] = {
+    INDEX(process, SECTION_PROCESSES, .delta = true),
+    MOMENT(time_ns),
+    MOMENT(bytes),
     {0},
 };
 #undef ROW
@@ -226,4 +253,5 @@ const struct schema schemas[SECTION_KINDS] = {
                              OWNS(zone_total, SECTION_ZONE_BUCKETS, first_bucket, bucket_count)},
     [SECTION_EVENTS] = {TABLE("samples", event)},
     [SECTION_ZONE_EVENTS] = {TABLE("zone timings", zone_event)},
+    [SECTION_HEAP_POINTS] = {TABLE("sizes of the heap", heap_point)},
 };

@@ -148,6 +148,7 @@ static void write_part_totals(finished_writer *writer, const struct profile *pro
     write_table(writer, profile, SECTION_PROCESSES);
     write_table(writer, profile, SECTION_THREADS);
     write_table(writer, profile, SECTION_ZONE_TOTALS);
+    write_table(writer, profile, SECTION_HEAP_POINTS);
 }
 
 static void write_timeline(finished_writer *writer, const struct profile *profile)

@@ -4,6 +4,7 @@
 #include "format/active_clock.h"
 #include "format/settings.h"
 #include "profile/compare.h"
+#include "profile/raw/version_1.h"
 
 #include <time.h>
 
@@ -27,6 +28,9 @@ static const char *fault_in_header(const struct recording_header *header)
         return "rate";
     if (header->clock > SAMPLING_WALL || header->timer > TIMER_PRECISE)
         return "clock";
+    if ((header->measure != MEASURE_TIME && !measure_is_event(header->measure)) ||
+        header->heap_interval > PROFILE_MAX_TOTAL)
+        return "measure";
     if (header->capacity > RECORDING_MAX_SIZE || header->full > FULL_DISK ||
         MIN(header->used, header->committed) < RECORDING_HEADER_SIZE)
         return "size";
@@ -49,11 +53,19 @@ static void take_bench_settings(struct recording_header *header, const struct be
         (struct generation_totals){.start_ns = bench->start_ns};
 }
 
+static bool copy_header(const struct cursor *file, struct recording_header *header)
+{
+    if (!cursor_copy(file, 0, &header->prefix, sizeof header->prefix))
+        return false;
+    return header->prefix.version == 1 ? raw_copy_version_1_header(file, header)
+                                       : cursor_copy(file, 0, header, sizeof *header);
+}
+
 static bool read_header(struct raw_reader *reader)
 {
     struct input *input = reader->input;
     const struct recording_header *header = &reader->header;
-    if (!cursor_copy(&input->file, 0, &reader->header, sizeof *header))
+    if (!copy_header(&input->file, &reader->header))
         return input_has_nothing_whole(input);
     if (input->options.bench)
         take_bench_settings(&reader->header, input->options.bench);
@@ -201,6 +213,9 @@ static void add_run(struct raw_reader *reader)
         .directory = directory,
         .rank = header->rank,
         .recording_id = header->id,
+        .machine = header->machine,
+        .measures = MEASURE_BIT(header->measure),
+        .heap_interval = header->heap_interval,
         .clock = header->clock,
         .timer = header->timer,
         .rate_hz = header->rate_hz,

@@ -48,11 +48,19 @@ static uint32_t samples_in_wait(const struct raw_reader *reader, uint64_t weight
     return CLAMP(periods, 1, UINT32_MAX);
 }
 
+static bool is_plausible(const struct raw_reader *reader, struct sample_record record)
+{
+    if (record.state >= THREAD_STATES || record.end >= WALK_ENDS)
+        return false;
+    if (reader->header.measure != MEASURE_TIME)
+        return record.state == STATE_RUNNING;
+    return record.weight <= reader->end_ns - reader->header.start_ns + WEIGHT_SLACK_NS;
+}
+
 static void add_sample(struct raw_reader *reader, struct raw_thread *thread,
                        struct sample_record record)
 {
-    bool plausible = record.state < THREAD_STATES && record.end < WALK_ENDS &&
-                     record.weight <= reader->end_ns - reader->header.start_ns + WEIGHT_SLACK_NS;
+    bool plausible = is_plausible(reader, record);
     uint32_t samples =
         plausible && record.state != STATE_RUNNING ? samples_in_wait(reader, record.weight) : 1;
     if (!thread || !plausible) {
@@ -67,6 +75,7 @@ static void add_sample(struct raw_reader *reader, struct raw_thread *thread,
                                .zone = record.zone ? raw_zone(reader, record.zone) : NO_INDEX,
                                .state = record.state,
                                .end = record.end,
+                               .measure = reader->header.measure,
                                .mode = record.mode,
                                .samples = samples,
                                .weight = record.weight};
@@ -179,6 +188,7 @@ static void add_spilled(struct raw_reader *reader, struct spill *spill, recordin
                                   .node = below ? add_gap_below(reader->profile, node) : node,
                                   .zone = NO_INDEX,
                                   .end = WALK_UNRECORDED,
+                                  .measure = reader->header.measure,
                                   .samples = samples,
                                   .weight = due_ns - spill->weight};
     spill->weight = due_ns;

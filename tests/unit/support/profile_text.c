@@ -57,7 +57,15 @@ static void append_samples(GString *out, const struct profile *profile)
         append_place(out, profile, trace->thread, trace->zone);
         g_string_append_printf(out, " %d %d %" PRIu64 " %" PRIu64, trace->state, trace->end,
                                trace->samples, trace->weight);
+        g_string_append_printf(out, " %d %a", trace->measure, trace->variance);
         append_stack(out, profile, trace->node);
+    }
+    for (uint32_t i = 0; i < PROFILE_COUNT(profile, heap_point); i++) {
+        const struct profile_heap_point *point = PROFILE_AT(profile, heap_point, i);
+        const struct profile_process *process = PROFILE_AT(profile, process, point->process);
+        uint64_t time_ns = point->time_ns - PROFILE_AT(profile, run, process->run)->offset_ns;
+        g_string_append_printf(out, "\nheap of %d at %" PRIu64 ": %" PRIu64, process->pid, time_ns,
+                               point->bytes);
     }
     for (uint32_t i = 0; i < PROFILE_COUNT(profile, event); i++) {
         const struct profile_event *event = PROFILE_AT(profile, event, i);

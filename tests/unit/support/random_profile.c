@@ -3,6 +3,7 @@
 #include "profile/merge.h"
 
 enum { RATE_HZ = 1000, PERIOD_NS = 1000000, FUNCTIONS = 8, ADDRESSES = 24, ZONES = 5 };
+enum { HEAP_INTERVAL = 1 << 19, HEAP_STACKS = 20, HEAP_POINTS = 40 };
 enum { PROGRAM, LIBC, STRIPPED, MODULES };
 
 struct generator {
@@ -154,6 +155,32 @@ static void add_sample(struct generator *generator, uint32_t thread_index)
     profile_add_sample(profile, &trace, thread->end_ns);
 }
 
+static void add_heap(struct generator *generator, uint32_t first_thread, uint32_t threads)
+{
+    struct profile *profile = generator->profile;
+    struct profile_run *run = PROFILE_AT(profile, run, PROFILE_COUNT(profile, run) - 1);
+    run->measures = MEASURE_BIT(MEASURE_TIME);
+    run->heap_interval = HEAP_INTERVAL;
+    for (enum measure measure = MEASURE_ALLOCATED; measure <= MEASURE_MAPPED; measure++) {
+        run->measures |= MEASURE_BIT(measure);
+        for (int i = 0; i < HEAP_STACKS; i++) {
+            struct profile_trace trace = {.measure = measure, .zone = NO_INDEX};
+            trace.thread = first_thread + below(generator, threads);
+            trace.node = random_stack(generator);
+            trace.samples = 1 + below(generator, 50);
+            trace.weight = trace.samples * HEAP_INTERVAL;
+            trace.variance = (double)trace.weight * HEAP_INTERVAL;
+            profile_add_trace(profile, &trace);
+        }
+    }
+    for (uint32_t i = 1; i <= HEAP_POINTS; i++) {
+        struct profile_heap_point point = {PROFILE_AT(profile, thread, first_thread)->process,
+                                           run->duration_ns * i / HEAP_POINTS,
+                                           (uint64_t)(i + below(generator, 10)) * HEAP_INTERVAL};
+        g_array_append_val(profile->heap_point_table, point);
+    }
+}
+
 static void add_process(struct generator *generator, uint32_t run, int32_t pid)
 {
     struct profile_process process = {
@@ -188,6 +215,8 @@ static void add_run(struct generator *generator, uint32_t samples)
     uint32_t threads = PROFILE_COUNT(profile, thread) - first_thread;
     for (uint32_t i = 0; i < samples; i++)
         add_sample(generator, first_thread + below(generator, threads));
+    if (generator->shape.heap)
+        add_heap(generator, first_thread, threads);
 }
 
 static void choose_if_open(struct generator *generator, uint32_t *number, uint32_t most)

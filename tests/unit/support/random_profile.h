@@ -9,6 +9,7 @@ struct random_shape {
     uint32_t runs;
     uint32_t threads; /* in each process */
     uint32_t max_depth;
+    bool heap;         /* it has the heap's measures too */
     bool wall;         /* wall-clock time, with blocked samples */
     bool unsymbolized; /* no frames or sources, as from a raw recording */
 };
