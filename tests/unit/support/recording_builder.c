@@ -1,5 +1,7 @@
 #include "tests/unit/support/recording_builder.h"
 
+#include "record/tasks.h"
+
 struct recording_header *built_recording(enum sampling_clock clock, size_t capacity)
 {
     struct recording_header *recording = g_malloc0(capacity);
@@ -22,65 +24,63 @@ struct recording_header *built_recording(enum sampling_clock clock, size_t capac
     return recording;
 }
 
-static recording_ref ref_or_none(const struct recording_header *recording, const void *record)
+static long do_nothing(void *start, size_t size, int advice)
 {
-    return record ? recording_ref_of(recording, record) : 0;
+    (void)start, (void)size, (void)advice;
+    return 0;
+}
+
+struct writer built_writer(struct recording_header *recording)
+{
+    return (struct writer){recording, recording->capacity, .advise = do_nothing};
 }
 
 void *built_block(struct recording_header *recording, enum block_kind kind, uint32_t size,
                   const void *owner)
 {
-    g_assert(recording->used + size <= recording->capacity);
-    struct block *block = recording_at(recording, recording->used / RECORDING_REF_UNIT);
-    recording->committed = recording->used += size;
-    *block = (struct block){.kind = kind,
-                            .size = size,
-                            .generation = recording->generation,
-                            .owner = ref_or_none(recording, owner)};
+    const struct writer writer = built_writer(recording);
+    struct block *block = block_allocate(&writer, size, writer_ref_of(&writer, owner));
+    g_assert(block);
+    block_close(block);
+    block_publish(&writer, block, kind);
     return block;
 }
 
-enum { TEXT_BLOCK_SIZE = 512, TEXT_ROOM = 256 };
-
 struct module_block *built_module(struct recording_header *recording, const char *path)
 {
-    struct module_block *module = built_block(recording, BLOCK_MODULE, TEXT_BLOCK_SIZE, NULL);
-    module->block.count = g_strlcpy(module->path, path, TEXT_ROOM) + 1;
+    size_t size = strlen(path) + 1;
+    struct module_block *module = built_block(recording, BLOCK_MODULE, sizeof *module + size, NULL);
+    module->block.count = size;
+    memcpy(module->path, path, size);
     return module;
 }
 
 struct process_block *built_process(struct recording_header *recording, int32_t pid,
                                     uint64_t start_ns, const char *command)
 {
-    struct process_block *process = built_block(recording, BLOCK_PROCESS, TEXT_BLOCK_SIZE, NULL);
-    process->pid = pid;
-    process->start_ns = start_ns;
-    process->block.count = g_strlcpy(process->arguments, command, TEXT_ROOM) + 1;
-    for (char *space = process->arguments; (space = strchr(space, ' '));)
-        *space++ = '\0';
-    g_strlcpy(process->name, process->arguments, sizeof process->name);
-    return process;
+    const struct writer writer = built_writer(recording);
+    struct process_block fields = {.pid = pid, .start_ns = start_ns};
+    g_autofree char *arguments = g_strdelimit(g_strdup(command), " ", '\0');
+    g_strlcpy(fields.name, arguments, sizeof fields.name);
+    return writer_add_process(&writer, &fields, arguments, strlen(command) + 1);
 }
 
 struct thread_block *built_thread(struct recording_header *recording,
                                   const struct process_block *process, int32_t tid)
 {
-    struct thread_block *thread = built_block(recording, BLOCK_THREAD, BLOCK_MIN_SIZE, process);
-    thread->tid = tid;
-    thread->start_ns = process->start_ns;
-    memcpy(thread->name, process->name, sizeof thread->name);
-    return thread;
+    const struct writer writer = built_writer(recording);
+    struct thread_block fields = {.tid = tid, .start_ns = process->start_ns};
+    memcpy(fields.name, process->name, sizeof fields.name);
+    return writer_add_thread(&writer, writer_ref_of(&writer, process), &fields);
 }
 
 struct launch_block *built_launch(struct recording_header *recording,
                                   const struct process_block *launcher, int32_t pid,
                                   uint64_t time_ns, const char *path)
 {
-    struct launch_block *launch = built_block(recording, BLOCK_LAUNCH, TEXT_BLOCK_SIZE, launcher);
-    launch->pid = pid;
-    launch->time_ns = time_ns;
-    launch->block.count = g_strlcpy(launch->path, path, TEXT_ROOM) + 1;
-    return launch;
+    const struct writer writer = built_writer(recording);
+    return writer_add_launch(&writer, writer_ref_of(&writer, launcher), pid, time_ns, path,
+                             strlen(path));
 }
 
 struct node_record *built_node(struct recording_header *recording, struct nodes_block *nodes,
@@ -90,7 +90,7 @@ struct node_record *built_node(struct recording_header *recording, struct nodes_
     struct node_record *node = &nodes->nodes[nodes->block.count++];
     g_assert((char *)(node + 1) <= (char *)nodes + nodes->block.size);
     *node = (struct node_record){.address = address,
-                                 .parent = ref_or_none(recording, parent),
+                                 .parent = parent ? recording_ref_of(recording, parent) : 0,
                                  .module = recording_ref_of(recording, module),
                                  .generation = recording->generation};
     return node;

@@ -1,13 +1,19 @@
-/* Writes raw recordings by hand, for cases that a real program cannot be made to produce on cue. */
+/* Raw recordings in memory, for cases that a real program cannot be made to produce on cue.
+ * Modules, nodes and samples are placed by hand, since the writer would neither repeat nor damage
+ * them. */
 #pragma once
 
 #include "profile/files/load.h"
+#include "record/writer.h"
 
 #define MS UINT64_C(1000000)
 #define RECORDING_START_NS (1000 * MS)
 
 /* An empty recording at 1000 Hz that began at RECORDING_START_NS. Free it with g_free. */
 struct recording_header *built_recording(enum sampling_clock clock, size_t capacity);
+
+/* It has no node index. */
+struct writer built_writer(struct recording_header *recording);
 
 /* Each of these adds to the current generation, and gives the new record. */
 

@@ -1,0 +1,2 @@
+# The outside engine writes recordings too.
+READER_OBJECTS += $(RECORD_OBJECTS)
