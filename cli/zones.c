@@ -15,7 +15,7 @@ static int zones_main(const struct invocation *invocation)
 
     g_autoptr(Profile) profile =
         load_profiles(invocation->operands, invocation->operand_count,
-                      LOAD_NO_SYMBOLS | (report.events ? LOAD_TIMELINE : 0));
+                      LOAD_NO_SYMBOLS | (zone_report_lists_timings(&report) ? LOAD_TIMELINE : 0));
     if (!profile)
         return STATUS_FAILED;
     struct text_style style = text_style_of(stdout);
@@ -36,6 +36,7 @@ const struct command zones_command = {
             {"csv", 0, OPTION_FLAG, &report.csv, NULL, "Write CSV, with times in nanoseconds"},
             {"events", 0, OPTION_FLAG, &report.events, NULL,
              "List single timings, in order of time"},
+            {"slowest", 0, OPTION_COUNT, &report.slowest, "N", "List the N longest single timings"},
             {0},
         },
     .view_groups = ZONE_REPORT_VIEW_OPTIONS,
@@ -43,6 +44,7 @@ const struct command zones_command = {
         (const struct command_example[]){
             {"sprof zones", "The table of sprof.data"},
             {"sprof zones --by thread", "A row for each zone on each thread"},
+            {"sprof zones --slowest 5 --zone '^request$'", "The five slowest requests"},
             {"sprof zones --events --csv --zone '^frame$'", "Every timing of frame and inside it"},
             {0},
         },

@@ -15,6 +15,9 @@ enum {
      * busy inner zone cannot empty the rest of the timeline. */
     ZONE_EVENT_BUDGET = 250000,
     ZONE_LONG_EVENT_NS = 1000000,
+    /* Of the timings that this leaves out, the slowest are kept too, beside each totals block. */
+    ZONE_SLOWEST_KEPT = 100,
+    ZONE_SLOWEST_IN_BLOCK = 20,
 
     /* Each doubling of the duration has 64 buckets, whose middles are within 0.8% of their ends. */
     ZONE_BUCKET_BITS = 6,
@@ -60,11 +63,12 @@ struct zone_histogram_block {
 struct zone_event_record {
     uint64_t start_ns; /* CLOCK_MONOTONIC; may lie before the generation's start */
     uint64_t duration_ns;
-    recording_ref path;
-    uint32_t reserved;
+    recording_ref path;   /* 0 while the record is being overwritten */
+    recording_ref thread; /* 0 for the block's owner */
 };
 
-/* `count` events, in the order in which they ended. */
+/* `count` events, in the order in which they ended; or up to ZONE_SLOWEST_IN_BLOCK slow ones, in no
+ * order, which slower ones overwrite. */
 struct zone_events_block {
     struct block block;
     struct zone_event_record events[];

@@ -7,6 +7,7 @@
 #include "view/selection.h"
 #include "view/zone_summary.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 enum { NAME, COUNT, SUM, SELF, MEAN, STD, MIN, P50, P99, MAX, PID, TID, OWNER, START, DURATION };
@@ -99,7 +100,8 @@ static unsigned add_columns(struct sheet_column *all, unsigned count,
 static void print_rows(const struct rows *rows, const struct zone_report *report,
                        const struct text_style *style, FILE *out)
 {
-    const struct sheet_column *figures = report->events
+    bool lists_timings = zone_report_lists_timings(report);
+    const struct sheet_column *figures = lists_timings
                                              ? (report->csv ? csv_event_columns : event_columns)
                                              : (report->csv ? csv_figure_columns : figure_columns);
     struct sheet_column columns[SHEET_MAX_CELLS];
@@ -108,7 +110,7 @@ static void print_rows(const struct rows *rows, const struct zone_report *report
     if (!report->csv)
         count = add_columns(columns, count, name_column);
     struct sheet sheet = {columns, count, rows->items->len,
-                          report->events ? fill_event : fill_summary, rows};
+                          lists_timings ? fill_event : fill_summary, rows};
     struct text_style fitted = *style;
     fitted.width = report->view->width ?: style->width;
     if (report->csv)
@@ -135,6 +137,12 @@ static int compare_starts(const void *left, const void *right)
     return ASCENDING(a->start_ns, b->start_ns) ?: DESCENDING(a->duration_ns, b->duration_ns);
 }
 
+static int compare_durations(const void *left, const void *right)
+{
+    const struct profile_zone_event *a = left, *b = right;
+    return DESCENDING(a->duration_ns, b->duration_ns) ?: ASCENDING(a->start_ns, b->start_ns);
+}
+
 static GArray *ordered_summaries(const struct profile *profile, const struct view_options *view)
 {
     GArray *summaries = zone_summaries_in_view(profile, view);
@@ -143,14 +151,16 @@ static GArray *ordered_summaries(const struct profile *profile, const struct vie
     return summaries;
 }
 
-static GArray *selected_events(const struct profile *profile, const struct view_options *view)
+static GArray *selected_events(const struct profile *profile, const struct zone_report *report)
 {
-    g_autoptr(GArray) selected = selected_zone_events(view, profile);
+    g_autoptr(GArray) selected = selected_zone_events(report->view, profile);
     GArray *events = g_array_new(false, false, sizeof(struct profile_zone_event));
     for (guint i = 0; i < selected->len; i++)
         g_array_append_vals(
             events, PROFILE_AT(profile, zone_event, g_array_index(selected, uint32_t, i)), 1);
-    g_array_sort(events, compare_starts);
+    g_array_sort(events, report->slowest ? compare_durations : compare_starts);
+    if (report->slowest)
+        g_array_set_size(events, MIN(events->len, report->slowest));
     return events;
 }
 
@@ -162,6 +172,48 @@ static bool has_unranked_timings(const GArray *summaries)
             return true;
     }
     return false;
+}
+
+/* Whether the histograms count more timings above the list's last than the list has. A bucket's
+ * value is within 1% of its timings. */
+static bool misses_slower_timings(const struct profile *profile, const struct zone_report *report,
+                                  const GArray *shown)
+{
+    g_autofree bool *threads = selected_threads(report->view, profile);
+    g_autofree bool *zones = selected_zones(report->view, profile);
+    const struct profile_zone_event *listed = (const struct profile_zone_event *)shown->data;
+    uint64_t last_ns = shown->len < report->slowest ? 0 : listed[shown->len - 1].duration_ns;
+    uint64_t slower = 0;
+    for (uint32_t i = 0; i < PROFILE_COUNT(profile, zone_total); i++) {
+        const struct profile_zone_total *total = PROFILE_AT(profile, zone_total, i);
+        if (!threads[total->thread] || !zones[total->zone])
+            continue;
+        if (total->max_ns > listed[0].duration_ns)
+            return true;
+        for (uint32_t at = 0; at < total->bucket_count; at++) {
+            const struct zone_bucket *bucket =
+                &g_array_index(profile->zone_buckets, struct zone_bucket, total->first_bucket + at);
+            slower += bucket->value_ns > last_ns + last_ns / 100 ? bucket->count : 0;
+        }
+    }
+    return slower > shown->len - (last_ns > 0);
+}
+
+static void print_slowest_notes(const struct profile *profile, const struct zone_report *report,
+                                const GArray *shown, bool all_kept, FILE *notes)
+{
+    if (!all_kept && (report->view->has_time || misses_slower_timings(profile, report, shown)))
+        fprintf(notes,
+                "Some timings may be missing here. A long run keeps each zone's slowest %d, and "
+                "none that was open at a rotation.\n",
+                ZONE_SLOWEST_KEPT);
+    const struct profile_zone_event *first = &g_array_index(shown, struct profile_zone_event, 0);
+    if (!report->csv)
+        fprintf(notes,
+                "For the lines behind the first: sprof report --thread '^%d$' --time %" PRIu64
+                "ns..%" PRIu64 "ns\n",
+                PROFILE_AT(profile, thread, first->thread)->tid, first->start_ns,
+                first->start_ns + MAX(first->duration_ns, 1));
 }
 
 static void print_notes(const struct profile *profile, const struct zone_report *report,
@@ -176,18 +228,20 @@ static void print_notes(const struct profile *profile, const struct zone_report 
               notes);
     else if (timings && !shown->len)
         fputs("No zone matches the options; leave some out to see more.\n", notes);
-    if (report->events && kept < timings)
+    if (report->slowest && shown->len)
+        print_slowest_notes(profile, report, shown, kept >= timings, notes);
+    else if (zone_report_lists_timings(report) && kept < timings)
         fprintf(notes,
                 "%s of %s timings were kept singly: at most %s, of which the later half are those "
-                "of %s or more. The table counts all.\n",
+                "of %s or more, and each zone's slowest %d. The table counts all.\n",
                 text_count(kept).text, text_count(timings).text, text_count(ZONE_EVENT_BUDGET).text,
-                text_duration(ZONE_LONG_EVENT_NS).text);
+                text_duration(ZONE_LONG_EVENT_NS).text, ZONE_SLOWEST_KEPT);
     if (summary.losses[LOSS_ZONES])
         fprintf(notes, "%s timings found no room, and are not counted. %s\n",
                 text_count(summary.losses[LOSS_ZONES]).text,
                 summary.full ? "Record with more disk space or a larger --max-size."
                              : "Use fewer distinct names, and no zones in signal handlers.");
-    if (summary.full && !report->events && has_unranked_timings(shown))
+    if (summary.full && !zone_report_lists_timings(report) && has_unranked_timings(shown))
         fputs("The recording was full, so p50 and p99 leave out some timings; raise --max-size.\n",
               notes);
 }
@@ -200,11 +254,13 @@ static bool refuse(GError **error, const char *reason)
 
 bool zone_report_check(const struct zone_report *report, GError **error)
 {
-    if (report->view->has_time && !report->events)
+    if (report->view->has_time && !zone_report_lists_timings(report))
         return refuse(error, "the table of zones covers the whole recording; "
                              "add --events to select single timings by --time");
     if (report->view->order == ORDER_SOURCE)
         return refuse(error, "zones have no source position; --sort them by total, self or name");
+    if (report->view->order != ORDER_AUTO && report->slowest)
+        return refuse(error, "--slowest lists the longest first; leave out --sort");
     if (report->view->order != ORDER_AUTO && report->events)
         return refuse(error, "--events are in order of time; leave out --sort");
     return true;
@@ -213,10 +269,12 @@ bool zone_report_check(const struct zone_report *report, GError **error)
 void zone_report_print(const struct profile *profile, const struct zone_report *report,
                        const struct text_style *style, FILE *out, FILE *notes)
 {
-    g_autoptr(GArray) items = report->events ? selected_events(profile, report->view)
-                                             : ordered_summaries(profile, report->view);
-    struct rows rows = {profile, report->events ? BY_THREAD : report->view->by, items};
+    bool lists_timings = zone_report_lists_timings(report);
+    g_autoptr(GArray) items =
+        lists_timings ? selected_events(profile, report) : ordered_summaries(profile, report->view);
+    struct rows rows = {profile, lists_timings ? BY_THREAD : report->view->by, items};
     print_rows(&rows, report, style, out);
+    fflush(out);
     if (notes)
         print_notes(profile, report, items, notes);
 }

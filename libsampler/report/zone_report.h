@@ -15,8 +15,14 @@ enum {
 struct zone_report {
     const struct view_options *view;
     bool csv;
-    bool events; /* single timings instead of the table; needs the profile's timeline */
+    bool events;      /* single timings instead of the table; needs the profile's timeline */
+    unsigned slowest; /* if not 0, only so many single timings, longest first */
 };
+
+static inline bool zone_report_lists_timings(const struct zone_report *report)
+{
+    return report->events || report->slowest;
+}
 
 /* Refuses, with a G_OPTION_ERROR, options that do not go together. */
 bool zone_report_check(const struct zone_report *report, GError **error);

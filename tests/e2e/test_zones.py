@@ -2,6 +2,7 @@
 import math
 import os
 import pathlib
+import shlex
 import signal
 import statistics
 
@@ -119,6 +120,39 @@ def test_counts_go_on_past_the_budget_for_events():
     assert result.stdout.splitlines()[-1].startswith("late,")
     assert "of 3,000,001 timings" in result.stderr
     assert os.path.getsize("sprof.data") < 4 << 20
+
+
+def slowest(count, *arguments):
+    return zone_table("--slowest", count, *arguments)
+
+
+@pytest.mark.reading
+def test_slowest_lists_the_longest_timings_and_leads_to_their_samples():
+    record("spread")
+    assert [int(row["duration_ns"]) for row in slowest(7)] == sorted(durations())[:-8:-1]
+    assert "missing" not in sprof("zones", "--slowest", 9999).stderr
+    assert "leave out --sort" in sprof("zones", "--slowest", 1, "--sort", "name", status=2).stderr
+    record("sampled")
+    advice = sprof("zones", "--slowest", 1).stderr.split(": sprof ")[1]
+    report = sprof(*shlex.split(advice)).stdout
+    assert "parse_work" in report and "other_work" not in report
+
+
+def test_the_slowest_timings_are_kept_past_the_budget_for_events():
+    bounds = sorted(map(int, record("late_outliers").stdout.split()), reverse=True)
+    listed = [int(row["duration_ns"]) for row in slowest(100, "--zone", "request")]
+    assert len(listed) == 100 and listed[0] == column("max_ns")["request"]
+    assert all(timing >= bound * 0.99 for timing, bound in zip(listed, bounds))
+    starts = [row["start_ns"] for row in zone_table("--events")]
+    assert len(set(starts)) == len(starts)
+    assert "missing" not in sprof("zones", "--slowest", 100, "--zone", "request").stderr
+    assert "missing" in sprof("zones", "--slowest", 5000, "--zone", "request").stderr
+
+
+def test_a_slow_timing_keeps_its_thread_when_threads_share_their_totals():
+    record("late_thread")
+    (row,) = slowest(9, "--thread", "^slow$")
+    assert int(row["duration_ns"]) >= 490_000
 
 
 @pytest.mark.reading

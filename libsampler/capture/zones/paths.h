@@ -4,6 +4,7 @@
 #pragma once
 
 #include "capture/zones/arena.h"
+#include "capture/zones/slowest.h"
 #include "format/zones.h"
 
 enum { ZONE_STRETCHES = (ZONE_BUCKETS + ZONE_BLOCK_BUCKETS - 1) / ZONE_BLOCK_BUCKETS };
@@ -12,13 +13,15 @@ struct zone_path {
     uint64_t salt;     /* added to a name's key, gives the key of the step from here */
     recording_ref ref; /* 0 while the recording has no room for it */
     uint32_t depth;
-    struct zone_totals_block *totals; /* for zones/totals.h, like `stretches` */
+    struct zone_totals_block *totals; /* for zones/totals.h, like the next and the last two */
+    uint64_t shortest_kept_ns; /* no shorter timing is kept singly, as an event or a slow one */
     uint64_t key;
     const char *name;
     struct zone_path *parent, *older;
     struct zone_path *alone; /* the same name outside every zone; set once a pair has come here */
     uint32_t open_pairs;     /* of that one: how many SPROF_ZONE_BEGINs await their end */
     struct zone_histogram_block *stretches[ZONE_STRETCHES];
+    struct slowest slowest;
 };
 
 struct zone_step {

@@ -11,6 +11,8 @@ void zone_writer_leave_totals(struct zone_writer *writer, bool close)
             block_close(close ? (struct block *)path->stretches[i] : NULL);
             path->stretches[i] = NULL;
         }
+        slowest_leave(&path->slowest, close);
+        path->shortest_kept_ns = 0;
         block_close(close ? &path->totals->block : NULL);
         path->totals = NULL;
     }
@@ -83,6 +85,23 @@ static bool renew_events(struct zone_writer *writer, uint64_t duration_ns)
     return events->capacity > 0;
 }
 
+/* Of n timings in no particular order, only about 100 ln(n / 100) come here after the first 100. */
+static void keep_if_slow(const struct zone_writer *writer, struct zone_path *path,
+                         uint64_t start_ns, uint64_t duration_ns)
+{
+    struct zone_events_block *block =
+        slowest_wants_block(&path->slowest) ? allocate(writer, SLOWEST_BLOCK_SIZE) : NULL;
+    if (block) {
+        block_publish(&sampler.writer, &block->block, BLOCK_ZONE_EVENTS);
+        slowest_add_block(&path->slowest, block);
+    }
+    const struct zone_event_record timing = {start_ns, duration_ns, path->ref,
+                                             writer->events_owner};
+    uint64_t slow_ns = slowest_offer(&path->slowest, &timing);
+    path->shortest_kept_ns =
+        slow_ns < writer->shortest_event_ns ? slow_ns : writer->shortest_event_ns;
+}
+
 void zone_writer_add_with_room(struct zone_writer *writer, struct zone_path *path,
                                uint64_t start_ns, uint64_t duration_ns, uint64_t self_ns)
 {
@@ -102,4 +121,6 @@ void zone_writer_add_with_room(struct zone_writer *writer, struct zone_path *pat
     if (duration_ns >= writer->shortest_event_ns &&
         (writer->events.count < writer->events.capacity || renew_events(writer, duration_ns)))
         add_event(&writer->events, path, start_ns, duration_ns);
+    else if (duration_ns >= path->shortest_kept_ns)
+        keep_if_slow(writer, path, start_ns, duration_ns);
 }

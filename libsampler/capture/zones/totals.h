@@ -60,15 +60,16 @@ zone_writer_add(struct zone_writer *writer, struct zone_path *path, uint64_t sta
     struct zone_totals_block *totals = path->totals;
     uint32_t bucket = totals ? bucket_of_latest(totals) : 0;
     struct zone_histogram_block *stretch = path->stretches[bucket / ZONE_BLOCK_BUCKETS];
-    bool is_event = duration_ns >= writer->shortest_event_ns;
+    bool is_kept = duration_ns >= path->shortest_kept_ns;
     if (__builtin_expect(!totals || !stretch || writer->generation != current_generation() ||
-                             (is_event && writer->events.count == writer->events.capacity),
+                             (is_kept && (duration_ns < writer->shortest_event_ns ||
+                                          writer->events.count == writer->events.capacity)),
                          0)) {
         zone_writer_add_with_room(writer, path, start_ns, duration_ns, self_ns);
         return;
     }
     stretch->timings[bucket % ZONE_BLOCK_BUCKETS]++;
     add_to_totals(totals, duration_ns, self_ns);
-    if (is_event)
+    if (is_kept)
         add_event(&writer->events, path, start_ns, duration_ns);
 }

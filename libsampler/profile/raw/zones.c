@@ -4,6 +4,8 @@
 #include "format/zones.h"
 #include "profile/compare.h"
 
+#include <string.h>
+
 enum { COPY_ATTEMPTS = 1000 };
 
 static uint32_t add_path(struct raw_reader *reader, recording_ref ref, uint32_t parent)
@@ -44,22 +46,40 @@ static struct cursor events_in(const struct raw_reader *reader, const struct raw
     return raw_records(reader, block, sizeof(struct block), sizeof(struct zone_event_record));
 }
 
+/* A live writer may be overwriting the record, in which case a second copy differs. */
+static bool copy_event(const struct raw_reader *reader, const struct cursor *events, size_t at,
+                       struct zone_event_record *record)
+{
+    struct zone_event_record again;
+    if (!cursor_copy(events, at, record, sizeof *record))
+        return false;
+    __atomic_thread_fence(__ATOMIC_ACQUIRE);
+    if (reader->input->live && cursor_copy(events, at, &again, sizeof again) &&
+        memcmp(record, &again, sizeof again) != 0)
+        record->path = 0;
+    return true;
+}
+
 uint64_t raw_last_zone_end(const struct raw_reader *reader, const struct raw_block *block)
 {
-    struct zone_event_record event = {0};
+    struct zone_event_record record;
     struct cursor events = events_in(reader, block);
-    cursor_copy(&events, events.size - sizeof event, &event, sizeof event);
-    return event.start_ns + event.duration_ns;
+    size_t at = events.size - MIN(events.size, ZONE_SLOWEST_IN_BLOCK * sizeof record);
+    uint64_t end_ns = 0;
+    for (; copy_event(reader, &events, at, &record); at += sizeof record)
+        end_ns = record.path ? MAX(end_ns, record.start_ns + record.duration_ns) : end_ns;
+    return end_ns;
 }
 
 /* An event that reaches outside the generation has no true place on its timeline. */
 static void add_events(struct raw_reader *reader, const struct raw_block *block)
 {
-    const struct raw_thread *thread = raw_thread(reader, block->head.owner);
     struct cursor events = events_in(reader, block);
     struct zone_event_record record;
-    for (size_t at = 0; thread && cursor_copy(&events, at, &record, sizeof record);
-         at += sizeof record) {
+    for (size_t at = 0; copy_event(reader, &events, at, &record); at += sizeof record) {
+        const struct raw_thread *thread = raw_thread(reader, record.thread ?: block->head.owner);
+        if (!thread)
+            continue;
         struct profile_zone_event event = {thread->row, raw_zone(reader, record.path),
                                            record.start_ns - reader->start_ns, record.duration_ns};
         if (event.zone != NO_INDEX && record.start_ns >= reader->start_ns &&

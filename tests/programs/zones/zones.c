@@ -75,6 +75,39 @@ static void many(void)
     pass_time(2 * MILLISECOND);
 }
 
+static void *serve(void *number)
+{
+    pthread_setname_np(pthread_self(), number ? "slow" : "usual");
+    SPROF_ZONE("request");
+    pass_time(number ? 500000 : 0);
+    return NULL;
+}
+
+/* Uses up the budget for events, and prints how long each of many short timings took at least. */
+static void late_outliers(void)
+{
+    repeat_zone("filler", 130000);
+    for (uint64_t i = 0; i < 300000; i++) {
+        uint64_t least_ns = i % 1000 == 999 ? 20000 + i * 7919 % 300000 : 0;
+        {
+            SPROF_ZONE("request");
+            pass_time(least_ns);
+        }
+        if (least_ns)
+            printf("%" PRIu64 "\n", least_ns);
+    }
+}
+
+static void late_thread(void)
+{
+    repeat_zone("filler", 130000);
+    for (intptr_t i = 0; i < 4400; i++) {
+        pthread_t thread;
+        CHECK(pthread_create(&thread, NULL, serve, (void *)(intptr_t)(i == 4300)) == 0);
+        pthread_join(thread, NULL);
+    }
+}
+
 static void endless(void)
 {
     for (uint64_t end_ns = wall_ns() + 500 * MILLISECOND, count = 1;; count++) {
@@ -327,6 +360,8 @@ int main(int argc, char **argv)
                                               {"bracketed", bracketed},
                                               {"spread", spread},
                                               {"many", many},
+                                              {"late_outliers", late_outliers},
+                                              {"late_thread", late_thread},
                                               {"endless", endless},
                                               {"threads", threads},
                                               {"churn", churn},
