@@ -1,4 +1,5 @@
-HANDLER_OBJECTS := $(ARCH_OBJECTS) $(RECORD_OBJECTS) $(call objects_in,libsampler/capture/handler)
+HANDLER_OBJECTS := $(ARCH_OBJECTS) $(filter-out %/loading.o,$(UNWIND_OBJECTS)) $(RECORD_OBJECTS) \
+	$(call objects_in,libsampler/capture/handler)
 SAMPLER_SONAME := libsampler.so.1
 
 # Fortified headers would define the very functions that are wrapped.

@@ -3,11 +3,7 @@
 
 #include "arch/cpu.h"
 #include "record/tasks.h"
-
-struct frame {
-    uint64_t address;     /* in the module's ELF file; for a caller, the return address minus one */
-    recording_ref module; /* 0 if the recording had no room for it */
-};
+#include "unwind/unwind.h"
 
 struct stack {
     recording_ref node; /* the innermost frame that is in the tree, or 0 */
@@ -26,7 +22,8 @@ struct node_index {
     } buckets[NODE_BUCKETS][NODE_WAYS];
 } __attribute__((aligned(PAGE_BYTES)));
 
-/* `frames` run from the innermost, and are at most STACK_MAX_FRAMES + 1. */
+/* `frames` run from the innermost, and are at most UNWIND_MAX_FRAMES. A frame's module is 0 if the
+ * recording had no room for it. */
 struct stack stack_tree_add(struct thread_writer *thread, const struct frame *frames,
                             uint32_t count, enum walk_end end);
 

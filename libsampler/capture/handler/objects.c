@@ -1,9 +1,9 @@
 #include "capture/handler/objects.h"
 
-#include "capture/handler/cache_slot.h"
 #include "capture/handler/modules.h"
 #include "capture/handler/sampler.h"
 #include "format/hash.h"
+#include "unwind/cache_slot.h"
 
 #include <dlfcn.h>
 #include <string.h>
@@ -62,7 +62,8 @@ static uint64_t fingerprint_of(const struct code_object *object, const struct lo
 
 void object_describe_lasting(int which, const struct dl_phdr_info *info)
 {
-    struct code_object object = {.start = UINTPTR_MAX, .bias = info->dlpi_addr};
+    struct code_object object = {
+        .start = UINTPTR_MAX, .bias = info->dlpi_addr, .is_hidden = which == OBJECT_SAMPLER};
     for (int i = 0; i < info->dlpi_phnum; i++) {
         const Elf64_Phdr *header = &info->dlpi_phdr[i];
         uintptr_t start = object.bias + header->p_vaddr, end = start + header->p_memsz;

@@ -6,26 +6,14 @@
 #pragma once
 
 #include "format/recording.h"
+#include "unwind/target.h"
 
 #include <link.h>
 #include <stddef.h>
 
-struct code_object {
-    uintptr_t start, end;
-    uintptr_t bias;         /* a runtime address less this is an address in the ELF file */
-    uintptr_t unwind_index; /* .eh_frame_hdr, or 0 */
-    uint64_t fingerprint;   /* 0 for code outside any object */
-    recording_ref module;   /* 0 if the recording had no room for it */
-};
-
 /* The objects that are never unloaded and that most frames lie in. */
 enum { OBJECT_EXECUTABLE, OBJECT_LIBC, OBJECT_SAMPLER, OBJECT_VDSO, LASTING_OBJECTS };
 extern struct code_object lasting_objects[LASTING_OBJECTS] __attribute__((visibility("hidden")));
-
-static inline bool object_holds(const struct code_object *object, uintptr_t address)
-{
-    return address - object->start < object->end - object->start;
-}
 
 /* NULL if the address is in none of them. */
 static inline const struct code_object *lasting_object_at(uintptr_t address)

@@ -1,5 +1,5 @@
-/* Walks a stack by cached rules. Signal-safe, with all signals blocked and on a roomy stack. Once
- * the rules are cached, a walk over the thread's own stack makes no system call. */
+/* Walks a stack of this process. Signal-safe, on a roomy stack. Once the rules are cached, a walk
+ * over the thread's own stack makes no system call. */
 #pragma once
 
 #include "arch/cpu.h"
@@ -15,11 +15,14 @@ struct walk {
     /* If not 0, the libc function that a wrapper has called. It stands for the wrapper's own code.
      */
     uintptr_t wrapped_function;
+    bool signals_open; /* else the caller has blocked them all */
 
     enum walk_end end;
     uint32_t count;
-    struct frame frames[STACK_MAX_FRAMES + 1]; /* from the innermost; the sampler's are left out */
+    struct frame frames[UNWIND_MAX_FRAMES]; /* from the innermost; the sampler's are left out */
 };
+
+extern struct walker own_walker __attribute__((visibility("hidden")));
 
 /* Uses up `registers`. */
 void walk_stack(struct walk *walk, struct registers *registers);

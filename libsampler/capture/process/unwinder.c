@@ -1,17 +1,16 @@
 #include "capture/process/unwinder.h"
 
-#include "capture/handler/rules.h"
 #include "capture/handler/sampler.h"
+#include "capture/handler/walk.h"
 #include "capture/wrappers/real.h"
+#include "unwind/loading.h"
+#include "unwind/walker.h"
 
 #include <dlfcn.h>
 #include <errno.h>
+#include <link.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-#define LIBUNWIND "libunwind-x86_64.so.8"
-#define SYMBOL_NAME(function) "_Ux86_64_" #function
-#define LOOK_UP(library, function) (unwinder.function = dlsym(library, SYMBOL_NAME(function)))
 
 enum { MOST_UNSET_PAIRS = 64 };
 
@@ -48,14 +47,13 @@ static bool is_pipe(const int fds[2])
 /* Before 1.8, libunwind opens a pipe on its first use, for checks that our accessors never ask of
  * it. It must also forget the numbers: the program may use this libunwind too, which would then
  * read and write whatever took them. With none, it opens a pipe when it needs one. */
-static void first_use(void *library)
+static const char *bind_without_pipe(void *library)
 {
     struct link_map *map;
     dlinfo(library, RTLD_DI_LINKMAP, &map);
     struct unset_pairs unset = {.library_address = map->l_addr};
     dl_iterate_phdr(find_unset_pairs, &unset);
-    struct memory memory = {0};
-    rule_decode(&(struct code_object){0}, 0, &memory, NULL);
+    const char *error = walker_bind(&own_walker, library);
     for (size_t i = 0; i < unset.count; i++) {
         int *fds = unset.pairs[i];
         if (!is_pipe(fds))
@@ -64,28 +62,22 @@ static void first_use(void *library)
         close(fds[1]);
         fds[0] = fds[1] = -1;
     }
+    return error;
 }
 
 bool unwinder_load(struct complaint *complaint)
 {
-    if (unwinder.space)
+    if (own_walker.libunwind.space)
         return true;
     sampler.clock_gettime = libc_function("clock_gettime", "GLIBC_2.17");
     /* Local, or its _Unwind_ functions would take over exceptions. Deeply bound, or its locks and
      * masks would go through our wrappers; a sanitizer's dlopen refuses that. */
     __typeof__(dlopen) *libc_dlopen = libc_function("dlopen", "GLIBC_2.34");
-    void *library = libc_dlopen(LIBUNWIND, RTLD_NOW | RTLD_LOCAL | RTLD_DEEPBIND);
-    __typeof__(unw_create_addr_space) *create_space =
-        library ? dlsym(library, SYMBOL_NAME(create_addr_space)) : NULL;
-    if (!create_space || !LOOK_UP(library, init_remote) || !LOOK_UP(library, reg_states_iterate) ||
-        !LOOK_UP(library, apply_reg_state) || !LOOK_UP(library, get_reg) ||
-        !LOOK_UP(library, is_signal_frame) || !LOOK_UP(library, dwarf_search_unwind_table)) {
-        complain(complaint, "%s; install libunwind8", dlerror());
-        errno = ELIBACC;
-        return false;
-    }
-    if (!(unwinder.space = create_space(&unwinder_accessors, 0)))
-        return complain(complaint, "cannot start libunwind: %m");
-    first_use(library);
-    return true;
+    void *library = libc_dlopen(LIBUNWIND_SONAME, RTLD_NOW | RTLD_LOCAL | RTLD_DEEPBIND);
+    const char *error = library ? bind_without_pipe(library) : dlerror();
+    if (!error)
+        return true;
+    complain(complaint, "%s; install libunwind8", error);
+    errno = ELIBACC;
+    return false;
 }

@@ -4,17 +4,17 @@
  * than one that skips a caller. Signal-safe. */
 #pragma once
 
-#include "capture/handler/rules.h"
+#include "unwind/tables.h"
 
 /* For an address in `object` that no table covers: RULE_FRAME_POINTER, RULE_NO_TABLE or RULE_BUSY.
  */
-struct rule tableless_rule(const struct code_object *object, uintptr_t address,
-                           struct memory *memory);
+struct rule tableless_rule(const struct libunwind *libunwind, const struct target *target,
+                           const struct code_object *object, uintptr_t address);
 
 /* `interrupted` says that the frame was stopped at any instruction, not at a call. The step
  * sets it for the next frame. */
-bool tableless_step(struct rule rule, bool *interrupted, struct registers *registers,
-                    struct memory *memory);
+bool tableless_step(const struct target *target, struct rule rule, bool *interrupted,
+                    struct registers *registers);
 
 /* Whether a call instruction ends at `address`. */
-bool follows_call(uintptr_t address, struct memory *memory);
+bool follows_call(const struct target *target, uintptr_t address);
