@@ -2,7 +2,7 @@
 
 #include "profile/compare.h"
 #include "symbols/elf/file.h"
-#include "symbols/module_file.h"
+#include "symbols/elf/module_file.h"
 #include "view/numbering.h"
 
 enum { LARGEST_ROUTINE = 16 << 20, SHORT_ROUTINE = 40, CONTEXT_STEPS = 6 };

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "profile/profile.h"
-#include "symbols/source_text.h"
+#include "symbols/lookup/source_text.h"
 
 struct source_origin {
     uint64_t built_ns; /* when the oldest of them was written; UINT64_MAX if unknown */

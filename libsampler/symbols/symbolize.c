@@ -2,7 +2,9 @@
 
 #include "profile/compare.h"
 #include "symbols/elf/file.h"
-#include "symbols/module_file.h"
+#include "symbols/elf/module_file.h"
+#include "symbols/elf/process_files.h"
+#include "symbols/kept_files.h"
 #include "symbols/sources.h"
 #include "symbols/worker/answer.h"
 #include "symbols/worker/host.h"
@@ -38,14 +40,17 @@ static uint64_t start_of_recording(const struct profile *profile, uint64_t recor
     return start == UINT64_MAX ? 0 : start;
 }
 
-static int32_t pid_that_may_run(const struct profile *profile, uint32_t module)
+/* A service may run on long after an upgrade has replaced its files. */
+static char *path_through_live_process(const struct profile *profile,
+                                       const struct profile_module *module)
 {
-    for (uint32_t i = 0; i < PROFILE_COUNT(profile, process); i++) {
+    char *path = NULL;
+    for (uint32_t i = PROFILE_COUNT(profile, process); !path && i-- > 0;) {
         const struct profile_process *process = PROFILE_AT(profile, process, i);
-        if (process->executable == module && PROFILE_AT(profile, run, process->run)->live)
-            return process->pid;
+        if (PROFILE_AT(profile, run, process->run)->live)
+            path = module_file_find(module, process->pid);
     }
-    return 0;
+    return path;
 }
 
 static struct lookup_job job_for(const struct profile *profile, struct batch batch)
@@ -53,18 +58,22 @@ static struct lookup_job job_for(const struct profile *profile, struct batch bat
     uint64_t *addresses = g_new(uint64_t, batch.count);
     for (size_t i = 0; i < batch.count; i++)
         addresses[i] = batch.questions[i].address;
-    struct lookup_request request = {*PROFILE_AT(profile, module, batch.module), addresses,
-                                     .address_count = batch.count};
+    struct lookup_request request = {*PROFILE_AT(profile, module, batch.module),
+                                     .addresses = addresses, .address_count = batch.count};
     if (request.module.kind == MODULE_ANONYMOUS)
         request.started_unix_ns = start_of_recording(profile, request.module.recording_id);
-    else if (request.module.is_executable)
-        request.module.pid = pid_that_may_run(profile, batch.module);
+    kept_files_find(&request.module, (char **)&request.kept_path,
+                    (char **)&request.kept_debug_path);
+    if (!request.kept_path && request.module.kind == MODULE_FILE)
+        request.kept_path = path_through_live_process(profile, &request.module);
     return (struct lookup_job){.request = request};
 }
 
 static void job_clear(struct lookup_job *job)
 {
     g_free((uint64_t *)job->request.addresses);
+    g_free((char *)job->request.kept_path);
+    g_free((char *)job->request.kept_debug_path);
     g_bytes_unref(job->answer);
 }
 

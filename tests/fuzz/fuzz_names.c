@@ -1,5 +1,5 @@
 /* Function names, which come from the profiled program and are taken apart to be shortened. */
-#include "symbols/demangle.h"
+#include "symbols/lookup/demangle.h"
 #include "view/names/libc_names.h"
 #include "view/names/names.h"
 #include "view/text.h"

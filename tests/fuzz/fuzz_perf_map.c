@@ -1,5 +1,5 @@
 /* The text of /tmp/perf-PID.map, which a JIT compiler writes. */
-#include "symbols/perf_map.h"
+#include "symbols/runtimes/perf_map.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {

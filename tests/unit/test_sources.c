@@ -1,5 +1,5 @@
 /* Source text: from disk, and from what a finished profile keeps. Runs in an empty folder. */
-#include "symbols/source_text.h"
+#include "symbols/lookup/source_text.h"
 #include "symbols/sources.h"
 
 #include <fcntl.h>

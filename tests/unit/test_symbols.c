@@ -1,7 +1,7 @@
 /* The parts of symbolizing that work on text: linkage names and perf maps. */
-#include "symbols/demangle.h"
-#include "symbols/perf_map.h"
-#include "symbols/regular_file.h"
+#include "symbols/lookup/demangle.h"
+#include "symbols/lookup/regular_file.h"
+#include "symbols/runtimes/perf_map.h"
 #include "symbols/symbolize.h"
 
 #include <dlfcn.h>

@@ -1,8 +1,8 @@
 #include "symbols/dwarf/functions.h"
 
-#include "symbols/demangle.h"
 #include "symbols/dwarf/files.h"
-#include "symbols/source_text.h"
+#include "symbols/lookup/demangle.h"
+#include "symbols/lookup/source_text.h"
 
 #include <string.h>
 

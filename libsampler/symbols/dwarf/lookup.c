@@ -6,7 +6,7 @@
 #include "symbols/dwarf/scopes.h"
 #include "symbols/dwarf/split.h"
 #include "symbols/elf/debug_files.h"
-#include "symbols/worker/parallel.h"
+#include "symbols/lookup/parallel.h"
 
 /* A unit, and copies of the places in it. */
 struct unit_job {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "symbols/elf/file.h"
-#include "symbols/lookup.h"
+#include "symbols/lookup/lookup.h"
 
 /* Sets the position and scope of the places, which already have their symbols. Those in a damaged
  * unit get neither, and the lookup gets a note. False if the DWARF was of no use. */

@@ -1,8 +1,8 @@
 #include "symbols/dwarf/sections.h"
 
 #include "symbols/elf/compression.h"
-#include "symbols/worker/limits.h"
-#include "symbols/worker/parallel.h"
+#include "symbols/lookup/limits.h"
+#include "symbols/lookup/parallel.h"
 
 /* In a whole file, and in a split one. */
 static const char *const section_names[DWARF_SECTIONS][2] = {

@@ -6,7 +6,7 @@
 #pragma once
 
 #include "symbols/dwarf/sections.h"
-#include "symbols/lookup.h"
+#include "symbols/lookup/lookup.h"
 
 /* What all threads share while they read a module's DWARF. */
 struct module_dwarf {

@@ -1,5 +1,7 @@
 #include "symbols/elf/debug_files.h"
 
+#include "symbols/elf/module_file.h"
+
 #include <dlfcn.h>
 #include <libdeflate.h>
 #include <stdlib.h>
@@ -10,12 +12,23 @@
 
 /* A file is known by its build id or, without one, by the checksum in a debuglink. */
 struct search {
+    const char *root; /* of the file system to look in; NULL for our own */
     const char *build_id;
     uint32_t checksum;
     struct elf_file *found;
     struct elf_file *without_dwarf; /* the right file, with at most a symbol table */
     char *mismatched;               /* a file of the right name, from another build */
 };
+
+typedef struct search Search;
+
+static void search_clear(Search *search)
+{
+    g_clear_pointer(&search->found, elf_file_close);
+    g_clear_pointer(&search->without_dwarf, elf_file_close);
+    g_free(search->mismatched);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Search, search_clear)
 
 static bool has_dwarf(const struct elf_file *file)
 {
@@ -52,16 +65,19 @@ static bool is_wanted(const struct search *search, const struct elf_file *file)
 /* Takes `path`. */
 static void try_path(struct search *search, char *path)
 {
-    struct elf_file *file = path && !search->found ? elf_file_open(path) : NULL;
+    g_autofree char *whole = g_strconcat(search->root ?: "", path, NULL);
+    struct elf_file *file = path && !search->found ? elf_file_open(whole) : NULL;
     g_free(path);
     if (!file)
         return;
     if (!is_wanted(search, file)) {
+        g_free(search->mismatched);
         search->mismatched = g_strdup(file->path);
         elf_file_close(file);
     } else if (has_dwarf(file)) {
         search->found = file;
     } else {
+        g_clear_pointer(&search->without_dwarf, elf_file_close);
         search->without_dwarf = file;
     }
 }
@@ -81,6 +97,21 @@ static void try_build_id_folders(struct search *search)
     for (char **folder = folders; *folder; folder++)
         try_path(search, g_strdup_printf("%s/.build-id/%.2s/%s.debug", *folder, search->build_id,
                                          search->build_id + 2));
+}
+
+/* In each folder: at the file's own path, less any /usr/lib/debug; in .dwz/; and at the top. */
+static void try_names_in_folders(struct search *search, const char *path)
+{
+    bool in_system = g_str_has_prefix(path, SYSTEM_DEBUG_FOLDER "/");
+    g_autofree char *name = g_path_get_basename(path);
+    g_auto(GStrv) folders = debug_folders();
+    for (char **folder = folders; search->build_id && *folder; folder++) {
+        try_path(search, g_build_filename(*folder, path, NULL));
+        if (in_system)
+            try_path(search, g_build_filename(*folder, path + strlen(SYSTEM_DEBUG_FOLDER), NULL));
+        try_path(search, g_build_filename(*folder, ".dwz", name, NULL));
+        try_path(search, g_build_filename(*folder, name, NULL));
+    }
 }
 
 static char *real_folder_of(const char *path)
@@ -135,15 +166,44 @@ static void try_debuginfod(struct search *search, struct lookup *lookup)
     }
 }
 
+static void try_local_files(struct search *search, const struct profile_module *module,
+                            const struct elf_file *program)
+{
+    search->build_id = program ? program->build_id : module->build_id;
+    try_build_id_folders(search);
+    if (program)
+        try_debuglink(search, program);
+    if (search->found || !search->build_id || module->kind != MODULE_FILE)
+        return;
+    /* These are guesses, so another build's file there is not worth a note. */
+    char *mismatched = g_steal_pointer(&search->mismatched);
+    g_autofree char *with_suffix = g_strconcat(module->path, ".debug", NULL);
+    try_path(search, g_strdup(with_suffix));
+    try_names_in_folders(search, with_suffix);
+    try_names_in_folders(search, module->path);
+    g_free(search->mismatched);
+    search->mismatched = mismatched;
+}
+
+char *find_debug_file_under(const char *root, const struct profile_module *module,
+                            const char *program_path)
+{
+    g_autoptr(ElfFile) program = module_file_open_at(module, program_path, NULL);
+    g_auto(Search) search = {.root = root};
+    if (program && !has_dwarf(program))
+        try_local_files(&search, module, program);
+    return search.found ? g_strdup(search.found->path) : NULL;
+}
+
 const struct elf_file *find_debug_file(const struct profile_module *module,
-                                       const struct elf_file *program, struct lookup *lookup)
+                                       const struct elf_file *program, const char *kept_path,
+                                       struct lookup *lookup)
 {
     if (program && has_dwarf(program))
         return program;
-    struct search search = {.build_id = program ? program->build_id : module->build_id};
-    try_build_id_folders(&search);
-    if (program)
-        try_debuglink(&search, program);
+    struct search search = {0};
+    try_local_files(&search, module, program);
+    try_path(&search, g_strdup(kept_path));
     if (module->kind == MODULE_FILE)
         try_debuginfod(&search, lookup);
     if (search.found)
@@ -167,6 +227,7 @@ const struct elf_file *find_supplement(const struct elf_file *debug, struct look
     try_path(&search, g_build_filename(g_path_is_absolute(path) ? "" : beside, path, NULL));
     try_path(&search, g_build_filename(beside, name, NULL));
     try_build_id_folders(&search);
+    try_names_in_folders(&search, path);
     try_debuginfod(&search, lookup);
     if (!search.found)
         lookup_note(lookup, "%s needs the dwz file %s, which is missing or from another build",

@@ -3,13 +3,19 @@
 #pragma once
 
 #include "symbols/elf/file.h"
-#include "symbols/lookup.h"
+#include "symbols/lookup/lookup.h"
 
 /* The file with the module's DWARF: `program` itself, or one found by build id, by debuglink or
  * through debuginfod. Failing that, a debug file with only a symbol table, or NULL. `program` is
- * NULL if the module's own file is gone. */
+ * NULL if the module's own file is gone. `kept_path` is one more place to try, or NULL. */
 const struct elf_file *find_debug_file(const struct profile_module *module,
-                                       const struct elf_file *program, struct lookup *lookup);
+                                       const struct elf_file *program, const char *kept_path,
+                                       struct lookup *lookup);
+
+/* The path, to be freed, of a separate file with the module's DWARF in another root, such as a
+ * container's; or NULL. The module's own file is at `program_path`. */
+char *find_debug_file_under(const char *root, const struct profile_module *module,
+                            const char *program_path);
 
 /* The file into which dwz moved what `debug` shares with others. NULL if there is none, or, with a
  * note, if it is missing. */

@@ -1,6 +1,6 @@
 #include "symbols/elf/file.h"
 
-#include "symbols/regular_file.h"
+#include "symbols/lookup/regular_file.h"
 
 #include <errno.h>
 #include <string.h>

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "symbols/elf/file.h"
-#include "symbols/lookup.h"
+#include "symbols/lookup/lookup.h"
 
 struct symbol {
     uint64_t address, size;

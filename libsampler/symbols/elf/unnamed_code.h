@@ -2,7 +2,7 @@
 #pragma once
 
 #include "symbols/elf/file.h"
-#include "symbols/lookup.h"
+#include "symbols/lookup/lookup.h"
 
 /* Gives unnamed places their function's range, from the unwind table. A function is also named if
  * it only stands behind an exported one: a variant of memcpy that its resolver may choose, or, in

@@ -1,6 +1,6 @@
 #include "symbols/worker/answer.h"
 
-#include "symbols/demangle.h"
+#include "symbols/lookup/demangle.h"
 
 #include <string.h>
 

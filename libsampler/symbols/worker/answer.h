@@ -1,8 +1,8 @@
 /* A finished lookup as one block of bytes, which passes from a worker to the process that asked. */
 #pragma once
 
-#include "symbols/lookup.h"
-#include "symbols/symbolize.h"
+#include "symbols/lookup/code_place.h"
+#include "symbols/lookup/lookup.h"
 
 GBytes *answer_encode(const struct lookup *lookup);
 

@@ -15,8 +15,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-/* Kind, path, build id, size, time, pid, start of the run, image and addresses. */
-#define REQUEST_TYPE "(uayayttitayat)"
+/* Kind, path, build id, size, time, pid, start of the run, kept paths, image and addresses. */
+#define REQUEST_TYPE "(uayayttitayayayat)"
 #define ANSWERS_TYPE "aay"
 
 enum { GO_BETWEEN_STACK_SIZE = 256 << 10 };
@@ -40,9 +40,10 @@ static GVariant *encode_requests(const struct lookup_job *jobs, size_t count)
         const struct lookup_request *request = &jobs[i].request;
         const struct profile_module *module = &request->module;
         g_variant_builder_add(
-            &all, "(u^ay^ayttit@ay@at)", module->kind, module->path ? module->path : "",
+            &all, "(u^ay^ayttit^ay^ay@ay@at)", module->kind, module->path ? module->path : "",
             module->build_id ? module->build_id : "", module->file_size, module->file_mtime_ns,
-            module->pid, request->started_unix_ns, bytes_to_variant(module->image),
+            module->pid, request->started_unix_ns, request->kept_path ?: "",
+            request->kept_debug_path ?: "", bytes_to_variant(module->image),
             array_of("t", request->addresses, request->address_count, sizeof(uint64_t)));
     }
     return g_variant_ref_sink(g_variant_builder_end(&all));
@@ -52,10 +53,13 @@ static void decode_request(GVariant *requests, size_t index, struct lookup_reque
 {
     struct profile_module *module = &request->module;
     GVariant *image, *addresses;
-    g_variant_get_child(requests, index, "(u^ay^ayttit@ay@at)", &module->kind, &module->path,
+    g_variant_get_child(requests, index, "(u^ay^ayttit^ay^ay@ay@at)", &module->kind, &module->path,
                         &module->build_id, &module->file_size, &module->file_mtime_ns, &module->pid,
-                        &request->started_unix_ns, &image, &addresses);
+                        &request->started_unix_ns, &request->kept_path, &request->kept_debug_path,
+                        &image, &addresses);
     module->build_id = *module->build_id ? module->build_id : NULL;
+    request->kept_path = *request->kept_path ? request->kept_path : NULL;
+    request->kept_debug_path = *request->kept_debug_path ? request->kept_debug_path : NULL;
     module->image = g_variant_get_data_as_bytes(image);
     request->addresses =
         g_variant_get_fixed_array(addresses, &request->address_count, sizeof(uint64_t));

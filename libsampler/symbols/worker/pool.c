@@ -1,8 +1,8 @@
 #include "symbols/worker/pool.h"
 
+#include "symbols/lookup/limits.h"
+#include "symbols/lookup/parallel.h"
 #include "symbols/worker/answer.h"
-#include "symbols/worker/limits.h"
-#include "symbols/worker/parallel.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -4,7 +4,7 @@
  * passes its limits (limits.h) is followed by one that leaves the module's DWARF alone. */
 #pragma once
 
-#include "symbols/lookup.h"
+#include "symbols/worker/module.h"
 
 struct lookup_job {
     struct lookup_request request;

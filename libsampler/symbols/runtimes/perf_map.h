@@ -2,9 +2,12 @@
 #pragma once
 
 #include "symbols/elf/file.h"
-#include "symbols/lookup.h"
+#include "symbols/lookup/lookup.h"
 
-void look_up_perf_map(struct lookup *lookup, int32_t pid, uint64_t started_unix_ns);
+/* To be freed. */
+char *perf_map_path(int32_t pid);
+
+void look_up_perf_map(struct lookup *lookup, const char *path, uint64_t started_unix_ns);
 
 /* Names the places that the lines of `text` cover; a later line overrules an earlier one. Other
  * lines, and a last one that has no end, are skipped. The names are kept in `names`. */

@@ -1,7 +1,7 @@
-#include "symbols/perf_map.h"
+#include "symbols/runtimes/perf_map.h"
 
-#include "symbols/regular_file.h"
-#include "symbols/worker/limits.h"
+#include "symbols/lookup/limits.h"
+#include "symbols/lookup/regular_file.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -66,9 +66,13 @@ static const char *reason_to_distrust(const struct stat *status, uint64_t starte
     return NULL;
 }
 
-void look_up_perf_map(struct lookup *lookup, int32_t pid, uint64_t started_unix_ns)
+char *perf_map_path(int32_t pid)
 {
-    char *path = g_strdup_printf("/tmp/perf-%d.map", pid);
+    return g_strdup_printf("/tmp/perf-%d.map", pid);
+}
+
+void look_up_perf_map(struct lookup *lookup, const char *path, uint64_t started_unix_ns)
+{
     struct stat status;
     int fd = regular_file_open(path, &status);
     if (fd < 0)

@@ -1,7 +1,7 @@
-#include "symbols/module_file.h"
+#include "symbols/elf/module_file.h"
 
 #include "symbols/elf/file.h"
-#include "symbols/regular_file.h"
+#include "symbols/lookup/regular_file.h"
 
 #include <errno.h>
 #include <string.h>
@@ -45,13 +45,15 @@ static struct elf_file *open_kept_image(const struct profile_module *module, GEr
     return file;
 }
 
-struct elf_file *module_file_open(const struct profile_module *module, GError **error)
+struct elf_file *module_file_open_at(const struct profile_module *module, const char *path,
+                                     GError **error)
 {
-    if (module->kind != MODULE_FILE)
-        return open_kept_image(module, error);
-    g_autoptr(ElfFile) file = elf_file_open(module->path);
-    if (file)
+    g_autoptr(ElfFile) file = elf_file_open(path);
+    if (file) {
+        g_free(file->path);
+        file->path = g_strdup(module->path);
         return is_the_file_that_ran(module, file, error) ? g_steal_pointer(&file) : NULL;
+    }
     if (errno == ENOEXEC || errno == EINVAL)
         g_set_error(error, MODULE_FILE_ERROR, MODULE_FILE_CHANGED,
                     "%s has changed since the recording: it is no longer an ELF file",
@@ -60,6 +62,13 @@ struct elf_file *module_file_open(const struct profile_module *module, GError **
         g_set_error(error, MODULE_FILE_ERROR, MODULE_FILE_MISSING, "cannot read %s: %s",
                     module->path, g_strerror(errno));
     return NULL;
+}
+
+struct elf_file *module_file_open(const struct profile_module *module, GError **error)
+{
+    if (module->kind != MODULE_FILE || (module->image && g_bytes_get_size(module->image)))
+        return open_kept_image(module, error);
+    return module_file_open_at(module, module->path, error);
 }
 
 GBytes *module_read_code(const struct elf_file *file, uint64_t address, uint64_t size,

@@ -1,4 +1,4 @@
-#include "symbols/demangle.h"
+#include "symbols/lookup/demangle.h"
 
 #include <glib.h>
 #include <libiberty/demangle.h>

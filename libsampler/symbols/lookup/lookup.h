@@ -1,19 +1,10 @@
-/* Looks up one module's addresses in everything that can name them.
+/* What a lookup of one module's addresses has found so far. Each source of names adds to it.
  *
- * This, and all that it calls, runs only in a worker process (worker/pool.h), which ends with the
+ * A lookup runs only in a worker process (worker/pool.h), which ends with the
  * lookup. So what lasts as long as a lookup is never freed, and a crash costs only that answer. */
 #pragma once
 
 #include "profile/profile.h"
-
-struct lookup_request {
-    struct profile_module module; /* an executable's `pid` is a process that may still run it */
-    const uint64_t *addresses;    /* ascending */
-    size_t address_count;
-    const bool *by_symbol;    /* for each address, whether DWARF is not wanted; or NULL */
-    uint64_t started_unix_ns; /* MODULE_ANONYMOUS: a perf map older than this is another's */
-    bool without_dwarf;       /* keep clear of libdwarf: a worker that did not, died */
-};
 
 /* A function in the debug data. What is unknown is NULL or 0. */
 struct function {
@@ -63,8 +54,6 @@ struct lookup {
     enum symbol_source source;
     const char *debug_path, *note;
 };
-
-struct lookup lookup_module(const struct lookup_request *request);
 
 /* Keeps the first note only. Any thread may call it. */
 void lookup_note(struct lookup *lookup, const char *format, ...) G_GNUC_PRINTF(2, 3);

@@ -1,6 +1,6 @@
-#include "symbols/source_text.h"
+#include "symbols/lookup/source_text.h"
 
-#include "symbols/regular_file.h"
+#include "symbols/lookup/regular_file.h"
 
 #include <stdbool.h>
 #include <string.h>

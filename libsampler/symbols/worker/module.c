@@ -1,43 +1,14 @@
-#include "symbols/lookup.h"
+#include "symbols/worker/module.h"
 
 #include "symbols/dwarf/lookup.h"
 #include "symbols/elf/compression.h"
 #include "symbols/elf/debug_files.h"
+#include "symbols/elf/module_file.h"
 #include "symbols/elf/stubs.h"
 #include "symbols/elf/symbol_table.h"
 #include "symbols/elf/unnamed_code.h"
-#include "symbols/module_file.h"
-#include "symbols/perf_map.h"
-#include "symbols/worker/limits.h"
-
-static struct place *first_place_from(struct places run, uint64_t address)
-{
-    while (run.begin != run.end) {
-        struct place *middle = run.begin + (run.end - run.begin) / 2;
-        if (middle->address < address)
-            run.begin = middle + 1;
-        else
-            run.end = middle;
-    }
-    return run.begin;
-}
-
-struct places places_between(struct places all, uint64_t start, uint64_t end)
-{
-    all.begin = first_place_from(all, start);
-    bool any = all.begin != all.end && all.begin->address < end;
-    return (struct places){all.begin, any ? first_place_from(all, end) : all.begin};
-}
-
-void lookup_note(struct lookup *lookup, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    char *note = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
-    if (!g_atomic_pointer_compare_and_exchange(&lookup->note, NULL, note))
-        g_free(note);
-}
+#include "symbols/lookup/limits.h"
+#include "symbols/runtimes/perf_map.h"
 
 static void look_up_symbols(struct lookup *lookup, const struct elf_file *program,
                             const struct elf_file *debug, const struct lookup_request *request)
@@ -66,24 +37,22 @@ static void look_up_symbols(struct lookup *lookup, const struct elf_file *progra
     lookup->source = symbols->len ? SYMBOLS_TABLE : SYMBOLS_NONE;
 }
 
-/* A service may run on long after an upgrade has replaced its file. */
-static const struct elf_file *open_program(const struct profile_module *module, GError **error)
+static const struct elf_file *open_program(const struct lookup_request *request, GError **error)
 {
-    const struct elf_file *program = module_file_open(module, error);
-    if (program || module->kind != MODULE_FILE || !module->pid)
-        return program;
-    struct profile_module running = *module;
-    running.path = g_strdup_printf("/proc/%d/exe", module->pid);
-    return module_file_open(&running, NULL);
+    const struct elf_file *program = module_file_open(&request->module, error);
+    return program || !request->kept_path
+               ? program
+               : module_file_open_at(&request->module, request->kept_path, NULL);
 }
 
 static void look_up_elf(struct lookup *lookup, const struct lookup_request *request)
 {
     const struct profile_module *module = &request->module;
     g_autoptr(GError) error = NULL;
-    const struct elf_file *program = open_program(module, &error);
+    const struct elf_file *program = open_program(request, &error);
     /* A debug file found by build id still describes a program that is gone. */
-    const struct elf_file *debug = find_debug_file(module, program, lookup);
+    const struct elf_file *debug =
+        find_debug_file(module, program, request->kept_debug_path, lookup);
     if (!program && !debug) {
         bool changed = error->code == MODULE_FILE_CHANGED;
         lookup->source = changed ? SYMBOLS_CHANGED_FILE : SYMBOLS_MISSING_FILE;
@@ -110,7 +79,8 @@ struct lookup lookup_module(const struct lookup_request *request)
                                    .by_symbol = request->by_symbol && request->by_symbol[i]};
     struct lookup lookup = {{places, places + request->address_count}, .source = SYMBOLS_NONE};
     if (request->module.kind == MODULE_ANONYMOUS)
-        look_up_perf_map(&lookup, request->module.pid, request->started_unix_ns);
+        look_up_perf_map(&lookup, request->kept_path ?: perf_map_path(request->module.pid),
+                         request->started_unix_ns);
     else
         look_up_elf(&lookup, request);
     return lookup;

@@ -1,4 +1,4 @@
-#include "symbols/worker/limits.h"
+#include "symbols/lookup/limits.h"
 
 #include <glib.h>
 #include <stdlib.h>

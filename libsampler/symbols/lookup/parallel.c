@@ -1,4 +1,4 @@
-#include "symbols/worker/parallel.h"
+#include "symbols/lookup/parallel.h"
 
 #include <glib.h>
 #include <pthread.h>

@@ -1,4 +1,4 @@
-#include "symbols/regular_file.h"
+#include "symbols/lookup/regular_file.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,0 +1,30 @@
+#include "symbols/lookup/lookup.h"
+
+static struct place *first_place_from(struct places run, uint64_t address)
+{
+    while (run.begin != run.end) {
+        struct place *middle = run.begin + (run.end - run.begin) / 2;
+        if (middle->address < address)
+            run.begin = middle + 1;
+        else
+            run.end = middle;
+    }
+    return run.begin;
+}
+
+struct places places_between(struct places all, uint64_t start, uint64_t end)
+{
+    all.begin = first_place_from(all, start);
+    bool any = all.begin != all.end && all.begin->address < end;
+    return (struct places){all.begin, any ? first_place_from(all, end) : all.begin};
+}
+
+void lookup_note(struct lookup *lookup, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    char *note = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    if (!g_atomic_pointer_compare_and_exchange(&lookup->note, NULL, note))
+        g_free(note);
+}
