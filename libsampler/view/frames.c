@@ -340,12 +340,17 @@ const struct marked_frame *frames_of_location(struct frames *frames, uint32_t lo
     return &g_array_index(frames->marked, struct marked_frame, span->first);
 }
 
+const char *frames_short_name(const struct frames *frames, uint32_t frame)
+{
+    return g_array_index(frames->short_names, const char *, frame);
+}
+
 bool frames_match(const struct frames *frames, uint32_t frame, const GPtrArray *patterns)
 {
     const struct view *view = frames->view;
     const struct view_frame *shown = VIEW_AT(view, frame, frame);
     struct frame_names names = {
-        g_array_index(frames->short_names, const char *, frame), shown->full_name, shown->file,
+        frames_short_name(frames, frame), shown->full_name, shown->file,
         shown->module == NO_INDEX ? NULL : PROFILE_AT(view->profile, module, shown->module)->path,
         shown->line};
     return shown->kind == FRAME_CODE && patterns_match_frame(patterns, &names);

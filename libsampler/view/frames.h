@@ -41,5 +41,7 @@ uint32_t frames_label(struct frames *frames, enum frame_kind kind, const char *l
 /* A copy that lives as long as the view. Equal strings give one pointer. */
 const char *frames_keep(struct frames *frames, const char *text);
 
+const char *frames_short_name(const struct frames *frames, uint32_t frame);
+
 /* Whether a frame of the view matches a list of view/patterns.h. */
 bool frames_match(const struct frames *frames, uint32_t frame, const GPtrArray *patterns);

@@ -92,6 +92,11 @@ bool view_event(const struct view *view, uint32_t index, struct view_event *even
     return true;
 }
 
+const char *view_short_name(const struct view *view, uint32_t frame)
+{
+    return frames_short_name(view->internals->frames, frame);
+}
+
 bool view_frame_matches(const struct view *view, uint32_t frame, const GPtrArray *patterns)
 {
     return frames_match(view->internals->frames, frame, patterns);

@@ -124,6 +124,9 @@ void view_stack(const struct view *view, uint32_t node, GArray *frames);
 /* The profile's event at `index`, if any of it is selected. */
 bool view_event(const struct view *view, uint32_t index, struct view_event *event);
 
+/* The name that patterns go by, which --full-names does not change. */
+const char *view_short_name(const struct view *view, uint32_t frame);
+
 /* Whether a frame matches a list of view/patterns.h, as it would for --focus. */
 bool view_frame_matches(const struct view *view, uint32_t frame, const GPtrArray *patterns);
 
