@@ -26,30 +26,25 @@ static void merge_modules(struct merge *merge)
         if (module->symbols > kept->symbols) {
             kept->symbols = module->symbols;
             kept->debug_path = profile_intern(merge->into, module->debug_path);
+            kept->lacks_debug_parts = module->lacks_debug_parts;
+            kept->language = module->language;
             kept->note = profile_intern(merge->into, module->note);
         }
     }
 }
 
-/* How much a location tells: one machine may have had debug data that another lacked. */
-static int detail_of(const struct profile *profile, const struct profile_location *location)
-{
-    if (!location->frame_count)
-        return 0;
-    const struct profile_frame *frame = PROFILE_AT(profile, frame, location->first_frame);
-    return 1 + (frame->function != NULL) + (frame->file != NULL);
-}
-
+/* One machine may have had debug data that another lacked. */
 static void merge_locations(struct merge *merge)
 {
     const struct profile *from = merge->from;
     for (uint32_t i = 0; i < PROFILE_COUNT(from, location); i++) {
         const struct profile_location *location = PROFILE_AT(from, location, i);
         uint32_t index =
-            profile_add_location(merge->into, merge->modules[location->module], location->address);
+            profile_add_location_like(merge->into, merge->modules[location->module], location);
         merge->locations[i] = index;
         struct profile_location *kept = PROFILE_AT(merge->into, location, index);
-        if (detail_of(from, location) <= detail_of(merge->into, kept))
+        if (profile_frame_detail(profile_outer_frame(from, location)) <=
+            profile_frame_detail(profile_outer_frame(merge->into, kept)))
             continue;
         kept->function_address = location->function_address;
         profile_set_frames(merge->into, index, PROFILE_AT(from, frame, location->first_frame),
@@ -178,6 +173,7 @@ bool profile_merge(struct profile *into, const struct profile *from, GError **er
         .first_thread = PROFILE_COUNT(into, thread),
         .first_trace = PROFILE_COUNT(into, trace),
     };
+    into->has_raw_stacks |= from->has_raw_stacks;
     merge_modules(&merge);
     merge_locations(&merge);
     merge_trees(&merge);

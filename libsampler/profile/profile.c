@@ -250,12 +250,23 @@ static uint32_t hash_location(const void *row)
 static bool locations_equal(const void *row, const void *key)
 {
     const struct profile_location *a = row, *b = key;
-    return a->module == b->module && a->address == b->address;
+    return a->module == b->module && a->address == b->address && a->called_as == b->called_as &&
+           a->tail_call == b->tail_call;
 }
 
 uint32_t profile_add_location(struct profile *profile, uint32_t module, uint64_t address)
 {
-    struct profile_location key = {.module = module, .address = address};
+    return profile_add_location_like(profile, module,
+                                     &(struct profile_location){.address = address});
+}
+
+uint32_t profile_add_location_like(struct profile *profile, uint32_t module,
+                                   const struct profile_location *location)
+{
+    struct profile_location key = {.module = module,
+                                   .address = location->address,
+                                   .called_as = profile_intern(profile, location->called_as),
+                                   .tail_call = location->tail_call};
     struct row_kind kind = {sizeof key, hash_location, locations_equal, NULL};
     return find_or_append(&profile->indexes->locations, kind, profile->location_table, &key);
 }

@@ -79,6 +79,21 @@ enum symbol_source {
     SYMBOLS_TABLE,
     SYMBOLS_DWARF,
     SYMBOLS_PERF_MAP,
+    SYMBOLS_GO_TABLE,
+    SYMBOL_SOURCES
+};
+
+/* Those whose compilers are asked for debug data in a way of their own. */
+enum language {
+    LANGUAGE_OTHER,
+    LANGUAGE_RUST,
+    LANGUAGE_GO,
+    LANGUAGE_D,
+    LANGUAGE_ADA,
+    LANGUAGE_ZIG,
+    LANGUAGE_OCAML,
+    LANGUAGE_HASKELL,
+    LANGUAGES
 };
 
 struct profile_module {
@@ -93,6 +108,8 @@ struct profile_module {
     enum symbol_source symbols;
     const char *debug_path; /* where the symbols came from, if not `path`; or NULL */
     const char *note;       /* what was wrong with its debug data, or NULL */
+    bool lacks_debug_parts; /* a dwz or .dwo file was missing */
+    enum language language;
 };
 
 /* One function at one source position. What is unknown is NULL or 0. */
@@ -106,7 +123,11 @@ struct profile_frame {
     bool inlined;   /* into the frame before it */
     bool generated; /* compiler-made: an implicit member, a derive, drop glue */
     bool is_stub;   /* a PLT entry */
+    bool is_shared; /* the linker gave several functions this body, and `function` names them all */
 };
+
+/* Between those names. The first is of the function whose lines the body has. */
+#define SHARED_NAMES_SEPARATOR " | "
 
 /* An address, and the frames that it stands for. A symbolized location has at least one; after a
  * merge, one without may belong to a module whose other locations have theirs. */
@@ -115,6 +136,8 @@ struct profile_location {
     uint64_t address;          /* in the ELF file; for a caller, the return address minus one */
     uint64_t function_address; /* by the symbol or the unwind table; 0 if unknown */
     uint32_t first_frame, frame_count; /* from the outermost to the innermost inlined call */
+    const char *called_as; /* of a shared body: the name that its caller used; else NULL */
+    bool tail_call; /* restored: the function had jumped away, from here if its frame has a line */
 };
 
 /* The prefix tree of stacks. */
@@ -193,6 +216,7 @@ struct profile {
     GArray *zone_table, *zone_total_table, *zone_buckets;
     GArray *source_table, *source_line_table, *heap_point_table;
     GArray *event_table, *zone_event_table; /* empty unless the timeline was asked for */
+    bool has_raw_stacks;                    /* some are as recorded, with no tail calls restored */
     struct profile_indexes *indexes;        /* private to profile/ */
 };
 
@@ -217,6 +241,9 @@ uint32_t profile_add_thread(struct profile *profile, const struct profile_thread
  * without a build id, size and time of change must be too. */
 uint32_t profile_add_module(struct profile *profile, const struct profile_module *module);
 uint32_t profile_add_location(struct profile *profile, uint32_t module, uint64_t address);
+/* The same, for one that is restored or renamed. Only the key is taken from `location`. */
+uint32_t profile_add_location_like(struct profile *profile, uint32_t module,
+                                   const struct profile_location *location);
 uint32_t profile_add_node(struct profile *profile, uint32_t parent, uint32_t location);
 uint32_t profile_add_zone(struct profile *profile, uint32_t parent, const char *name);
 /* Adds the samples and weight of `trace` to the row that agrees with it in all else. */
@@ -236,6 +263,19 @@ void profile_expect_traces(const struct profile *profile, const struct profile_t
 /* Symbolizes a location. `frames`, outermost first, must lie outside the profile. */
 void profile_set_frames(struct profile *profile, uint32_t location,
                         const struct profile_frame *frames, uint32_t count);
+
+/* How much frames tell, the outermost of which is `frame`: more is better, and NULL gives 0. */
+static inline int profile_frame_detail(const struct profile_frame *frame)
+{
+    return frame ? 1 + (frame->function != NULL) + (frame->file != NULL) : 0;
+}
+
+/* The outermost of a location's frames, or NULL if it has none yet. */
+static inline const struct profile_frame *
+profile_outer_frame(const struct profile *profile, const struct profile_location *location)
+{
+    return location->frame_count ? PROFILE_AT(profile, frame, location->first_frame) : NULL;
+}
 
 /* Appends `total` with its total->bucket_count buckets; first_bucket is filled in. */
 uint32_t profile_add_zone_total(struct profile *profile, const struct profile_zone_total *total,

@@ -74,6 +74,23 @@ struct profile *merged_file_stacks(struct merged_file *file)
     return shared;
 }
 
+/* Symbolizing may add frames to stacks, which renumbers the nodes. NULL if it did not. */
+static uint32_t *new_node_numbers(const struct merged_file *file)
+{
+    uint32_t count = MIN(PROFILE_COUNT(file->first, trace), PROFILE_COUNT(file->shared, trace));
+    uint32_t old_count = 0;
+    bool moved = false;
+    for (uint32_t i = 0; i < count; i++) {
+        uint32_t old = PROFILE_AT(file->first, trace, i)->node;
+        old_count = MAX(old_count, old + 1);
+        moved |= old != PROFILE_AT(file->shared, trace, i)->node;
+    }
+    uint32_t *numbers = moved ? g_new0(uint32_t, old_count) : NULL;
+    for (uint32_t i = 0; numbers && i < count; i++)
+        numbers[PROFILE_AT(file->first, trace, i)->node] = PROFILE_AT(file->shared, trace, i)->node;
+    return numbers;
+}
+
 char *merged_file_finish(struct merged_file *file, GError **error)
 {
     g_auto(draft) draft = {0};
@@ -81,7 +98,8 @@ char *merged_file_finish(struct merged_file *file, GError **error)
         return NULL;
     g_auto(finished_writer) writer = finished_writer_start(draft.stream);
     write_shared_tables(&writer, file->shared);
-    write_spooled_parts(&writer, file->spool.stream);
+    g_autofree uint32_t *new_nodes = new_node_numbers(file);
+    write_spooled_parts(&writer, file->spool.stream, new_nodes);
     write_end(&writer);
     if (writer.error) {
         draft_failed(&draft, writer.error, error);

@@ -31,26 +31,23 @@ static const struct column module_columns[] = {
     NUMBER(recording_id),
     FLAG(is_executable),
     FIELD(image, .type = COLUMN_BYTES),
-    UP_TO(symbols, SYMBOLS_PERF_MAP),
+    UP_TO(symbols, SYMBOL_SOURCES - 1),
     OPTIONAL_TEXT(debug_path),
     OPTIONAL_TEXT(note),
+    LATER(lacks_debug_parts, 1),
+    LATER(language, LANGUAGES - 1),
     {0},
 };
 #undef ROW
 
 #define ROW struct profile_frame
 static const struct column frame_columns[] = {
-    OPTIONAL_TEXT(function),
-    OPTIONAL_TEXT(linkage_name),
-    OPTIONAL_TEXT(file),
-    NUMBER(line),
-    NUMBER(column),
-    OPTIONAL_TEXT(function_file),
-    NUMBER(function_line),
-    FLAG(inlined),
-    FLAG(generated),
-    FLAG(is_stub),
-    {0},
+    OPTIONAL_TEXT(function), OPTIONAL_TEXT(linkage_name),
+    OPTIONAL_TEXT(file),     NUMBER(line),
+    NUMBER(column),          OPTIONAL_TEXT(function_file),
+    NUMBER(function_line),   FLAG(inlined),
+    FLAG(generated),         FLAG(is_stub),
+    LATER(is_shared, 1),     {0},
 };
 #undef ROW
 
@@ -60,6 +57,8 @@ static const struct column location_columns[] = {
     NUMBER(address),
     NUMBER(function_address),
     UP_TO(frame_count, PROFILE_MAX_INLINED),
+    FIELD(called_as, .type = COLUMN_TEXT, .optional = true, .may_be_absent = true),
+    LATER(tail_call, 1),
     {0},
 };
 #undef ROW

@@ -176,12 +176,40 @@ void forget_part(struct profile *profile)
         g_array_set_size(section_table(profile, kind), 0);
 }
 
-void write_spooled_parts(finished_writer *writer, FILE *spool)
+static void write_moved_traces(finished_writer *writer, const struct section_header *header,
+                               const void *body, const uint32_t *new_nodes)
 {
-    char buffer[BUFSIZ];
+    g_autofree void *plain = g_malloc(header->plain_size);
+    g_autofree struct profile_trace *traces = g_new0(struct profile_trace, header->rows);
+    struct row_range anything[SECTION_KINDS];
+    for (int kind = 0; kind < SECTION_KINDS; kind++)
+        anything[kind] = (struct row_range){0, PROFILE_MAX_ROWS};
+    size_t size = ZSTD_decompress(plain, header->plain_size, body,
+                                  ZSTD_findFrameCompressedSize(body, header->stored_size));
+    struct cursor cursor = cursor_over(plain, header->plain_size);
+    if (size != header->plain_size ||
+        columns_decode(SECTION_TRACES, &cursor, traces, header->rows, anything, NULL)) {
+        writer->error = EIO;
+        return;
+    }
+    for (uint32_t i = 0; i < header->rows; i++)
+        traces[i].node = new_nodes[traces[i].node];
+    write_rows(writer, SECTION_TRACES, (const char *)traces, header->rows);
+}
+
+void write_spooled_parts(finished_writer *writer, FILE *spool, const uint32_t *new_nodes)
+{
     bool rewound = fseek(spool, 0, SEEK_SET) == 0;
-    for (size_t size; rewound && (size = fread(buffer, 1, sizeof buffer, spool));)
-        write_bytes(writer, buffer, size);
+    struct section_header header;
+    while (rewound && !writer->error && fread(&header, sizeof header, 1, spool) == 1) {
+        g_autofree void *body = g_malloc(header.stored_size + 1);
+        if (fread(body, 1, header.stored_size, spool) != header.stored_size)
+            writer->error = EIO;
+        else if (header.kind == SECTION_TRACES && new_nodes)
+            write_moved_traces(writer, &header, body, new_nodes);
+        else
+            write_section(writer, header, body);
+    }
     if (!rewound || ferror(spool))
         writer->error = errno;
 }

@@ -31,6 +31,7 @@ void write_shared_tables(finished_writer *writer, const struct profile *profile)
 void write_part(finished_writer *writer, const struct profile *profile);
 /* Empties the tables that write_part wrote, to make room for the next part. */
 void forget_part(struct profile *profile);
-/* Copies all that another writer's write_part calls wrote to `spool`. */
-void write_spooled_parts(finished_writer *writer, FILE *spool);
+/* Copies all that another writer's write_part calls wrote to `spool`. If the nodes have been
+ * renumbered since, `new_nodes` gives each one's new number; else it is NULL. */
+void write_spooled_parts(finished_writer *writer, FILE *spool, const uint32_t *new_nodes);
 void write_end(finished_writer *writer);

@@ -251,6 +251,7 @@ bool read_raw(struct input *input, struct profile *profile)
         .processes = g_array_new(false, false, sizeof(struct raw_process)),
         .threads = g_array_new(false, false, sizeof(struct raw_thread)),
     };
+    profile->has_raw_stacks = true;
     /* A live recording is read as it stood at this moment. */
     uint64_t now_ns = monotonic_ns();
     if (!read_header(&reader) || !raw_walk_blocks(&reader))
