@@ -3,7 +3,13 @@
 #include "view/names/names.h"
 #include "view/names/paths.h"
 
-enum { GAP = 2, LEAST_NAME_WIDTH = 16, REASON_WIDTH = 28 };
+enum {
+    GAP = 2,
+    LEAST_NAME_WIDTH = 16,
+    REASON_WIDTH = 28,
+    ARROW_WIDTH = 3,
+    LEAST_CHAIN_END_WIDTH = 12
+};
 
 char *label_place(const struct view *view, uint32_t frame, bool with_line, bool utf8)
 {
@@ -72,6 +78,19 @@ static char *fit_name(const char *name, int width, const struct text_style *styl
     return g_string_free(out, false);
 }
 
+/* Appends " › name" if there is a name and room. Returns the columns taken. */
+static int append_chain_end(GString *out, const char *safe, int width,
+                            const struct text_style *style)
+{
+    int room = width - ARROW_WIDTH;
+    if (!*safe || room < MIN(text_width(safe), LEAST_CHAIN_END_WIDTH))
+        return 0;
+    g_autofree char *name = fit_name(safe, room, style);
+    text_append_inked(out, text_glyph(style, " › ", " > "), INK_DIM, style);
+    text_append_inked(out, name, INK_BOLD, style);
+    return ARROW_WIDTH + text_width(name);
+}
+
 /* The columns to keep for the reason, ahead of the place's folders and the name's qualifiers. */
 static int reason_width(const struct label *label)
 {
@@ -101,12 +120,19 @@ void label_append(GString *out, const struct label *label, int width)
                                                  : label_place(label->view, row->frame,
                                                                row->kind == ROW_FRAME, style->utf8);
     g_autofree char *whole_name = text_safe(label->name, style->utf8);
+    g_autofree char *leads_to = text_safe(row->leads_to ?: "", style->utf8);
     g_autofree char *states = label_states(label->view, row);
     int name_width = text_width(whole_name), least_name_width = MIN(name_width, LEAST_NAME_WIDTH);
     fit_states(states, width - width_with_gap(path_basename(path)) - least_name_width);
 
-    const char *inlined = frame->inlined ? " (inlined)" : "";
-    int reserved = reason_width(label), wanted = name_width + (int)strlen(inlined) + reserved;
+    const char *inlined = frame->inlined && !*leads_to ? " (inlined)" : "";
+    int chain_width = *leads_to ? text_width(leads_to) + ARROW_WIDTH : 0;
+    /* Where a chain ends says more than the name of the function that the place is in. */
+    if (chain_width && frame->line &&
+        width_with_gap(path_basename(path)) + name_width + chain_width > width)
+        *whole_name = name_width = least_name_width = 0;
+    int reserved = reason_width(label) + MIN(chain_width, width / 2);
+    int wanted = name_width + (int)strlen(inlined) + reserved;
     int room = width - width_with_gap(states);
     const char *place = width_with_gap(path) + wanted > room ? path_basename(path) : path;
     room -= width_with_gap(place);
@@ -119,6 +145,7 @@ void label_append(GString *out, const struct label *label, int width)
     width -= append_part(out, start, place, frame->user ? INK_CYAN : INK_DIM, style);
     width -= append_part(out, start, name, stands_out ? INK_BOLD : INK_PLAIN, style);
     text_append_inked(out, inlined, INK_DIM, style);
+    width -= append_chain_end(out, leads_to, width - width_with_gap(states), style);
     width -= (int)strlen(inlined) + append_part(out, start, states, INK_YELLOW, style);
     g_autoptr(GString) reason = g_string_new(NULL);
     attribution_append_callees(reason, &row->attribution, width - GAP, style);

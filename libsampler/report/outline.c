@@ -11,6 +11,8 @@ struct branch {
     uint32_t first_child, next_sibling; /* among the branches that show, in order; 0 for none */
     uint32_t children, shown_children;  /* the first counts every child in the tree */
     uint32_t rank;                      /* by weight; never below its parent's */
+    uint32_t
+        chain_end; /* the last branch that its row stands for: itself, unless chains are joined */
     uint32_t row, more_row;
 };
 
@@ -19,6 +21,7 @@ struct squeeze {
     bool joins_remainders; /* one with at most one sibling ends its parent's line */
     uint32_t chain_ends;   /* how many calls show at each end of a chain; 0 for all */
     bool spares_users;     /* a frame of the user's ends a chain */
+    bool joins_chains;     /* a chain takes one row, so that the rest go where time branches */
 };
 
 struct outline {
@@ -28,7 +31,7 @@ struct outline {
     struct branch *branches;
     uint32_t count;
     uint32_t *by_weight, *by_order; /* the numbers of the real branches */
-    uint64_t floor_ns;              /* what the lightest branch that shows weighs */
+    uint64_t floor;                 /* what the lightest branch that shows weighs */
     struct squeeze squeeze;
     GArray *rows, *pending;
 };
@@ -109,6 +112,7 @@ static void link_heaviest(struct outline *outline, uint32_t shown)
     for (uint32_t i = 0; i < outline->count; i++) {
         branches[i].first_child = branches[i].shown_children = 0;
         branches[i].row = branches[i].more_row = NO_INDEX;
+        branches[i].chain_end = i;
     }
     for (uint32_t i = outline->count - 1; i-- > 0;) {
         struct branch *branch = &branches[outline->by_order[i]];
@@ -118,9 +122,9 @@ static void link_heaviest(struct outline *outline, uint32_t shown)
         branches[branch->parent].first_child = outline->by_order[i];
         branches[branch->parent].shown_children++;
     }
-    outline->floor_ns = shown + 1 < outline->count
-                            ? branches[outline->by_weight[shown]].node.total.weight + 1
-                            : outline->view->total.weight / 100;
+    outline->floor = shown + 1 < outline->count
+                         ? branches[outline->by_weight[shown]].node.total.weight + 1
+                         : outline->view->total.weight / 100;
 }
 
 static bool is_landmark(const struct outline *outline, const struct branch *branch)
@@ -135,7 +139,7 @@ static bool passes_time_on(const struct outline *outline, const struct branch *b
            VIEW_AT(outline->view, frame, branch->node.frame)->kind == FRAME_CODE &&
            !(outline->squeeze.spares_users && is_landmark(outline, branch)) &&
            branch->node.total.weight - outline->branches[branch->first_child].node.total.weight <
-               outline->floor_ns;
+               outline->floor;
 }
 
 static struct indent indent_below(struct indent parent, enum connector connector)
@@ -148,11 +152,54 @@ static struct indent indent_below(struct indent parent, enum connector connector
     return parent;
 }
 
+static const struct branch *chain_end_of(const struct outline *outline, const struct branch *branch)
+{
+    return &outline->branches[branch->chain_end];
+}
+
+/* A call joins the row above if it has most of that row's time, and little of its own. */
+static bool joins_chain(const struct outline *outline, const struct branch *head,
+                        const struct branch *call)
+{
+    return VIEW_AT(outline->view, frame, call->node.frame)->kind == FRAME_CODE &&
+           !(outline->squeeze.spares_users && is_landmark(outline, call)) &&
+           call->node.own.weight < outline->floor &&
+           call->node.total.weight >= head->node.total.weight - head->node.total.weight / 4;
+}
+
+/* Sets the head's chain_end, and returns the name of the last real function on the way, or NULL. */
+static const char *join_chain(const struct outline *outline, struct branch *head)
+{
+    const struct view_frame *first = VIEW_AT(outline->view, frame, head->node.frame), *last = first;
+    while (outline->squeeze.joins_chains && first->kind == FRAME_CODE) {
+        const struct branch *end = chain_end_of(outline, head);
+        const struct branch *call = &outline->branches[end->first_child];
+        if (end->shown_children != 1 || !joins_chain(outline, head, call))
+            break;
+        head->chain_end = end->first_child;
+        const struct view_frame *frame = VIEW_AT(outline->view, frame, call->node.frame);
+        if (frame->named && (!frame->inlined || last == first))
+            last = frame;
+    }
+    return last->function == first->function ? NULL : last->name;
+}
+
+/* The calls that a row neither shows nor leads to, its own chain's included. */
+static uint32_t calls_not_shown(const struct outline *outline, const struct branch *branch)
+{
+    const struct branch *end = chain_end_of(outline, branch);
+    uint32_t count = end->children - end->shown_children;
+    for (; branch != end; branch = &outline->branches[branch->first_child])
+        count += branch->children;
+    return count;
+}
+
 static struct amount time_not_shown(const struct outline *outline, const struct branch *branch)
 {
     struct amount rest = branch->node.total;
     amount_subtract(&rest, branch->node.own);
-    for (uint32_t i = branch->first_child; i; i = outline->branches[i].next_sibling)
+    for (uint32_t i = chain_end_of(outline, branch)->first_child; i;
+         i = outline->branches[i].next_sibling)
         amount_subtract(&rest, outline->branches[i].node.total);
     return rest;
 }
@@ -161,7 +208,7 @@ static struct amount time_not_shown(const struct outline *outline, const struct 
 static bool continues_chain(const struct outline *outline, const struct step *step)
 {
     const struct branch *branch = &outline->branches[step->branch];
-    return branch->parent != 0 && branch->shown_children == 1 &&
+    return branch->parent != 0 && chain_end_of(outline, branch)->shown_children == 1 &&
            outline->branches[branch->parent].shown_children == 1 &&
            step->indent.connector != CONNECT_MIDDLE &&
            (outline->squeeze.joins_remainders ||
@@ -173,9 +220,10 @@ static void push_children(struct outline *outline, const struct step *step)
 {
     const struct branch *branch = &outline->branches[step->branch];
     bool is_top = step->branch == 0, in_chain = continues_chain(outline, step);
-    bool on_line_above =
-        outline->squeeze.joins_remainders && !is_top && branch->shown_children <= 1;
-    bool has_more = branch->children > branch->shown_children;
+    const struct branch *end = chain_end_of(outline, branch);
+    bool on_line_above = outline->squeeze.joins_remainders && !is_top &&
+                         (end->shown_children <= 1 || outline->squeeze.joins_chains);
+    bool has_more = calls_not_shown(outline, branch) > 0;
     bool more_is_last = has_more && !in_chain && !on_line_above;
     struct step more = {step->branch, on_line_above ? STEP_MORE_ON_LINE_ABOVE : STEP_MORE,
                         branch->row, 0, step->indent};
@@ -184,14 +232,14 @@ static void push_children(struct outline *outline, const struct step *step)
     if (more_is_last)
         g_array_append_val(outline->pending, more);
 
-    uint32_t end = outline->pending->len + branch->shown_children;
-    g_array_set_size(outline->pending, end);
-    for (uint32_t i = branch->first_child; i; i = outline->branches[i].next_sibling) {
+    uint32_t slot = outline->pending->len + end->shown_children;
+    g_array_set_size(outline->pending, slot);
+    for (uint32_t i = end->first_child; i; i = outline->branches[i].next_sibling) {
         bool is_last = !outline->branches[i].next_sibling && !more_is_last;
         enum connector connector = is_top || in_chain ? CONNECT_NONE
                                    : is_last          ? CONNECT_LAST
                                                       : CONNECT_MIDDLE;
-        g_array_index(outline->pending, struct step, --end) =
+        g_array_index(outline->pending, struct step, --slot) =
             (struct step){i, STEP_BRANCH, branch->row,
                           !is_top && passes_time_on(outline, branch) ? step->chain_position + 1 : 0,
                           indent_below(step->indent, connector)};
@@ -205,11 +253,17 @@ static void add_more(struct outline *outline, const struct step *step)
     struct branch *branch = &outline->branches[step->branch];
     branch->more_row =
         rows_add(outline->rows, (struct row){.kind = ROW_MORE,
-                                             .count = branch->children - branch->shown_children,
+                                             .count = calls_not_shown(outline, branch),
                                              .parent = step->parent_row,
                                              .indent = step->indent,
                                              .on_line_above = step->kind == STEP_MORE_ON_LINE_ABOVE,
+                                             .terse = outline->squeeze.joins_chains,
                                              .total = time_not_shown(outline, branch)});
+    for (const struct branch *end = chain_end_of(outline, branch); branch != end;) {
+        struct branch *call = &outline->branches[branch->first_child];
+        call->row = call->more_row = branch->more_row;
+        branch = call;
+    }
 }
 
 /* Replaces the calls from here to near the end of a chain with one row, if that is worth it. */
@@ -253,10 +307,12 @@ static bool lay_out(struct outline *outline, uint32_t shown, uint32_t limit)
         if (step.kind != STEP_BRANCH) {
             add_more(outline, &step);
         } else if (!skip_chain(outline, &step)) {
-            branch->row = rows_add(outline->rows, (struct row){.frame = branch->node.frame,
-                                                               .parent = step.parent_row,
-                                                               .indent = step.indent,
-                                                               .total = branch->node.total});
+            branch->row =
+                rows_add(outline->rows, (struct row){.frame = branch->node.frame,
+                                                     .parent = step.parent_row,
+                                                     .leads_to = join_chain(outline, branch),
+                                                     .indent = step.indent,
+                                                     .total = branch->node.total});
             push_children(outline, &step);
         }
     }
@@ -288,8 +344,9 @@ static void fit_screen(struct outline *outline)
         if (lay_out(outline, all, SCREEN_ROWS))
             return;
     }
-    outline->squeeze.spares_users = mostly_library(outline);
-    uint32_t fits = 0, too_many = all;
+    outline->squeeze = (struct squeeze){
+        .joins_remainders = true, .spares_users = mostly_library(outline), .joins_chains = true};
+    uint32_t fits = 0, too_many = all + 1;
     while (fits + 1 < too_many) {
         uint32_t middle = fits + (too_many - fits) / 2;
         *(lay_out(outline, middle, SCREEN_ROWS) ? &fits : &too_many) = middle;

@@ -34,10 +34,12 @@ struct spread {
 struct row {
     enum row_kind kind;
     uint32_t frame, count;
-    const char *text; /* also, for a hot function with no name, a caller that has one */
-    uint32_t parent;  /* the row whose total holds this one's, or NO_INDEX */
+    const char *text;     /* also, for a hot function with no name, a caller that has one */
+    uint32_t parent;      /* the row whose total holds this one's, or NO_INDEX */
+    const char *leads_to; /* where a chain of calls that the row stands for ends, or NULL */
     struct indent indent;
     bool on_line_above; /* a ROW_MORE that ends its parent's line, to save a row */
+    bool terse;         /* and gives only its share there */
     struct amount total;
     struct attribution attribution; /* of its own time */
     struct spread spread;
