@@ -18,7 +18,8 @@ struct hot_list {
 
 static char *place_of(const struct hot_list *list, const struct row *row)
 {
-    g_autofree char *place = label_place(list->view, row->frame, true, list->style->utf8);
+    g_autofree char *place =
+        label_place(list->view, row->frame, row->kind == ROW_FRAME, list->style->utf8);
     return g_strdup(list->basenames ? path_basename(place) : place);
 }
 
@@ -36,8 +37,9 @@ static void measure_places(struct hot_list *list, const GArray *rows)
 static char *text_of(const struct hot_list *list, const struct row *row)
 {
     const struct view_frame *frame = VIEW_AT(list->view, frame, row->frame);
-    const struct source_file *file =
-        frame->file && frame->line ? sources_file(list->sources, frame->file) : NULL;
+    const struct source_file *file = frame->file && frame->line && row->kind == ROW_FRAME
+                                         ? sources_file(list->sources, frame->file)
+                                         : NULL;
     const char *source = file ? sources_line(list->sources, frame->file, frame->line) : NULL;
     if (source) {
         char *text = g_strstrip(text_safe(source, list->style->utf8));
@@ -56,6 +58,26 @@ static char *text_of(const struct hot_list *list, const struct row *row)
     return g_string_free(text, false);
 }
 
+/* "in dict_dealloc (dictobject.c:2381) 40%" */
+static void append_caller(GString *out, const struct hot_list *list, const struct row *row,
+                          int width)
+{
+    if (!row->caller.weight)
+        return;
+    bool utf8 = list->style->utf8;
+    g_autofree char *place = label_place(list->view, row->caller.frame, true, utf8);
+    g_autoptr(GString) text = g_string_new(NULL);
+    double share = 100.0 * row->caller.weight / row->total.weight;
+    if (share < 95)
+        g_string_append_printf(text, "%.0f%% ", share);
+    g_string_append_printf(text, "from %s ", path_basename(place));
+    text_append_safe(text, VIEW_AT(list->view, frame, row->caller.frame)->name, utf8);
+    if (text_width(text->str) + GAP > width)
+        return;
+    g_string_append(out, out->len && out->str[out->len - 1] != ' ' ? "  " : "");
+    text_append_inked(out, text->str, INK_DIM, list->style);
+}
+
 static void append_reason(GString *out, const struct hot_list *list, const struct row *row,
                           int width)
 {
@@ -68,6 +90,7 @@ static void append_reason(GString *out, const struct hot_list *list, const struc
     if (row->attribution.folded.weight >= row->total.weight / 10)
         attribution_append_causes(out, &row->attribution, width - text_width(out->str),
                                   list->style);
+    append_caller(out, list, row, width - text_width(out->str));
 }
 
 static void print_spread(const struct hot_list *list, const struct spread *spread, int indent)
@@ -124,7 +147,8 @@ void hottest_print(const struct view *view, const GArray *rows, struct sources *
     }
     bool has_lines = false;
     for (uint32_t i = 0; i < rows->len; i++)
-        has_lines |= VIEW_AT(view, frame, ROW_AT(rows, i)->frame)->line != 0;
+        has_lines |= ROW_AT(rows, i)->kind == ROW_FRAME &&
+                     VIEW_AT(view, frame, ROW_AT(rows, i)->frame)->line != 0;
     fprintf(out, "\n%sHottest %s%s\n", text_ink(style, INK_BOLD), has_lines ? "lines" : "functions",
             text_ink(style, INK_PLAIN));
     for (uint32_t i = 0; i < rows->len; i++)

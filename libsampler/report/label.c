@@ -86,6 +86,8 @@ static int append_chain_end(GString *out, const char *safe, int width,
     if (!*safe || room < MIN(text_width(safe), LEAST_CHAIN_END_WIDTH))
         return 0;
     g_autofree char *name = fit_name(safe, room, style);
+    if (!g_str_equal(name, safe) && strstr(safe, "::") && !strstr(name, "::"))
+        return 0; /* a bare "run" or "get" would say nothing */
     text_append_inked(out, text_glyph(style, " › ", " > "), INK_DIM, style);
     text_append_inked(out, name, INK_BOLD, style);
     return ARROW_WIDTH + text_width(name);
@@ -131,7 +133,7 @@ void label_append(GString *out, const struct label *label, int width)
     if (chain_width && frame->line &&
         width_with_gap(path_basename(path)) + name_width + chain_width > width)
         *whole_name = name_width = least_name_width = 0;
-    int reserved = reason_width(label) + MIN(chain_width, width / 2);
+    int reserved = reason_width(label) + (frame->line ? MIN(chain_width, width / 2) : 0);
     int wanted = name_width + (int)strlen(inlined) + reserved;
     int room = width - width_with_gap(states);
     const char *place = width_with_gap(path) + wanted > room ? path_basename(path) : path;

@@ -307,10 +307,12 @@ static bool lay_out(struct outline *outline, uint32_t shown, uint32_t limit)
         if (step.kind != STEP_BRANCH) {
             add_more(outline, &step);
         } else if (!skip_chain(outline, &step)) {
+            const char *leads_to = join_chain(outline, branch);
             branch->row =
                 rows_add(outline->rows, (struct row){.frame = branch->node.frame,
                                                      .parent = step.parent_row,
-                                                     .leads_to = join_chain(outline, branch),
+                                                     .is_chain = branch->chain_end != step.branch,
+                                                     .leads_to = leads_to,
                                                      .indent = step.indent,
                                                      .total = branch->node.total});
             push_children(outline, &step);

@@ -1,6 +1,7 @@
 #include "report/remedies.h"
 
 #include "report/heading.h"
+#include "report/vendored.h"
 #include "view/names/paths.h"
 #include "view/names/word_lists.h"
 #include "view/ownership.h"
@@ -248,6 +249,9 @@ GPtrArray *remedies_of(const struct view *view)
     check_modules(remedies, view);
     check_stacks(remedies, view);
     check_openmp(remedies, view);
+    char *vendored = vendored_remedy(view);
+    if (vendored)
+        g_ptr_array_add(remedies, vendored);
     /* The clocks of a bench also count the loop around its body. */
     if (summary.samples && !view->options->of_bench)
         check_time(remedies, view->profile, &summary);

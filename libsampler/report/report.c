@@ -35,7 +35,14 @@ void report_print_totals(const struct profile *profile, const struct text_style 
 
 void report_print_legend(const struct view *view, const struct text_style *style, FILE *out)
 {
-    if (view->folded)
+    g_autofree char *opened =
+        view->opened
+            ? g_strdup_printf(
+                  "Nearly all is in one call of %s, so libraries are opened (--mine folds them).",
+                  view->opened)
+            : NULL;
+    sentence_print(opened, INK_DIM, style, out);
+    if (view->folded && !opened)
         sentence_print(
             "Library frames are folded into the lines that call them (--all shows them).", INK_DIM,
             style, out);
@@ -111,6 +118,9 @@ static void print_hottest(const struct view *view, const struct text_style *styl
         return;
     g_autoptr(GArray) rows = hottest_rows(view);
     g_autoptr(Sources) sources = view_options_sources(options, view->profile);
+    g_autoptr(GArray) functions = hottest_function_rows(view, rows);
+    if (functions->len)
+        hottest_print(view, functions, sources, style, out);
     if (rows->len)
         hottest_print(view, rows, sources, style, out);
 }
@@ -147,6 +157,14 @@ static void print_no_match(const struct view *view, const struct text_style *sty
     sentence_print(text, INK_PLAIN, style, notes);
 }
 
+static bool has_chains(const GArray *rows)
+{
+    for (uint32_t i = 0; i < rows->len; i++)
+        if (ROW_AT(rows, i)->leads_to)
+            return true;
+    return false;
+}
+
 uint64_t report_print(const struct profile *profile, const struct view_options *options,
                       const struct text_style *style, FILE *out, FILE *notes)
 {
@@ -160,6 +178,7 @@ uint64_t report_print(const struct profile *profile, const struct view_options *
         return 0;
     }
     g_autoptr(GArray) idle_pools = view_set_idle_aside(shown);
+    view_open_libraries(shown);
     if (for_text.recursion == RECURSION_AUTO)
         view_tidy_recursion(shown);
     g_autofree char *selection = heading_selection(shown);
@@ -171,6 +190,13 @@ uint64_t report_print(const struct profile *profile, const struct view_options *
         return 0;
     }
     report_print_legend(shown, &fitted, out);
+    if (has_chains(rows))
+        sentence_print(
+            text_glyph(
+                &fitted,
+                "f › g is a chain of calls from f to g, and … the time in calls with no row.",
+                "f > g is a chain of calls from f to g, and ... the time in calls with no row."),
+            INK_DIM, &fitted, out);
     if (ROW_AT(rows, 0)->spread.known)
         sentence_print("min, mean and max compare the ranks' times; rank is the one with the max.",
                        INK_DIM, &fitted, out);

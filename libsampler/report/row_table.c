@@ -156,6 +156,12 @@ static int append_indent(GString *line, const struct table *table, struct indent
 
 static char *summary_text(const struct table *table, const struct row *row)
 {
+    if (row->kind == ROW_MORE && row->on_line_above && row->terse) {
+        double percent = view_percent(table->view, row->total);
+        bool is_whole = row->total.weight == ROW_AT(table->rows, row->parent)->total.weight;
+        return g_strdup_printf(percent < 1 || is_whole ? "%s" : "%s %s%%",
+                               text_glyph(table->style, "…", "..."), text_decimal(percent, 1).text);
+    }
     if (row->kind == ROW_MORE)
         return g_strdup_printf("%s %s more (%s%%)", text_glyph(table->style, "…", "..."),
                                text_count(row->count).text,

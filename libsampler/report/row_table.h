@@ -10,6 +10,6 @@
 void row_table_print(const struct view *view, const GArray *rows, const struct text_style *style,
                      FILE *out);
 
-/* Rows from hottest_rows, each with its source text. */
+/* Rows from hottest_rows, each with its source text, or from hottest_function_rows. */
 void hottest_print(const struct view *view, const GArray *rows, struct sources *sources,
                    const struct text_style *style, FILE *out);

@@ -31,18 +31,26 @@ struct spread {
     double min_ns, mean_ns, max_ns;
 };
 
+/* The line that a tiny inlined function is most often part of. */
+struct helper_caller {
+    uint32_t frame;
+    uint64_t weight; /* 0 if there is none */
+};
+
 struct row {
     enum row_kind kind;
     uint32_t frame, count;
     const char *text;     /* also, for a hot function with no name, a caller that has one */
     uint32_t parent;      /* the row whose total holds this one's, or NO_INDEX */
-    const char *leads_to; /* where a chain of calls that the row stands for ends, or NULL */
+    bool is_chain;        /* it also stands for calls that only pass its time on */
+    const char *leads_to; /* the function that those end in, if it is another; or NULL */
     struct indent indent;
     bool on_line_above; /* a ROW_MORE that ends its parent's line, to save a row */
     bool terse;         /* and gives only its share there */
     struct amount total;
     struct attribution attribution; /* of its own time */
     struct spread spread;
+    struct helper_caller caller;
 };
 
 #define ROW_AT(rows, index) (&g_array_index(rows, struct row, index))
@@ -60,6 +68,8 @@ GArray *inverted_rows(const struct view *view);
 GArray *flat_rows(const struct view *view);
 GArray *callers_rows(const struct view *view);
 GArray *hottest_rows(const struct view *view);
+/* Empty unless time is spread so thinly over lines that functions say more than `lines` do. */
+GArray *hottest_function_rows(const struct view *view, const GArray *lines);
 
 GArray *rows_create(void);
 uint32_t rows_add(GArray *rows, struct row row);

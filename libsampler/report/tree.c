@@ -20,7 +20,7 @@ static void name_callbacks(GArray *rows, const struct view *view, const struct a
     g_autofree uint64_t *heaviest_ns = g_new0(uint64_t, rows->len);
     for (uint32_t i = 0; i < VIEW_COUNT(view, node); i++) {
         const struct view_node *node = VIEW_AT(view, node, i);
-        if (node->via == NO_INDEX || own_row[i] == NO_INDEX)
+        if (node->via == NO_INDEX || own_row[i] == NO_INDEX || own_row[node->parent] == NO_INDEX)
             continue;
         uint32_t row = own_row[node->parent];
         struct attribution *attribution = &ROW_AT(rows, row)->attribution;

@@ -7,6 +7,7 @@
 
 enum {
     LEAST_CALLEE_PERCENT = 5,
+    LEAST_FIRST_CALLEE_PERCENT = 3,
     LEAST_LEAF_PERCENT = 5,
     LEAST_STATE_PERCENT = 1,
     LEAST_SAMPLES_FOR_SHARES = 8, /* with fewer, a share would be noise */
@@ -107,6 +108,14 @@ static const char *remembered_name(const struct view *view, const char **names, 
     return names[frame];
 }
 
+/* An opened library's nameless functions are only more of the named one that calls them. */
+static bool is_part_of(const struct view *view, uint32_t frame, uint32_t shown)
+{
+    return frame == shown ||
+           (view->opened && !VIEW_AT(view, frame, frame)->named &&
+            VIEW_AT(view, frame, frame)->module == VIEW_AT(view, frame, shown)->module);
+}
+
 struct attribution *attributions_by_node_key(const struct view *view, const uint32_t *key_of_node,
                                              uint32_t key_count)
 {
@@ -127,8 +136,8 @@ struct attribution *attributions_by_node_key(const struct view *view, const uint
             continue;
         /* A row need not name itself, as a whole file would, or a library's frame that shows. */
         uint32_t own_frame = VIEW_AT(view, node, trace->node)->frame;
-        uint32_t entered = trace->callee == own_frame ? trace->leaf : trace->callee;
-        if (entered == own_frame)
+        uint32_t entered = is_part_of(view, trace->callee, own_frame) ? trace->leaf : trace->callee;
+        if (is_part_of(view, entered, own_frame))
             continue;
         const char *callee = remembered_name(view, names, entered);
         const char *leaf = remembered_name(view, names, trace->leaf);
@@ -188,7 +197,9 @@ void attribution_append_callees(GString *out, const struct attribution *attribut
 {
     static const struct detail details[] = {{3, 3, 1}, {3, 2, 0}, {2, 2, 0},
                                             {1, 2, 0}, {1, 1, 0}, {1, 0, 0}};
-    if (!attribution->callees[0].entered.name || width < LEAST_NAME_WIDTH)
+    const struct attribution_part *first = &attribution->callees[0].entered;
+    if (!first->name || width < LEAST_NAME_WIDTH ||
+        (first->weight && share_of(attribution, first) < LEAST_FIRST_CALLEE_PERCENT))
         return;
     g_autoptr(GString) text = g_string_new(NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(details); i++) {

@@ -46,6 +46,33 @@ static bool has_rust_main(const struct profile *profile)
     return false;
 }
 
+static bool is_main(const char *function)
+{
+    return g_str_equal(function, "main") || g_str_has_suffix(function, "::main") ||
+           g_str_equal(function, "main.main");
+}
+
+/* A project is where its main function is, or else its program. Libraries go by the first one's. */
+static void locate_projects(const struct profile *profile, struct ownership *owners)
+{
+    const char *first = NULL;
+    for (uint32_t i = 0; i < PROFILE_COUNT(profile, location); i++) {
+        const struct profile_location *location = PROFILE_AT(profile, location, i);
+        if (!location->frame_count || !PROFILE_AT(profile, module, location->module)->is_executable)
+            continue;
+        const struct profile_frame *frame = PROFILE_AT(profile, frame, location->first_frame);
+        if (frame->function && frame->file && is_main(frame->function)) {
+            owners[location->module].in_project = frame->function_file ?: frame->file;
+            first = first ?: owners[location->module].in_project;
+        }
+    }
+    for (uint32_t i = 0; i < PROFILE_COUNT(profile, module); i++) {
+        const struct profile_module *module = PROFILE_AT(profile, module, i);
+        if (!owners[i].in_project)
+            owners[i].in_project = first && !module->is_executable ? first : module->path;
+    }
+}
+
 struct frames *frames_create(struct view *view)
 {
     const struct profile *profile = view->profile;
@@ -64,6 +91,7 @@ struct frames *frames_create(struct view *view)
     for (uint32_t i = 0; i < PROFILE_COUNT(profile, module); i++)
         frames->module_owners[i] =
             ownership_of_module(view->options, PROFILE_AT(profile, module, i));
+    locate_projects(profile, frames->module_owners);
     return frames;
 }
 
@@ -179,6 +207,14 @@ static uint32_t symbol_marks(const struct symbol *symbol, const struct profile_m
            (symbol->user ? MARK_USER : wait_marks(symbol->name));
 }
 
+/* Not the standard library's code, or the compiler's, that is part of it. */
+static bool is_librarys_own(const struct view *view, const struct profile_frame *source)
+{
+    struct ownership as_users = {.user = true, .rule = OWNED_BY_MODULE};
+    return source->function && !source->generated &&
+           ownership_of_frame(view->options, as_users, source).user;
+}
+
 static struct symbol symbol_of(struct frames *frames, const struct profile_location *location,
                                const struct profile_frame *source)
 {
@@ -195,8 +231,8 @@ static struct symbol symbol_of(struct frames *frames, const struct profile_locat
         symbol.user = ownership_of_frame(view->options, owner, source).user;
         symbol.marks =
             symbol_marks(&symbol, PROFILE_AT(view->profile, module, location->module), source);
-        if (owner.rule == WHOSE_SYSTEM_FOLDER && !symbol.user)
-            symbol.marks |= MARK_PACKAGE;
+        if (owner.rule == OWNED_BY_SYSTEM_FOLDER && !symbol.user)
+            symbol.marks |= MARK_PACKAGE | (is_librarys_own(view, source) ? MARK_OPENS : 0);
         /* rustc writes a C main, with no lines, that only starts its runtime. */
         if (frames->has_rust_main && !source->file && strcmp(symbol.name, "main") == 0)
             symbol.marks = MARK_START_UP;

@@ -20,6 +20,7 @@ enum frame_mark {
     MARK_CONTENDS = 1 << 12, /* waits for a mutex, or at a barrier */
     MARK_LISTENS = 1 << 13,  /* waits for a descriptor to have work */
     MARK_JOINS = 1 << 14,    /* waits for a thread or a process to end */
+    MARK_OPENS = 1 << 15,    /* a library's own named function, which shows once it is opened */
 };
 
 struct marked_frame {

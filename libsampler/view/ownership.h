@@ -5,19 +5,20 @@
 #include "view/options.h"
 
 enum ownership_rule {
-    WHOSE_OPTION,         /* --mine-path or --library-path */
-    WHOSE_RUNTIME,        /* a language runtime, start-up code, a stub, the vDSO or sprof */
-    WHOSE_SYSTEM_FOLDER,  /* a module in a system or package-manager folder */
-    WHOSE_LIBRARY_SOURCE, /* a source path of a compiler or a dependency */
-    WHOSE_OWN_SOURCE,
-    WHOSE_NAMESPACE,  /* no source path, so the name decided */
-    WHOSE_PROGRAM,    /* a main executable: its frames are judged one by one */
-    WHOSE_OWN_MODULE, /* any other module: likewise */
+    OWNED_BY_OPTION,         /* --mine-path or --library-path */
+    OWNED_BY_RUNTIME,        /* a language runtime, start-up code, a stub, the vDSO or sprof */
+    OWNED_BY_SYSTEM_FOLDER,  /* a module in a system or package-manager folder */
+    OWNED_BY_LIBRARY_SOURCE, /* a source path of a compiler or a dependency */
+    OWNED_BY_SOURCE,
+    OWNED_BY_NAMESPACE, /* no source path, so the name decided */
+    OWNED_BY_PROGRAM,   /* a main executable: its frames are judged one by one */
+    OWNED_BY_MODULE,    /* any other module: likewise */
 };
 
 struct ownership {
     bool user;
     enum ownership_rule rule;
+    const char *in_project; /* of a module: a path in its project, whose folders are not vendored */
 };
 
 /* In both, `options` may be NULL. */

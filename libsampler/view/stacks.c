@@ -129,7 +129,8 @@ static struct position descend(struct stack_builder *builder, struct position po
         rooted |= is_root;
         if (!rooted || marked->marks & MARK_HIDE)
             continue;
-        if (is_root || !view->folded || marked->marks & MARK_STAYS)
+        if (is_root || !view->folded ||
+            marked->marks & (view->opened ? MARK_STAYS | MARK_OPENS : MARK_STAYS))
             show(builder, &position, marked->frame);
         else
             fold(builder, &position, *marked);
@@ -290,4 +291,6 @@ void view_build_stacks(struct view *view)
     g_free(builder.positions);
     g_free(builder.frame_marks);
     node_builder_finish(&builder.tree, view, NULL);
+    if (view->options->recursion == RECURSION_FOLD)
+        view_fold_recursion(view);
 }

@@ -56,8 +56,6 @@ struct view *view_create(const struct profile *profile, const struct view_option
     view->internals->trace_of_source = index_array_new(PROFILE_COUNT(profile, trace));
     select_traces(view);
     view_build_stacks(view);
-    if (options->recursion == RECURSION_FOLD)
-        view_fold_recursion(view);
     return view;
 }
 

@@ -89,6 +89,7 @@ struct view {
     struct amount recorded; /* of the whole profile, in that measure */
     bool folded;            /* library frames are folded */
     bool unfolded;          /* they are not, because most samples have no frame of the user's */
+    const char *opened;     /* the library that view_open_libraries found the time in, or NULL */
     enum recursion_state recursion;
     bool gaps_folded;                 /* a FRAME_GAP went with the recursion around it */
     struct view_internals *internals; /* private to report/ */
@@ -99,6 +100,10 @@ struct view *view_create(const struct profile *profile, const struct view_option
 void view_destroy(struct view *view);
 typedef struct view view;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(view, view_destroy)
+
+/* If nearly all is folded into one call of a library, and that says little, shows the functions of
+ * all libraries that are no runtime. Renumbers the nodes. */
+void view_open_libraries(struct view *view);
 
 /* Merges every recursive call into the outermost call of its function, as RECURSION_FOLD does.
  * Renumbers the nodes. */

@@ -94,7 +94,8 @@ static uint64_t samples_ending_as(const struct view *view, const GArray *rows, u
 {
     g_autoptr(GArray) ending = g_array_new(false, false, sizeof(uint32_t));
     for (; index != NO_INDEX; index = ROW_AT(rows, index)->parent) {
-        if (ROW_AT(rows, index)->kind != ROW_FRAME)
+        if (ROW_AT(rows, index)->kind != ROW_FRAME ||
+            (ending->len && ROW_AT(rows, index)->is_chain))
             return UINT64_MAX;
         g_array_append_val(ending, ROW_AT(rows, index)->frame);
     }
