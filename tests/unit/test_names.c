@@ -142,7 +142,10 @@ static void frames_are_placed_by_the_first_rule_that_matches(G_GNUC_UNUSED void 
 {
     static const struct {
         const char *words, *module, *file, *function;
-        struct ownership expected;
+        struct {
+            bool user;
+            enum ownership_rule rule;
+        } expected;
     } cases[] = {
         {"", "/usr/bin/app", "src/a.c", "f", {true, OWNED_BY_SOURCE}},
         {"", "/usr/bin/app", NULL, "_start", {false, OWNED_BY_RUNTIME}},
@@ -180,7 +183,9 @@ static void frames_are_placed_by_the_first_rule_that_matches(G_GNUC_UNUSED void 
         struct profile_frame frame = {.file = cases[i].file, .function = cases[i].function};
         struct ownership ownership =
             ownership_of_frame(options, ownership_of_module(options, &module), &frame);
-        assert_string_equal(ownership_describe(ownership), ownership_describe(cases[i].expected));
+        struct ownership expected = {.user = cases[i].expected.user,
+                                     .rule = cases[i].expected.rule};
+        assert_string_equal(ownership_describe(ownership), ownership_describe(expected));
     }
 }
 
