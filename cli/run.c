@@ -24,11 +24,12 @@ static int run_once(void)
     int status = execution_start(&execution, &plan);
     if (status != STATUS_OK)
         return W_EXITCODE(status, 0);
-    leave_descriptors_to_child(execution.fd);
+    leave_descriptors_to_child(execution.fd, execution.stub_fd);
     witness_start();
     if (plan.rotate_ns)
         rotation_start(&rotation, &plan, &execution);
     int wait_status = child_wait(execution.child);
+    execution_set_ending(&execution, wait_status);
     witness_dismiss();
     if (plan.rotate_ns)
         rotation_stop(&rotation);

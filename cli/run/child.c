@@ -88,11 +88,13 @@ pid_t child_start(const char *path, char *const *arguments, char *const *environ
     return cause ? -1 : child;
 }
 
-void leave_descriptors_to_child(int kept)
+void leave_descriptors_to_child(int kept, int also_kept)
 {
+    int low = MIN(kept, also_kept), high = MAX(kept, also_kept);
     close_range(STDIN_FILENO, STDOUT_FILENO, 0);
-    close_range(STDERR_FILENO + 1, kept - 1, 0);
-    close_range(kept + 1, ~0U, 0);
+    close_range(STDERR_FILENO + 1, low - 1, 0);
+    close_range(MAX(low, STDERR_FILENO) + 1, high - 1, 0);
+    close_range(high + 1, ~0U, 0);
     reserve_standard_descriptors();
 }
 

@@ -17,9 +17,9 @@ bool was_asked_to_end(void);
  * if the fork or the exec failed. */
 pid_t child_start(const char *path, char *const *arguments, char *const *environment);
 
-/* Lets go of every descriptor but stderr and `kept`, so that when the child closes one, its peer
- * notices. */
-void leave_descriptors_to_child(int kept);
+/* Lets go of every descriptor but stderr and these two, so that when the child closes one, its
+ * peer notices. */
+void leave_descriptors_to_child(int kept, int also_kept);
 
 /* Passes signals on until the child has ended, and returns its status as waitpid gives it. */
 int child_wait(pid_t child);

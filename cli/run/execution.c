@@ -2,79 +2,41 @@
 
 #include "cli/messages.h"
 #include "cli/run/child.h"
+#include "format/descriptor.h"
+#include "format/live_folder.h"
 #include "format/output_path.h"
 #include "profile/files/load.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <linux/magic.h>
-#include <poll.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
-#include <sys/statfs.h>
-#include <sys/syscall.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 enum { STRAGGLER_WAIT_US = 300000, STRAGGLER_POLL_US = 2000 };
 
-/* On these a shared mapping is slow or refused, its locks are unsure, and a fault can be SIGBUS. */
-static bool is_on_network(const char *folder)
-{
-    enum {
-        LUSTRE = 0x0bd00bd0,
-        GPFS = 0x47504653,
-        BEEGFS = 0x19830326,
-        PANFS = 0xaad7aaea,
-        ORANGEFS = 0x20030528,
-        VIRTUALBOX = 0x786f4256,
-    };
-    static const uint32_t kinds[] = {NFS_SUPER_MAGIC,  CIFS_SUPER_MAGIC,
-                                     SMB2_SUPER_MAGIC, CEPH_SUPER_MAGIC,
-                                     AFS_SUPER_MAGIC,  AFS_FS_MAGIC,
-                                     V9FS_MAGIC,       FUSE_SUPER_MAGIC,
-                                     LUSTRE,           GPFS,
-                                     BEEGFS,           PANFS,
-                                     ORANGEFS,         VIRTUALBOX};
-    struct statfs volume;
-    if (statfs(folder, &volume) != 0)
-        return false;
-    for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++)
-        if ((uint32_t)volume.f_type == kinds[i])
-            return true;
-    return false;
-}
-
-/* The first of these that is local; the output's own folder if none is. */
-static const char *recording_folder(const char *output_folder)
-{
-    const char *folders[] = {output_folder, g_get_tmp_dir(), "/tmp", "/dev/shm"};
-    for (size_t i = 0; i < G_N_ELEMENTS(folders); i++)
-        if (!is_on_network(folders[i]) && g_path_is_absolute(folders[i]) &&
-            (i == 0 || access(folders[i], W_OK) == 0))
-            return folders[i];
-    return output_folder;
-}
-
 static bool create_recording(struct execution *execution, struct plan *plan,
                              struct complaint *complaint)
 {
-    g_autofree char *output_folder = g_path_get_dirname(plan->output);
-    const char *folder = recording_folder(output_folder);
     /* An earlier profile must not make way for one that will probably be empty. */
-    execution->in_place = folder == output_folder && !plan->is_series && !plan->program.obstacle;
-    if (!execution->in_place) {
-        g_autofree char *name = g_strdup_printf("sprof-%d-%08x.raw", getpid(), g_random_int());
-        g_autofree char *path = g_build_filename(folder, name, NULL);
-        return recording_create(&execution->recording, path, &plan->settings, complaint);
-    }
-    if (!recording_create(&execution->recording, plan->output, &plan->settings, complaint))
+    bool at_output = !plan->is_series && !plan->program.obstacle;
+    g_autofree char *folder = g_path_get_dirname(plan->output);
+    g_autofree char *name = g_strdup_printf("sprof-%d-%08x.raw", getpid(), g_random_int());
+    g_autofree char *beside = g_build_filename(folder, name, NULL);
+    g_strlcpy(execution->name, at_output ? plan->output : beside, PATH_MAX);
+    if (!recording_create(&execution->recording, execution->name, &plan->settings, complaint))
         return false;
-    if (strcmp(plan->output, execution->recording.path) != 0)
+    if (at_output && strcmp(plan->output, execution->name) != 0) {
         note("another run is recording into %s, so this one goes to %s", plan->output,
-             execution->recording.path);
-    g_strlcpy(plan->output, execution->recording.path, PATH_MAX);
+             execution->name);
+        g_strlcpy(plan->output, execution->name, PATH_MAX);
+    }
+    execution->fd = open(execution->recording.path, O_RDONLY | O_CLOEXEC);
+    execution->stub_fd = stub_open(execution->name, 0);
+    execution->recording.header->supervised = true;
     return true;
 }
 
@@ -87,10 +49,10 @@ static ino_t inode_at(const char *path)
 /* The command never ran, so the profile that made way for it gets its name back. */
 static void undo_recording(struct execution *execution, ino_t earlier_profile)
 {
-    g_autofree char *old = g_strconcat(execution->recording.path, ".old", NULL);
+    g_autofree char *old = g_strconcat(execution->name, ".old", NULL);
     execution_end(execution, true);
     if (earlier_profile && inode_at(old) == earlier_profile)
-        rename(old, execution->recording.path);
+        rename(old, execution->name);
 }
 
 int execution_start(struct execution *execution, struct plan *plan)
@@ -102,7 +64,6 @@ int execution_start(struct execution *execution, struct plan *plan)
         note("%s", complaint.text);
         return STATUS_RUN_FAILED;
     }
-    execution->fd = open(recording->path, O_RDONLY | O_CLOEXEC);
     recording->header->rotating = plan->rotate_ns > 0;
     /* A child of ours with the mapping would pass for a process that is still recording. */
     madvise(recording->header, recording->mapped_size, MADV_DONTFORK);
@@ -120,30 +81,11 @@ int execution_start(struct execution *execution, struct plan *plan)
     return status;
 }
 
-static bool is_running(pid_t pid)
+void execution_set_ending(struct execution *execution, int wait_status)
 {
-    struct pollfd ended = {.fd = syscall(SYS_pidfd_open, pid, 0), .events = POLLIN};
-    if (ended.fd < 0)
-        return false;
-    bool running = poll(&ended, 1, 0) == 0;
-    close(ended.fd);
-    return running;
-}
-
-/* In the middle of an exec a process holds no mapping, so only its pid tells that it lives. */
-static bool has_running_process(const struct profile *profile)
-{
-    for (uint32_t i = 0; profile && i < PROFILE_COUNT(profile, process); i++)
-        if (is_running(PROFILE_AT(profile, process, i)->pid))
-            return true;
-    return false;
-}
-
-static void wait_for_stragglers(int fd, const struct profile *so_far, gint64 deadline_us)
-{
-    while ((recording_is_live(fd) || has_running_process(so_far)) &&
-           g_get_monotonic_time() < deadline_us)
-        g_usleep(STRAGGLER_POLL_US);
+    execution->recording.header->ending =
+        WIFSIGNALED(wait_status) ? (struct run_ending){ENDING_SIGNAL, WTERMSIG(wait_status)}
+                                 : (struct run_ending){ENDING_EXIT, WEXITSTATUS(wait_status)};
 }
 
 struct profile *execution_load(const struct execution *execution, bool previous_generation)
@@ -153,35 +95,20 @@ struct profile *execution_load(const struct execution *execution, bool previous_
     struct load_options options = {.timeline = true, .previous_generation = previous_generation};
     struct profile *profile = profile_load(path, &options, &error);
     if (!profile)
-        fail("cannot read back %s: %s", execution->recording.path, error->message);
+        fail("cannot read back %s: %s", execution->name, error->message);
     return profile;
-}
-
-static bool is_at_its_path(const struct execution *execution)
-{
-    return is_file_at(execution->recording.path, execution->fd);
 }
 
 struct profile *execution_collect(struct execution *execution)
 {
     struct recording_file *recording = &execution->recording;
-    gint64 now_us = g_get_monotonic_time(), deadline_us = now_us + STRAGGLER_WAIT_US;
-    execution->was_taken_away = !is_at_its_path(execution);
-    if (execution->was_taken_away)
-        note("%s was moved or removed during the run, so programs that started after that were not "
-             "sampled; name a safer place with -o",
-             recording->path);
+    gint64 now_us = g_get_monotonic_time();
     recording->header->end_ns = now_us * 1000;
     recording->header->rotating = false;
-    recording_leave(recording);
+    recording->header->creator_pid = 0;
     munmap(g_steal_pointer(&recording->header), recording->mapped_size);
-
-    wait_for_stragglers(execution->fd, NULL, deadline_us);
-    struct profile *profile = execution_load(execution, false);
-    if (!profile || is_still_recording(profile) || !has_running_process(profile))
-        return profile;
-    wait_for_stragglers(execution->fd, profile, g_get_monotonic_time() + STRAGGLER_WAIT_US);
-    profile_destroy(profile);
+    while (recording_is_live(execution->fd) && g_get_monotonic_time() < now_us + STRAGGLER_WAIT_US)
+        g_usleep(STRAGGLER_POLL_US);
     return execution_load(execution, false);
 }
 
@@ -190,9 +117,31 @@ bool is_still_recording(const struct profile *profile)
     return PROFILE_COUNT(profile, run) > 0 && PROFILE_AT(profile, run, 0)->live;
 }
 
+bool execution_keep_name(struct execution *execution)
+{
+    struct stat status;
+    struct complaint complaint;
+    struct recording_file *recording = &execution->recording;
+    if (is_file_at(execution->name, execution->stub_fd) &&
+        fstat(execution->stub_fd, &status) == 0 && status.st_size > 0)
+        return true;
+    AUTO_CLOSE int fd = open(recording->path, O_RDWR | O_CLOEXEC);
+    recording->header = live_file_map(fd, PROT_READ | PROT_WRITE, &recording->mapped_size);
+    if (!recording->header)
+        return false;
+    bool named = recording_publish_stub(recording, execution->name, &complaint);
+    munmap(g_steal_pointer(&recording->header), recording->mapped_size);
+    return named;
+}
+
 void execution_end(struct execution *execution, bool remove_recording)
 {
-    if (remove_recording && is_at_its_path(execution))
-        unlink(execution->recording.path);
+    if (remove_recording && is_file_at(execution->name, execution->stub_fd))
+        unlink(execution->name);
+    if (remove_recording)
+        live_folder_remove(execution->recording.path);
+    else
+        live_folder_settle(execution->recording.path);
+    close(execution->stub_fd);
     close(execution->fd);
 }

@@ -19,15 +19,18 @@ struct plan {
 
 struct execution {
     struct recording_file recording;
-    bool in_place;       /* the recording is at the output; else it is a scratch file */
-    int fd;              /* of the recording, which the command may well move or remove */
-    bool was_taken_away; /* it did; known once the recording is collected */
+    int fd;              /* of the live file */
+    char name[PATH_MAX]; /* of the stub: the output, or in a series a name beside it */
+    int stub_fd;         /* the command may well move, empty or remove the stub */
     pid_t child;
 };
 
 /* Creates the recording and starts the command. Returns STATUS_OK, or prints why not and returns
  * our exit status. Changes plan->output if another run is recording there. */
 int execution_start(struct execution *execution, struct plan *plan);
+
+/* Stores how the command ended. Comes before execution_collect. */
+void execution_set_ending(struct execution *execution, int wait_status);
 
 /* These two return NULL, with a message printed, if the recording cannot be read. */
 struct profile *execution_load(const struct execution *execution, bool previous_generation);
@@ -38,5 +41,10 @@ struct profile *execution_collect(struct execution *execution);
 /* Whether processes were still recording when the profile was collected. */
 bool is_still_recording(const struct profile *profile);
 
-/* Never removes another run's file that has taken the recording's place. */
+/* Gives the recording its name back if the command has taken the stub away. Returns whether it can
+ * be read by that name. */
+bool execution_keep_name(struct execution *execution);
+
+/* A recording that is kept is settled, or left to the processes that still write to it. Never
+ * removes another run's file that has taken the stub's place. */
 void execution_end(struct execution *execution, bool remove_recording);

@@ -61,18 +61,19 @@ static void present(const struct plan *plan, const struct profile *profile, cons
 }
 
 /* The last resort, for a profile that has no raw recording to fall back on. */
-static void rescue(struct profile *profile, const char *reason)
+static bool rescue(struct profile *profile, const char *reason)
 {
     symbolize_with_progress(profile, LOAD_SOURCES);
     g_autofree char *path = g_strdup_printf("%s/sprof-%08x.data", g_get_tmp_dir(), g_random_int());
     g_autofree char *saved = profile_save(profile, path, NULL);
     note("%s%s%s", reason, saved ? ". The profile went to " : "", saved ?: "");
+    return saved;
 }
 
-/* Replaces the unfinished file at `fd`. `raw_path` is where the samples stay if this fails, or
- * NULL. Returns whether it was saved. */
+/* Replaces the unfinished file at `fd`. The samples stay in the recording of `execution` if this
+ * fails, unless that is NULL. Returns whether they are safe elsewhere. */
 static bool save_and_present(const struct plan *plan, struct profile *profile, int fd,
-                             const char *raw_path)
+                             struct execution *execution)
 {
     symbolize_with_progress(profile, LOAD_SOURCES);
     g_autoptr(GError) error = NULL;
@@ -80,23 +81,22 @@ static bool save_and_present(const struct plan *plan, struct profile *profile, i
     g_autofree char *saved = profile_save_over(profile, plan->output, fd, &error);
     progress_end();
     present(plan, profile, saved);
-    if (!saved && raw_path)
+    if (!saved && execution && execution_keep_name(execution))
         note("%s. Every sample is still in the raw recording %s, which needs the binaries as they "
              "are now; 'sprof merge' can finish it",
-             error->message, short_path(raw_path));
+             error->message, short_path(execution->name));
     else if (!saved)
-        rescue(profile, error->message);
+        return rescue(profile, error->message) && execution;
     else if (strcmp(saved, plan->output) != 0)
         note("another run is recording into %s, so this one went to %s", short_path(plan->output),
              short_path(saved));
     return saved;
 }
 
-static void say_if_still_recording(const struct plan *plan, const struct execution *execution,
-                                   const struct profile *profile)
+static void say_still_recording(const struct plan *plan, const struct execution *execution)
 {
-    g_autofree char *word = shell_word(execution->recording.path);
-    if (is_still_recording(profile) && !execution->was_taken_away && !plan->settings.quiet)
+    g_autofree char *word = shell_word(execution->name);
+    if (!plan->settings.quiet)
         note("processes that the command left running are still recording; 'sprof report %s' "
              "shows all so far, and 'sprof merge' makes a finished profile of that",
              word);
@@ -110,16 +110,17 @@ static bool is_worth_keeping(const struct plan *plan, const struct profile *prof
 
 void finish_execution(const struct plan *plan, struct execution *execution, struct profile *profile)
 {
-    bool live = is_still_recording(profile), remove_recording = !live;
-    bool stays_raw = live && execution->in_place && !execution->was_taken_away;
-    if (stays_raw && !plan->settings.quiet) {
-        symbolize_with_progress(profile, 0);
+    bool goes_on = is_still_recording(profile) && execution_keep_name(execution);
+    bool remove_recording = !goes_on;
+    if (goes_on && g_str_equal(execution->name, plan->output)) {
+        if (!plan->settings.quiet)
+            symbolize_with_progress(profile, 0);
         present(plan, profile, NULL);
-    } else if (!stays_raw && is_worth_keeping(plan, profile)) {
-        const char *raw_path = execution->was_taken_away ? NULL : execution->recording.path;
-        remove_recording &= save_and_present(plan, profile, execution->fd, raw_path);
+    } else if (is_worth_keeping(plan, profile)) {
+        remove_recording &= save_and_present(plan, profile, execution->stub_fd, execution);
     }
-    say_if_still_recording(plan, execution, profile);
+    if (goes_on)
+        say_still_recording(plan, execution);
     execution_end(execution, remove_recording);
 }
 
@@ -144,12 +145,14 @@ void finish_rotation(const struct plan *plan, struct execution *execution, struc
     rotation->owes_file = false;
     bool all_saved = !is_still_recording(profile) &&
                      (!is_worth_keeping(plan, profile) || rotation_save(rotation, profile));
-    if (!all_saved && execution->was_taken_away)
-        rescue(profile, "the last interval has no recording to stay in");
+    bool stays_raw = !all_saved && execution_keep_name(execution);
+    if (!all_saved && !stays_raw)
+        all_saved = rescue(profile, "the last interval has no recording to stay in");
     execution_end(execution, all_saved);
     g_autofree char *word = shell_word(plan->output);
     if (rotation->files_written && !plan->settings.quiet)
         note("wrote %u numbered file%s; to read them together: sprof report %s.[0-9]*",
              rotation->files_written, text_plural(rotation->files_written), word);
-    say_if_still_recording(plan, execution, profile);
+    if (stays_raw && is_still_recording(profile))
+        say_still_recording(plan, execution);
 }

@@ -103,7 +103,7 @@ static bool add_execution(struct series *series, struct plan *plan, struct execu
     series->samples += profile_summarize(one).samples;
     bool is_kept = keep_on_disk(series, plan, one);
     if (!is_kept)
-        g_ptr_array_add(series->spare_paths, g_strdup(execution->recording.path));
+        g_ptr_array_add(series->spare_paths, g_strdup(execution->name));
     execution_end(execution, is_kept);
     return true;
 }
@@ -121,6 +121,7 @@ static int record(struct series *series, struct plan *plan)
             return W_EXITCODE(status, 0);
         witness_start();
         int wait_status = child_wait(execution.child);
+        execution_set_ending(&execution, wait_status);
         if (!add_execution(series, plan, &execution))
             return or_our_failure(wait_status);
         if (!goes_on(series, plan, wait_status))

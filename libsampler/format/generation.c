@@ -1,6 +1,7 @@
 #include "format/generation.h"
 
 #include "format/active_clock.h"
+#include "format/block_scan.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -32,15 +33,9 @@ static void *block_of_kind(const struct sweep *sweep, recording_ref ref, enum bl
 static void for_each_block(const struct sweep *sweep, enum block_kind kind,
                            void (*visit)(const struct sweep *, struct block *))
 {
-    for (uint64_t offset = RECORDING_HEADER_SIZE, size; offset < sweep->end; offset += size) {
-        struct block *block = recording_at(sweep->recording, offset / RECORDING_REF_UNIT);
-        uint32_t its_kind = __atomic_load_n(&block->kind, __ATOMIC_ACQUIRE);
-        size = block->size;
-        if (!block_size_is_valid(size) || size > sweep->end - offset)
-            size = BLOCK_MIN_SIZE;
-        else if (its_kind == kind)
-            visit(sweep, block);
-    }
+    struct block_scan scan = block_scan_start(sweep->recording, sweep->end);
+    for (struct block *block; (block = block_scan_next(&scan, kind));)
+        visit(sweep, block);
 }
 
 static void recycle(const struct sweep *sweep, struct block *block)

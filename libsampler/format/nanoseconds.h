@@ -10,3 +10,10 @@ static inline uint64_t nanoseconds_of(struct timespec time)
 {
     return time.tv_sec * NS_PER_SECOND + time.tv_nsec;
 }
+
+static inline uint64_t read_clock(clockid_t clock)
+{
+    struct timespec now;
+    clock_gettime(clock, &now);
+    return nanoseconds_of(now);
+}

@@ -1,6 +1,8 @@
 #include "format/output_path.h"
 
-#include "format/recording_file.h"
+#include "format/descriptor.h"
+#include "format/live_folder.h"
+#include "format/liveness.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -133,14 +135,13 @@ static enum occupant occupant_of(const char *path)
         return FOREIGN;
     if (status.st_size == 0) /* as mktemp leaves it */
         return VACANT;
-    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    AUTO_CLOSE int fd = stub_follow(stub_open(path, O_NONBLOCK));
     if (fd < 0)
         return FOREIGN;
     struct file_prefix prefix;
     enum occupant occupant = FOREIGN;
-    if (read(fd, &prefix, sizeof prefix) == sizeof prefix && has_format_magic(&prefix))
+    if (pread(fd, &prefix, sizeof prefix, 0) == sizeof prefix && has_format_magic(&prefix))
         occupant = recording_is_live(fd) ? LIVE_PROFILE : PROFILE;
-    close(fd);
     errno = EEXIST;
     return occupant;
 }

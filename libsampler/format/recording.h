@@ -33,10 +33,17 @@ enum {
 /* The file offset of a block or a node, in units of RECORDING_REF_UNIT. 0 refers to nothing. */
 typedef uint32_t recording_ref;
 
-enum file_kind { FILE_RAW = 1, FILE_FINISHED = 2 };
+enum file_kind { FILE_RAW = 1, FILE_FINISHED = 2, FILE_STUB = 3 /* see format/live_folder.h */ };
 enum sampling_timer { TIMER_AUTO, TIMER_TICK, TIMER_PRECISE };
 enum fullness { NOT_FULL, FULL_SIZE_LIMIT, FULL_DISK };
 enum thread_state { STATE_RUNNING, STATE_LOCK, STATE_SLEEP, STATE_IO, THREAD_STATES };
+
+/* How the command ended. */
+struct run_ending {
+    uint8_t kind; /* enum ending_kind */
+    uint8_t code; /* the exit status; or the signal, which is 0 if nobody saw which */
+};
+enum ending_kind { ENDING_UNKNOWN, ENDING_EXIT, ENDING_SIGNAL, ENDING_KINDS };
 
 /* Where a running thread was: in its own code, or in the kernel on its behalf. */
 enum sample_mode { MODE_UNKNOWN, MODE_USER, MODE_SYSCALL, MODE_FAULT, SAMPLE_MODES };
@@ -112,6 +119,13 @@ struct recording_header {
     uint8_t measure;  /* enum measure: what the weights of samples are; time, or an event */
     uint8_t reserved[5];
     uint64_t heap_interval; /* mean bytes between samples of the heap; 0 if it is not recorded */
+
+    uint64_t boot;       /* of the machine that records; 0 once nothing more will be written */
+    uint64_t stub_inode; /* of the file at the output */
+    int32_t creator_pid; /* 0 once it has left */
+    uint8_t supervised;  /* the creator is sprof itself, and will finish the recording */
+    uint8_t reserved_too;
+    struct run_ending ending;
 
     uint64_t used;                            /* the end of the last block */
     uint64_t committed;                       /* how far the file has storage behind it */
@@ -266,6 +280,18 @@ _Static_assert(sizeof(struct block) == RECORDING_REF_UNIT, "records follow on a 
 _Static_assert(sizeof(struct node_record) == RECORDING_REF_UNIT, "every node has a ref");
 _Static_assert(sizeof(struct sample_record) == 24, "the format fixes this");
 _Static_assert(sizeof(struct thread_block) <= BLOCK_MIN_SIZE, "a thread takes the least block");
+
+static inline bool is_current_raw(const struct recording_header *header)
+{
+    return has_format_magic(header) && header->prefix.version == FORMAT_VERSION &&
+           header->prefix.kind == FILE_RAW;
+}
+
+/* Says that nothing more will be written, though processes that it names may live on. */
+static inline void recording_close(struct recording_header *recording)
+{
+    recording->boot = 0;
+}
 
 static inline bool block_size_is_valid(uint64_t size)
 {

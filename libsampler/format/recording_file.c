@@ -1,15 +1,17 @@
 #include "format/recording_file.h"
 
+#include "format/descriptor.h"
+#include "format/live_folder.h"
 #include "format/output_path.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <link.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/random.h>
 #include <sys/resource.h>
@@ -18,15 +20,6 @@
 #include <unistd.h>
 
 enum { SMALLEST_USEFUL_SIZE = 4 * RECORDING_HEADER_SIZE };
-
-static void close_keeping_errno(const int *fd)
-{
-    int error = errno;
-    if (*fd >= 0)
-        close(*fd);
-    errno = error;
-}
-#define AUTO_CLOSE __attribute__((cleanup(close_keeping_errno)))
 
 static uint64_t whole_pages_within(uint64_t size, uint64_t limit)
 {
@@ -37,19 +30,6 @@ static uint64_t soft_limit(int resource)
 {
     struct rlimit limit;
     return getrlimit(resource, &limit) == 0 ? limit.rlim_cur : RLIM_INFINITY;
-}
-
-static uint64_t read_clock(clockid_t clock)
-{
-    struct timespec now;
-    clock_gettime(clock, &now);
-    return nanoseconds_of(now);
-}
-
-uint64_t own_pid_namespace(void)
-{
-    struct stat status;
-    return stat("/proc/self/ns/pid", &status) == 0 ? status.st_ino : 0;
 }
 
 uint64_t recording_address_budget(uint64_t address_limit)
@@ -83,15 +63,24 @@ void recording_configure(struct recording_header *recording, const struct settin
 extern const ElfW(Ehdr) own_elf_header __asm__("__ehdr_start")
     __attribute__((visibility("hidden")));
 
-static void write_header(struct recording_header *header, uint64_t capacity,
+static uint64_t random_id(void)
+{
+    uint64_t id;
+    if (getrandom(&id, sizeof id, GRND_INSECURE) != sizeof id)
+        id = read_clock(CLOCK_REALTIME) ^ (uint64_t)getpid() << 40;
+    return id;
+}
+
+static void write_header(struct recording_header *header, uint64_t id, uint64_t capacity,
                          const struct settings *settings)
 {
     header->capacity = capacity;
     header->used = header->committed = RECORDING_HEADER_SIZE;
     header->start_ns = header->totals[0].start_ns = read_clock(CLOCK_MONOTONIC);
     header->start_unix_ns = read_clock(CLOCK_REALTIME);
-    if (getrandom(&header->id, sizeof header->id, GRND_INSECURE) != sizeof header->id)
-        header->id = header->start_unix_ns ^ (uint64_t)getpid() << 40;
+    header->id = id;
+    header->boot = own_boot();
+    header->creator_pid = getpid();
     recording_configure(header, settings);
     header->machine = own_elf_header.e_machine;
     header->rank = launcher_rank();
@@ -107,7 +96,7 @@ static void write_header(struct recording_header *header, uint64_t capacity,
     memcpy(header->prefix.magic, FORMAT_MAGIC, sizeof header->prefix.magic);
 }
 
-static bool lay_out(struct recording_file *file, int fd, const char *name,
+static bool lay_out(struct recording_file *file, int fd, uint64_t id, const char *name,
                     const struct settings *settings, struct complaint *complaint)
 {
     uint64_t capacity = whole_pages_within(
@@ -117,10 +106,9 @@ static bool lay_out(struct recording_file *file, int fd, const char *name,
         return complain(complaint, "the limit on file size leaves no room for %s; raise ulimit -f",
                         name);
     }
-    flock(fd, LOCK_SH);
+    file_hold(fd);
     if (ftruncate(fd, capacity) != 0 || !map_shared(file, fd, capacity))
-        return complain(complaint, "cannot map %s: %m; choose another output or a smaller size",
-                        name);
+        return complain(complaint, "cannot map %s: %m; choose a smaller size, or set TMPDIR", name);
     if (madvise(file->header, RECORDING_HEADER_SIZE, MADV_POPULATE_WRITE) != 0) {
         bool old_kernel = errno == EINVAL;
         munmap(file->header, file->mapped_size);
@@ -128,26 +116,44 @@ static bool lay_out(struct recording_file *file, int fd, const char *name,
         return old_kernel ? complain(complaint, "recording needs Linux 5.14 or later")
                           : complain(complaint, "cannot write %s: %m; make room there", name);
     }
-    write_header(file->header, capacity, settings);
+    write_header(file->header, id, capacity, settings);
     return true;
 }
 
-bool recording_create(struct recording_file *file, const char *path,
-                      const struct settings *settings, struct complaint *complaint)
+bool recording_publish_stub(struct recording_file *file, char output[PATH_MAX],
+                            struct complaint *complaint)
 {
     char draft[PATH_MAX];
-    snprintf(file->path, sizeof file->path, "%s", path);
-    AUTO_CLOSE int fd = output_open_draft(file->path, draft, complaint);
+    struct stat status;
+    AUTO_CLOSE int fd = output_open_draft(output, draft, complaint);
     if (fd < 0)
         return false;
-    bool mapped = lay_out(file, fd, file->path, settings, complaint);
-    if (mapped && output_publish(draft, file->path, complaint))
+    if (!stub_write(fd, file->path, file->header->id) || fstat(fd, &status) != 0) {
+        unlink(draft);
+        return complain(complaint, "cannot write %s: %m; make room there", output);
+    }
+    file->header->stub_inode = status.st_ino;
+    if (!output_publish(draft, output, complaint))
+        return false;
+    live_folder_link_stub(file->path, output);
+    return true;
+}
+
+bool recording_create(struct recording_file *file, char output[PATH_MAX],
+                      const struct settings *settings, struct complaint *complaint)
+{
+    uint64_t id = random_id();
+    if (!live_folder_create(output, id, file->path))
+        return complain(complaint, "cannot make a folder to record %s in: %m; set TMPDIR", output);
+    AUTO_CLOSE int fd = open(file->path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    bool mapped = fd < 0 ? complain(complaint, "cannot write %s: %m; set TMPDIR", file->path)
+                         : lay_out(file, fd, id, file->path, settings, complaint);
+    if (mapped && recording_publish_stub(file, output, complaint))
         return true;
     int error = errno;
     if (mapped)
         munmap(file->header, file->mapped_size);
-    else
-        unlink(draft);
+    live_folder_remove(file->path);
     errno = error;
     return false;
 }
@@ -159,14 +165,7 @@ bool recording_create_in_memory(struct recording_file *file, const struct settin
     AUTO_CLOSE int fd = memfd_create("sprof", MFD_CLOEXEC);
     if (fd < 0)
         return complain(complaint, "cannot make a recording in memory: %m");
-    return lay_out(file, fd, "a recording in memory", settings, complaint);
-}
-
-static bool read_header(int fd, uint64_t id, struct recording_header *header)
-{
-    return pread(fd, header, sizeof *header, 0) == sizeof *header && has_format_magic(header) &&
-           header->prefix.version == FORMAT_VERSION && header->prefix.kind == FILE_RAW &&
-           header->id == id;
+    return lay_out(file, fd, random_id(), "a recording in memory", settings, complaint);
 }
 
 bool recording_join(struct recording_file *file, const char *value, struct complaint *complaint)
@@ -178,19 +177,16 @@ bool recording_join(struct recording_file *file, const char *value, struct compl
     if (fd < 0)
         return complain(complaint, "cannot join %s: %m", file->path);
 
-    /* This waits for a process that is cutting off the file's end, which is then put back. */
-    flock(fd, LOCK_SH);
+    file_hold(fd);
     struct recording_header header;
     struct stat status;
-    if (!read_header(fd, id, &header) || fstat(fd, &status) != 0) {
+    if (pread(fd, &header, sizeof header, 0) != sizeof header || !is_current_raw(&header) ||
+        header.id != id || !header.boot || fstat(fd, &status) != 0) {
         errno = ESTALE;
         return complain(complaint, "%s is no longer this run's recording", file->path);
     }
-    uint64_t size = status.st_size;
-    if (size < header.capacity && header.capacity <= soft_limit(RLIMIT_FSIZE) &&
-        ftruncate(fd, header.capacity) == 0)
-        size = header.capacity;
-    return map_shared(file, fd, size) || complain(complaint, "cannot map %s: %m", file->path);
+    return map_shared(file, fd, status.st_size) ||
+           complain(complaint, "cannot map %s: %m", file->path);
 }
 
 void recording_join_entry(const struct recording_file *file, char entry[JOIN_ENTRY_SIZE])
@@ -198,31 +194,15 @@ void recording_join_entry(const struct recording_file *file, char entry[JOIN_ENT
     snprintf(entry, JOIN_ENTRY_SIZE, JOIN_VARIABLE "=%" PRIx64 ":%s", file->header->id, file->path);
 }
 
-bool recording_leave(struct recording_file *file)
+void recording_leave(struct recording_file *file)
 {
-    uint64_t id = file->header->id;
-    if (mmap(file->header, file->mapped_size, PROT_READ | PROT_WRITE,
-             MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED | MAP_NORESERVE, -1, 0) == MAP_FAILED)
-        return false;
-    AUTO_CLOSE int fd = open(file->path, O_RDWR | O_CLOEXEC | O_NONBLOCK);
-    struct recording_header header;
-    if (fd < 0 || flock(fd, LOCK_EX | LOCK_NB) != 0 || !read_header(fd, id, &header))
-        return false;
-    return ftruncate(fd, header.committed) == 0;
-}
-
-bool recording_is_live(int fd)
-{
-    /* Another reader that asks at the same moment holds the lock too, but briefly, and alone. So
-     * only a lock that is found shared several times over is a recorder's. */
-    for (int times_shared = 0, attempts = 0; times_shared < 3 && attempts < 100; attempts++) {
-        if (flock(fd, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK) {
-            flock(fd, LOCK_UN);
-            return false;
-        }
-        times_shared += flock(fd, LOCK_SH | LOCK_NB) == 0;
-        flock(fd, LOCK_UN);
-        usleep(200);
-    }
-    return true;
+    struct recording_header *header = file->header;
+    if (header->supervised && header->creator_pid > 0 && kill(header->creator_pid, 0) == 0)
+        return;
+    if (header->creator_pid == getpid() && header->pid_namespace == own_pid_namespace())
+        header->creator_pid = 0;
+    /* The lock goes with the mapping. */
+    if (mmap(header, file->mapped_size, PROT_READ | PROT_WRITE,
+             MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED | MAP_NORESERVE, -1, 0) != MAP_FAILED)
+        live_folder_settle(file->path);
 }

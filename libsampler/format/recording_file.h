@@ -1,9 +1,7 @@
-/* Creating, joining and leaving the file behind a raw recording. Uses libc alone.
- *
- * Every mapping holds a shared flock, which lasts after the descriptor is closed. So a recording is
- * live exactly as long as an exclusive flock on it fails. */
+/* Creating, joining and leaving the file behind a raw recording. Uses libc alone. */
 #pragma once
 
+#include "format/liveness.h"
 #include "format/settings.h"
 
 #include <stddef.h>
@@ -15,14 +13,18 @@ enum { JOIN_ENTRY_SIZE = PATH_MAX + 32 };
 struct recording_file {
     struct recording_header *header; /* shared and writable */
     size_t mapped_size;              /* the capacity, or less under RLIMIT_AS */
-    char path[PATH_MAX];             /* empty for a recording in memory */
+    char path[PATH_MAX];             /* in its live folder; empty for a recording in memory */
 };
 
-/* These three return false with errno set and a complaint. */
+/* These four return false with errno set and a complaint. */
 
-/* Starts a recording at `path` (absolute), under the rules of output_publish. */
-bool recording_create(struct recording_file *file, const char *path,
+/* Starts a recording, and puts its stub at `output` (absolute) under the rules of output_publish,
+ * which may change `output`. */
+bool recording_create(struct recording_file *file, char output[PATH_MAX],
                       const struct settings *settings, struct complaint *complaint);
+/* The second half of that. */
+bool recording_publish_stub(struct recording_file *file, char output[PATH_MAX],
+                            struct complaint *complaint);
 bool recording_create_in_memory(struct recording_file *file, const struct settings *settings,
                                 struct complaint *complaint);
 /* `value` is that of JOIN_VARIABLE. */
@@ -31,18 +33,12 @@ bool recording_join(struct recording_file *file, const char *value, struct compl
 /* Sets the rate, clock and timer that the samples from now on are taken with. */
 void recording_configure(struct recording_header *recording, const struct settings *settings);
 
-/* As in the header's pid_namespace; 0 if unknown. */
-uint64_t own_pid_namespace(void);
-
 /* The most of this process's address space that a recording may take under that RLIMIT_AS. */
 uint64_t recording_address_budget(uint64_t address_limit);
 
 /* Writes "SPROF_JOIN=...", for an environment. */
 void recording_join_entry(const struct recording_file *file, char entry[JOIN_ENTRY_SIZE]);
 
-/* Lets go of the file; the last process to do so cuts off its unused end, and gets true. The
- * addresses stay mapped, to private zeros, because other threads may be writing. */
-bool recording_leave(struct recording_file *file);
-
-/* Whether any process still has the recording at this descriptor mapped. */
-bool recording_is_live(int fd);
+/* Lets go of the file; the last process to do so settles it. The addresses stay mapped, because
+ * other threads may be writing. Signal-safe. */
+void recording_leave(struct recording_file *file);

@@ -55,12 +55,14 @@ def test_ranks_that_were_given_one_name_do_not_push_each_other_out():
     assert sorted(os.listdir()) == ["sprof.data.0", "sprof.data.1", "sprof.data.2"]
 
 
-def test_a_profile_for_a_network_file_system_is_recorded_locally(tmp_path):
-    for folder in "nfs", "local":
+def test_nothing_is_mapped_from_a_network_file_system(tmp_path):
+    for folder in "nfs", "local", "work":
         os.mkdir(folder)
-    env = {"LD_PRELOAD": build("cli/seems_remote.c", "-shared", "-fPIC"),
-           "TMPDIR": tmp_path / "local"}
-    result = sprof("run", "-q", "-o", "nfs/prof", "sh", "-c",
-                   f"{build('cli/phases.c')} 100; find nfs local -type f", env=env)
-    assert result.stdout.startswith("local/sprof-") and "nfs" not in result.stdout
-    assert Profile("nfs/prof").samples_in("early") > 0 and os.listdir("local") == []
+    env = {"LD_PRELOAD": build("cli/seems_remote.c", "-shared", "-fPIC")}
+    for temporary in "local", "nfs":
+        result = sprof("run", "-q", "-o", "../nfs/prof", "sh", "-c",
+                       f"{build('cli/phases.c')} 100; echo $SPROF_JOIN", cwd="work",
+                       env={**env, "TMPDIR": tmp_path / temporary})
+        assert "/nfs/" not in result.stdout
+        assert ("/local/" in result.stdout) == (temporary == "local")
+        assert Profile("nfs/prof").samples_in("early") > 0 and os.listdir("local") == []

@@ -183,8 +183,8 @@ def test_other_preloaded_libraries_stay():
 
 
 def test_the_profile_survives_a_command_that_removes_it(phases):
-    result, profile = record("sh", "-c", f"{phases} 100; rm sprof.data")
-    assert profile.samples_in("early") > 0 and "removed during the run" in result.stderr
+    _, profile = record("sh", "-c", f"{phases} 100; rm sprof.data; {phases} 0 100")
+    assert profile.samples_in("early") > 0 and profile.samples_in("late") > 0
 
 
 def test_two_runs_in_one_folder_keep_apart(phases):

@@ -5,7 +5,7 @@ import signal
 
 import pytest
 
-from harness import LIBSAMPLER, PROGRAMS, Profile, build, record, run, sprof
+from harness import LIBSAMPLER, SPROF, PROGRAMS, Profile, build, record, run, sprof
 from sampling import FAST, assert_sampled, functions, hazard, in_every_mode, scenario
 
 pytestmark = pytest.mark.hazard
@@ -213,9 +213,11 @@ def test_a_limit_on_file_size_does_not_kill():
 
 
 def test_a_full_disk_does_not_kill():
-    os.mkdir("small")
+    """It has room at the start, or the recording would go elsewhere."""
+    os.makedirs("small"), os.makedirs("work")
     run("unshare", "--map-root-user", "--mount", "sh", "-ec", f"""
-        mount -t tmpfs -o size=128k none small
-        SPROF_RATE=10000 SPROF_OUTPUT=small/profile LD_PRELOAD={LIBSAMPLER} {hazard("state")} varied
-        cp small/profile sprof.data""")
+        mount -t tmpfs -o size=40m none small; cd small; export TMPDIR=$PWD; cd ../work
+        SPROF_RATE=10000 SPROF_OUTPUT=../small/profile LD_PRELOAD={LIBSAMPLER} sh -c '
+            fallocate -l {(40 << 10) - 192}k ../small/filler; exec {hazard("state")} varied'
+        {SPROF} merge -o ../sprof.data ../small/profile""")
     assert_counted_though_full(Profile())

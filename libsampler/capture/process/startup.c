@@ -4,6 +4,7 @@
 #include "capture/process/environment.h"
 #include "capture/process/session.h"
 #include "capture/wrappers/real.h"
+#include "format/live_folder.h"
 #include "format/output_path.h"
 
 #include <errno.h>
@@ -114,7 +115,9 @@ static void prepare_to_announce(const struct recording_file *file)
         fstat(STDERR_FILENO, &first_stderr) != 0)
         return;
     announcing_pid = getpid();
-    quote_path(file->path);
+    char output[PATH_MAX];
+    live_folder_output(file->path, output);
+    quote_path(output);
     /* This runs before the program's exit handlers, many of which close stderr. */
     __cxa_thread_atexit_impl(announce, NULL, &__dso_handle);
 }

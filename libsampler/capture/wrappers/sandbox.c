@@ -16,7 +16,7 @@
 /* clang-format off */
 /* Without these, sampling would disturb the program or mislead. */
 static const short essential_calls[] = {
-    SYS_clock_gettime, SYS_flock, SYS_getpid, SYS_getrusage, SYS_gettid, SYS_madvise,
+    SYS_clock_gettime, SYS_getpid, SYS_getrusage, SYS_gettid, SYS_madvise,
     SYS_rt_sigaction, SYS_rt_sigpending, SYS_rt_sigprocmask, SYS_rt_sigreturn, SYS_sigaltstack,
     SYS_tgkill, SYS_timer_create, SYS_timer_delete, SYS_timer_settime,
 };
@@ -29,6 +29,8 @@ static const short other_calls[] = {
     SYS_munmap, SYS_nanosleep, SYS_newfstatat, SYS_open, SYS_openat, SYS_pipe2, SYS_prctl,
     SYS_pread64, SYS_prlimit64, SYS_read, SYS_readlink, SYS_rt_sigqueueinfo, SYS_rt_sigtimedwait,
     SYS_rt_tgsigqueueinfo, SYS_stat, SYS_writev,
+    /* To settle the recording. */
+    SYS_fcntl, SYS_fstatfs, SYS_pwrite64, SYS_unlinkat,
 };
 /* clang-format on */
 

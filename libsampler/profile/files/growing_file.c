@@ -1,5 +1,6 @@
 #include "profile/files/growing_file.h"
 
+#include "format/liveness.h"
 #include "format/output_path.h"
 #include "profile/files/draft.h"
 #include "profile/finished/writer.h"
@@ -7,7 +8,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <sys/file.h>
 
 struct growing_file {
     draft published;        /* only its stream and path */
@@ -52,7 +52,7 @@ static bool publish(struct growing_file *file, draft *fresh, char path[PATH_MAX]
     kept.stream = fdopen(fcntl(fileno(fresh->stream), F_DUPFD_CLOEXEC, 0), "a");
     if (!kept.stream)
         return draft_failed(fresh, EMFILE, error);
-    flock(fileno(kept.stream), LOCK_SH);
+    file_hold(fileno(kept.stream));
     g_autofree char *went_to = draft_publish(fresh, growing_file_descriptor(file), error);
     if (!went_to)
         return false;

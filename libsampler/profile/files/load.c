@@ -1,6 +1,7 @@
 #include "profile/files/load.h"
 
-#include "format/recording_file.h"
+#include "format/live_folder.h"
+#include "format/liveness.h"
 #include "format/settings.h"
 #include "profile/files/check.h"
 #include "profile/merge.h"
@@ -48,6 +49,18 @@ static bool refuse_foreign(struct input *input)
     return false;
 }
 
+static bool refuse_stub(struct input *input)
+{
+    size_t size = input->file.size - MIN(input->file.size, sizeof(struct stub));
+    g_autofree char *path =
+        g_strndup(size ? cursor_peek(&input->file, sizeof(struct stub), size) : "", size);
+    g_set_error(input->error, PROFILE_ERROR, ENOENT,
+                "%s only stands for an unfinished recording, %s, which is gone or out of reach; "
+                "use the run's own output, after 'sprof merge' on its machine if it was killed",
+                input->name, path);
+    return false;
+}
+
 static bool read_prefix(struct input *input, struct file_prefix *prefix)
 {
     size_t known = MIN(input->file.size, sizeof prefix->magic);
@@ -62,6 +75,8 @@ static bool read_prefix(struct input *input, struct file_prefix *prefix)
                     input->name, prefix->version, FORMAT_VERSION);
         return false;
     }
+    if (prefix->kind == FILE_STUB)
+        return refuse_stub(input);
     if (!prefix->version || (prefix->kind != FILE_RAW && prefix->kind != FILE_FINISHED))
         return input_damaged(input, "its first bytes name no format");
     return true;
@@ -194,7 +209,7 @@ static struct profile *read_descriptor(struct input *input, int fd)
 struct profile *profile_load(const char *path, const struct load_options *options, GError **error)
 {
     struct input input = input_for(path, options, error);
-    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    int fd = stub_follow(stub_open(path, 0));
     if (fd < 0)
         return refuse_unreadable(&input, errno);
     struct profile *profile = read_descriptor(&input, fd);
