@@ -1,9 +1,11 @@
 HANDLER_OBJECTS := $(ARCH_OBJECTS) $(filter-out %/loading.o,$(UNWIND_OBJECTS)) $(RECORD_OBJECTS) \
 	$(call objects_in,libsampler/capture/handler)
 SAMPLER_SONAME := libsampler.so.1
+SYMBOL_VERSIONS := libsampler/arch/$(ARCH)/libc_versions.map libsampler/capture/exports.map
+OBJCOPY ?= objcopy
 
 # Fortified headers would define the very functions that are wrapped.
-$(CAPTURE_OBJECTS): OBJECT_FLAGS = -U_FORTIFY_SOURCE -fno-plt
+$(CAPTURE_OBJECTS): OBJECT_FLAGS = -U_FORTIFY_SOURCE
 
 # The handler's objects, linked together, may need nothing but what is on the list.
 $(BUILD)/handler-checked: $(HANDLER_OBJECTS) libsampler/capture/handler/allowed_calls.txt
@@ -13,10 +15,26 @@ $(BUILD)/handler-checked: $(HANDLER_OBJECTS) libsampler/capture/handler/allowed_
 		echo "The signal handler may not use the names above; see $(lastword $^)." >&2; exit 1; fi
 	@touch $@
 
-# Bound at once, so that the handler never enters the loader; and never unloaded from under it.
-$(BUILD)/$(SAMPLER_SONAME): $(CAPTURE_OBJECTS) $(FORMAT_OBJECTS) libsampler/capture/exports.map $(BUILD)/handler-checked
-	$(call step,LINK) $(CC) -shared $(CFLAGS) $(LDFLAGS) -Wl,-soname,$(SAMPLER_SONAME),-z,defs,-z,now,-z,nodelete \
-		-Wl,--version-script,$(filter %.map,$^) $(filter %.o,$^) -o $@
+# The linker says which libunwind it would take.
+$(BUILD)/obj/libunwind_image.o: libsampler/capture/linking/libunwind_image.awk | $(BUILD)/headers-found
+	@mkdir -p $(@D)
+	$(call step,EMBED,libunwind) \
+		file=$$($(CC) $(LDFLAGS) -shared -nostdlib -lunwind-generic -Wl,--trace -o $@ | grep -m1 libunwind) && \
+		readelf -lW "$$file" | awk -v file="$$file" -f $< > $(@:.o=.s) && $(CC) -c $(@:.o=.s) -o $@
+
+# All of the library in one object, with weak imports; see linking/binding.h. A trial link with libc
+# first shows that none is misspelled.
+$(BUILD)/obj/sampler.o: $(CAPTURE_OBJECTS) $(FORMAT_OBJECTS) $(BUILD)/obj/libunwind_image.o $(SYMBOL_VERSIONS)
+	$(call step,LINK,sampler.o) $(CC) -r -nostdlib $(filter %.o,$^) -l:libc_nonshared.a -o $@
+	@$(CC) -shared $(CFLAGS) $(LDFLAGS) -Wl,-z,defs $(SYMBOL_VERSIONS:%=-Wl,--version-script,%) $@ -o $@.trial
+	@nm --undefined-only --format=just-symbols $@ > $@.imports
+	@$(OBJCOPY) --weaken-symbols=$@.imports $@
+
+# It binds its own imports and edits its own symbols, and is never unloaded from under the handler.
+$(BUILD)/$(SAMPLER_SONAME): $(BUILD)/obj/sampler.o $(BUILD)/handler-checked
+	$(call step,LINK) $(CC) -shared -nodefaultlibs $(CFLAGS) $(LDFLAGS) -Wl,-soname,$(SAMPLER_SONAME) \
+		-Wl,-z,lazy,-z,norelro,-z,separate-code,-z,nodelete,--hash-style=gnu \
+		$(SYMBOL_VERSIONS:%=-Wl,--version-script,%) $< -o $@
 
 $(BUILD)/libsampler.so: $(BUILD)/$(SAMPLER_SONAME)
 	@ln -sf $(SAMPLER_SONAME) $@

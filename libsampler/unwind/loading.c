@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 
-#define LOOK_UP(function) (libunwind->function = dlsym(library, LIBUNWIND_SYMBOL(function)))
+#define LOOK_UP(function) (libunwind->function = find(library, LIBUNWIND_SYMBOL(function)))
 
 /* The tables of one made-up function, which lies just after them. */
 enum { SAMPLE_ADDRESS = 0x1000, SAMPLE_SIZE = 64, SAMPLE_FRAME_SIZE = 48 };
@@ -41,15 +41,15 @@ static bool decodes_sample(const struct libunwind *libunwind)
            decoded.rule.offset == SAMPLE_FRAME_SIZE;
 }
 
-const char *walker_bind(struct walker *walker, void *library)
+const char *walker_bind(struct walker *walker, symbol_finder *find, void *library)
 {
     struct libunwind *libunwind = &walker->libunwind;
     __typeof__(unw_create_addr_space) *create_space =
-        library ? dlsym(library, LIBUNWIND_SYMBOL(create_addr_space)) : NULL;
+        find(library, LIBUNWIND_SYMBOL(create_addr_space));
     if (!create_space || !LOOK_UP(init_remote) || !LOOK_UP(reg_states_iterate) ||
         !LOOK_UP(apply_reg_state) || !LOOK_UP(get_reg) || !LOOK_UP(is_signal_frame) ||
         !LOOK_UP(dwarf_search_unwind_table))
-        return dlerror() ?: "cannot open " LIBUNWIND_SONAME;
+        return LIBUNWIND_SONAME " lacks a function that sprof needs";
 
     /* Later versions copy more accessors, which are optional. */
     unw_accessors_t accessors[4] = {0};
@@ -73,7 +73,8 @@ struct walker *walker_create(const char **error)
         *error = "there is no memory for unwinding";
         return NULL;
     }
-    if (!(*error = walker_bind(walker, dlopen(LIBUNWIND_SONAME, RTLD_NOW | RTLD_LOCAL))))
+    void *library = dlopen(LIBUNWIND_SONAME, RTLD_NOW | RTLD_LOCAL);
+    if (!(*error = library ? walker_bind(walker, dlsym, library) : dlerror()))
         return walker;
     walker_destroy(walker);
     return NULL;

@@ -5,9 +5,10 @@
 
 struct walker;
 
-/* `library` is dlopen's handle for LIBUNWIND_SONAME, or NULL if that failed. Returns NULL, or why
- * the library cannot be used. */
-const char *walker_bind(struct walker *walker, void *library);
+typedef void *symbol_finder(void *library, const char *name); /* such as dlsym */
+
+/* Returns NULL, or why the library cannot be used. */
+const char *walker_bind(struct walker *walker, symbol_finder *find, void *library);
 
 /* Opens libunwind as well. On failure, returns NULL and says why in `error`. */
 struct walker *walker_create(const char **error);

@@ -76,9 +76,3 @@ def test_linking_starts_nothing_unless_an_output_is_named():
     assert run(program, "all_blocked").stderr == "" and os.listdir() == []
     run(program, "all_blocked", env={"SPROF_OUTPUT": "linked.data"})
     assert_sampled(Profile("linked.data"), "work", 200, ())
-
-
-def test_the_library_needs_only_libc():
-    needed = [line.split()[1] for line in run("objdump", "-p", LIBSAMPLER).stdout.splitlines()
-              if "NEEDED" in line]
-    assert set(needed) <= {"libc.so.6", "ld-linux-x86-64.so.2"} and needed

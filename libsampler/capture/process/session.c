@@ -206,7 +206,11 @@ bool session_prepare(struct complaint *complaint)
 {
     if (prepared)
         return true;
-    resolve_real_functions();
+    if (!bind_symbols()) {
+        errno = ENOSYS;
+        return complain(complaint, "sampling needs glibc 2.35 or later");
+    }
+    sampler.clock_gettime = libc_symbol("clock_gettime");
     if (!unwinder_load(complaint))
         return false;
     session_watch_forks();

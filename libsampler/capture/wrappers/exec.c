@@ -3,7 +3,7 @@
 #include "capture/process/environment.h"
 #include "capture/process/process.h"
 #include "capture/process/session.h"
-#include "capture/wrappers/real.h"
+#include "capture/wrappers/old_versions.h"
 #include "capture/wrappers/signals.h"
 #include "record/tasks.h"
 
@@ -19,8 +19,10 @@ DECLARE_REAL(execve);
 DECLARE_REAL(execvpe);
 DECLARE_REAL(execveat);
 DECLARE_REAL(fexecve);
-DECLARE_REAL_VERSION(posix_spawn, "GLIBC_2.15");
-DECLARE_REAL_VERSION(posix_spawnp, "GLIBC_2.15");
+DECLARE_REAL(posix_spawn);
+DECLARE_REAL(posix_spawnp);
+DECLARE_OLD_VERSION(posix_spawn);
+DECLARE_OLD_VERSION(posix_spawnp);
 
 struct launch {
     enum { BY_PATH, BY_SEARCH, BY_FOLDER, BY_DESCRIPTOR } how;
@@ -28,7 +30,7 @@ struct launch {
     char *const *arguments, *const *environment;
     int fd, flags;
 
-    bool spawns; /* and then: */
+    __typeof__(posix_spawn) *spawns; /* and then: */
     pid_t *pid;
     const posix_spawn_file_actions_t *actions;
     const posix_spawnattr_t *attributes;
@@ -37,9 +39,8 @@ struct launch {
 static int perform(const struct launch *launch, char *const *environment)
 {
     if (launch->spawns)
-        return (launch->how == BY_SEARCH ? REAL(posix_spawnp) : REAL(posix_spawn))(
-            launch->pid, launch->path, launch->actions, launch->attributes, launch->arguments,
-            environment);
+        return launch->spawns(launch->pid, launch->path, launch->actions, launch->attributes,
+                              launch->arguments, environment);
     switch (launch->how) {
     case BY_PATH:
         return REAL(execve)(launch->path, launch->arguments, environment);
@@ -199,7 +200,7 @@ static int exec_list(int how, const char *path, const char *first, va_list rest,
         return result;                                                                             \
     }
 
-#define WRAP_SPAWN(function, by)                                                                   \
+#define WRAP_SPAWN(function, by, real)                                                             \
     EXPORT int function(pid_t *pid, const char *path, const posix_spawn_file_actions_t *actions,   \
                         const posix_spawnattr_t *attributes, char *const arguments[],              \
                         char *const environment[])                                                 \
@@ -208,7 +209,7 @@ static int exec_list(int how, const char *path, const char *first, va_list rest,
                                               .path = path,                                        \
                                               .arguments = arguments,                              \
                                               .environment = environment,                          \
-                                              .spawns = true,                                      \
+                                              .spawns = (real),                                    \
                                               .pid = pid,                                          \
                                               .actions = actions,                                  \
                                               .attributes = attributes});                          \
@@ -217,5 +218,7 @@ static int exec_list(int how, const char *path, const char *first, va_list rest,
 WRAP_EXEC_LIST(execl, BY_PATH, false)
 WRAP_EXEC_LIST(execle, BY_PATH, true)
 WRAP_EXEC_LIST(execlp, BY_SEARCH, false)
-WRAP_SPAWN(posix_spawn, BY_PATH)
-WRAP_SPAWN(posix_spawnp, BY_SEARCH)
+WRAP_SPAWN(posix_spawn, BY_PATH, REAL(posix_spawn))
+WRAP_SPAWN(posix_spawnp, BY_SEARCH, REAL(posix_spawnp))
+WRAP_SPAWN(old_posix_spawn, BY_PATH, REAL_OLD(posix_spawn) ?: REAL(posix_spawn))
+WRAP_SPAWN(old_posix_spawnp, BY_SEARCH, REAL_OLD(posix_spawnp) ?: REAL(posix_spawnp))

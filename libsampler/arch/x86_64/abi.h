@@ -1,0 +1,26 @@
+/* See arch/abi.h. */
+#pragma once
+
+#include <elf.h>
+#include <linux/audit.h>
+
+#define OWN_ELF_MACHINE EM_X86_64
+#define OWN_AUDIT_ARCH AUDIT_ARCH_X86_64
+#define USUAL_LOADER "/lib64/ld-linux-x86-64.so.2"
+
+/* The first version of glibc's symbols; libc_versions.map lists the later ones that matter. */
+#define OLDEST_LIBC_VERSION "GLIBC_2.2.5"
+
+enum {
+    RELOCATION_RELATIVE = R_X86_64_RELATIVE,
+    RELOCATION_ABSOLUTE = R_X86_64_64,
+    RELOCATION_GOT = R_X86_64_GLOB_DAT,
+    RELOCATION_PLT = R_X86_64_JUMP_SLOT,
+    RELOCATION_COPY = R_X86_64_COPY,
+};
+
+/* The function that an STT_GNU_IFUNC symbol stands for. */
+static inline void *resolve_indirect_function(void *resolver)
+{
+    return ((void *(*)(void))resolver)();
+}
