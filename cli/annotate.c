@@ -48,10 +48,13 @@ static void print_ending(const struct listing *listing, const GArray *idle_pools
 static int show_source(const struct listing *listing)
 {
     const struct annotation *annotation = listing->annotation;
-    print_preamble(listing, annotation->view->folded
-                                ? "Own time is a line's own code and the libraries that it calls; "
-                                  "total adds the functions of yours that it calls."
-                                : "Own time is a line's own code; total adds what it calls.");
+    g_autofree char *legend = g_strconcat(
+        annotation->view->measure == MEASURE_TIME ? "Own time" : "Own",
+        annotation->view->folded ? " is a line's own code and the libraries that it calls; "
+                                   "total adds the functions of yours that it calls."
+                                 : " is a line's own code; total adds what it calls.",
+        NULL);
+    print_preamble(listing, legend);
     list_source(listing);
     if (annotation->functions_left_out) {
         g_autofree char *rest =
@@ -135,9 +138,8 @@ static int annotate_main(const struct invocation *invocation)
     given.functions = functions;
     if (given.quickfix && given.instructions)
         return wrong_call(&annotate_command, "--quickfix and --asm do not go together");
-    unsigned flags = view_options_need_timeline(invocation->view) ? LOAD_TIMELINE : 0;
     g_autoptr(Profile) profile =
-        load_profiles(invocation->operands, invocation->operand_count, flags);
+        load_for_view(invocation->operands, invocation->operand_count, 0, invocation->view);
     return profile ? annotate(profile, invocation->view) : STATUS_FAILED;
 }
 
@@ -164,7 +166,7 @@ const struct command annotate_command = {
         },
     .view_groups = VIEW_OPTION_WHOSE | VIEW_OPTION_NAMES | VIEW_OPTION_WIDTH | VIEW_OPTION_SOURCE |
                    VIEW_OPTION_STACKS | VIEW_OPTION_SELECT | VIEW_OPTION_TRIM | VIEW_OPTION_ORDER |
-                   VIEW_OPTION_IDLE,
+                   VIEW_OPTION_IDLE | VIEW_OPTION_MEASURE,
     .examples =
         (const struct command_example[]){
             {"sprof annotate", "The hot functions of sprof.data"},

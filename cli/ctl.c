@@ -15,7 +15,7 @@ static int peek(const attachment *attachment, const struct view_options *view)
     progress_begin("Reading samples");
     g_autoptr(Profile) profile =
         attachment_load(attachment, 0, view_options_need_timeline(view), &error);
-    if (!profile)
+    if (!profile || !view_options_fit(view, profile, &error))
         return fail_with(error);
     symbolize_with_progress(profile, 0);
     if (attachment_idleness(attachment))

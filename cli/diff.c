@@ -36,7 +36,7 @@ static void name_culprit(const struct comparison *comparison, const char *name,
                          const struct change *change)
 {
     note("%s grew by %s (%s of the earlier total), beyond noise and --fail-above %g", name,
-         text_duration(change_ns(change)).text,
+         compared_amount(comparison, change_ns(change)).text,
          signed_percent(change_ns(change), comparison->total.ns[BEFORE]).text, given.fail_above);
 }
 
@@ -83,13 +83,16 @@ static void print_remedies(const struct comparison *comparison, char *const path
     }
 }
 
-static int check_profiles(struct profile *const profiles[SIDES], char *const paths[SIDES])
+static int check_profiles(struct profile *const profiles[SIDES], char *const paths[SIDES],
+                          const struct view_options *options)
 {
     struct profile_summary summaries[SIDES];
     for (enum side side = BEFORE; side < SIDES; side++) {
         const struct profile_summary *summary = &summaries[side];
-        summaries[side] = profile_summarize(profiles[side]);
-        if (!summary->samples && !PROFILE_COUNT(profiles[side], zone_total))
+        summaries[side] = profile_summarize_measure(profiles[side],
+                                                    view_options_measure(options, profiles[side]));
+        if (!summary->samples && !measure_is_heap(summary->measure) &&
+            !PROFILE_COUNT(profiles[side], zone_total))
             return fail("%s has no samples to compare: record it again, for a short program with "
                         "--min-samples 1000",
                         paths[side]);
@@ -98,7 +101,12 @@ static int check_profiles(struct profile *const profiles[SIDES], char *const pat
             return fail("%s is %s, so --fail-above cannot judge it: compare whole runs",
                         paths[side], summary->live ? "still being recorded" : "cut short");
     }
-    if (summaries[BEFORE].clock != summaries[AFTER].clock)
+    if (summaries[BEFORE].measure != summaries[AFTER].measure)
+        return fail("%s measures %s and %s measures %s: record both alike", paths[BEFORE],
+                    measure_name(summaries[BEFORE].measure, summaries[BEFORE].clock), paths[AFTER],
+                    measure_name(summaries[AFTER].measure, summaries[AFTER].clock));
+    if (summaries[BEFORE].measure == MEASURE_TIME &&
+        summaries[BEFORE].clock != summaries[AFTER].clock)
         return fail("%s was recorded with --clock %s and %s with --clock %s, so their times do not "
                     "compare: record both with one clock",
                     paths[BEFORE], clock_name(summaries[BEFORE].clock), paths[AFTER],
@@ -112,6 +120,8 @@ static bool is_empty(const struct comparison *comparison)
     const struct view *later = comparison->sides[AFTER].view;
     if (comparison->sides[BEFORE].view->total.samples || later->total.samples)
         return false;
+    if (later->measure != MEASURE_TIME) /* that nothing leaked on either side is an answer */
+        return later->recorded.samples > 0;
     g_autoptr(GArray) zones = compare_zones(comparison);
     return zones->len == 0 || (later->recorded.samples && !later->options->zones->len);
 }
@@ -178,13 +188,13 @@ static int diff_main(const struct invocation *invocation)
     int status = read_operands(invocation, paths);
     if (status != STATUS_OK)
         return status;
-    unsigned flags = view_options_need_timeline(invocation->view) ? LOAD_TIMELINE : 0;
-    g_autoptr(Profile) after = load_profiles(&paths[AFTER], 1, flags);
-    g_autoptr(Profile) before = after ? load_profiles(&paths[BEFORE], 1, flags) : NULL;
+    g_autoptr(Profile) after = load_for_view(&paths[AFTER], 1, 0, invocation->view);
+    g_autoptr(Profile) before =
+        after ? load_for_view(&paths[BEFORE], 1, 0, invocation->view) : NULL;
     if (!before)
         return STATUS_FAILED;
     struct profile *profiles[SIDES] = {before, after};
-    status = check_profiles(profiles, paths);
+    status = check_profiles(profiles, paths, invocation->view);
     struct view_options options = *invocation->view;
     options.keep_slow_runs = given.every_run;
     return status != STATUS_OK ? status : compare(profiles, paths, &options);
@@ -220,7 +230,7 @@ const struct command diff_command = {
         },
     .view_groups = VIEW_OPTION_WHOSE | VIEW_OPTION_NAMES | VIEW_OPTION_WIDTH | VIEW_OPTION_SOURCE |
                    VIEW_OPTION_STACKS | VIEW_OPTION_SELECT | VIEW_OPTION_MERGE | VIEW_OPTION_TRIM |
-                   VIEW_OPTION_IDLE,
+                   VIEW_OPTION_IDLE | VIEW_OPTION_MEASURE,
     .examples =
         (const struct command_example[]){
             {"sprof diff", "The last run against the one before it"},

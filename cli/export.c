@@ -143,9 +143,8 @@ static int export_main(const struct invocation *invocation)
     struct view_options *options = invocation->view;
     if (options->granularity == GRANULARITY_ADDRESS)
         options->granularity = format.granularity;
-    bool timeline = format.has_timeline || view_options_need_timeline(options);
-    g_autoptr(Profile) profile = load_profiles(invocation->operands, invocation->operand_count,
-                                               timeline ? LOAD_TIMELINE : 0);
+    g_autoptr(Profile) profile = load_for_view(invocation->operands, invocation->operand_count,
+                                               format.has_timeline ? LOAD_TIMELINE : 0, options);
     if (!profile)
         return STATUS_FAILED;
     g_autoptr(view) selected = view_create(profile, options);
@@ -183,7 +182,8 @@ const struct command export_command = {
             {0},
         },
     .view_groups = VIEW_OPTION_WHOSE | VIEW_OPTION_NAMES | VIEW_OPTION_SOURCE | VIEW_OPTION_STACKS |
-                   VIEW_OPTION_SELECT | VIEW_OPTION_GROUP | VIEW_OPTION_MERGE | VIEW_OPTION_TRIM,
+                   VIEW_OPTION_SELECT | VIEW_OPTION_GROUP | VIEW_OPTION_MERGE | VIEW_OPTION_TRIM |
+                   VIEW_OPTION_MEASURE,
     .set_view_defaults = keep_everything,
     .examples =
         (const struct command_example[]){

@@ -66,6 +66,18 @@ static void print_origin(const struct info *info)
     fputs(runs > 1 ? "\n" : "", info->out);
 }
 
+static void print_measures(const struct info *info)
+{
+    g_autofree char *names = measure_list(info->profile);
+    const struct profile_summary *summary = &info->summary;
+    if (profile_measures(info->profile) != MEASURE_BIT(MEASURE_TIME))
+        print_fact(info, "Measures", "%s (--measure picks one)", names);
+    if (summary->measure != MEASURE_TIME)
+        print_fact(info, "Samples", "%s, standing for %s %s", text_count(summary->samples).text,
+                   text_amount(measure_unit(summary->measure), summary->weight).text,
+                   measure_phrase(summary->measure, summary->clock));
+}
+
 static void print_sampling(const struct info *info)
 {
     const struct profile_summary *summary = &info->summary;
@@ -286,6 +298,8 @@ static void count_samples(const struct info *info)
     const struct profile *profile = info->profile;
     for (uint32_t i = 0; i < PROFILE_COUNT(profile, trace); i++) {
         const struct profile_trace *trace = PROFILE_AT(profile, trace, i);
+        if (trace->measure != info->summary.measure)
+            continue;
         uint32_t location = PROFILE_AT(profile, node, trace->node)->location;
         info->module_samples[PROFILE_AT(profile, location, location)->module] += trace->samples;
         info->thread_samples[trace->thread] += trace->samples;
@@ -298,7 +312,8 @@ static void count_samples(const struct info *info)
 
 static int info_main(const struct invocation *invocation)
 {
-    g_autoptr(Profile) profile = load_profiles(invocation->operands, invocation->operand_count, 0);
+    g_autoptr(Profile) profile =
+        load_for_view(invocation->operands, invocation->operand_count, 0, invocation->view);
     if (!profile)
         return STATUS_FAILED;
     g_autofree uint64_t *threads = g_new0(uint64_t, PROFILE_COUNT(profile, thread));
@@ -307,7 +322,8 @@ static int info_main(const struct invocation *invocation)
     g_autofree uint64_t *modules = g_new0(uint64_t, PROFILE_COUNT(profile, module));
     struct info info = {.profile = profile,
                         .options = invocation->view,
-                        .summary = profile_summarize(profile),
+                        .summary = profile_summarize_measure(
+                            profile, view_options_measure(invocation->view, profile)),
                         .style = text_style_of(stdout),
                         .out = paged_stdout(),
                         .thread_samples = threads,
@@ -317,7 +333,9 @@ static int info_main(const struct invocation *invocation)
     count_samples(&info);
 
     print_origin(&info);
-    print_sampling(&info);
+    print_measures(&info);
+    if (info.summary.measure == MEASURE_TIME)
+        print_sampling(&info);
     print_zones(&info);
     print_walks(&info);
     print_losses(&info);
@@ -340,7 +358,7 @@ const struct command info_command = {
         "that made it the user's or a library's; the runs, if there are several; the processes; "
         "and the threads.",
     .operands = OPERANDS_PROFILES,
-    .view_groups = VIEW_OPTION_WHOSE,
+    .view_groups = VIEW_OPTION_WHOSE | VIEW_OPTION_MEASURE,
     .examples =
         (const struct command_example[]){
             {"sprof info", "See how far to trust sprof.data"},

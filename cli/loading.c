@@ -94,3 +94,15 @@ struct profile *load_profiles(char *const *paths, int count, unsigned flags)
     symbolize_with_progress(profile, flags);
     return profile;
 }
+
+struct profile *load_for_view(char *const *paths, int count, unsigned flags,
+                              const struct view_options *options)
+{
+    flags |= view_options_need_timeline(options) ? LOAD_TIMELINE : 0;
+    g_autoptr(Profile) profile = load_profiles(paths, count, flags);
+    g_autoptr(GError) error = NULL;
+    if (!profile || view_options_fit(options, profile, &error))
+        return g_steal_pointer(&profile);
+    fail_with(error);
+    return NULL;
+}

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "profile/profile.h"
+#include "view/options.h"
 
 enum load_flags {
     LOAD_TIMELINE = 1,   /* keep single events; they cost memory for each sample */
@@ -12,6 +13,10 @@ enum load_flags {
 /* Merges `count` files, or reads DEFAULT_OUTPUT if there are none, showing progress on a terminal.
  * Returns NULL, with a message printed, on failure. The caller destroys the profile. */
 struct profile *load_profiles(char *const *paths, int count, unsigned flags);
+
+/* The same for a view: with the timeline if that needs it, and refused if it lacks the measure. */
+struct profile *load_for_view(char *const *paths, int count, unsigned flags,
+                              const struct view_options *options);
 
 /* Names each file that had lost its end or some of its samples. load_profiles calls this. */
 void note_flaws_of_files(const struct profile *profile);

@@ -7,8 +7,8 @@
 
 static int report_main(const struct invocation *invocation)
 {
-    unsigned flags = view_options_need_timeline(invocation->view) ? LOAD_TIMELINE : 0;
-    struct profile *profile = load_profiles(invocation->operands, invocation->operand_count, flags);
+    struct profile *profile =
+        load_for_view(invocation->operands, invocation->operand_count, 0, invocation->view);
     if (!profile)
         return STATUS_FAILED;
     struct text_style style = text_style_of(stdout);

@@ -12,8 +12,8 @@ static int view_main(const struct invocation *invocation)
     if (invocation->view->callers->len)
         return wrong_call(&view_command, "the page lists the callers of any function that you "
                                          "click; for --callers, use 'sprof report'");
-    g_autoptr(Profile) profile =
-        load_profiles(invocation->operands, invocation->operand_count, LOAD_TIMELINE);
+    g_autoptr(Profile) profile = load_for_view(invocation->operands, invocation->operand_count,
+                                               LOAD_TIMELINE, invocation->view);
     if (!profile)
         return STATUS_FAILED;
     return page_show_profile(profile, invocation->view, output, !stays_closed);
@@ -40,7 +40,7 @@ const struct command view_command = {
         },
     .view_groups = VIEW_OPTION_LAYOUT | VIEW_OPTION_WHOSE | VIEW_OPTION_NAMES | VIEW_OPTION_SOURCE |
                    VIEW_OPTION_STACKS | VIEW_OPTION_SELECT | VIEW_OPTION_GROUP | VIEW_OPTION_MERGE |
-                   VIEW_OPTION_IDLE,
+                   VIEW_OPTION_IDLE | VIEW_OPTION_MEASURE,
     .examples =
         (const struct command_example[]){
             {"sprof view", "Open sprof.data in a browser"},

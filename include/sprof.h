@@ -139,6 +139,15 @@ struct sprof_summary {
     uint64_t weight_ns;       /* the time that the samples stand for */
     uint64_t wall_ns, cpu_ns; /* while recording, by the kernel's clocks */
     size_t stack_count, sample_count, zone_count, zone_event_count; /* where the indexes end */
+    const char *measure,
+        *unit;             /* as "cpu" and "ns", "leaked" and "bytes", or "cycles" and "count" */
+    uint64_t weight;       /* in that unit; here and below, weight_ns is 0 unless that is "ns" */
+    double standard_error; /* of `weight`, for the heap's measures */
+};
+
+struct sprof_measure {
+    size_t size;
+    const char *name, *unit;
 };
 
 enum sprof_state { SPROF_STATE_RUNNING, SPROF_STATE_LOCK, SPROF_STATE_SLEEP, SPROF_STATE_IO };
@@ -153,6 +162,7 @@ struct sprof_stack {
     uint64_t innermost; /* the id of the frame that was running */
     enum sprof_state state;
     bool complete; /* the walk reached the thread's outermost frame */
+    uint64_t weight;
 };
 
 /* An inlined call has a frame of its own, at the same address as its caller. */
@@ -172,6 +182,7 @@ struct sprof_sample {
     size_t stack;     /* for sprof_get_stack */
     uint64_t time_ns; /* since the profile's start */
     uint64_t samples, weight_ns;
+    uint64_t weight;
 };
 
 /* A row of `sprof zones`: every timing of one name. The largest sum comes first. */
@@ -194,6 +205,13 @@ struct sprof_zone_event {
     uint64_t duration_ns;
 };
 
+/* The summary, the stacks and the samples are those of one measure: the profile's first, until
+ * another is selected by its name for --measure. The heap's measures have stacks but no samples.
+ *
+ * -ENOENT: the profile has no such measure. */
+int sprof_select_measure(sprof_profile *profile, const char *name);
+
+int sprof_get_measure(const sprof_profile *profile, size_t index, struct sprof_measure *measure);
 int sprof_get_summary(const sprof_profile *profile, struct sprof_summary *summary);
 int sprof_get_stack(const sprof_profile *profile, size_t index, struct sprof_stack *stack);
 int sprof_get_frame(const sprof_profile *profile, uint64_t id, struct sprof_frame *frame);

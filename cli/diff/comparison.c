@@ -9,6 +9,8 @@ typedef struct tally tally_pair[SIDES];
 /* In wall mode a thread that waits for a core counts as running: the machine's doing. */
 static double assumed_noise_percent(const struct profile_summary *summary)
 {
+    if (measure_is_heap(summary->measure)) /* a busy machine allocates no more */
+        return 0;
     double running_ns = summary->state_ns[STATE_RUNNING];
     if (summary->clock != SAMPLING_WALL || running_ns <= summary->cpu_ns)
         return ASSUMED_NOISE_PERCENT;
@@ -26,9 +28,9 @@ static void open_side(struct comparison *comparison, enum side which, const stru
     side->options = *options;
     side->view = view_create(profile, &side->options);
     side->sources = view_options_sources(options, profile);
-    side->summary = profile_summarize(profile);
+    side->summary = profile_summarize_measure(profile, side->view->measure);
     side->batch_of_run = g_new(uint32_t, PROFILE_COUNT(profile, run) + 1);
-    comparison->series[which] = series_of(profile, side->batch_of_run);
+    comparison->series[which] = series_of(profile, side->view->measure, side->batch_of_run);
     comparison->series[which].assumed_percent = assumed_noise_percent(&side->summary);
 }
 
@@ -138,6 +140,7 @@ static void tally_trace(const struct comparison *comparison, enum side side,
     const struct profile *profile = comparison->sides[side].view->profile;
     uint32_t thread = PROFILE_AT(profile, trace, trace->source)->thread;
     tally->batch_ns[batch_of_thread(&comparison->sides[side], thread)] += trace->amount.weight;
+    tally->variance += trace->amount.variance;
 }
 
 /* One change for each of `count` rows. */
@@ -227,7 +230,7 @@ struct comparison *comparison_create(const struct profile *before, const struct 
     open_side(comparison, BEFORE, before, options);
     open_side(comparison, AFTER, after, options);
     fold_alike(comparison);
-    if (!options->keep_slow_runs)
+    if (!options->keep_slow_runs && comparison_measure(comparison) == MEASURE_TIME)
         set_slow_runs_aside(comparison);
 
     g_autofree double *before_ns = own_time_of_frames(comparison->sides[BEFORE].view);

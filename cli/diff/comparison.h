@@ -51,7 +51,7 @@ struct comparison {
     GStringChunk *strings;
 };
 
-/* The profiles must be symbolized, and of one clock. */
+/* The profiles must be symbolized, and of one clock and measure. */
 struct comparison *comparison_create(const struct profile *before, const struct profile *after,
                                      const struct view_options *options);
 void comparison_destroy(struct comparison *comparison);
@@ -60,6 +60,11 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Comparison, comparison_destroy)
 
 /* The functions that have own time on either side, in change_order. The caller frees the array. */
 GPtrArray *comparison_ranked_functions(const struct comparison *comparison);
+
+static inline enum measure comparison_measure(const struct comparison *comparison)
+{
+    return comparison->sides[AFTER].view->measure;
+}
 
 static inline uint32_t batch_of_thread(const struct compared_side *side, uint32_t thread)
 {

@@ -94,8 +94,8 @@ static struct variance variance_of(const struct series both[SIDES], const struct
     double mean = ns[side], pooled = pooled_time(both, ns);
     const struct series *series = &both[side];
     struct variance variance = {
-        .known =
-            sampling_variance(series, fmax(mean, pooled)) + assumed_variance(series, ns[BEFORE]),
+        .known = sampling_variance(series, fmax(mean, pooled)) +
+                 assumed_variance(series, ns[BEFORE]) + tally->variance / square(series->runs),
         .freedom = series->batches - 1,
     };
     if (variance.freedom)

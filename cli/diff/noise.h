@@ -1,7 +1,9 @@
 /* Whether a time differs between two profiles by more than noise. docs/diff.md gives the method.
  *
  * Noise has two parts. Sampling noise follows from the sample counts. The machine's noise is
- * measured between the repeats of a series; with one run a side it can only be assumed. */
+ * measured between the repeats of a series; with one run a side it can only be assumed.
+ *
+ * For another measure than time, what is named _ns here is in that measure's unit. */
 #pragma once
 
 #include <stdbool.h>
@@ -33,6 +35,7 @@ struct series {
 /* The time of one thing on one side, summed over each batch's runs. Starts as zero. */
 struct tally {
     double batch_ns[MAX_BATCHES];
+    double variance; /* of their sum, where the samples state it, as the heap's do */
 };
 
 enum verdict { VERDICT_NOISE, VERDICT_FASTER, VERDICT_SLOWER };
@@ -84,4 +87,5 @@ static inline void tally_add(struct tally *sum, const struct tally *more)
 {
     for (int batch = 0; batch < MAX_BATCHES; batch++)
         sum->batch_ns[batch] += more->batch_ns[batch];
+    sum->variance += more->variance;
 }

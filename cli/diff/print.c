@@ -71,9 +71,12 @@ static void append_figures(const struct printer *printer, const struct change *c
                            double base_ns, enum ink ink)
 {
     for (enum side side = BEFORE; side < SIDES; side++)
-        append_cell(printer, change->ns[side] > 0 ? text_duration(change->ns[side]).text : "-",
+        append_cell(printer,
+                    change->ns[side] > 0
+                        ? compared_amount(printer->comparison, change->ns[side]).text
+                        : "-",
                     INK_PLAIN);
-    append_cell(printer, signed_duration(change_ns(change)).text, ink);
+    append_cell(printer, signed_amount(printer->comparison, change_ns(change)).text, ink);
     append_cell(printer, signed_percent(change_ns(change), base_ns).text, ink);
     g_string_append(printer->row, "  ");
 }
@@ -81,7 +84,7 @@ static void append_figures(const struct printer *printer, const struct change *c
 static void append_judged(const struct printer *printer, const struct change *change,
                           double base_ns)
 {
-    const char *word = verdict_word(change->verdict);
+    const char *word = verdict_text(printer->comparison, change->verdict);
     append_figures(printer, change, base_ns, ink_of(change->verdict));
     text_append_inked(printer->row, word, ink_of(change->verdict), &printer->style);
     text_append_left(printer->row, "", VERDICT_WIDTH + 2 - strlen(word));
@@ -140,8 +143,9 @@ static void print_totals(const struct printer *printer)
         if (change->ns[BEFORE] > 0 || change->ns[AFTER] > 0)
             print_total(printer, change, base_ns, indented);
     }
-    print_total(printer, &comparison->wall, comparison->wall.ns[BEFORE],
-                *filters ? "wall time of the whole run" : "wall time");
+    if (comparison_measure(comparison) == MEASURE_TIME)
+        print_total(printer, &comparison->wall, comparison->wall.ns[BEFORE],
+                    *filters ? "wall time of the whole run" : "wall time");
 }
 
 static void print_line(const struct printer *printer, uint32_t index)
@@ -309,9 +313,10 @@ static void print_functions(const struct printer *printer)
         changed += function->own.verdict != VERDICT_NOISE;
     }
 
-    print_column_heads(printer, "of total",
-                       view_of(printer, AFTER)->folded ? "Own time, with library calls"
-                                                       : "Own time");
+    g_autofree char *title =
+        g_strconcat(comparison_measure(comparison) == MEASURE_TIME ? "Own time" : "Own share",
+                    view_of(printer, AFTER)->folded ? ", with library calls" : "", NULL);
+    print_column_heads(printer, "of total", title);
     g_autoptr(GHashTable) earlier_names = names_for_side(printer, shown, BEFORE);
     g_autoptr(GHashTable) later_names = names_for_side(printer, shown, AFTER);
     for (uint32_t i = 0; i < shown->len; i++)
@@ -403,5 +408,6 @@ void comparison_print(const struct comparison *comparison, char *const paths[SID
     print_totals(&printer);
     if (comparison->total.ns[BEFORE] > 0 || comparison->total.ns[AFTER] > 0)
         print_functions(&printer);
-    print_zones(&printer);
+    if (comparison_measure(comparison) == MEASURE_TIME)
+        print_zones(&printer);
 }

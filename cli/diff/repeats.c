@@ -56,19 +56,22 @@ static uint32_t batch_of_repeat(const struct series *series, uint32_t repeat)
 }
 
 /* Heavy samples scatter more than light ones, so each counts in the mean by its own weight. */
-static void weigh_samples(const struct profile *profile, struct series *series)
+static void weigh_samples(const struct profile *profile, enum measure measure,
+                          struct series *series)
 {
     double sum_ns = 0, squares = 0;
     for (uint32_t i = 0; i < PROFILE_COUNT(profile, trace); i++) {
         const struct profile_trace *trace = PROFILE_AT(profile, trace, i);
+        if (trace->measure != measure)
+            continue;
         sum_ns += trace->weight;
         squares += (double)trace->weight * trace->weight / MAX(trace->samples, 1);
     }
-    series->sample_ns = sum_ns > 0 ? squares / sum_ns : 0;
+    series->sample_ns = sum_ns > 0 && !measure_is_heap(measure) ? squares / sum_ns : 0;
     series->recorded_ns = sum_ns / series->runs;
 }
 
-struct series series_of(const struct profile *profile, uint32_t *batch_of_run)
+struct series series_of(const struct profile *profile, enum measure measure, uint32_t *batch_of_run)
 {
     g_autofree uint32_t *repeat_of_run = g_new0(uint32_t, PROFILE_COUNT(profile, run) + 1);
     uint32_t repeats = number_repeats(profile, repeat_of_run);
@@ -79,7 +82,7 @@ struct series series_of(const struct profile *profile, uint32_t *batch_of_run)
     for (uint32_t run = 0; run < PROFILE_COUNT(profile, run); run++)
         batch_of_run[run] = batch_of_repeat(&series, repeat_of_run[run]);
     series.threads = (double)PROFILE_COUNT(profile, thread) / series.runs;
-    weigh_samples(profile, &series);
+    weigh_samples(profile, measure, &series);
     return series;
 }
 
@@ -88,8 +91,9 @@ struct tally series_tally(const struct profile *profile, const uint32_t *batch_o
     struct tally tally = {0};
     for (uint32_t i = 0; i < PROFILE_COUNT(profile, trace); i++) {
         const struct profile_trace *trace = PROFILE_AT(profile, trace, i);
-        tally.batch_ns[batch_of_run[profile_run_of_thread(profile, trace->thread)]] +=
-            trace->weight;
+        if (trace->measure == MEASURE_TIME)
+            tally.batch_ns[batch_of_run[profile_run_of_thread(profile, trace->thread)]] +=
+                trace->weight;
     }
     return tally;
 }

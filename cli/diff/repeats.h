@@ -7,9 +7,10 @@
 /* The rotations of an execution, the ranks of a job and different programs are parts of one repeat.
  * Fills `batch_of_run`, which has room for each of the profile's runs, and all of the result but
  * its assumed noise. */
-struct series series_of(const struct profile *profile, uint32_t *batch_of_run);
+struct series series_of(const struct profile *profile, enum measure measure,
+                        uint32_t *batch_of_run);
 
-/* All that was recorded, whatever a view selects. */
+/* All the time that was recorded, whatever a view selects. */
 struct tally series_tally(const struct profile *profile, const uint32_t *batch_of_run);
 
 /* Takes the `slow` batches out of a series whose tally is `recorded`. Their runs get NO_INDEX. */

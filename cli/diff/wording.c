@@ -7,12 +7,24 @@ const char *verdict_word(enum verdict verdict)
     return verdict == VERDICT_FASTER ? "faster" : verdict == VERDICT_SLOWER ? "slower" : "noise";
 }
 
-struct figure signed_duration(double ns)
+const char *verdict_text(const struct comparison *comparison, enum verdict verdict)
+{
+    if (comparison_measure(comparison) == MEASURE_TIME || verdict == VERDICT_NOISE)
+        return verdict_word(verdict);
+    return verdict == VERDICT_FASTER ? "less" : "more";
+}
+
+struct figure compared_amount(const struct comparison *comparison, double amount)
+{
+    return text_amount(measure_unit(comparison_measure(comparison)), amount);
+}
+
+struct figure signed_amount(const struct comparison *comparison, double amount)
 {
     struct figure figure = {"0"};
-    if (fabs(ns) >= 0.5)
-        g_snprintf(figure.text, sizeof figure.text, "%c%s", ns < 0 ? '-' : '+',
-                   text_duration(fabs(ns)).text);
+    if (fabs(amount) >= 0.5)
+        g_snprintf(figure.text, sizeof figure.text, "%c%s", amount < 0 ? '-' : '+',
+                   compared_amount(comparison, fabs(amount)).text);
     return figure;
 }
 
@@ -32,20 +44,26 @@ struct figure signed_percent(double ns, double base_ns)
 
 const char *comparison_total_name(const struct comparison *comparison)
 {
-    return view_is_wall(comparison->sides[BEFORE].view) ? "thread time" : "CPU time";
+    static const char *const names[MEASURES] = {[MEASURE_TIME] = "CPU time",
+                                                [MEASURE_ALLOCATED] = "allocated memory",
+                                                [MEASURE_PEAK] = "peak memory",
+                                                [MEASURE_LEAKED] = "memory left allocated"};
+    enum measure measure = comparison_measure(comparison);
+    return view_is_wall(comparison->sides[BEFORE].view) ? "thread time" : names[measure] ?: measure_phrase(measure, SAMPLING_CPU);
 }
 
 char *comparison_headline(const struct comparison *comparison)
 {
-    static const char *const openings[] = {
-        [VERDICT_NOISE] = "Within noise", [VERDICT_FASTER] = "Faster", [VERDICT_SLOWER] = "Slower"};
     const struct change *total = &comparison->total;
+    const char *opening =
+        total->verdict == VERDICT_NOISE ? "within noise" : verdict_text(comparison, total->verdict);
     struct figure noise = total->ns[BEFORE] > 0 ? signed_percent(total->noise_ns, total->ns[BEFORE])
-                                                : signed_duration(total->noise_ns);
+                                                : signed_amount(comparison, total->noise_ns);
     return g_strdup_printf(
-        "%s: %s%s went from %s to %s (%s; noise is %s).", openings[total->verdict],
+        "%c%s: %s%s went from %s to %s (%s; noise is %s).", g_ascii_toupper(*opening), opening + 1,
         comparison_total_name(comparison), has_repeats(comparison->series) ? " per run" : "",
-        text_duration(total->ns[BEFORE]).text, text_duration(total->ns[AFTER]).text,
+        compared_amount(comparison, total->ns[BEFORE]).text,
+        compared_amount(comparison, total->ns[AFTER]).text,
         signed_percent(change_ns(total), total->ns[BEFORE]).text,
         noise.text + (noise.text[0] == '+'));
 }
@@ -53,6 +71,8 @@ char *comparison_headline(const struct comparison *comparison)
 static char *origin_of_noise(const struct comparison *comparison)
 {
     uint32_t before = comparison->series[BEFORE].runs, after = comparison->series[AFTER].runs;
+    if (before == 1 && after == 1 && measure_is_heap(comparison_measure(comparison)))
+        return g_strdup("Noise is that of sampling; --heap-interval 1 has none.");
     if (before == 1 && after == 1)
         return g_strdup_printf("With one run a side only sampling noise is known, and %.0f%% is "
                                "allowed for the machine's. 'sprof run --repeat 5' measures that.",

@@ -12,11 +12,15 @@ char *comparison_caveat(const struct comparison *comparison);
 
 #define IDLE_LEFT_OUT "The waits of idle pool threads are left out (--idle counts them)."
 
-/* "CPU time", or in wall mode "thread time". */
+/* "CPU time", in wall mode "thread time", or as "allocated memory". */
 const char *comparison_total_name(const struct comparison *comparison);
 
 /* "faster", "slower" or "noise". */
 const char *verdict_word(enum verdict verdict);
 
-struct figure signed_duration(double ns);                /* +250 ms */
+/* The same, but "less" or "more" for another measure than time. */
+const char *verdict_text(const struct comparison *comparison, enum verdict verdict);
+
+struct figure compared_amount(const struct comparison *comparison, double amount); /* 250 ms */
+struct figure signed_amount(const struct comparison *comparison, double amount);   /* +4 MiB */
 struct figure signed_percent(double ns, double base_ns); /* +12.5%, or "new" out of nothing */

@@ -157,11 +157,14 @@ static void put_lines(struct writer *writer, const GArray *lines)
 
 void export_callgrind(const struct view *view, FILE *out)
 {
+    static const char *const events[] = {
+        [UNIT_NS] = "Nanoseconds", [UNIT_BYTES] = "Bytes", [UNIT_COUNT] = "Count"};
     g_autofree char *command = label_profile(view->profile);
     fprintf(out,
             "# callgrind format\nversion: 1\ncreator: sprof " SPROF_VERSION_TEXT "\ncmd: %s\n"
-            "desc: Clock: %s\npositions: line\nevents: Samples Nanoseconds\nsummary:",
-            *command ? command : UNKNOWN, clock_name(profile_summarize(view->profile).clock));
+            "desc: %s: %s\npositions: line\nevents: Samples %s\nsummary:",
+            *command ? command : UNKNOWN, view->measure == MEASURE_TIME ? "Clock" : "Measure",
+            view_measure_name(view), events[view_unit(view)]);
     put_amount(out, view->total);
 
     g_autoptr(GArray) lines = collect_lines(view);

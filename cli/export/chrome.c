@@ -164,6 +164,9 @@ void export_chrome(const struct view *view, FILE *out)
     json_open_array(&json, "traceEvents");
     for (guint i = 0; i < timeline->tracks->len; i++)
         put_track(&writer, tracks[i], i == 0 || tracks[i - 1]->pid != tracks[i]->pid);
+    if (view_unit(view) != UNIT_NS)
+        note("this format knows only time, so a nanosecond of a slice stands for one %sof '%s'",
+             view_unit(view) == UNIT_BYTES ? "byte " : "", view_measure_name(view));
     if (writer.slice_count > SLICES_FOR_A_BROWSER)
         note("this trace has %s slices, which may be more than a browser can open; narrow it with "
              "--time, --thread, --mine or --max-depth, or use --format firefox",

@@ -103,7 +103,8 @@ static GArray *cut_into_samples(const struct timeline *timeline, const struct tr
 
 static uint64_t cpu_time_of(const struct view *view, const struct view_event *sample)
 {
-    return view_source(view, sample->trace)->state == STATE_RUNNING ? sample->amount.weight : 0;
+    bool running = view_source(view, sample->trace)->state == STATE_RUNNING;
+    return running && view->measure == MEASURE_TIME ? sample->amount.weight : 0;
 }
 
 static void put_samples(const struct writer *writer, const struct track *track)
@@ -118,9 +119,15 @@ static void put_samples(const struct writer *writer, const struct track *track)
         put_time(json, NULL, samples[i].time_ns);
     FIREFOX_COLUMN(json, "threadCPUDelta", i, cut->len)
         json_put_integer(json, NULL, cpu_time_of(writer->view, &samples[i]));
-    json_put_text(json, "weightType", writer->counts_samples ? "samples" : "tracing-ms");
+    enum measure_unit unit = view_unit(writer->view);
+    json_put_text(json, "weightType",
+                  unit == UNIT_BYTES                             ? "bytes"
+                  : unit == UNIT_COUNT || writer->counts_samples ? "samples"
+                                                                 : "tracing-ms");
     FIREFOX_COLUMN(json, "weight", i, cut->len) {
-        if (writer->counts_samples)
+        if (unit != UNIT_NS)
+            json_put_integer(json, NULL, samples[i].amount.weight);
+        else if (writer->counts_samples)
             json_put_integer(json, NULL, samples[i].amount.samples);
         else
             put_time(json, NULL, samples[i].amount.weight);

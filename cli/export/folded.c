@@ -24,7 +24,8 @@ static void disarm(char *label)
 void export_folded(const struct view *view, FILE *out)
 {
     double misplaced = misplaced_by_counts(view);
-    if (misplaced >= NOTABLE_PERCENT)
+    bool counts_samples = view->measure == MEASURE_TIME;
+    if (counts_samples && misplaced >= NOTABLE_PERCENT)
         note("folded stacks count samples, and these stand for unequal times, so shares are off by "
              "up to %.0f points; svg, speedscope and pprof go by time",
              misplaced);
@@ -42,10 +43,11 @@ void export_folded(const struct view *view, FILE *out)
             continue;
         }
         g_string_append(g_string_append_c(path, ';'), label);
-        uint64_t samples = cost_own(&costs[walk.node]).samples;
-        if (samples) {
+        struct amount own = cost_own(&costs[walk.node]);
+        uint64_t count = counts_samples ? own.samples : own.weight;
+        if (count) {
             fwrite(path->str + 1, 1, path->len - 1, out);
-            fprintf(out, " %" PRIu64 "\n", samples);
+            fprintf(out, " %" PRIu64 "\n", count);
         }
     }
 }

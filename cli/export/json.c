@@ -33,10 +33,28 @@ struct writer {
     GArray *stack;
 };
 
-static void put_amount(json_stream *json, struct amount amount)
+static void put_amount(const struct writer *writer, struct amount amount)
 {
+    json_stream *json = writer->json;
     json_put_integer(json, "samples", amount.samples);
-    json_put_integer(json, "weight_ns", amount.weight);
+    json_put_integer(json, "weight", amount.weight);
+    if (view_unit(writer->view) == UNIT_NS)
+        json_put_integer(json, "weight_ns", amount.weight);
+    if (measure_is_heap(writer->view->measure))
+        json_put_integer(json, "standard_error", llround(sqrt(amount.variance)));
+}
+
+static void put_measures(const struct writer *writer)
+{
+    measure_set measures = profile_measures(writer->profile);
+    json_open_array(writer->json, "measures");
+    for (enum measure measure = 0; measure < MEASURES; measure++)
+        if (measures & MEASURE_BIT(measure))
+            json_put_text(writer->json, NULL,
+                          measure_name(measure, profile_clock(writer->profile)));
+    json_close(writer->json);
+    json_put_text(writer->json, "measure", view_measure_name(writer->view));
+    json_put_text(writer->json, "unit", unit_name(view_unit(writer->view)));
 }
 
 static void put_totals(const struct writer *writer)
@@ -44,13 +62,14 @@ static void put_totals(const struct writer *writer)
     json_stream *json = writer->json;
     struct profile_summary summary = profile_summarize(writer->profile);
     json_put_text(json, "clock", clock_name(summary.clock));
-    put_amount(json, writer->view->total);
+    put_measures(writer);
+    put_amount(writer, writer->view->total);
     json_put_integer(json, "lost", summary.lost_samples);
     json_open_object(json, "losses");
     for (int cause = 0; cause < LOSS_CAUSES; cause++)
         json_put_integer(json, loss_names[cause], summary.losses[cause]);
     json_close(json);
-    json_put_integer(json, "recorded_samples", summary.samples);
+    json_put_integer(json, "recorded_samples", writer->view->recorded.samples);
     json_put_known(json, "rate_hz", summary.asked_hz, 0);
     json_put_decimal(json, "achieved_hz", llround(summary.achieved_hz * 100), 2);
     json_put_integer(json, "wall_ns", summary.wall_ns);
@@ -71,6 +90,7 @@ static void put_runs(const struct writer *writer)
         json_put_text(json, "command", run->command);
         json_put_text(json, "host", run->host);
         json_put_text(json, "directory", run->directory);
+        json_put_known(json, "machine", run->machine, 0);
         json_put_known(json, "rank", run->rank, -1);
         json_put_integer(json, "rate_hz", run->rate_hz);
         json_put_integer(json, "start_unix_ns", run->start_unix_ns);
@@ -125,7 +145,7 @@ static void put_threads(const struct writer *writer)
         const struct profile_thread *thread = PROFILE_AT(writer->profile, thread, i);
         json_open_object(json, NULL);
         put_identity(writer, i, "name");
-        put_amount(json, amounts[i]);
+        put_amount(writer, amounts[i]);
         json_put_integer(json, "cpu_ns", thread->cpu_ns);
         json_put_integer(json, "start_ns", thread->start_ns);
         json_put_integer(json, "end_ns", thread->end_ns);
@@ -190,7 +210,7 @@ static void put_sum(const struct writer *writer, const struct part *parts, size_
         same_end &= trace->end == first->end;
         same_zone &= trace->zone == first->zone;
     }
-    put_amount(json, amount);
+    put_amount(writer, amount);
     json_put_bool(json, "complete", same_end && first->end == WALK_COMPLETE);
     json_put_text(json, "end", same_end ? end_names[first->end] : NULL);
     json_put_text(json, "state", same_state ? state_name(first->state) : NULL);

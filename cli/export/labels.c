@@ -48,9 +48,10 @@ char *label_process(const struct profile *profile, uint32_t process)
 
 char *label_total(const struct view *view)
 {
-    return g_strdup_printf("%s sample%s, %s of %s", text_count(view->total.samples).text,
-                           text_plural(view->total.samples), text_duration(view->total.weight).text,
-                           view_is_wall(view) ? "threads' wall time" : "CPU");
+    return g_strdup_printf(
+        "%s sample%s, %s %s", text_count(view->total.samples).text,
+        text_plural(view->total.samples), text_amount(view_unit(view), view->total.weight).text,
+        view_is_wall(view) ? "of threads' wall time" : measure_phrase(view->measure, SAMPLING_CPU));
 }
 
 const char *state_name(enum thread_state state)

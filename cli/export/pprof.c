@@ -57,16 +57,30 @@ static Pprof__Measure measure_of(struct writer *writer, const char *name, const 
     return measure;
 }
 
+static Pprof__Measure measure_of_view(struct writer *writer)
+{
+    /* pprof and its kin know the heap by these names. */
+    static const char *const names[MEASURES] = {[MEASURE_ALLOCATED] = "alloc_space",
+                                                [MEASURE_ALLOCATIONS] = "alloc_objects",
+                                                [MEASURE_PEAK] = "inuse_space",
+                                                [MEASURE_LEAKED] = "inuse_space"};
+    const struct view *view = writer->view;
+    return measure_of(writer, names[view->measure] ?: view_measure_name(view),
+                      view_unit(view) == UNIT_NS ? "nanoseconds" : unit_name(view_unit(view)));
+}
+
 static void put_head(struct writer *writer, const struct profile_summary *summary)
 {
     Pprof__Measure count = measure_of(writer, "samples", "count");
-    Pprof__Measure time = measure_of(writer, clock_name(summary->clock), "nanoseconds");
+    Pprof__Measure weight = measure_of_view(writer);
     g_autofree char *command = label_profile(writer->profile);
     Pprof__Profile head = PPROF__PROFILE__INIT;
-    head.measures = (Pprof__Measure *[]){&count, &time};
+    head.measures = (Pprof__Measure *[]){&count, &weight};
     head.n_measures = 2;
-    head.period_measure = &time;
-    head.period = period_ns(summary);
+    head.period_measure = &weight;
+    head.period = summary->measure == MEASURE_TIME
+                      ? period_ns(summary)
+                      : MAX(summary->weight / MAX(summary->samples, 1), 1);
     head.start_unix_ns = timeline_origin_unix_ns(writer->profile);
     head.duration_ns = summary->wall_ns;
     const struct view_options *options = writer->view->options;
@@ -138,7 +152,7 @@ static void find_labels(struct writer *writer, const struct profile_trace *trace
     add_label(writer, labels, "process", process->name, 0);
     add_label(writer, labels, "pid", NULL, process->pid);
     add_label(writer, labels, "tid", NULL, thread->tid);
-    if (run->clock == SAMPLING_WALL)
+    if (view_is_wall(writer->view))
         add_label(writer, labels, "state", state_name(trace->state), 0);
     if (run->rank >= 0) {
         g_autofree char *rank = g_strdup_printf("%d", run->rank);
@@ -273,7 +287,7 @@ void export_pprof(const struct view *view, FILE *out)
     if (program != NO_INDEX)
         number_of_integer(&mappings, program);
 
-    struct profile_summary summary = profile_summarize(view->profile);
+    struct profile_summary summary = profile_summarize_measure(view->profile, view->measure);
     put_head(&writer, &summary);
     find_chains(&writer);
     put_samples(&writer);

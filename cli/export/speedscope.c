@@ -52,10 +52,12 @@ static GArray *put_samples(json_stream *json, const struct timeline *timeline,
 static uint64_t put_profile(json_stream *json, const struct timeline *timeline,
                             const struct track *track, const char *name)
 {
+    static const char *const units[] = {
+        [UNIT_NS] = "nanoseconds", [UNIT_BYTES] = "bytes", [UNIT_COUNT] = "none"};
     json_open_object(json, NULL);
     json_put_text(json, "type", "sampled");
     json_put_text(json, "name", name);
-    json_put_text(json, "unit", "nanoseconds");
+    json_put_text(json, "unit", units[view_unit(timeline->view)]);
     g_autoptr(GArray) weights = put_samples(json, timeline, track);
     uint64_t total_ns = 0;
     json_open_array(json, "weights");

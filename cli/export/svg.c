@@ -132,7 +132,7 @@ static void put_tooltip(const struct writer *writer, const struct box *box)
     put_label(writer, box->label);
     fprintf(writer->out, " (%s sample%s, %.2f%%, %s", text_count(box->total.samples).text,
             text_plural(box->total.samples), view_percent(writer->view, box->total),
-            text_duration(box->total.weight).text);
+            text_amount(view_unit(writer->view), box->total.weight).text);
     if (box->blocked_ns)
         fprintf(writer->out, ", of which %s blocked", text_duration(box->blocked_ns).text);
     fputs(")</title>", writer->out);

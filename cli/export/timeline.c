@@ -37,19 +37,22 @@ static void add_untimed(struct timeline *timeline, struct track **tracks,
 {
     const struct view *view = timeline->view;
     uint64_t samples = 0;
+    bool of_heap = measure_is_heap(view->measure);
+    uint64_t time_ns = of_heap ? 0 : timeline->end_ns;
     for (uint32_t trace = 0; trace < VIEW_COUNT(view, trace); trace++) {
         struct amount all = VIEW_AT(view, trace, trace)->amount;
         if (all.samples <= timed[trace].samples)
             continue;
         struct amount rest = {.samples = all.samples - timed[trace].samples,
                               .weight = all.weight - MIN(all.weight, timed[trace].weight)};
-        struct view_event event = {timeline->end_ns += rest.weight, trace, rest};
+        struct view_event event = {time_ns += rest.weight, trace, rest};
         uint32_t index = PROFILE_COUNT(view->profile, event) + timeline->untimed->len;
         g_array_append_val(timeline->untimed, event);
         g_array_append_val(track_of_trace(view, tracks, trace)->events, index);
         samples += rest.samples;
     }
-    if (samples)
+    timeline->end_ns = MAX(timeline->end_ns, time_ns);
+    if (samples && !of_heap)
         note("%s samples were kept without their times, so they are shown after the end of the run",
              text_count(samples).text);
 }

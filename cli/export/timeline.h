@@ -18,7 +18,7 @@ struct timeline {
     GPtrArray *tracks; /* of struct track, in the order of the profile's threads */
     uint64_t end_ns;
     /* Samples that the recording kept without a time. They follow the end of the runs, so that the
-     * totals are those of every other view. */
+     * totals are those of every other view. The heap's have no times at all, and start at 0. */
     GArray *untimed;
     uint32_t last_spare_id;
 };

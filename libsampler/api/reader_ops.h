@@ -11,6 +11,7 @@
 
 /* Which of the public header's structs reader_ops.get fills in. */
 enum profile_part {
+    PART_MEASURE,
     PART_SUMMARY,
     PART_STACK,
     PART_FRAME,
@@ -21,6 +22,7 @@ enum profile_part {
 };
 
 union profile_row {
+    struct sprof_measure measure;
     struct sprof_summary summary;
     struct sprof_stack stack;
     struct sprof_frame frame;
@@ -52,6 +54,7 @@ struct reader_ops {
     int (*save)(sprof_profile *profile, const char *path, struct complaint *complaint);
     int (*print)(sprof_profile *profile, const struct print_request *request, FILE *out,
                  struct complaint *complaint);
+    int (*select_measure)(sprof_profile *profile, const char *name, struct complaint *complaint);
     /* Returns false if there is no such row. */
     bool (*get)(sprof_profile *profile, enum profile_part part, uint64_t index,
                 union profile_row *row);

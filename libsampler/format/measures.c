@@ -20,7 +20,6 @@ static const struct description descriptions[MEASURES] = {
     [MEASURE_ALLOCATIONS] = {"allocations", "allocations", UNIT_COUNT},
     [MEASURE_PEAK] = {"peak", "at the peak", UNIT_BYTES},
     [MEASURE_LEAKED] = {"leaked", "leaked", UNIT_BYTES},
-    [MEASURE_MAPPED] = {"mapped", "mapped", UNIT_BYTES},
 };
 
 static const struct description *describe(enum measure measure, enum sampling_clock clock)

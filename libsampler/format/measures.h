@@ -20,19 +20,19 @@ enum measure {
     MEASURE_ALLOCATIONS,
     MEASURE_PEAK,
     MEASURE_LEAKED,
-    MEASURE_MAPPED,
     MEASURES
 };
 
 /* Every name, in that order, with both of time's. */
 #define MEASURE_NAMES                                                                              \
     "cpu|wall|page-faults|context-switches|cycles|instructions|cache-misses|branch-misses|"        \
-    "allocated|allocations|peak|leaked|mapped"
+    "allocated|allocations|peak|leaked"
 
 enum measure_unit { UNIT_NS, UNIT_BYTES, UNIT_COUNT };
 
 typedef uint32_t measure_set;
 #define MEASURE_BIT(measure) ((measure_set)1 << (measure))
+#define HEAP_MEASURES (MEASURE_BIT(MEASURE_LEAKED + 1) - MEASURE_BIT(MEASURE_ALLOCATED))
 
 static inline bool measure_is_event(enum measure measure)
 {
@@ -42,7 +42,7 @@ static inline bool measure_is_event(enum measure measure)
 /* These are kept as totals for each stack, so their samples have no times. */
 static inline bool measure_is_heap(enum measure measure)
 {
-    return measure >= MEASURE_ALLOCATED && measure <= MEASURE_MAPPED;
+    return HEAP_MEASURES & MEASURE_BIT(measure);
 }
 
 /* As --measure takes it. */

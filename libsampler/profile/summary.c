@@ -175,6 +175,17 @@ const char *loss_text(enum loss cause)
     return texts[cause];
 }
 
+char *measure_list(const struct profile *profile)
+{
+    GString *names = g_string_new(NULL);
+    measure_set measures = profile_measures(profile);
+    for (enum measure measure = 0; measure < MEASURES; measure++)
+        if (measures & MEASURE_BIT(measure))
+            g_string_append_printf(names, "%s%s", names->len ? ", " : "",
+                                   measure_name(measure, profile_clock(profile)));
+    return g_string_free(names, false);
+}
+
 const char *clock_name(enum sampling_clock clock)
 {
     return measure_name(MEASURE_TIME, clock);

@@ -41,5 +41,8 @@ const char *walk_end_text(enum walk_end end);
 const char *loss_text(enum loss cause);
 const char *state_text(enum thread_state state);
 
+/* The names of its measures, with commas. The caller frees it. */
+char *measure_list(const struct profile *profile);
+
 /* As --clock takes it. */
 const char *clock_name(enum sampling_clock clock);

@@ -20,7 +20,7 @@ char *heading_title(const struct profile *profile)
 
 static void append_rate(GString *out, const struct profile_summary *summary)
 {
-    if (summary->samples == 0)
+    if (summary->samples == 0 || summary->measure != MEASURE_TIME)
         return;
     g_string_append_printf(out, ", %.0f Hz", summary->achieved_hz);
     /* A few samples more or less are no shortfall. */
@@ -32,11 +32,12 @@ static void append_rate(GString *out, const struct profile_summary *summary)
 char *heading_totals(const struct profile_summary *summary)
 {
     GString *out = g_string_new(NULL);
-    bool wall = summary->clock == SAMPLING_WALL;
-    g_string_append_printf(out, "%s sample%s, %s of %s", text_count(summary->samples).text,
-                           text_plural(summary->samples),
-                           text_duration(wall ? summary->weight : summary->cpu_ns).text,
-                           wall ? "wall time" : "CPU");
+    bool is_cpu = summary->measure == MEASURE_TIME && summary->clock == SAMPLING_CPU;
+    g_string_append_printf(
+        out, "%s sample%s, %s %s", text_count(summary->samples).text, text_plural(summary->samples),
+        text_amount(measure_unit(summary->measure), is_cpu ? summary->cpu_ns : summary->weight)
+            .text,
+        measure_phrase(summary->measure, summary->clock));
     if (summary->sampled_threads)
         g_string_append_printf(out, " on %s thread%s", text_count(summary->sampled_threads).text,
                                text_plural(summary->sampled_threads));
@@ -73,7 +74,7 @@ char *heading_usage(const struct profile_summary *summary)
     if (unsampled >= 2 || (unsampled >= 0.5 && summary->unsampled_ns >= 50e6))
         g_string_append_printf(out, ", %s of CPU (%.0f%%) unsampled",
                                text_duration(summary->unsampled_ns).text, fmax(1, unsampled));
-    if (summary->clock == SAMPLING_WALL && summary->weight) {
+    if (summary->measure == MEASURE_TIME && summary->clock == SAMPLING_WALL && summary->weight) {
         g_string_append(out, "; threads' time: ");
         attribution_append_states(out, summary->state_ns);
     }
@@ -87,7 +88,7 @@ char *heading_selection(const struct view *view)
         return NULL;
     return g_strdup_printf("Percentages are of the %s sample%s (%s, %s%% of all) selected by %s.",
                            text_count(view->total.samples).text, text_plural(view->total.samples),
-                           text_duration(view->total.weight).text,
+                           text_amount(view_unit(view), view->total.weight).text,
                            text_decimal(100.0 * view->total.weight / view->recorded.weight, 1).text,
                            filters);
 }

@@ -28,6 +28,8 @@ G_GNUC_PRINTF(2, 3) static void say(GPtrArray *remedies, const char *format, ...
 static void check_sample_count(GPtrArray *remedies, const struct view *view)
 {
     uint64_t samples = view->total.samples;
+    if (samples && measure_is_heap(view->measure)) /* its errors are stated */
+        return;
     if (view->options->of_bench && view->recorded.samples < FEW_SAMPLES)
         say(remedies, "Too few samples to trust: raise min_samples or time_limit_ns, or for a body "
                       "that waits, set clock to SPROF_CLOCK_WALL.");
@@ -248,6 +250,8 @@ GPtrArray *remedies_of(const struct view *view)
     check_unsampled_programs(remedies, view->profile);
     check_modules(remedies, view);
     check_stacks(remedies, view);
+    if (view->measure != MEASURE_TIME)
+        return remedies;
     check_openmp(remedies, view);
     char *vendored = vendored_remedy(view);
     if (vendored)

@@ -93,12 +93,18 @@ static void add_candidate(struct store *store, const struct profile_frame *frame
     g_array_index(store->candidates, struct candidate, number - 1).weight += weight;
 }
 
-/* The time in and below each location. Recursion counts again, which is no matter for a ranking. */
+/* The share of each measure in and below each location. Recursion counts again, which is no matter
+ * for a ranking. */
 static double *location_weights(const struct profile *profile)
 {
     g_autofree double *nodes = g_new0(double, PROFILE_COUNT(profile, node));
+    double totals[MEASURES] = {0};
     for (uint32_t i = 0; i < PROFILE_COUNT(profile, trace); i++)
-        nodes[PROFILE_AT(profile, trace, i)->node] += PROFILE_AT(profile, trace, i)->weight;
+        totals[PROFILE_AT(profile, trace, i)->measure] += PROFILE_AT(profile, trace, i)->weight;
+    for (uint32_t i = 0; i < PROFILE_COUNT(profile, trace); i++) {
+        const struct profile_trace *trace = PROFILE_AT(profile, trace, i);
+        nodes[trace->node] += trace->weight / MAX(totals[trace->measure], 1);
+    }
     double *locations = g_new0(double, PROFILE_COUNT(profile, location));
     for (uint32_t i = PROFILE_COUNT(profile, node); i-- > 0;) {
         const struct profile_node *node = PROFILE_AT(profile, node, i);

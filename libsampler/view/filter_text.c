@@ -74,6 +74,8 @@ char *view_why_empty(const struct view *view)
         return g_strdup(
             "The profile has no samples, because recording never began: --paused waits for "
             "sprof_start or 'sprof ctl PID resume', and --delay must be shorter than the run.");
+    if (view->recorded.samples == 0 && view->measure != MEASURE_TIME)
+        return g_strdup_printf("The profile has no samples of '%s'.", view_measure_name(view));
     if (view->recorded.samples == 0)
         return g_strdup("The profile has no samples. For a short program use 'sprof run "
                         "--min-samples 1000' or a higher rate (-F 10000); for one that waits, "

@@ -1,4 +1,5 @@
 /* What --measure means for a given profile. */
+#include "profile/summary.h"
 #include "view/options.h"
 
 enum measure view_options_measure(const struct view_options *options, const struct profile *profile)
@@ -12,17 +13,13 @@ enum measure view_options_measure(const struct view_options *options, const stru
 static bool refuse_missing(const struct view_options *options, const struct profile *profile,
                            GError **error)
 {
-    g_autoptr(GString) names = g_string_new(NULL);
-    for (enum measure measure = 0; measure < MEASURES; measure++)
-        if (profile_measures(profile) & MEASURE_BIT(measure))
-            g_string_append_printf(names, "%s%s", names->len ? ", " : "",
-                                   measure_name(measure, profile_clock(profile)));
+    g_autofree char *names = measure_list(profile);
     enum measure wanted = view_options_measure(options, profile);
     bool heap = measure_is_heap(wanted);
     const char *file = PROFILE_COUNT(profile, run) == 1 ? PROFILE_AT(profile, run, 0)->file : NULL;
     g_set_error(error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE,
                 "%s has no measure '%s', only %s; record with %s%s", file ? file : "the profile",
-                options->measure, names->str,
+                options->measure, names,
                 heap                     ? "--heap"
                 : wanted == MEASURE_TIME ? "--clock "
                                          : "--event ",

@@ -105,7 +105,7 @@ bool view_is_below_floor(const struct view *view, struct amount row, struct amou
 {
     const struct view_options *options = view->options;
     if (!options->has_floor)
-        return view_percent(view, row) < 1;
+        return view_percent(view, row) < 1 || row.weight < amount_error(row);
     return row.samples < options->min_count || view_percent(view, row) < options->min_percent ||
            (double)row.samples < options->noise_floor * sqrt((double)parent.samples);
 }

@@ -220,6 +220,16 @@ PARSER(parse_time)
 #define RECURSIONS "fold|keep"
 #define ORDERS "total|self|name|source"
 
+PARSER(parse_measure)
+{
+    enum measure measure;
+    if (parse_choice(text, MEASURE_NAMES, error) < 0 || !measure_find(text, &measure))
+        return false;
+    bool wall = g_str_equal(text, measure_name(MEASURE_TIME, SAMPLING_WALL));
+    options->measure = measure_name(measure, wall ? SAMPLING_WALL : SAMPLING_CPU);
+    return true;
+}
+
 PARSER(parse_by)
 {
     int choice = parse_choice(text, GROUPINGS, error);
@@ -286,6 +296,9 @@ PARSER(parse_max_depth)
 }
 
 const struct view_option view_option_table[] = {
+    {"measure", "NAME",
+     "What to show: cpu, wall, an event, or the heap's allocated, allocations, peak or leaked",
+     VIEW_OPTION_MEASURE, parse_measure},
     {"flat", NULL, "List lines by their own time instead of as a tree", VIEW_OPTION_LAYOUT,
      parse_flat},
     {"inverted", NULL, "Start from the lines that were running, with their callers below",

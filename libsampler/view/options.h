@@ -81,19 +81,20 @@ struct view_options {
 
 /* What an option is about. Each command offers the kinds that make sense for it. */
 enum view_option_kind {
-    VIEW_OPTION_LAYOUT = 1 << 0, /* --flat, --inverted, --callers */
-    VIEW_OPTION_WHOSE = 1 << 1,  /* --all, --mine, --mine-path, --library-path */
-    VIEW_OPTION_NAMES = 1 << 2,  /* --full-names */
-    VIEW_OPTION_WIDTH = 1 << 3,  /* --width */
-    VIEW_OPTION_SOURCE = 1 << 4, /* --source-map */
-    VIEW_OPTION_STACKS = 1 << 5, /* --root, --focus, --ignore, --hide */
-    VIEW_OPTION_SELECT = 1 << 6, /* --thread, --pid, --time, --zone */
-    VIEW_OPTION_GROUP = 1 << 7,  /* --by */
-    VIEW_OPTION_MERGE = 1 << 8,  /* --granularity, --recursion */
-    VIEW_OPTION_TRIM = 1 << 9,   /* --min-count, --min-percent, --max-depth, --noise-floor */
-    VIEW_OPTION_ORDER = 1 << 10, /* --sort */
-    VIEW_OPTION_IDLE = 1 << 11,  /* --idle */
-    VIEW_OPTION_EVERY = (1 << 12) - 1,
+    VIEW_OPTION_LAYOUT = 1 << 0,   /* --flat, --inverted, --callers */
+    VIEW_OPTION_WHOSE = 1 << 1,    /* --all, --mine, --mine-path, --library-path */
+    VIEW_OPTION_NAMES = 1 << 2,    /* --full-names */
+    VIEW_OPTION_WIDTH = 1 << 3,    /* --width */
+    VIEW_OPTION_SOURCE = 1 << 4,   /* --source-map */
+    VIEW_OPTION_STACKS = 1 << 5,   /* --root, --focus, --ignore, --hide */
+    VIEW_OPTION_SELECT = 1 << 6,   /* --thread, --pid, --time, --zone */
+    VIEW_OPTION_GROUP = 1 << 7,    /* --by */
+    VIEW_OPTION_MERGE = 1 << 8,    /* --granularity, --recursion */
+    VIEW_OPTION_TRIM = 1 << 9,     /* --min-count, --min-percent, --max-depth, --noise-floor */
+    VIEW_OPTION_ORDER = 1 << 10,   /* --sort */
+    VIEW_OPTION_IDLE = 1 << 11,    /* --idle */
+    VIEW_OPTION_MEASURE = 1 << 12, /* --measure */
+    VIEW_OPTION_EVERY = (1 << 13) - 1,
 };
 
 struct view_option {

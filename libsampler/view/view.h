@@ -9,6 +9,7 @@
 #include "profile/profile.h"
 #include "view/options.h"
 
+#include <math.h>
 #include <string.h>
 
 #define VIEW_AT(view, table, index)                                                                \
@@ -120,7 +121,8 @@ void view_trim(struct view *view);
 /* Takes the traces for which `dropped` is true out of the view and its total. */
 void view_drop_traces(struct view *view, const bool *dropped);
 
-/* Whether a row is under the floors that the options give, or under 1% if they give none. */
+/* Whether a row is under the floors that the options give, or if they give none, under 1% or within
+ * its error. */
 bool view_is_below_floor(const struct view *view, struct amount row, struct amount parent);
 
 /* Sets `frames`, an array of uint32_t, to the stack from the root down to `node`. */
@@ -193,6 +195,12 @@ static inline const char *view_measure_name(const struct view *view)
 static inline struct amount amount_of(const struct profile_trace *trace)
 {
     return (struct amount){trace->samples, trace->weight, trace->variance};
+}
+
+/* What chance may add to an estimate or take from it, 19 times in 20. */
+static inline double amount_error(struct amount amount)
+{
+    return 2 * sqrt(amount.variance);
 }
 
 static inline void amount_add(struct amount *sum, struct amount more)

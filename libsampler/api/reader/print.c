@@ -76,7 +76,8 @@ int snapshot_print(sprof_profile *snapshot, const struct print_request *request,
     g_autoptr(view_options) view = view_options_create();
     struct zone_report zones = {.view = view};
     g_autoptr(GError) error = NULL;
-    if (!parse(request, view, &zones, &error)) {
+    if (!parse(request, view, &zones, &error) ||
+        !view_options_fit(view, snapshot->profile, &error)) {
         complain(complaint, "%s", error->message);
         return -EINVAL;
     }

@@ -2,7 +2,10 @@
 #include "api/reader/snapshot.h"
 
 #include "profile/summary.h"
+#include "view/view.h"
 #include "view/zone_summary.h"
+
+#include <errno.h>
 
 _Static_assert(SPROF_STATE_LOCK == (int)STATE_LOCK && SPROF_STATE_SLEEP == (int)STATE_SLEEP &&
                    SPROF_STATE_IO == (int)STATE_IO && SPROF_CLOCK_WALL == (int)SAMPLING_WALL,
@@ -23,35 +26,97 @@ static const GArray *summaries_of(sprof_profile *snapshot)
     return snapshot->zone_summaries;
 }
 
+void snapshot_forget_rows(sprof_profile *snapshot)
+{
+    snapshot->summary.size = 0;
+    g_clear_pointer(&snapshot->traces, g_array_unref);
+    g_clear_pointer(&snapshot->events, g_array_unref);
+    g_clear_pointer(&snapshot->stack_of_trace, g_free);
+}
+
+int snapshot_select_measure(sprof_profile *snapshot, const char *name, struct complaint *complaint)
+{
+    g_autoptr(view_options) options = view_options_create();
+    g_autoptr(GError) error = NULL;
+    if (!view_options_set(options, "measure", name, &error) ||
+        !view_options_fit(options, snapshot->profile, &error)) {
+        complain(complaint, "%s", error->message);
+        return -ENOENT;
+    }
+    snapshot_forget_rows(snapshot);
+    snapshot->measure = view_options_measure(options, snapshot->profile);
+    return 0;
+}
+
+static void find_rows(sprof_profile *snapshot)
+{
+    const struct profile *profile = snapshot->profile;
+    snapshot->traces = g_array_new(false, false, sizeof(uint32_t));
+    snapshot->events = g_array_new(false, false, sizeof(uint32_t));
+    snapshot->stack_of_trace = index_array_new(PROFILE_COUNT(profile, trace));
+    for (uint32_t i = 0; i < PROFILE_COUNT(profile, trace); i++) {
+        const struct profile_trace *trace = PROFILE_AT(profile, trace, i);
+        if (trace->measure == snapshot->measure && trace->samples)
+            snapshot->stack_of_trace[i] = g_array_append_val(snapshot->traces, i)->len - 1;
+    }
+    for (uint32_t i = 0; i < PROFILE_COUNT(profile, event); i++)
+        if (snapshot->stack_of_trace[PROFILE_AT(profile, event, i)->trace] != NO_INDEX)
+            g_array_append_val(snapshot->events, i);
+}
+
+static uint64_t time_in(const sprof_profile *snapshot, uint64_t weight)
+{
+    return snapshot->measure == MEASURE_TIME ? weight : 0;
+}
+
+static bool get_measure(const struct profile *profile, uint64_t index, struct sprof_measure *row)
+{
+    measure_set measures = profile_measures(profile);
+    for (; measures && index; index--)
+        measures &= measures - 1;
+    if (!measures)
+        return false;
+    enum measure measure = __builtin_ctz(measures);
+    *row = (struct sprof_measure){.name = measure_name(measure, profile_clock(profile)),
+                                  .unit = unit_name(measure_unit(measure))};
+    return true;
+}
+
 static bool get_summary(sprof_profile *snapshot, struct sprof_summary *row)
 {
     const struct profile *profile = snapshot->profile;
     if (!snapshot->summary.size) {
-        struct profile_summary summary = profile_summarize(profile);
+        struct profile_summary summary = profile_summarize_measure(profile, snapshot->measure);
         snapshot->summary = (struct sprof_summary){
             .size = sizeof *row,
             .clock = (enum sprof_clock)summary.clock,
             .rate_hz = summary.asked_hz,
             .samples = summary.samples,
             .lost_samples = summary.lost_samples,
-            .weight_ns = summary.weight,
+            .weight_ns = time_in(snapshot, summary.weight),
             .wall_ns = summary.wall_ns,
             .cpu_ns = summary.cpu_ns,
-            .stack_count = PROFILE_COUNT(profile, trace),
-            .sample_count = PROFILE_COUNT(profile, event),
+            .stack_count = snapshot->traces->len,
+            .sample_count = snapshot->events->len,
             .zone_count = summaries_of(snapshot)->len,
             .zone_event_count = PROFILE_COUNT(profile, zone_event),
+            .measure = measure_name(summary.measure, summary.clock),
+            .unit = unit_name(measure_unit(summary.measure)),
+            .weight = summary.weight,
+            .standard_error = sqrt(summary.variance),
         };
     }
     *row = snapshot->summary;
     return true;
 }
 
-static bool get_stack(const struct profile *profile, uint64_t index, struct sprof_stack *row)
+static bool get_stack(const sprof_profile *snapshot, uint64_t index, struct sprof_stack *row)
 {
-    if (index >= PROFILE_COUNT(profile, trace))
+    const struct profile *profile = snapshot->profile;
+    if (index >= snapshot->traces->len)
         return false;
-    const struct profile_trace *trace = PROFILE_AT(profile, trace, index);
+    const struct profile_trace *trace =
+        PROFILE_AT(profile, trace, g_array_index(snapshot->traces, uint32_t, index));
     const struct profile_thread *thread = PROFILE_AT(profile, thread, trace->thread);
     *row = (struct sprof_stack){
         .pid = PROFILE_AT(profile, process, thread->process)->pid,
@@ -59,7 +124,8 @@ static bool get_stack(const struct profile *profile, uint64_t index, struct spro
         .thread = thread->name,
         .zone = trace->zone == NO_INDEX ? NULL : PROFILE_AT(profile, zone, trace->zone)->name,
         .samples = trace->samples,
-        .weight_ns = trace->weight,
+        .weight_ns = time_in(snapshot, trace->weight),
+        .weight = trace->weight,
         .innermost = innermost_id(trace->node),
         .state = trace->state,
         .complete = trace->end == WALK_COMPLETE,
@@ -106,15 +172,17 @@ static bool get_frame(sprof_profile *snapshot, uint64_t id, struct sprof_frame *
     return true;
 }
 
-static bool get_sample(const struct profile *profile, uint64_t index, struct sprof_sample *row)
+static bool get_sample(const sprof_profile *snapshot, uint64_t index, struct sprof_sample *row)
 {
-    if (index >= PROFILE_COUNT(profile, event))
+    if (index >= snapshot->events->len)
         return false;
-    const struct profile_event *event = PROFILE_AT(profile, event, index);
-    *row = (struct sprof_sample){.stack = event->trace,
+    const struct profile_event *event =
+        PROFILE_AT(snapshot->profile, event, g_array_index(snapshot->events, uint32_t, index));
+    *row = (struct sprof_sample){.stack = snapshot->stack_of_trace[event->trace],
                                  .time_ns = event->time_ns,
                                  .samples = event->samples,
-                                 .weight_ns = event->weight};
+                                 .weight_ns = time_in(snapshot, event->weight),
+                                 .weight = event->weight};
     return true;
 }
 
@@ -155,15 +223,19 @@ static bool get_zone_event(const struct profile *profile, uint64_t index,
 bool snapshot_get(sprof_profile *snapshot, enum profile_part part, uint64_t index,
                   union profile_row *row)
 {
+    if (!snapshot->traces)
+        find_rows(snapshot);
     switch (part) {
+    case PART_MEASURE:
+        return get_measure(snapshot->profile, index, &row->measure);
     case PART_SUMMARY:
         return get_summary(snapshot, &row->summary);
     case PART_STACK:
-        return get_stack(snapshot->profile, index, &row->stack);
+        return get_stack(snapshot, index, &row->stack);
     case PART_FRAME:
         return get_frame(snapshot, index, &row->frame);
     case PART_SAMPLE:
-        return get_sample(snapshot->profile, index, &row->sample);
+        return get_sample(snapshot, index, &row->sample);
     case PART_ZONE:
         return get_zone(summaries_of(snapshot), index, &row->zone);
     case PART_ZONE_EVENT:

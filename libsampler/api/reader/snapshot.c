@@ -17,6 +17,7 @@ static int wrap(struct profile *profile, const GError *error, sprof_profile **sn
     }
     *snapshot = g_new0(sprof_profile, 1);
     (*snapshot)->profile = profile;
+    (*snapshot)->measure = profile_main_measure(profile);
     return 0;
 }
 
@@ -81,6 +82,7 @@ static void finish_bench(sprof_profile *snapshot, const struct sprof_timings *ti
 
 static void destroy(sprof_profile *snapshot)
 {
+    snapshot_forget_rows(snapshot);
     profile_destroy(snapshot->profile);
     g_clear_pointer(&snapshot->zone_summaries, g_array_unref);
     g_clear_pointer(&snapshot->load_biases, g_array_unref);
@@ -111,5 +113,6 @@ __attribute__((visibility("default"))) const struct reader_ops sprof_reader_ops 
     .destroy = destroy,
     .save = save,
     .print = snapshot_print,
+    .select_measure = snapshot_select_measure,
     .get = snapshot_get,
 };

@@ -7,16 +7,22 @@
 struct sprof_profile {
     struct profile *profile;
     bool from_this_process;
+    enum measure measure;         /* the selected one */
     struct sprof_timings timings; /* all zero unless it comes from sprof_bench */
 
     /* Worked out on first need, and empty until then. */
     struct sprof_summary summary;
+    GArray *traces, *events; /* the rows of the selected measure, as uint32_t */
+    uint32_t *stack_of_trace;
     GArray *zone_summaries;
     GArray *load_biases;
 };
 
 bool snapshot_get(sprof_profile *snapshot, enum profile_part part, uint64_t index,
                   union profile_row *row);
+
+int snapshot_select_measure(sprof_profile *snapshot, const char *name, struct complaint *complaint);
+void snapshot_forget_rows(sprof_profile *snapshot);
 
 int snapshot_print(sprof_profile *snapshot, const struct print_request *request, FILE *out,
                    struct complaint *complaint);

@@ -43,7 +43,7 @@ struct bench {
 static int take_options(struct sprof_bench_options *options,
                         const struct sprof_bench_options *given)
 {
-    int result = api_take_options(options, sizeof *options, given);
+    int result = api_take_options(options, API_SIZES(sprof_bench_options), given);
     options->min_samples = options->min_samples ?: DEFAULT_SAMPLES;
     options->time_limit_ns = options->time_limit_ns ?: DEFAULT_TIME_LIMIT_NS;
     uint64_t tenth_ns = options->time_limit_ns / 10;

@@ -117,7 +117,7 @@ static int prepare_in_memory(const struct sprof_options *options)
 int sprof_start(const struct sprof_options *given)
 {
     struct sprof_options options;
-    int result = api_take_options(&options, sizeof options, given);
+    int result = api_take_options(&options, API_SIZES(sprof_options), given);
     if (result < 0 || (result = check_options(&options)) < 0)
         return result;
     WITH_SESSION();

@@ -7,6 +7,7 @@
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 enum { LARGEST_STRUCT = 4096 };
 
@@ -51,12 +52,12 @@ int api_result(int result, const struct complaint *complaint)
     return result < 0 ? api_fail(-result, "%s", complaint->text) : 0;
 }
 
-int api_check_result(const void *theirs, size_t our_size)
+int api_check_result(const void *theirs, struct api_sizes sizes)
 {
     if (!theirs)
         return api_fail(EINVAL, "the struct for the result is NULL");
     size_t size = *(const size_t *)theirs;
-    if (size < our_size || size > LARGEST_STRUCT)
+    if (size < sizes.first || size > LARGEST_STRUCT)
         return api_fail(EINVAL, "the struct's size is %zu; set it to the struct's sizeof", size);
     return 0;
 }
@@ -64,24 +65,24 @@ int api_check_result(const void *theirs, size_t our_size)
 void api_give_result(void *theirs, const void *ours, size_t our_size)
 {
     size_t size = *(const size_t *)theirs;
-    memcpy(theirs, ours, our_size);
-    memset((char *)theirs + our_size, 0, size - our_size);
+    memset(theirs, 0, size);
+    memcpy(theirs, ours, MIN(size, our_size));
     *(size_t *)theirs = size;
 }
 
-int api_take_options(void *ours, size_t our_size, const void *theirs)
+int api_take_options(void *ours, struct api_sizes sizes, const void *theirs)
 {
-    memset(ours, 0, our_size);
+    memset(ours, 0, sizes.now);
     if (!theirs)
         return 0;
-    /* No size means the first release's struct: once one grows, copy only that much. */
-    int result = *(const size_t *)theirs ? api_check_result(theirs, our_size) : 0;
+    size_t size = *(const size_t *)theirs;
+    int result = size ? api_check_result(theirs, sizes) : 0;
     if (result < 0)
         return result;
-    for (size_t i = our_size; i < *(const size_t *)theirs; i++)
+    for (size_t i = sizes.now; i < size; i++)
         if (((const char *)theirs)[i])
             return api_fail(E2BIG, "an option is set that libsampler " SPROF_VERSION_TEXT
                                    " does not know; upgrade the library");
-    memcpy(ours, theirs, our_size);
+    memcpy(ours, theirs, size ? MIN(size, sizes.now) : sizes.first);
     return 0;
 }

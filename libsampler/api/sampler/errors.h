@@ -11,12 +11,20 @@ __attribute__((format(printf, 2, 3))) int api_fail(int error, const char *format
 /* Passes on a result, and keeps the complaint if that is a failure. */
 int api_result(int result, const struct complaint *complaint);
 
+/* A struct's size today, and in the release that brought it. */
+struct api_sizes {
+    size_t now, first;
+};
+#define API_SIZES(type) ((struct api_sizes){sizeof(struct type), sizeof(struct type)})
+#define API_SIZES_GROWN(type, first_added)                                                         \
+    ((struct api_sizes){sizeof(struct type), offsetof(struct type, first_added)})
+
 /* Copies the caller's options, which may be NULL, into `ours`. Refuses options from a later release
  * that this one would ignore. */
-int api_take_options(void *ours, size_t our_size, const void *theirs);
+int api_take_options(void *ours, struct api_sizes sizes, const void *theirs);
 
-/* Checks a struct that is to hold a result of `our_size` bytes. */
-int api_check_result(const void *theirs, size_t our_size);
+/* Checks a struct that is to hold a result. */
+int api_check_result(const void *theirs, struct api_sizes sizes);
 
 /* Fills that in, keeping its size. Members from a later release become zero. */
 void api_give_result(void *theirs, const void *ours, size_t our_size);

@@ -63,7 +63,7 @@ static int print(const sprof_profile *profile, FILE *out, const struct sprof_pri
     if (!profile || !out)
         return api_fail(EINVAL, "printing needs a profile and a stream");
     struct sprof_print_options options;
-    int result = api_take_options(&options, sizeof options, given);
+    int result = api_take_options(&options, API_SIZES(sprof_print_options), given);
     if (result < 0)
         return result;
 
@@ -89,11 +89,11 @@ int sprof_print_zones(const sprof_profile *profile, FILE *out,
 }
 
 static int get(const sprof_profile *profile, enum profile_part part, uint64_t index, void *result,
-               size_t size)
+               struct api_sizes sizes)
 {
     if (!profile)
         return api_fail(EINVAL, "the profile is NULL");
-    int checked = api_check_result(result, size);
+    int checked = api_check_result(result, sizes);
     if (checked < 0)
         return checked;
     WITH_READER(reader);
@@ -101,41 +101,55 @@ static int get(const sprof_profile *profile, enum profile_part part, uint64_t in
     if (!reader.ops->get((sprof_profile *)profile, part, index, &row))
         return part == PART_TIMINGS ? api_fail(ENODATA, "the profile is not from sprof_bench")
                                     : api_fail(ENOENT, "the profile has no such entry");
-    api_give_result(result, &row, size);
+    api_give_result(result, &row, sizes.now);
     return 0;
+}
+
+int sprof_select_measure(sprof_profile *profile, const char *name)
+{
+    if (!profile || !name)
+        return api_fail(EINVAL, "sprof_select_measure needs a profile and a name");
+    WITH_READER(reader);
+    struct complaint complaint;
+    return api_result(reader.ops->select_measure(profile, name, &complaint), &complaint);
+}
+
+int sprof_get_measure(const sprof_profile *profile, size_t index, struct sprof_measure *measure)
+{
+    return get(profile, PART_MEASURE, index, measure, API_SIZES(sprof_measure));
 }
 
 int sprof_get_summary(const sprof_profile *profile, struct sprof_summary *summary)
 {
-    return get(profile, PART_SUMMARY, 0, summary, sizeof *summary);
+    return get(profile, PART_SUMMARY, 0, summary, API_SIZES_GROWN(sprof_summary, measure));
 }
 
 int sprof_get_stack(const sprof_profile *profile, size_t index, struct sprof_stack *stack)
 {
-    return get(profile, PART_STACK, index, stack, sizeof *stack);
+    return get(profile, PART_STACK, index, stack, API_SIZES_GROWN(sprof_stack, weight));
 }
 
 int sprof_get_frame(const sprof_profile *profile, uint64_t id, struct sprof_frame *frame)
 {
-    return get(profile, PART_FRAME, id, frame, sizeof *frame);
+    return get(profile, PART_FRAME, id, frame, API_SIZES(sprof_frame));
 }
 
 int sprof_get_sample(const sprof_profile *profile, size_t index, struct sprof_sample *sample)
 {
-    return get(profile, PART_SAMPLE, index, sample, sizeof *sample);
+    return get(profile, PART_SAMPLE, index, sample, API_SIZES_GROWN(sprof_sample, weight));
 }
 
 int sprof_get_zone(const sprof_profile *profile, size_t index, struct sprof_zone *zone)
 {
-    return get(profile, PART_ZONE, index, zone, sizeof *zone);
+    return get(profile, PART_ZONE, index, zone, API_SIZES(sprof_zone));
 }
 
 int sprof_get_zone_event(const sprof_profile *profile, size_t index, struct sprof_zone_event *event)
 {
-    return get(profile, PART_ZONE_EVENT, index, event, sizeof *event);
+    return get(profile, PART_ZONE_EVENT, index, event, API_SIZES(sprof_zone_event));
 }
 
 int sprof_get_timings(const sprof_profile *profile, struct sprof_timings *timings)
 {
-    return get(profile, PART_TIMINGS, 0, timings, sizeof *timings);
+    return get(profile, PART_TIMINGS, 0, timings, API_SIZES(sprof_timings));
 }

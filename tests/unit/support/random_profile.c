@@ -161,7 +161,7 @@ static void add_heap(struct generator *generator, uint32_t first_thread, uint32_
     struct profile_run *run = PROFILE_AT(profile, run, PROFILE_COUNT(profile, run) - 1);
     run->measures = MEASURE_BIT(MEASURE_TIME);
     run->heap_interval = HEAP_INTERVAL;
-    for (enum measure measure = MEASURE_ALLOCATED; measure <= MEASURE_MAPPED; measure++) {
+    for (enum measure measure = MEASURE_ALLOCATED; measure <= MEASURE_LEAKED; measure++) {
         run->measures |= MEASURE_BIT(measure);
         for (int i = 0; i < HEAP_STACKS; i++) {
             struct profile_trace trace = {.measure = measure, .zone = NO_INDEX};
