@@ -30,7 +30,7 @@ static int explain_no_function(const struct view *view)
 static void print_preamble(const struct listing *listing, const char *legend)
 {
     const struct view *view = listing->annotation->view;
-    report_print_totals(view->profile, &listing->style, listing->out);
+    report_print_totals(view, &listing->style, listing->out);
     g_autofree char *selection = heading_selection(view);
     sentence_print(selection, INK_PLAIN, &listing->style, listing->out);
     sentence_print(legend, INK_DIM, &listing->style, listing->out);

@@ -12,7 +12,7 @@ static int report_main(const struct invocation *invocation)
     if (!profile)
         return STATUS_FAILED;
     struct text_style style = text_style_of(stdout);
-    uint64_t shown = report_print(profile, invocation->view, &style, paged_stdout(), paged_notes());
+    bool shown = report_print(profile, invocation->view, &style, paged_stdout(), paged_notes());
     profile_destroy(profile);
     return shown ? STATUS_OK : STATUS_FAILED;
 }

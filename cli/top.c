@@ -34,7 +34,7 @@ static bool refresh(struct top *top, GError **error)
     uint64_t last_ns = top->attachment.header->full ? 0 : window_ns;
     g_clear_pointer(&top->snapshot, profile_destroy);
     top->snapshot = attachment_load(&top->attachment, last_ns, false, error);
-    if (!top->snapshot)
+    if (!top->snapshot || !view_options_fit(&top->view, top->snapshot, error))
         return false;
     symbolize_remembering(top->snapshot, top->memory);
     gint64 end_us = g_get_monotonic_time();
@@ -50,6 +50,17 @@ static void append_line(GString *out, const char *text, enum ink ink,
     g_string_append(out, text_ink(style, ink));
     text_append_cut(out, safe, style->width ?: G_MAXINT, style);
     g_string_append_printf(out, "%s\n", text_ink(style, INK_PLAIN));
+}
+
+/* The heap has no window: it is kept as totals. */
+static char *heap_status_line(const struct top *top, const struct view *view)
+{
+    const char *state = top->held ? "held" : attachment_idleness(&top->attachment);
+    const char *phrase =
+        view->measure == MEASURE_LEAKED ? "live" : measure_phrase(view->measure, SAMPLING_CPU);
+    return g_strdup_printf("%s %s %s%s%s", text_amount(view_unit(view), view->total.weight).text,
+                           phrase, view->measure == MEASURE_LEAKED ? "now" : "so far",
+                           state ? "; " : "", state ?: "");
 }
 
 static char *status_line(const struct top *top)
@@ -73,16 +84,17 @@ static GString *render(const struct top *top, unsigned rows)
     GString *out = g_string_new(NULL);
     g_autofree char *title = g_strdup_printf("%d  %s", top->attachment.pid,
                                              PROFILE_AT(top->snapshot, run, 0)->command ?: "");
-    g_autofree char *status = status_line(top);
+    g_autoptr(view) shown = view_create(top->snapshot, &top->view);
+    g_autofree char *status =
+        measure_is_heap(shown->measure) ? heap_status_line(top, shown) : status_line(top);
     append_line(out, title, INK_BOLD, &style);
     append_line(out, status, INK_PLAIN, &style);
     g_string_append_c(out, '\n');
-    g_autoptr(view) shown = view_create(top->snapshot, &top->view);
     if (shown->total.samples)
         hot_table_append(out, shown, &style, rows);
     else if (shown->recorded.samples)
         append_line(out, "The view options select none of the samples.", INK_PLAIN, &style);
-    else if (!attachment_idleness(&top->attachment))
+    else if (shown->measure == MEASURE_TIME && !attachment_idleness(&top->attachment))
         append_line(out, "The program is idle; recording with --clock wall shows where it waits.",
                     INK_PLAIN, &style);
     return out;
@@ -195,7 +207,8 @@ const struct command top_command = {
             {0},
         },
     .view_groups = VIEW_OPTION_WHOSE | VIEW_OPTION_NAMES | VIEW_OPTION_WIDTH | VIEW_OPTION_SOURCE |
-                   VIEW_OPTION_STACKS | VIEW_OPTION_SELECT | VIEW_OPTION_MERGE,
+                   VIEW_OPTION_STACKS | VIEW_OPTION_SELECT | VIEW_OPTION_MERGE |
+                   VIEW_OPTION_MEASURE,
     .examples =
         (const struct command_example[]){
             {"sprof run -q ./service & sprof top $!", "Start a service and watch it"},

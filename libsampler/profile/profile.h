@@ -53,6 +53,13 @@ struct profile_run {
     bool live;          /* it was still being recorded */
 };
 
+enum heap_outcome {
+    HEAP_NOT_RECORDED,
+    HEAP_CLEANED_UP,   /* the process exited, or went on as another program */
+    HEAP_STILL_IN_USE, /* it was running, or died suddenly */
+    HEAP_UNSEEN,       /* its allocator came before our wrappers */
+};
+
 struct profile_process {
     uint32_t run;
     int32_t pid, parent_pid;
@@ -60,6 +67,7 @@ struct profile_process {
     uint32_t executable; /* a module, or NO_INDEX */
     bool unsampled;      /* it was launched, but never loaded the sampler */
     bool sandboxed;      /* sampling ended when it installed a seccomp filter */
+    enum heap_outcome heap;
 };
 
 struct profile_thread {

@@ -1,17 +1,18 @@
 /* The end of a report: the hottest lines, with their source text and their reasons. */
+#include "report/heap_report.h"
 #include "report/label.h"
 #include "report/print.h"
 #include "report/row_table.h"
 #include "view/names/paths.h"
 
-enum { PERCENT_WIDTH = 7, GAP = 2, LEAST_TEXT_WIDTH = 24, MOST_TEXT_WIDTH = 120 };
+enum { PERCENT_WIDTH = 7, BYTES_WIDTH = 8, GAP = 2, LEAST_TEXT_WIDTH = 24, MOST_TEXT_WIDTH = 120 };
 
 struct hot_list {
     const struct view *view;
     struct sources *sources;
     GHashTable *names;
     const struct text_style *style;
-    int place_width;
+    int place_width, amount_width, error_width;
     bool basenames;
     FILE *out;
 };
@@ -86,6 +87,9 @@ static void append_reason(GString *out, const struct hot_list *list, const struc
         text_append_inked(out, states, INK_YELLOW, list->style);
         g_string_append(out, "  ");
     }
+    if (row->allocations)
+        g_string_append_printf(out, "%s call%s  ", text_count(row->allocations).text,
+                               text_plural(row->allocations));
     /* A little library time is not why the line is hot. */
     if (row->attribution.folded.weight >= row->total.weight / 10)
         attribution_append_causes(out, &row->attribution, width - text_width(out->str),
@@ -95,13 +99,44 @@ static void append_reason(GString *out, const struct hot_list *list, const struc
 
 static void print_spread(const struct hot_list *list, const struct spread *spread, int indent)
 {
-    g_autofree char *text = g_strdup_printf(
-        "min %s, mean %s, max %s (rank %d)", text_duration(spread->min_ns).text,
-        text_duration(spread->mean_ns).text, text_duration(spread->max_ns).text, spread->max_rank);
+    enum measure_unit unit = view_unit(list->view);
+    g_autofree char *text =
+        g_strdup_printf("min %s, mean %s, max %s (rank %d)", text_amount(unit, spread->min_ns).text,
+                        text_amount(unit, spread->mean_ns).text,
+                        text_amount(unit, spread->max_ns).text, spread->max_rank);
     g_autoptr(GString) line = g_string_new(NULL);
     text_append_left(line, "", indent);
     text_append_cut(line, text, list->style->width - indent, list->style);
     line_print(line, list->out);
+}
+
+static struct figure error_of(const struct hot_list *list, const struct row *row)
+{
+    return text_error(amount_error(row->total), row->total.weight, list->style);
+}
+
+/* A share says enough of time; other measures come with their amount and its error. */
+static void measure_amounts(struct hot_list *list, const GArray *rows)
+{
+    for (uint32_t i = 0; list->view->measure != MEASURE_TIME && i < rows->len; i++) {
+        const struct row *row = ROW_AT(rows, i);
+        struct figure amount = text_amount(view_unit(list->view), row->total.weight);
+        int error_width = text_width(error_of(list, row).text);
+        list->amount_width =
+            MAX(list->amount_width, MAX(text_width(amount.text), BYTES_WIDTH) + GAP);
+        list->error_width = MAX(list->error_width, error_width ? error_width + 1 : 0);
+    }
+}
+
+static void append_amount(GString *line, const struct hot_list *list, const struct row *row)
+{
+    if (!list->amount_width)
+        return;
+    text_append_right(line, text_amount(view_unit(list->view), row->total.weight).text,
+                      list->amount_width);
+    g_string_append(line, text_ink(list->style, INK_DIM));
+    text_append_right(line, error_of(list, row).text, list->error_width);
+    g_string_append(line, text_ink(list->style, INK_PLAIN));
 }
 
 static void print_row(const struct hot_list *list, const struct row *row)
@@ -114,6 +149,7 @@ static void print_row(const struct hot_list *list, const struct row *row)
     g_autoptr(GString) line = g_string_new(NULL);
     text_append_right(line, "", PERCENT_WIDTH - strlen(share));
     text_append_inked(line, share, text_heat(percent), style);
+    append_amount(line, list, row);
     g_string_append(line, "  ");
     text_append_inked(line, place, INK_CYAN, style);
     text_append_left(line, "", *place ? list->place_width - text_width(place) + GAP + 1 : 0);
@@ -141,7 +177,10 @@ void hottest_print(const struct view *view, const GArray *rows, struct sources *
     struct hot_list list = {
         .view = view, .names = names, .sources = sources, .style = style, .out = out};
     measure_places(&list, rows);
-    if (PERCENT_WIDTH + 2 * GAP + list.place_width + 2 * LEAST_TEXT_WIDTH > style->width) {
+    measure_amounts(&list, rows);
+    if (PERCENT_WIDTH + list.amount_width + list.error_width + 2 * GAP + list.place_width +
+            2 * LEAST_TEXT_WIDTH >
+        style->width) {
         list.basenames = true;
         measure_places(&list, rows);
     }
@@ -149,8 +188,10 @@ void hottest_print(const struct view *view, const GArray *rows, struct sources *
     for (uint32_t i = 0; i < rows->len; i++)
         has_lines |= ROW_AT(rows, i)->kind == ROW_FRAME &&
                      VIEW_AT(view, frame, ROW_AT(rows, i)->frame)->line != 0;
-    fprintf(out, "\n%sHottest %s%s\n", text_ink(style, INK_BOLD), has_lines ? "lines" : "functions",
-            text_ink(style, INK_PLAIN));
+    g_autofree char *title = measure_is_heap(view->measure)
+                                 ? heap_list_title(view, has_lines)
+                                 : g_strdup(has_lines ? "Hottest lines" : "Hottest functions");
+    fprintf(out, "\n%s%s%s\n", text_ink(style, INK_BOLD), title, text_ink(style, INK_PLAIN));
     for (uint32_t i = 0; i < rows->len; i++)
         print_row(&list, ROW_AT(rows, i));
 }

@@ -118,8 +118,10 @@ static GArray *rank_groups(const struct view *view, uint32_t *group_of_node, uin
 
     GArray *rows = rows_create();
     g_autofree uint32_t *row_of_group = index_array_new(group_count);
-    for (uint32_t i = 0; i < MIN(groups->len, HOTTEST_ROWS); i++) {
+    for (uint32_t i = 0; i < groups->len && rows->len < HOTTEST_ROWS; i++) {
         const struct candidate *group = &g_array_index(groups, struct candidate, i);
+        if (!view->options->has_floor && group->total.weight < amount_error(group->total))
+            continue;
         if (view_is_below_floor(view, group->total, view->total) && (i || view->options->has_floor))
             break;
         row_of_group[group->id] = rows_add(rows, (struct row){.kind = kind,

@@ -1,6 +1,7 @@
 #include "report/report.h"
 
 #include "report/heading.h"
+#include "report/heap_report.h"
 #include "report/label.h"
 #include "report/print.h"
 #include "report/remedies.h"
@@ -14,9 +15,12 @@ enum {
     MOST_IDLE_POOLS = 3,
 };
 
-void report_print_totals(const struct profile *profile, const struct text_style *style, FILE *out)
+void report_print_totals(const struct view *view, const struct text_style *style, FILE *out)
 {
-    struct profile_summary summary = profile_summarize(profile);
+    const struct profile *profile = view->profile;
+    bool of_heap = measure_is_heap(view->measure);
+    struct profile_summary summary =
+        profile_summarize_measure(profile, of_heap ? profile_main_measure(profile) : view->measure);
     g_autofree char *title = heading_title(profile);
     g_autofree char *safe_title = text_safe(title, style->utf8);
     g_autofree char *totals = heading_totals(&summary);
@@ -31,6 +35,8 @@ void report_print_totals(const struct profile *profile, const struct text_style 
     g_string_append_printf(line, ": %s", totals);
     sentence_print(line->str, INK_BOLD, style, out);
     sentence_print(usage, INK_PLAIN, style, out);
+    if (of_heap)
+        heap_print_totals(profile, view->options, style, out);
 }
 
 void report_print_legend(const struct view *view, const struct text_style *style, FILE *out)
@@ -165,17 +171,51 @@ static bool has_chains(const GArray *rows)
     return false;
 }
 
-uint64_t report_print(const struct profile *profile, const struct view_options *options,
-                      const struct text_style *style, FILE *out, FILE *notes)
+/* Unless more is asked for, a profile with the heap in it gets the main lines of each measure. */
+static bool wants_summary(const struct profile *profile, const struct view_options *options)
+{
+    return profile_measures(profile) & HEAP_MEASURES && !options->measure &&
+           options->layout == LAYOUT_TREE && options->by == BY_NOTHING && !options->has_time &&
+           !granularity_is_place(options->granularity);
+}
+
+static void print_summary(struct view *time, const struct text_style *style, FILE *out, FILE *notes)
+{
+    heap_print_summary(time->profile, time->options, style, out);
+    g_autoptr(GArray) idle_pools = view_set_idle_aside(time);
+    print_hottest(time, style, out);
+    g_autofree char *names = measure_list(time->profile);
+    g_autofree char *hint =
+        g_strdup_printf("'sprof report --measure NAME' shows the tree of any of %s.", names);
+    fputc('\n', out);
+    sentence_print(hint, INK_DIM, style, out);
+
+    struct view_options options = *time->options;
+    options.measure = measure_name(MEASURE_ALLOCATED, SAMPLING_CPU);
+    g_autoptr(view) allocated = view_create(time->profile, &options);
+    report_print_remedies(allocated, style, out, notes);
+}
+
+bool report_print(const struct profile *profile, const struct view_options *options,
+                  const struct text_style *style, FILE *out, FILE *notes)
 {
     struct view_options for_text = options_for_text(options);
     struct text_style fitted = report_style(options, style);
 
+    g_autoptr(GError) error = NULL;
+    if (!view_options_fit(options, profile, &error)) {
+        sentence_print(error->message, INK_PLAIN, &fitted, notes);
+        return false;
+    }
     g_autoptr(view) shown = view_create(profile, &for_text);
-    report_print_totals(profile, &fitted, out);
+    report_print_totals(shown, &fitted, out);
+    if (wants_summary(profile, options)) {
+        print_summary(shown, &fitted, out, notes);
+        return true;
+    }
     if (shown->total.samples == 0) {
         report_print_remedies(shown, &fitted, out, notes);
-        return 0;
+        return measure_is_heap(shown->measure) && !shown->recorded.samples;
     }
     g_autoptr(GArray) idle_pools = view_set_idle_aside(shown);
     view_open_libraries(shown);
@@ -187,7 +227,7 @@ uint64_t report_print(const struct profile *profile, const struct view_options *
     if (rows->len == 0) {
         fflush(out);
         print_no_match(shown, &fitted, notes);
-        return 0;
+        return false;
     }
     report_print_legend(shown, &fitted, out);
     if (has_chains(rows))
@@ -208,5 +248,5 @@ uint64_t report_print(const struct profile *profile, const struct view_options *
     print_hottest(shown, &fitted, out);
     if (notes != out)
         report_print_remedies(shown, &fitted, out, notes);
-    return shown->total.samples;
+    return true;
 }

@@ -8,14 +8,14 @@
 
 /* Prints the layout that the options name. Remedies, such as for a missing -g, go to `notes`, which
  * may be `out`, or NULL to drop them. options->width overrides the style's. The profile must be
- * symbolized. Returns the number of samples shown; with none, a note says why. Write errors are
+ * symbolized. Returns whether there was an answer; if not, a note says why. Write errors are
  * left in the streams' error flags. */
-uint64_t report_print(const struct profile *profile, const struct view_options *options,
-                      const struct text_style *style, FILE *out, FILE *notes);
+bool report_print(const struct profile *profile, const struct view_options *options,
+                  const struct text_style *style, FILE *out, FILE *notes);
 
 /* Parts of a report, in a style from report_style, for other listings. `pools` are from
  * view/idle.h. */
-void report_print_totals(const struct profile *profile, const struct text_style *style, FILE *out);
+void report_print_totals(const struct view *view, const struct text_style *style, FILE *out);
 void report_print_legend(const struct view *view, const struct text_style *style, FILE *out);
 void report_print_idle(const struct view *view, const GArray *pools, const struct text_style *style,
                        FILE *out);

@@ -18,6 +18,7 @@ enum column {
     COLUMN_FOLDED,
     COLUMN_TOTAL_PERCENT,
     COLUMN_OWN_PERCENT,
+    COLUMN_ERROR, /* this and the rest are left out if they are blank */
     COLUMN_MIN,
     COLUMN_MEAN,
     COLUMN_MAX,
@@ -42,8 +43,8 @@ static bool is_flat(const struct table *table)
 
 static const char *column_title(const struct table *table, enum column column)
 {
-    static const char *const titles[COLUMNS] = {"total", "self", "lib", "%",   "%",
-                                                "min",   "mean", "max", "rank"};
+    static const char *const titles[COLUMNS] = {"total", "self", "lib",  "%",   "%",
+                                                "error", "min",  "mean", "max", "rank"};
     return column == COLUMN_TOTAL_PERCENT && is_flat(table) ? "total%" : titles[column];
 }
 
@@ -55,6 +56,14 @@ static struct figure count_cell(uint64_t samples, bool show_zero)
     return figure;
 }
 
+/* Time is shown as a count of samples. */
+static struct figure amount_cell(const struct table *table, struct amount amount, bool show_zero)
+{
+    if (table->view->measure == MEASURE_TIME || (!amount.samples && !show_zero))
+        return count_cell(amount.samples, show_zero);
+    return text_amount(view_unit(table->view), amount.weight);
+}
+
 static struct figure cell(const struct table *table, const struct row *row, enum column column)
 {
     static const struct figure blank;
@@ -64,22 +73,26 @@ static struct figure cell(const struct table *table, const struct row *row, enum
         return blank;
     switch (column) {
     case COLUMN_TOTAL:
-        return has_total ? count_cell(row->total.samples, true) : blank;
+        return has_total ? amount_cell(table, row->total, true) : blank;
     case COLUMN_SELF:
-        return count_cell(row->attribution.self.samples, false);
+        return amount_cell(table, row->attribution.self, false);
     case COLUMN_FOLDED:
-        return count_cell(row->attribution.folded.samples, false);
+        return amount_cell(table, row->attribution.folded, false);
     case COLUMN_TOTAL_PERCENT:
         return has_total ? text_decimal(view_percent(table->view, row->total), 1) : blank;
     case COLUMN_OWN_PERCENT:
         return row_own(row).samples ? text_decimal(view_percent(table->view, row_own(row)), 1)
                                     : blank;
+    case COLUMN_ERROR: {
+        struct amount ranked = is_flat(table) ? row_own(row) : row->total;
+        return text_error(amount_error(ranked), ranked.weight, table->style);
+    }
     case COLUMN_MIN:
-        return text_duration(row->spread.min_ns);
+        return text_amount(view_unit(table->view), row->spread.min_ns);
     case COLUMN_MEAN:
-        return text_duration(row->spread.mean_ns);
+        return text_amount(view_unit(table->view), row->spread.mean_ns);
     case COLUMN_MAX:
-        return text_duration(row->spread.max_ns);
+        return text_amount(view_unit(table->view), row->spread.max_ns);
     default:
         return count_cell(row->spread.max_rank, true);
     }
@@ -87,16 +100,17 @@ static struct figure cell(const struct table *table, const struct row *row, enum
 
 static void add_column(struct table *table, enum column column)
 {
-    bool is_optional = column >= COLUMN_MIN;
+    bool is_optional = column >= COLUMN_ERROR;
     int width = 0;
     for (uint32_t i = 0; i < table->rows->len; i++)
-        width = MAX(width, (int)strlen(cell(table, ROW_AT(table->rows, i), column).text));
+        width = MAX(width, text_width(cell(table, ROW_AT(table->rows, i), column).text));
     if ((is_optional && width == 0) || (column == COLUMN_FOLDED && !table->view->folded))
         return;
     width = MAX(width, (int)strlen(column_title(table, column)));
     bool is_roomy = table->style->width >= 100;
-    width =
-        MAX(width + (is_optional ? 2 : 1), is_roomy ? 7 : 0) - (is_roomy && !table->column_count);
+    width = MAX(width + (is_optional || table->view->measure != MEASURE_TIME ? 2 : 1),
+                is_roomy ? 7 : 0) -
+            (is_roomy && !table->column_count);
     table->columns[table->column_count++] = column;
     table->widths[column] = width;
     table->label_width -= width;
@@ -112,7 +126,7 @@ static void choose_columns(struct table *table)
     for (const enum column *column = is_flat(table) ? of_flat : of_tree; *column != COLUMNS;
          column++)
         add_column(table, *column);
-    for (enum column column = COLUMN_MIN; column < COLUMNS; column++)
+    for (enum column column = COLUMN_ERROR; column < COLUMNS; column++)
         add_column(table, column);
 }
 
@@ -125,7 +139,7 @@ static void append_cells(GString *line, const struct table *table, const struct 
         enum ink ink = row->kind == ROW_MORE || row->kind == ROW_SKIPPED ? INK_DIM
                        : is_headline ? text_heat(view_percent(table->view, row_own(row)))
                                      : INK_PLAIN;
-        text_append_right(line, "", table->widths[column] - strlen(figure.text));
+        text_append_right(line, "", table->widths[column] - text_width(figure.text));
         text_append_inked(line, figure.text, ink, table->style);
     }
     g_string_append(line, "  ");

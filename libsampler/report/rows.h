@@ -51,6 +51,7 @@ struct row {
     struct attribution attribution; /* of its own time */
     struct spread spread;
     struct helper_caller caller;
+    uint64_t allocations; /* behind a row of allocated bytes, or 0 */
 };
 
 #define ROW_AT(rows, index) (&g_array_index(rows, struct row, index))

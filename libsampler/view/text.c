@@ -208,6 +208,16 @@ struct figure text_amount(enum measure_unit unit, double amount)
     return unit == UNIT_BYTES ? text_bytes(amount) : text_duration(amount);
 }
 
+struct figure text_error(double error, double amount, const struct text_style *style)
+{
+    struct figure figure = {""};
+    double percent = amount > 0 ? 100 * error / amount : 0;
+    if (percent >= 0.05)
+        g_snprintf(figure.text, sizeof figure.text, "%s%s%%", text_glyph(style, "±", "+-"),
+                   text_decimal(percent, percent < 0.95).text);
+    return figure;
+}
+
 struct figure text_duration(double nanoseconds)
 {
     static const char *const units[] = {"ns", "us", "ms", "s"};

@@ -62,5 +62,7 @@ struct figure text_count(uint64_t count);        /* 1,204 */
 struct figure text_duration(double nanoseconds); /* 4.82 s, 250 ms, 12.5 us, 2 h 05 min */
 struct figure text_bytes(double bytes);          /* 96 B, 4.00 KiB, 205 MiB */
 struct figure text_amount(enum measure_unit unit,
-                          double amount);               /* whichever of those three fits */
+                          double amount); /* whichever of those three fits */
+/* "±4%", or nothing if the error is under a twentieth of a percent. */
+struct figure text_error(double error, double amount, const struct text_style *style);
 struct figure text_decimal(double value, int decimals); /* 58.3 */

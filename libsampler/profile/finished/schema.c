@@ -141,6 +141,7 @@ static const struct column process_columns[] = {
     INDEX(executable, SECTION_MODULES, .optional = true),
     FLAG(unsampled),
     FIELD(sandboxed, .most = 1, .may_be_absent = true),
+    LATER(heap, HEAP_UNSEEN),
     {0},
 };
 #undef ROW
