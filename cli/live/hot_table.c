@@ -2,35 +2,37 @@
 
 #include "profile/compare.h"
 #include "symbols/sources.h"
+#include "view/attribution.h"
 #include "view/costs.h"
 
 enum { FIGURES_WIDTH = 16, PLACE_WIDTH_MAX = 32, NAME_WIDTH_MAX = 40, SOURCE_WIDTH_MIN = 12 };
 
-struct row {
+struct hot_row {
     uint32_t frame;
     struct amount own, total;
-    char *place, *name; /* safe for the terminal */
+    char *place, *name, *bracket; /* safe for the terminal */
 };
 
 static int hottest_first(const void *left, const void *right)
 {
-    const struct row *a = left, *b = right;
+    const struct hot_row *a = left, *b = right;
     return DESCENDING(a->own.weight, b->own.weight);
 }
 
 static void row_clear(void *row)
 {
-    g_free(((struct row *)row)->place);
-    g_free(((struct row *)row)->name);
+    g_free(((struct hot_row *)row)->place);
+    g_free(((struct hot_row *)row)->name);
+    g_free(((struct hot_row *)row)->bracket);
 }
 
-static GArray *hottest_rows(const struct view *view, unsigned most)
+static GArray *hot_rows(const struct view *view, unsigned most)
 {
-    GArray *rows = g_array_new(false, false, sizeof(struct row));
+    GArray *rows = g_array_new(false, false, sizeof(struct hot_row));
     g_array_set_clear_func(rows, row_clear);
     g_autofree struct cost *costs = costs_by_key(view, NULL, VIEW_COUNT(view, frame));
     for (uint32_t i = 0; i < VIEW_COUNT(view, frame); i++) {
-        struct row row = {.frame = i, .own = cost_own(&costs[i]), .total = costs[i].total};
+        struct hot_row row = {.frame = i, .own = cost_own(&costs[i]), .total = costs[i].total};
         if (row.own.samples)
             g_array_append_val(rows, row);
     }
@@ -39,7 +41,7 @@ static GArray *hottest_rows(const struct view *view, unsigned most)
 }
 
 /* The library function that took most of a frame's own time, if any took half; else NO_INDEX. */
-static uint32_t main_callee(const struct view *view, const struct row *row)
+static uint32_t main_callee(const struct view *view, const struct hot_row *row)
 {
     g_autofree uint64_t *weights = g_new0(uint64_t, view->function_count);
     for (uint32_t i = 0; i < VIEW_COUNT(view, trace); i++) {
@@ -54,7 +56,7 @@ static uint32_t main_callee(const struct view *view, const struct row *row)
     return NO_INDEX;
 }
 
-static void label(struct row *row, const struct view *view, const struct text_style *style)
+static void label(struct hot_row *row, const struct view *view, const struct text_style *style)
 {
     const struct view_frame *frame = VIEW_AT(view, frame, row->frame);
     uint32_t callee = main_callee(view, row);
@@ -66,6 +68,19 @@ static void label(struct row *row, const struct view *view, const struct text_st
                                               VIEW_AT(view, frame, callee)->name, NULL);
     row->place = text_safe(place, style->utf8);
     row->name = text_safe(name, style->utf8);
+}
+
+static void add_brackets(GArray *rows, const struct view *view)
+{
+    g_autofree uint32_t *row_of_frame = index_array_new(VIEW_COUNT(view, frame));
+    for (uint32_t i = 0; i < rows->len; i++)
+        row_of_frame[g_array_index(rows, struct hot_row, i).frame] = i;
+    g_autofree uint32_t *row_of_node = keys_of_nodes(view, row_of_frame);
+    g_autofree struct attribution *attributions =
+        attributions_by_node_key(view, row_of_node, rows->len);
+    for (uint32_t i = 0; i < rows->len; i++)
+        g_array_index(rows, struct hot_row, i).bracket =
+            attribution_bracket(&attributions[i], false);
 }
 
 static void pad_to(GString *line, int column)
@@ -87,10 +102,11 @@ static void append_source(GString *line, const char *source, const struct text_s
 void hot_table_append(GString *out, const struct view *view, const struct text_style *style,
                       unsigned rows)
 {
-    g_autoptr(GArray) table = hottest_rows(view, rows);
-    struct row *first = (void *)table->data, *end = first + table->len;
+    g_autoptr(GArray) table = hot_rows(view, rows);
+    add_brackets(table, view);
+    struct hot_row *first = (void *)table->data, *end = first + table->len;
     int place_width = 0, name_width = 0;
-    for (struct row *row = first; row < end; row++) {
+    for (struct hot_row *row = first; row < end; row++) {
         label(row, view, style);
         place_width = MAX(place_width, text_width(row->place));
         name_width = MAX(name_width, text_width(row->name));
@@ -104,7 +120,7 @@ void hot_table_append(GString *out, const struct view *view, const struct text_s
     g_autoptr(Sources) sources = view_options_sources(view->options, view->profile);
     g_string_append_printf(out, "%s   own   total%s\n", text_ink(style, INK_BOLD),
                            text_ink(style, INK_PLAIN));
-    for (const struct row *row = first; row < end; row++) {
+    for (const struct hot_row *row = first; row < end; row++) {
         const struct view_frame *frame = VIEW_AT(view, frame, row->frame);
         double own = view_percent(view, row->own);
         g_autoptr(GString) line = g_string_new(NULL);
@@ -114,6 +130,11 @@ void hot_table_append(GString *out, const struct view *view, const struct text_s
         pad_to(line, FIGURES_WIDTH + place_width + (place_width ? 2 : 0));
         text_append_cut(line, row->name, name_width, style);
         pad_to(line, FIGURES_WIDTH + place_width + name_width + 4);
+        if (*row->bracket &&
+            (!style->width || text_width(line->str) + text_width(row->bracket) <= style->width)) {
+            text_append_inked(line, row->bracket, INK_YELLOW, style);
+            g_string_append(line, "  ");
+        }
         append_source(line, sources_line(sources, frame->file, frame->line), style);
         g_string_append_printf(out, "%s\n", g_strchomp(line->str));
     }

@@ -37,14 +37,9 @@ char *label_place(const struct view *view, uint32_t frame, bool with_line, bool 
 char *label_states(const struct view *view, const struct row *row)
 {
     struct amount own = row_own(row);
-    GString *out = g_string_new(NULL);
-    if (view_is_wall(view) && own.weight &&
-        (view_percent(view, own) >= 1 || own.weight >= row->total.weight / 10)) {
-        g_string_append_c(out, '[');
-        attribution_append_states(out, row->attribution.state_ns);
-        g_string_append_c(out, ']');
-    }
-    return g_string_free(out, false);
+    bool matters =
+        own.weight && (view_percent(view, own) >= 1 || own.weight >= row->total.weight / 10);
+    return matters ? attribution_bracket(&row->attribution, view_is_wall(view)) : g_strdup("");
 }
 
 static int width_with_gap(const char *safe)
@@ -106,7 +101,7 @@ static int reason_width(const struct label *label)
 /* Leaves only the main state if `spare` columns do not hold them all, or none if not even that. */
 static void fit_states(char *states, int spare)
 {
-    char *second = strchr(states, ',');
+    char *second = strpbrk(states, ",;");
     if (second && width_with_gap(states) > spare - LEAST_NAME_WIDTH)
         g_strlcpy(second, "]", sizeof "]");
     if (width_with_gap(states) > spare)

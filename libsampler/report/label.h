@@ -19,5 +19,5 @@ void label_append(GString *out, const struct label *label, int width);
  * starts. Safe for a terminal; the caller frees it. */
 char *label_place(const struct view *view, uint32_t frame, bool with_line, bool utf8);
 
-/* "[lock 80%, running 20%]" in wall mode, if the row's own time is worth it; or "". */
+/* The row's attribution_bracket, if its own time is worth it; or "". */
 char *label_states(const struct view *view, const struct row *row);

@@ -87,7 +87,7 @@ void report_print_idle(const struct view *view, const GArray *pools, const struc
         row.attribution.state_ns[pool->state] = pool->amount.weight;
         if (pool->callee != NO_INDEX)
             row.attribution.callees[0].entered.name = attribution_name(view, pool->callee);
-        g_string_printf(line, "%6u threads %8s  ", pool->threads,
+        g_string_printf(line, "%6u thread%-1s %8s  ", pool->threads, text_plural(pool->threads),
                         text_duration(pool->amount.weight).text);
         label_append(
             line,

@@ -10,6 +10,8 @@ enum {
     LEAST_FIRST_CALLEE_PERCENT = 3,
     LEAST_LEAF_PERCENT = 5,
     LEAST_STATE_PERCENT = 1,
+    LEAST_MODE_PERCENT = 10,
+    LEAST_MODE_SAMPLES = 3,
     LEAST_SAMPLES_FOR_SHARES = 8, /* with fewer, a share would be noise */
     LEAST_NAME_WIDTH = 10,
 };
@@ -73,17 +75,17 @@ static void tally_add(struct tally *tally, struct key key, uint64_t weight)
  */
 static void rank_part(void *parts, size_t size, struct attribution_part part)
 {
-    for (size_t i = 0; i < WHY_PARTS; i++) {
+    for (size_t i = 0; i < ATTRIBUTION_PARTS; i++) {
         struct attribution_part *slot = (struct attribution_part *)((char *)parts + i * size);
         if (slot->name && slot->weight >= part.weight)
             continue;
-        memmove((char *)slot + size, slot, (WHY_PARTS - 1 - i) * size);
+        memmove((char *)slot + size, slot, (ATTRIBUTION_PARTS - 1 - i) * size);
         *slot = part;
         return;
     }
 }
 
-/* A key is a callee, a leaf or NULL for the callee as a whole, and the number of a why. */
+/* A key is a callee, a leaf or NULL for the callee as a whole, and the number of an attribution. */
 static void rank_parts(const struct tally *tally, struct attribution *attributions)
 {
     const struct key *keys = tally->numbers.keys;
@@ -94,7 +96,7 @@ static void rank_parts(const struct tally *tally, struct attribution *attributio
                       (struct attribution_part){keys[i].first, weights[i]});
     for (uint32_t i = 0; i < tally->numbers.count; i++) {
         struct attribution_callee *callees = attributions[keys[i].number].callees;
-        for (size_t j = 0; keys[i].second && j < WHY_PARTS; j++)
+        for (size_t j = 0; keys[i].second && j < ATTRIBUTION_PARTS; j++)
             if (callees[j].entered.name == keys[i].first)
                 rank_part(callees[j].leaves, sizeof(struct attribution_part),
                           (struct attribution_part){keys[i].second, weights[i]});
@@ -128,8 +130,10 @@ struct attribution *attributions_by_node_key(const struct view *view, const uint
         if (key == NO_INDEX)
             continue;
         uint64_t weight = trace->amount.weight;
-        attributions[key].state_ns[PROFILE_AT(view->profile, trace, trace->source)->state] +=
-            weight;
+        const struct profile_trace *source = view_source(view, i);
+        attributions[key].state_ns[source->state] += weight;
+        if (source->state == STATE_RUNNING && view->measure == MEASURE_TIME)
+            amount_add(&attributions[key].modes[source->mode], trace->amount);
         amount_add(trace->callee == NO_INDEX ? &attributions[key].self : &attributions[key].folded,
                    trace->amount);
         if (trace->callee == NO_INDEX)
@@ -248,16 +252,45 @@ void attribution_append_causes(GString *out, const struct attribution *attributi
     attribution_append_callees(out, &of_own_time, width, style);
 }
 
+/* Samples of unknown mode are taken to be like the others. */
+static void append_modes(GString *out, const struct attribution *attribution, const char *separator)
+{
+    const struct amount *modes = attribution->modes;
+    uint64_t known =
+        modes[MODE_USER].weight + modes[MODE_SYSCALL].weight + modes[MODE_FAULT].weight;
+    if (known <= modes[MODE_UNKNOWN].weight)
+        return;
+    double scale = 100.0 * (known + modes[MODE_UNKNOWN].weight) / known /
+                   (attribution->self.weight + attribution->folded.weight);
+    bool faults_lead = modes[MODE_FAULT].weight > modes[MODE_SYSCALL].weight;
+    for (int i = 0; i < 2; i++) {
+        enum sample_mode mode = faults_lead == (i == 0) ? MODE_FAULT : MODE_SYSCALL;
+        double percent = scale * modes[mode].weight;
+        if (percent < LEAST_MODE_PERCENT || modes[mode].samples < LEAST_MODE_SAMPLES)
+            continue;
+        g_string_append_printf(out, "%s%s %.0f%%", separator,
+                               mode == MODE_FAULT ? "page faults" : "system calls", percent);
+        separator = ", ";
+    }
+}
+
+char *attribution_bracket(const struct attribution *attribution, bool all_states)
+{
+    GString *out = g_string_new(NULL);
+    if (all_states || attribution->state_ns[STATE_RUNNING] <
+                          attribution->self.weight + attribution->folded.weight)
+        attribution_append_states(out, attribution->state_ns);
+    append_modes(out, attribution, out->len ? "; " : "");
+    if (out->len)
+        g_string_append_c(g_string_prepend_c(out, '['), ']');
+    return g_string_free(out, false);
+}
+
 char *attribution_describe(const struct attribution *attribution, int width,
                            const struct text_style *style)
 {
-    GString *out = g_string_new(NULL);
-    if (attribution->state_ns[STATE_RUNNING] <
-        attribution->self.weight + attribution->folded.weight) {
-        g_string_append_c(out, '[');
-        attribution_append_states(out, attribution->state_ns);
-        g_string_append(out, "] ");
-    }
+    g_autofree char *bracket = attribution_bracket(attribution, false);
+    GString *out = g_string_append(g_string_new(bracket), *bracket ? " " : "");
     attribution_append_causes(out, attribution, width - text_width(out->str), style);
     return g_strchomp(g_string_free(out, false));
 }

@@ -5,7 +5,7 @@
 #include "view/text.h"
 #include "view/view.h"
 
-enum { WHY_PARTS = 3 };
+enum { ATTRIBUTION_PARTS = 3 };
 
 struct attribution_part {
     const char *name; /* NULL after the last */
@@ -15,9 +15,10 @@ struct attribution_part {
 struct attribution {
     struct amount self, folded;
     uint64_t state_ns[THREAD_STATES];
+    struct amount modes[SAMPLE_MODES]; /* of the running time */
     struct attribution_callee {
-        struct attribution_part entered, leaves[WHY_PARTS];
-    } callees[WHY_PARTS]; /* heaviest first */
+        struct attribution_part entered, leaves[ATTRIBUTION_PARTS];
+    } callees[ATTRIBUTION_PARTS]; /* heaviest first */
 };
 
 /* One for each of `key_count` keys. `key_of_node` is as in view/costs.h. The caller frees the
@@ -40,6 +41,11 @@ void attribution_append_causes(GString *out, const struct attribution *attributi
 /* Appends "lock" or "lock 80%, running 20%". */
 void attribution_append_states(GString *out, const uint64_t state_ns[THREAD_STATES]);
 
-/* The states in brackets, if any time was blocked, then the causes; or "". The caller frees it. */
+/* "[page faults 89%]" if the kernel had a notable part of the time; with `all_states`, or if any
+ * time was blocked, "[lock 60%, running 40%; system calls 30%]"; or else "". Shares are of all the
+ * own time. The caller frees it. */
+char *attribution_bracket(const struct attribution *attribution, bool all_states);
+
+/* That bracket, then the causes; or "". The caller frees it. */
 char *attribution_describe(const struct attribution *attribution, int width,
                            const struct text_style *style);

@@ -185,11 +185,13 @@ static uint32_t wait_marks(const char *name)
         "rwlock",     "RwLock",          "pthread_barrier", "flock",
         "lockf",      "fcntl",           "lll_lock_wait",   NULL};
     static const char *const listening[] = {"poll", "select", "accept", NULL};
-    static const char *const joining[] = {"join", "waitpid", "waitid", "wait3", "wait4", NULL};
-    return contains_any(name, contending)                             ? MARK_CONTENDS
-           : contains_any(name, listening)                            ? MARK_LISTENS
-           : contains_any(name, joining) || g_str_equal(name, "wait") ? MARK_JOINS
-                                                                      : 0;
+    static const char *const joining[] = {"join",       "waitpid", "waitid",       "wait3", "wait4",
+                                          "sigsuspend", "sigwait", "sigtimedwait", NULL};
+    return contains_any(name, contending)  ? MARK_CONTENDS
+           : contains_any(name, listening) ? MARK_LISTENS
+           : contains_any(name, joining) || g_str_equal(name, "wait") || g_str_equal(name, "pause")
+               ? MARK_JOINS
+               : 0;
 }
 
 static uint32_t symbol_marks(const struct symbol *symbol, const struct profile_module *module,

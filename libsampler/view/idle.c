@@ -1,6 +1,7 @@
 #include "view/idle.h"
 
 #include "profile/compare.h"
+#include "view/lifetimes.h"
 #include "view/numbering.h"
 #include "view/view_internals.h"
 
@@ -25,10 +26,14 @@ static const double IDLE_SHARES[] = {
 /* A wait is idle only beside other work that takes this share of its time. */
 static const double LEAST_OTHER_WORK = 0.1;
 
+/* A thread with less than this outside of its waits is dormant. */
+static const double LEAST_ACTIVE_SHARE = 0.1;
+
 /* All of one thread's time of one kind at one node. */
 struct wait {
     uint32_t thread, node;
     enum wait_kind kind;
+    enum thread_state state;
     uint64_t ns;
     bool idle;
 };
@@ -37,7 +42,7 @@ struct wait {
 
 static enum wait_kind kind_of(const struct view *view, const struct profile_trace *trace)
 {
-    if (trace->state == STATE_RUNNING)
+    if (trace->state != STATE_LOCK && trace->state != STATE_SLEEP && trace->state != STATE_IO)
         return NEVER_IDLE;
     enum wait_kind kind = trace->state == STATE_LOCK ? ON_CONDITION : SLEEP_OR_READ;
     uint32_t node = trace->node;
@@ -71,6 +76,7 @@ static GArray *gather_waits(const struct view *view, uint32_t *wait_of_trace)
         const struct view_trace *trace = VIEW_AT(view, trace, i);
         struct wait wait = {.thread = view_source(view, i)->thread,
                             .node = trace->node,
+                            .state = view_source(view, i)->state,
                             .kind = kind_of(view, view_source(view, i))};
         thread_ns[wait.thread] += trace->amount.weight;
         struct key key = key_of_pair(wait.thread, wait.kind == NEVER_IDLE ? NO_INDEX : wait.node);
@@ -161,6 +167,66 @@ static void keep_slow_waits(GArray *waits, const struct profile *profile,
     }
 }
 
+static void find_idle_pools(GArray *waits, const struct view *view)
+{
+    g_autofree uint32_t *threads_at_node = count_pool_threads(view, waits);
+    for (enum wait_kind kind = ON_CONDITION; kind < WAIT_KINDS; kind++)
+        keep_slow_waits(waits, view->profile, threads_at_node, kind);
+    for (uint32_t i = 0; i < waits->len; i++)
+        WAIT_AT(waits, i)->idle &= threads_at_node[WAIT_AT(waits, i)->node] >= LEAST_POOL_THREADS;
+}
+
+/* What a thread's time says of its part in the program. */
+struct thread_use {
+    uint64_t all_ns, active_ns, input_ns; /* the last is in reading or listening */
+};
+
+/* A main thread's wait for its workers is the program's own time, and so may a read be, or outside
+ * a server a sleep or a child.
+ */
+static bool may_be_background(const struct wait *wait, const struct profile *profile,
+                              bool is_server)
+{
+    const struct profile_thread *thread = PROFILE_AT(profile, thread, wait->thread);
+    if (wait->state == STATE_LOCK)
+        return thread->tid != PROFILE_AT(profile, process, thread->process)->pid;
+    return wait->state == STATE_SLEEP ? is_server : wait->kind == LISTENING;
+}
+
+/* A server's background threads and helper processes each wait alone, beside those that work. */
+static void find_dormant_threads(GArray *waits, const struct profile *profile)
+{
+    uint32_t count = PROFILE_COUNT(profile, thread);
+    g_autofree struct thread_use *uses = g_new0(struct thread_use, count);
+    bool is_server = false;
+    for (uint32_t i = 0; i < waits->len; i++) {
+        const struct wait *wait = WAIT_AT(waits, i);
+        struct thread_use *use = &uses[wait->thread];
+        use->all_ns += wait->ns;
+        if (wait->kind == NEVER_IDLE)
+            use->active_ns += wait->ns;
+        else if (wait->state == STATE_IO)
+            use->input_ns += wait->ns;
+        is_server |= wait->kind == LISTENING;
+    }
+    g_autofree bool *active = g_new(bool, count), *in_charge = g_new(bool, count);
+    for (uint32_t i = 0; i < count; i++) {
+        double least_ns = MAX(1, LEAST_ACTIVE_SHARE * uses[i].all_ns);
+        active[i] = uses[i].active_ns >= least_ns;
+        in_charge[i] = uses[i].active_ns + uses[i].input_ns >= least_ns;
+    }
+    g_autoptr(GArray) working = lifetimes_of(profile, active);
+    g_autoptr(GArray) working_or_listening = lifetimes_of(profile, in_charge);
+    for (uint32_t i = 0; i < waits->len; i++) {
+        struct wait *wait = WAIT_AT(waits, i);
+        if (!active[wait->thread] && wait->kind != NEVER_IDLE &&
+            may_be_background(wait, profile, is_server))
+            wait->idle |=
+                lifetimes_accompany(in_charge[wait->thread] ? working : working_or_listening,
+                                    PROFILE_AT(profile, thread, wait->thread));
+    }
+}
+
 static int heaviest_first(const void *first, const void *second)
 {
     const struct idle_pool *a = first, *b = second;
@@ -182,16 +248,15 @@ GArray *view_set_idle_aside(struct view *view)
     g_autofree bool *idle = g_new0(bool, VIEW_COUNT(view, trace));
     g_autofree uint32_t *wait_of_trace = index_array_new(VIEW_COUNT(view, trace));
     g_autoptr(GArray) waits = gather_waits(view, wait_of_trace);
+    find_idle_pools(waits, view);
+    find_dormant_threads(waits, view->profile);
     g_autofree uint32_t *threads_at_node = count_pool_threads(view, waits);
-    for (enum wait_kind kind = ON_CONDITION; kind < WAIT_KINDS; kind++)
-        keep_slow_waits(waits, view->profile, threads_at_node, kind);
 
     g_autofree uint32_t *pool_of_node = index_array_new(VIEW_COUNT(view, node));
     uint64_t left = view->total.samples;
     for (uint32_t i = 0; i < VIEW_COUNT(view, trace); i++) {
         const struct view_trace *trace = VIEW_AT(view, trace, i);
-        idle[i] = WAIT_AT(waits, wait_of_trace[i])->idle &&
-                  threads_at_node[trace->node] >= LEAST_POOL_THREADS;
+        idle[i] = WAIT_AT(waits, wait_of_trace[i])->idle;
         if (!idle[i])
             continue;
         if (pool_of_node[trace->node] == NO_INDEX) {

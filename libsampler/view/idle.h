@@ -1,9 +1,9 @@
-/* Wall mode: a pool's threads that wait for work would drown the time that matters. */
+/* Wall mode: threads that wait for work would drown the time that matters. */
 #pragma once
 
 #include "view/view.h"
 
-/* Several threads that spend most of their time in one wait. */
+/* One or more threads that spend most of their time in one wait. */
 struct idle_pool {
     uint32_t frame, callee; /* in the view: the line that waits, and what it calls or NO_INDEX */
     uint32_t threads;

@@ -219,7 +219,51 @@ static void a_pool_that_is_only_waited_for_is_not_idle(G_GNUC_UNUSED void **stat
             sketch_samples(profile, thread, cases[i].workers_state, 80, rest);
             sketch_samples(profile, thread, STATE_RUNNING, 20, "work@a.c:3");
         }
-        assert_says(profile, "", cases[i].idle ? "4 threads   320 ms  a.c:2" : "64.0  a.c:2  work");
+        check_report(profile, "", "4 threads   320 ms  a.c:2", cases[i].idle);
+        check_report(profile, "", "\n   320           320 ", !cases[i].idle);
+    }
+}
+
+static void a_servers_lone_background_threads_are_idle(G_GNUC_UNUSED void **state)
+{
+    g_autoptr(Profile) profile = sketch_profile(SAMPLING_WALL, 6);
+    for (uint32_t i = 0; i < 6; i++)
+        PROFILE_AT(profile, thread, i)->end_ns = 100000000;
+    sketch_samples(profile, 0, STATE_IO, 30, "main@a.c:1;epoll_wait@libc.so.6");
+    sketch_samples(profile, 0, STATE_RUNNING, 70, "main@a.c:2");
+    sketch_samples(profile, 1, STATE_LOCK, 100, "purge@a.c:3;pthread_cond_wait@libc.so.6");
+    sketch_samples(profile, 2, STATE_SLEEP, 100, "tidy@a.c:4;sleep@libc.so.6");
+    sketch_samples(profile, 3, STATE_IO, 100, "admin@a.c:5;accept@libc.so.6");
+    sketch_samples(profile, 4, STATE_SLEEP, 100, "master@a.c:6;sigsuspend@libc.so.6");
+    sketch_samples(profile, 5, STATE_IO, 100, "load@a.c:7;read@libc.so.6");
+    assert_says(profile, "", "400 samples, 400 ms (--idle");
+    assert_says(profile, "", "1 thread    100 ms  a.c:");
+    assert_says(profile, "", "35.0  a.c:2  main  [running]");
+    assert_says(profile, "", "15.0  a.c:1  main  [I/O]");
+    assert_says(profile, "", "50.0  a.c:7  load  [I/O]");
+}
+
+static void a_client_that_waits_for_its_answer_is_not_idle(G_GNUC_UNUSED void **state)
+{
+    g_autoptr(Profile) profile = sketch_profile(SAMPLING_WALL, 2);
+    sketch_samples(profile, 0, STATE_IO, 100, "main@a.c:1;poll@libc.so.6");
+    sketch_samples(profile, 1, STATE_LOCK, 100, "purge@a.c:3;pthread_cond_wait@libc.so.6");
+    assert_says(profile, "", "100.0  a.c:1  main  [I/O]");
+}
+
+static void a_lines_time_in_the_kernel_is_named(G_GNUC_UNUSED void **state)
+{
+    g_autoptr(Profile) profile = sketch_profile(SAMPLING_CPU, 1);
+    sketch_samples(profile, 0, STATE_RUNNING, 89, "fill@a.c:1")->mode = MODE_FAULT;
+    sketch_samples(profile, 0, STATE_RUNNING, 11, "fill@a.c:1")->mode = MODE_USER;
+    sketch_samples(profile, 0, STATE_RUNNING, 98, "sum@a.c:2")->mode = MODE_USER;
+    sketch_samples(profile, 0, STATE_RUNNING, 2, "sum@a.c:2")->mode = MODE_FAULT;
+    sketch_samples(profile, 0, STATE_RUNNING, 50, "load@a.c:3;read@libc.so.6")->mode = MODE_SYSCALL;
+    static const char *const layouts[] = {"", "--flat", "--inverted"};
+    for (size_t i = 0; i < G_N_ELEMENTS(layouts); i++) {
+        assert_says(profile, layouts[i], "a.c:1  fill  [page faults 89%]\n");
+        assert_says(profile, layouts[i], "a.c:2  sum\n");
+        assert_says(profile, layouts[i], "a.c:3  load  [system calls 100%]  → read\n");
     }
 }
 
@@ -358,6 +402,9 @@ int main(void)
         cmocka_unit_test(only_a_pools_wait_for_work_is_idle),
         cmocka_unit_test(sleepers_are_idle_only_while_others_work),
         cmocka_unit_test(a_pool_that_is_only_waited_for_is_not_idle),
+        cmocka_unit_test(a_servers_lone_background_threads_are_idle),
+        cmocka_unit_test(a_client_that_waits_for_its_answer_is_not_idle),
+        cmocka_unit_test(a_lines_time_in_the_kernel_is_named),
         cmocka_unit_test(threads_that_follow_one_another_are_no_pool),
         cmocka_unit_test(a_pattern_that_only_a_whole_name_has_gets_a_hint),
         cmocka_unit_test(go_is_not_told_to_add_unwind_tables),
