@@ -38,8 +38,7 @@ void symbolize_remembering(struct profile *snapshot, struct profile *memory)
             PROFILE_AT(snapshot, module, location->module)->symbols = SYMBOLS_PENDING;
     }
     /* Restoring tail calls would mean reading all the debug data again at each refresh. */
-    snapshot->has_raw_stacks = false;
-    profile_symbolize(snapshot);
+    profile_name_new_locations(snapshot);
     for (uint32_t i = 0; i < count; i++)
         copy_frames(snapshot, i, memory, remembered[i]);
 }

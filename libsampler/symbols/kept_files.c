@@ -3,7 +3,7 @@
 #include "symbols/elf/debug_files.h"
 #include "symbols/elf/process_files.h"
 #include "symbols/lookup/regular_file.h"
-#include "symbols/source_origins.h"
+#include "symbols/lookup/system_paths.h"
 
 #include <fcntl.h>
 #include <inttypes.h>

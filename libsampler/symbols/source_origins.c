@@ -1,11 +1,5 @@
 #include "symbols/source_origins.h"
 
-bool is_system_path(const char *path)
-{
-    return g_str_has_prefix(path, "/usr/include/") || g_str_has_prefix(path, "/usr/lib") ||
-           g_str_has_prefix(path, "/usr/bin/") || g_str_has_prefix(path, "/lib");
-}
-
 static void add_origin(GHashTable *origins, const char *path, const struct profile_module *module)
 {
     struct source_origin *origin = g_hash_table_lookup(origins, path);

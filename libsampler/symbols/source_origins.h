@@ -3,6 +3,7 @@
 
 #include "profile/profile.h"
 #include "symbols/lookup/source_text.h"
+#include "symbols/lookup/system_paths.h"
 
 struct source_origin {
     uint64_t built_ns; /* when the oldest of them was written; UINT64_MAX if unknown */
@@ -17,6 +18,3 @@ struct source_text *source_origin_read(const struct source_origin *origin, const
 
 bool source_is_newer_than_binary(const struct source_origin *origin,
                                  const struct source_text *text);
-
-/* Whether a path lies where the system's packages put their files. */
-bool is_system_path(const char *path);

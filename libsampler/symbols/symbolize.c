@@ -1,15 +1,17 @@
 #include "symbols/symbolize.h"
 
 #include "profile/compare.h"
-#include "symbols/elf/file.h"
+#include "symbols/calls/restore.h"
+#include "symbols/elf/debug_files.h"
 #include "symbols/elf/module_file.h"
-#include "symbols/elf/process_files.h"
-#include "symbols/kept_files.h"
+#include "symbols/jobs.h"
+#include "symbols/relative_paths.h"
 #include "symbols/sources.h"
-#include "symbols/worker/answer.h"
-#include "symbols/worker/host.h"
 
 #include <stdlib.h>
+
+/* Each takes a chain of tail calls into one more module. */
+enum { MOST_FURTHER_ROUNDS = 5 };
 
 /* An address to look up, and the location or place that waits for it. */
 struct question {
@@ -23,6 +25,23 @@ struct batch {
     uint32_t module;
     const struct question *questions;
     size_t count;
+    const struct answer *answer;
+};
+
+/* Why a module is looked up. */
+enum reason {
+    NO_REASON,
+    FOR_ITS_CALLS, /* it has its names already */
+    HAS_NEW_LOCATIONS,
+    HAS_NEW_DEBUG_DATA,
+};
+
+struct symbolizer {
+    struct profile *profile;
+    enum reason *reasons;    /* for each module */
+    struct seen_calls calls; /* empty unless tail calls are to be restored */
+    GArray *questions, *batches;
+    GPtrArray *answers;
 };
 
 static int compare_questions(const void *left, const void *right)
@@ -31,115 +50,64 @@ static int compare_questions(const void *left, const void *right)
     return ASCENDING(a->module, b->module) ?: ASCENDING(a->address, b->address);
 }
 
-static uint64_t start_of_recording(const struct profile *profile, uint64_t recording_id)
+/* Returns whether there is any. */
+static bool find_new_locations(const struct profile *profile, enum reason *reasons)
 {
-    uint64_t start = UINT64_MAX;
-    for (uint32_t i = 0; i < PROFILE_COUNT(profile, run); i++)
-        if (PROFILE_AT(profile, run, i)->recording_id == recording_id)
-            start = MIN(start, PROFILE_AT(profile, run, i)->start_unix_ns);
-    return start == UINT64_MAX ? 0 : start;
-}
-
-/* A service may run on long after an upgrade has replaced its files. */
-static char *path_through_live_process(const struct profile *profile,
-                                       const struct profile_module *module)
-{
-    char *path = NULL;
-    for (uint32_t i = PROFILE_COUNT(profile, process); !path && i-- > 0;) {
-        const struct profile_process *process = PROFILE_AT(profile, process, i);
-        if (PROFILE_AT(profile, run, process->run)->live)
-            path = module_file_find(module, process->pid);
+    bool any = false;
+    for (uint32_t i = 0; i < PROFILE_COUNT(profile, location); i++)
+        if (!PROFILE_AT(profile, location, i)->frame_count)
+            reasons[PROFILE_AT(profile, location, i)->module] = HAS_NEW_LOCATIONS;
+    for (uint32_t i = 0; i < PROFILE_COUNT(profile, module); i++) {
+        if (PROFILE_AT(profile, module, i)->symbols == SYMBOLS_PENDING)
+            reasons[i] = HAS_NEW_LOCATIONS;
+        any |= reasons[i] != NO_REASON;
     }
-    return path;
+    return any;
 }
 
-static struct lookup_job job_for(const struct profile *profile, struct batch batch)
+/* Likewise. */
+static bool find_new_debug_data(const struct profile *profile, enum reason *reasons)
 {
-    uint64_t *addresses = g_new(uint64_t, batch.count);
-    for (size_t i = 0; i < batch.count; i++)
-        addresses[i] = batch.questions[i].address;
-    struct lookup_request request = {*PROFILE_AT(profile, module, batch.module),
-                                     .addresses = addresses, .address_count = batch.count};
-    if (request.module.kind == MODULE_ANONYMOUS)
-        request.started_unix_ns = start_of_recording(profile, request.module.recording_id);
-    kept_files_find(&request.module, (char **)&request.kept_path,
-                    (char **)&request.kept_debug_path);
-    if (!request.kept_path && request.module.kind == MODULE_FILE)
-        request.kept_path = path_through_live_process(profile, &request.module);
-    return (struct lookup_job){.request = request};
-}
-
-static void job_clear(struct lookup_job *job)
-{
-    g_free((uint64_t *)job->request.addresses);
-    g_free((char *)job->request.kept_path);
-    g_free((char *)job->request.kept_debug_path);
-    g_bytes_unref(job->answer);
-}
-
-static void run_jobs(struct lookup_job *jobs, size_t count)
-{
-    if (count > 0 && !host_run(jobs, count))
-        pool_run(jobs, count);
-}
-
-static char *explain_no_answer(const struct lookup_job *job)
-{
-    const char *path = job->request.module.path;
-    if (job->error)
-        return g_strdup_printf("cannot start a process to read the symbols of %s: %s", path,
-                               g_strerror(job->error));
-    return g_strdup_printf("%s is too damaged to give names; rebuild or reinstall it", path);
-}
-
-static void leave_unnamed(struct profile *profile, struct batch batch)
-{
-    struct profile_module *module = PROFILE_AT(profile, module, batch.module);
-    if (module->symbols == SYMBOLS_PENDING)
-        module->symbols = SYMBOLS_NONE;
-    for (size_t i = 0; i < batch.count; i++)
-        profile_set_frames(profile, batch.questions[i].asker, &(struct profile_frame){0}, 1);
-}
-
-static void settle_locations(struct profile *profile, struct batch batch,
-                             const struct lookup_job *job)
-{
-    struct profile_module *module = PROFILE_AT(profile, module, batch.module);
-    if (!job->answer) {
-        g_autofree char *note = explain_no_answer(job);
-        module->note = profile_intern(profile, note);
-        leave_unnamed(profile, batch);
-        return;
+    g_autofree bool *is_sampled = g_new0(bool, PROFILE_COUNT(profile, module));
+    for (uint32_t i = 0; i < PROFILE_COUNT(profile, location); i++)
+        is_sampled[PROFILE_AT(profile, location, i)->module] = true;
+    bool any = false;
+    for (uint32_t i = 0; i < PROFILE_COUNT(profile, module); i++) {
+        const struct profile_module *module = PROFILE_AT(profile, module, i);
+        if (is_sampled[i] && module->symbols != SYMBOLS_PENDING && has_new_debug_data(module)) {
+            reasons[i] = HAS_NEW_DEBUG_DATA;
+            any = true;
+        }
     }
-    g_autofree struct code_place *places = g_new(struct code_place, batch.count);
-    struct profile_module outcome = *module;
-    answer_apply(job->answer, profile, &outcome, places);
-    /* After a merge, the module's other locations may have been named while its file was there. */
-    if (module->symbols < SYMBOLS_TABLE || module->symbols <= outcome.symbols)
-        *module = outcome;
-    else if (outcome.note)
-        module->note = outcome.note;
-    for (size_t i = 0; i < batch.count; i++) {
-        struct profile_location *location = PROFILE_AT(profile, location, batch.questions[i].asker);
-        location->function_address = places[i].function_address;
-        location->first_frame = places[i].first_frame;
-        location->frame_count = places[i].frame_count;
-    }
-    /* Nobody else has this image, but it is a large part of a small profile. */
-    g_clear_pointer(&module->image, g_bytes_unref);
+    return any;
 }
 
-static GArray *open_questions(const struct profile *profile)
+/* A perf map that is there now may be another process's, so only files are read again. */
+static void gather_questions(struct symbolizer *symbolizer)
 {
-    GArray *questions = g_array_new(false, false, sizeof(struct question));
+    const struct profile *profile = symbolizer->profile;
     for (uint32_t i = 0; i < PROFILE_COUNT(profile, location); i++) {
         const struct profile_location *location = PROFILE_AT(profile, location, i);
+        bool asks_again = symbolizer->calls.pairs && !location->tail_call && !location->called_as &&
+                          PROFILE_AT(profile, module, location->module)->kind == MODULE_FILE;
+        if (location->frame_count && !asks_again)
+            continue;
         struct question question = {location->module, i, location->address};
-        if (location->frame_count == 0)
-            g_array_append_val(questions, question);
+        g_array_append_val(symbolizer->questions, question);
+        symbolizer->reasons[location->module] =
+            MAX(symbolizer->reasons[location->module], FOR_ITS_CALLS);
     }
-    g_array_sort(questions, compare_questions);
-    return questions;
+    g_array_sort(symbolizer->questions, compare_questions);
+}
+
+static void leave_unnamed(struct profile *profile, const struct batch *batch)
+{
+    struct profile_module *module = PROFILE_AT(profile, module, batch->module);
+    if (module->symbols == SYMBOLS_PENDING)
+        module->symbols = SYMBOLS_NONE;
+    for (size_t i = 0; i < batch->count; i++)
+        if (!PROFILE_AT(profile, location, batch->questions[i].asker)->frame_count)
+            profile_set_frames(profile, batch->questions[i].asker, &(struct profile_frame){0}, 1);
 }
 
 /* The busiest module probably takes longest, so it starts first. */
@@ -150,39 +118,220 @@ static int compare_batches(const void *left, const void *right)
 }
 
 /* Settles on the spot the modules that have nothing to read. */
-static GArray *batches_to_look_up(struct profile *profile, const GArray *questions)
+static void make_batches(struct symbolizer *symbolizer)
 {
-    GArray *batches = g_array_new(false, false, sizeof(struct batch));
+    const GArray *questions = symbolizer->questions;
     const struct question *all = (const struct question *)questions->data;
     size_t next = 0;
-    for (uint32_t i = 0; i < PROFILE_COUNT(profile, module); i++) {
-        struct batch batch = {i, next < questions->len ? &all[next] : NULL, 0};
+    for (uint32_t i = 0; i < PROFILE_COUNT(symbolizer->profile, module); i++) {
+        struct batch batch = {.module = i, .questions = next < questions->len ? &all[next] : NULL};
         for (; next < questions->len && all[next].module == i; next++)
             batch.count++;
-        const struct profile_module *module = PROFILE_AT(profile, module, i);
-        if (module->symbols != SYMBOLS_PENDING && batch.count == 0)
+        if (symbolizer->reasons[i] == NO_REASON)
             continue;
-        if (module->kind == MODULE_GAP)
-            leave_unnamed(profile, batch);
+        if (PROFILE_AT(symbolizer->profile, module, i)->kind == MODULE_GAP)
+            leave_unnamed(symbolizer->profile, &batch);
         else
-            g_array_append_val(batches, batch);
+            g_array_append_val(symbolizer->batches, batch);
     }
-    g_array_sort(batches, compare_batches);
-    return batches;
+    g_array_sort(symbolizer->batches, compare_batches);
+}
+
+static struct batch *batch_at(const struct symbolizer *symbolizer, guint index)
+{
+    return &g_array_index(symbolizer->batches, struct batch, index);
+}
+
+static struct lookup_job job_for(const struct profile *profile, const struct batch *batch)
+{
+    struct lookup_job job = job_for_module(profile, batch->module);
+    uint64_t *addresses = g_new(uint64_t, batch->count);
+    for (size_t i = 0; i < batch->count; i++)
+        addresses[i] = batch->questions[i].address;
+    job.request.addresses = addresses;
+    job.request.address_count = batch->count;
+    return job;
+}
+
+/* Tells each job of the calls that its addresses were seen to make. */
+static void add_calls(const struct symbolizer *symbolizer, struct lookup_job *jobs)
+{
+    guint job_count = symbolizer->batches->len;
+    struct {
+        uint32_t job_after, index; /* the job plus one */
+    } *asked = g_malloc0_n(PROFILE_COUNT(symbolizer->profile, location), sizeof *asked);
+    g_autofree GArray **lists = g_new(GArray *, job_count);
+    for (guint job = 0; job < job_count; job++) {
+        lists[job] = g_array_new(false, false, sizeof(struct seen_call));
+        for (size_t i = 0; i < batch_at(symbolizer, job)->count; i++)
+            asked[batch_at(symbolizer, job)->questions[i].asker] = (typeof(*asked)){job + 1, i};
+    }
+    for (guint i = 0; i < symbolizer->calls.pairs->len; i++) {
+        const struct call_pair *pair = &g_array_index(symbolizer->calls.pairs, struct call_pair, i);
+        typeof(*asked) caller = asked[pair->caller], callee = asked[pair->callee];
+        struct seen_call call = {caller.index,
+                                 caller.job_after == callee.job_after ? callee.index : NO_INDEX};
+        if (caller.job_after)
+            g_array_append_val(lists[caller.job_after - 1], call);
+    }
+    for (guint job = 0; job < job_count; job++) {
+        jobs[job].request.call_count = lists[job]->len;
+        jobs[job].request.calls = (const struct seen_call *)g_array_free(lists[job], false);
+    }
+    g_free(asked);
+}
+
+static const struct answer *take_answer(struct symbolizer *symbolizer, const struct lookup_job *job,
+                                        uint32_t module)
+{
+    struct answer *answer =
+        job->answer ? answer_decode(job->answer, symbolizer->profile, module) : NULL;
+    if (answer)
+        g_ptr_array_add(symbolizer->answers, answer);
+    return answer;
+}
+
+static void ask_about_locations(struct symbolizer *symbolizer)
+{
+    struct profile *profile = symbolizer->profile;
+    guint count = symbolizer->batches->len;
+    g_autofree struct lookup_job *jobs = g_new(struct lookup_job, count);
+    for (guint i = 0; i < count; i++)
+        jobs[i] = job_for(profile, batch_at(symbolizer, i));
+    if (symbolizer->calls.pairs)
+        add_calls(symbolizer, jobs);
+    jobs_run(jobs, count);
+    for (guint i = 0; i < count; i++) {
+        struct batch *batch = batch_at(symbolizer, i);
+        batch->answer = take_answer(symbolizer, &jobs[i], batch->module);
+        if (!batch->answer && symbolizer->reasons[batch->module] != FOR_ITS_CALLS) {
+            g_autofree char *note = job_explain_failure(&jobs[i]);
+            PROFILE_AT(profile, module, batch->module)->note = profile_intern(profile, note);
+        }
+        job_clear(&jobs[i]);
+    }
+}
+
+/* Returns whether there was anything to ask. */
+static bool ask_about_exports(struct symbolizer *symbolizer, struct call_graph *graph)
+{
+    uint32_t module_count = PROFILE_COUNT(symbolizer->profile, module), count = 0;
+    g_autofree struct lookup_job *jobs = g_new(struct lookup_job, module_count);
+    g_autofree uint32_t *modules = g_new(uint32_t, module_count);
+    for (uint32_t i = 0; i < module_count; i++) {
+        const char **names = call_graph_take_wanted(graph, i);
+        if (!names)
+            continue;
+        modules[count] = i;
+        jobs[count] = job_for_module(symbolizer->profile, i);
+        jobs[count++].request.exports = names;
+    }
+    jobs_run(jobs, count);
+    for (uint32_t i = 0; i < count; i++) {
+        const struct answer *answer = take_answer(symbolizer, &jobs[i], modules[i]);
+        if (answer)
+            call_graph_add(graph, answer);
+        job_clear(&jobs[i]);
+    }
+    return count > 0;
+}
+
+/* What was found of each location, to be freed. */
+static struct found *follow_tail_calls(struct symbolizer *symbolizer, struct call_graph *graph)
+{
+    struct found *found = g_new0(struct found, PROFILE_COUNT(symbolizer->profile, location));
+    for (guint i = 0; i < symbolizer->batches->len; i++) {
+        const struct batch *batch = batch_at(symbolizer, i);
+        if (!batch->answer)
+            continue;
+        call_graph_add(graph, batch->answer);
+        for (size_t j = 0; j < batch->count; j++)
+            found[batch->questions[j].asker] =
+                (struct found){batch->answer, &batch->answer->places[j]};
+    }
+    for (int round = 0; round < MOST_FURTHER_ROUNDS; round++) {
+        calls_try(graph, &symbolizer->calls, found);
+        if (!ask_about_exports(symbolizer, graph))
+            break;
+    }
+    return found;
+}
+
+static void settle_module(struct profile_module *module, const struct profile_module *outcome,
+                          enum reason reason)
+{
+    /* After a merge, the module's other locations may have been named while its file was there. */
+    bool is_better = module->symbols < SYMBOLS_TABLE || module->symbols <= outcome->symbols ||
+                     outcome->symbols == SYMBOLS_DWARF;
+    if (is_better || (reason == HAS_NEW_LOCATIONS && outcome->note))
+        module->note = outcome->note;
+    if (is_better) {
+        module->symbols = outcome->symbols;
+        module->debug_path = outcome->debug_path;
+        module->lacks_debug_parts = outcome->lacks_debug_parts;
+        module->language = outcome->language;
+    }
+}
+
+static void settle_batch(struct profile *profile, const struct batch *batch, enum reason reason)
+{
+    const struct answer *answer = batch->answer;
+    if (!answer) {
+        leave_unnamed(profile, batch);
+        return;
+    }
+    struct profile_module *module = PROFILE_AT(profile, module, batch->module);
+    if (reason != FOR_ITS_CALLS)
+        settle_module(module, &answer->outcome, reason);
+    for (size_t i = 0; i < batch->count; i++) {
+        uint32_t location = batch->questions[i].asker;
+        int had = profile_frame_detail(
+            profile_outer_frame(profile, PROFILE_AT(profile, location, location)));
+        int offered = profile_frame_detail(&answer->frames[answer->places[i].first_frame]);
+        if (offered > had || (offered == had && reason == HAS_NEW_DEBUG_DATA))
+            answer_give_frames(answer, &answer->places[i], profile, location);
+    }
+    /* Nobody else has this image, but it is a large part of a small profile. */
+    g_clear_pointer(&module->image, g_bytes_unref);
+}
+
+static void symbolize(struct profile *profile, enum reason *reasons, bool restores_calls)
+{
+    g_autoptr(GArray) questions = g_array_new(false, false, sizeof(struct question));
+    g_autoptr(GArray) batches = g_array_new(false, false, sizeof(struct batch));
+    g_autoptr(GPtrArray) answers = g_ptr_array_new_with_free_func(answer_free);
+    struct symbolizer symbolizer = {
+        profile,   reasons, restores_calls ? seen_calls_of(profile) : (struct seen_calls){0},
+        questions, batches, answers};
+    gather_questions(&symbolizer);
+    make_batches(&symbolizer);
+    ask_about_locations(&symbolizer);
+    struct call_graph *graph = call_graph_create(profile);
+    g_autofree struct found *found = restores_calls ? follow_tail_calls(&symbolizer, graph) : NULL;
+    resolve_relative_paths(profile, answers);
+    for (guint i = 0; i < batches->len; i++)
+        settle_batch(profile, batch_at(&symbolizer, i), reasons[batch_at(&symbolizer, i)->module]);
+    if (restores_calls)
+        calls_restore(profile, graph, &symbolizer.calls, found);
+    call_graph_destroy(graph);
+    seen_calls_clear(&symbolizer.calls);
 }
 
 void profile_symbolize(struct profile *profile)
 {
-    g_autoptr(GArray) questions = open_questions(profile);
-    g_autoptr(GArray) batches = batches_to_look_up(profile, questions);
-    g_autofree struct lookup_job *jobs = g_new(struct lookup_job, batches->len);
-    for (guint i = 0; i < batches->len; i++)
-        jobs[i] = job_for(profile, g_array_index(batches, struct batch, i));
-    run_jobs(jobs, batches->len);
-    for (guint i = 0; i < batches->len; i++) {
-        settle_locations(profile, g_array_index(batches, struct batch, i), &jobs[i]);
-        job_clear(&jobs[i]);
-    }
+    g_autofree enum reason *reasons = g_new0(enum reason, PROFILE_COUNT(profile, module) + 1);
+    bool has_new_locations = find_new_locations(profile, reasons);
+    bool restores_calls = find_new_debug_data(profile, reasons) || profile->has_raw_stacks;
+    if (has_new_locations || restores_calls)
+        symbolize(profile, reasons, restores_calls);
+    profile->has_raw_stacks = false;
+}
+
+void profile_name_new_locations(struct profile *profile)
+{
+    g_autofree enum reason *reasons = g_new0(enum reason, PROFILE_COUNT(profile, module) + 1);
+    if (find_new_locations(profile, reasons))
+        symbolize(profile, reasons, false);
 }
 
 void profile_make_self_contained(struct profile *profile)
@@ -194,8 +343,7 @@ void profile_make_self_contained(struct profile *profile)
 bool profile_symbolize_places(struct profile *profile, uint32_t module, struct code_place *places,
                               size_t count, GError **error)
 {
-    struct profile_module scratch = *PROFILE_AT(profile, module, module);
-    g_autoptr(ElfFile) file = module_file_open(&scratch, error);
+    g_autoptr(ElfFile) file = module_file_open(PROFILE_AT(profile, module, module), error);
     if (!file || count == 0)
         return file != NULL;
     g_autofree struct question *questions = g_new(struct question, count);
@@ -204,22 +352,29 @@ bool profile_symbolize_places(struct profile *profile, uint32_t module, struct c
     qsort(questions, count, sizeof *questions, compare_questions);
 
     __attribute__((cleanup(job_clear))) struct lookup_job job =
-        job_for(profile, (struct batch){module, questions, count});
-    g_autofree bool *by_symbol = g_new(bool, count);
+        job_for(profile, &(struct batch){module, questions, count, NULL});
+    bool *by_symbol = g_new(bool, count);
     for (size_t i = 0; i < count; i++)
         by_symbol[i] = places[questions[i].asker].by_symbol;
     job.request.by_symbol = by_symbol;
     pool_run(&job, 1);
     if (!job.answer) {
-        g_autofree char *message = explain_no_answer(&job);
+        g_autofree char *message = job_explain_failure(&job);
         g_set_error_literal(error, MODULE_FILE_ERROR, MODULE_FILE_DAMAGED, message);
         return false;
     }
-    g_autofree struct code_place *sorted = g_new(struct code_place, count);
-    answer_apply(job.answer, profile, &scratch, sorted);
+    g_autoptr(GPtrArray) answers = g_ptr_array_new_with_free_func(answer_free);
+    struct answer *answer = answer_decode(job.answer, profile, module);
+    g_ptr_array_add(answers, answer);
+    resolve_relative_paths(profile, answers);
     for (size_t i = 0; i < count; i++) {
-        sorted[i].address = questions[i].address;
-        places[questions[i].asker] = sorted[i];
+        const struct found_place *found = &answer->places[i];
+        places[questions[i].asker] =
+            (struct code_place){questions[i].address,          by_symbol[i],
+                                found->function_address,       found->function_size,
+                                PROFILE_COUNT(profile, frame), found->frame_count};
+        g_array_append_vals(profile->frame_table, &answer->frames[found->first_frame],
+                            found->frame_count);
     }
     return true;
 }

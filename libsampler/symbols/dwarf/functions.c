@@ -217,13 +217,27 @@ static void place_lambda(struct facts *facts)
     facts->line = of_closure.line;
 }
 
+static bool is_ada(unsigned language)
+{
+    enum { ADA_2005 = 0x2e, ADA_2012 = 0x2f };
+    return language == DW_LANG_Ada83 || language == DW_LANG_Ada95 || language == ADA_2005 ||
+           language == ADA_2012;
+}
+
+static char *demangle_for_language(const char *name, unsigned language)
+{
+    return is_ada(language)           ? demangle_ada(name)
+           : language == DW_LANG_Java ? demangle_java(name)
+                                      : demangle(name);
+}
+
 static struct known_function *describe_anew(Die die, unsigned language, unsigned depth)
 {
     struct facts facts = {0};
     gather_facts(&facts, die, 0);
     place_lambda(&facts);
     const char *linkage_name = facts.linkage_name ? facts.linkage_name : facts.name;
-    const char *name = linkage_name ? demangle(linkage_name) : NULL;
+    const char *name = linkage_name ? demangle_for_language(linkage_name, language) : NULL;
     struct known_function *known = g_new(struct known_function, 1);
     known->own_name = facts.name;
     known->is_mangled = name != NULL;

@@ -4,6 +4,11 @@
 #include "symbols/elf/file.h"
 #include "symbols/lookup/lookup.h"
 
-/* Sets the position and scope of the places, which already have their symbols. Those in a damaged
- * unit get neither, and the lookup gets a note. False if the DWARF was of no use. */
-bool look_up_dwarf(struct lookup *lookup, const struct elf_file *debug, const char *program_path);
+/* Reads nothing until it is needed. */
+struct dwarf_lookup *dwarf_lookup_create(struct lookup *lookup, const struct elf_file *debug,
+                                         const char *program_path);
+
+/* Sets the position and scope of places that already have their symbols, the target of each caller,
+ * and the jumps of each PLACE_FUNCTION. Those in a damaged unit get none, and the lookup gets a
+ * note. False if the DWARF was of no use. */
+bool dwarf_describe(struct dwarf_lookup *dwarf, struct places places);

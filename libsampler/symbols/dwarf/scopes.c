@@ -1,5 +1,6 @@
 #include "symbols/dwarf/scopes.h"
 
+#include "symbols/dwarf/call_sites.h"
 #include "symbols/dwarf/files.h"
 #include "symbols/dwarf/functions.h"
 #include "symbols/dwarf/ranges.h"
@@ -8,6 +9,7 @@ struct search {
     struct unit *unit;
     struct places places;
     size_t unplaced; /* how many places have a line but no function yet */
+    bool has_callers;
     bool everywhere; /* look for functions inside classes and other functions too */
 };
 
@@ -17,6 +19,7 @@ struct candidate {
     Die die;
     const struct scope *caller;
     struct scope *scope; /* made when it first covers a place */
+    uint64_t entry;      /* the start of its first range */
 };
 
 static struct scope *scope_of(const struct candidate *candidate, const struct place *place)
@@ -24,8 +27,8 @@ static struct scope *scope_of(const struct candidate *candidate, const struct pl
     Die die = candidate->die;
     struct scope *scope = g_new0(struct scope, 1);
     scope->caller = candidate->caller;
-    scope->function =
-        function_of_die(die, candidate->search->unit, scope->caller ? NULL : place->symbol);
+    scope->function = function_of_die(die, candidate->search->unit,
+                                      scope->caller || place->sharers ? NULL : place->symbol);
     if (scope->caller)
         scope->call = (struct source_position){
             unit_file_path(die.unit, die_number(die, DW_AT_call_file)),
@@ -36,6 +39,7 @@ static struct scope *scope_of(const struct candidate *candidate, const struct pl
 static void claim_places(uint64_t start, uint64_t end, void *data)
 {
     struct candidate *candidate = data;
+    candidate->entry = candidate->entry ?: start;
     struct places covered = places_between(candidate->search->places, start, end);
     FOR_EACH_PLACE(place, covered) {
         if (place->scope && !candidate->caller)
@@ -44,13 +48,18 @@ static void claim_places(uint64_t start, uint64_t end, void *data)
             candidate->scope = scope_of(candidate, place);
         candidate->search->unplaced -= !place->scope && place->position.file;
         place->scope = candidate->scope;
+        if (candidate->caller)
+            continue;
+        place->entry = candidate->entry;
+        if (place->role == PLACE_FUNCTION && place->address == place->entry)
+            place->jumps = jumps_of_function(candidate->die);
     }
 }
 
 /* The DIE's scope, or NULL if it covers none of the places. */
 static const struct scope *claim(struct search *search, Die die, const struct scope *caller)
 {
-    struct candidate candidate = {search, die, caller, NULL};
+    struct candidate candidate = {search, die, caller, NULL, 0};
     die_visit_ranges(die, claim_places, &candidate);
     return candidate.scope;
 }
@@ -65,6 +74,11 @@ static bool enter(struct search *search, Die die, const struct scope **scope)
     case DW_TAG_inlined_subroutine:
         *scope = *scope ? claim(search, die, *scope) : NULL;
         return *scope;
+    case DW_TAG_call_site:
+    case DW_TAG_GNU_call_site:
+        if (*scope && search->has_callers)
+            call_site_apply(die, search->places);
+        return false;
     case DW_TAG_namespace:
     case DW_TAG_module:
     case DW_TAG_lexical_block:
@@ -100,8 +114,10 @@ static void search_children(struct search *search, Die parent, const struct scop
 void unit_find_scopes(struct unit *unit, struct places places)
 {
     struct search search = {.unit = unit, .places = places};
-    FOR_EACH_PLACE(place, places)
+    FOR_EACH_PLACE(place, places) {
         search.unplaced += place->position.file != NULL;
+        search.has_callers |= place->is_caller;
+    }
     search_children(&search, unit->root, NULL, 0);
     /* Most of a unit is types, so they are searched only for what was not found outside them. */
     search.everywhere = true;

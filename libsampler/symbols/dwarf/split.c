@@ -100,10 +100,13 @@ struct unit *open_split_unit(struct unit *skeleton)
     if (!name)
         return NULL;
     struct unit *unit = find_unit(skeleton, extract_from_package(skeleton));
-    if (!unit && !(unit = find_in_own_file(skeleton, name)))
+    if (!unit && !(unit = find_in_own_file(skeleton, name))) {
+        __atomic_store_n(&skeleton->reader->module->lookup->lacks_debug_parts, true,
+                         __ATOMIC_RELAXED);
         lookup_note(skeleton->reader->module->lookup,
                     "%s is missing or from another build, so inlined calls in %s may not show; "
                     "keep the .dwo files, or a .dwp file beside the program",
                     name, skeleton->reader->module->program_path);
+    }
     return unit;
 }

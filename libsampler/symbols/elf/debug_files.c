@@ -214,23 +214,66 @@ const struct elf_file *find_debug_file(const struct profile_module *module,
     return search.without_dwarf;
 }
 
-const struct elf_file *find_supplement(const struct elf_file *debug, struct lookup *lookup)
+/* Returns the path that the link gives, or NULL if there is none. The caller frees the search's id.
+ */
+static const char *try_local_supplement(struct search *search, const struct elf_file *debug)
 {
     const struct elf_section *gnu_link = elf_file_section(debug, ".gnu_debugaltlink");
     struct span link = gnu_link ? gnu_link->stored : link_in_debug_sup(debug, false);
-    struct search search = {.build_id = id_in_link(link, gnu_link ? 0 : 1)};
-    if (!search.build_id)
+    if (!(search->build_id = id_in_link(link, gnu_link ? 0 : 1)))
         return NULL;
     const char *path = span_string(link, 0);
     g_autofree char *beside = real_folder_of(debug->path);
     g_autofree char *name = g_path_get_basename(path);
-    try_path(&search, g_build_filename(g_path_is_absolute(path) ? "" : beside, path, NULL));
-    try_path(&search, g_build_filename(beside, name, NULL));
-    try_build_id_folders(&search);
-    try_names_in_folders(&search, path);
+    try_path(search, g_build_filename(g_path_is_absolute(path) ? "" : beside, path, NULL));
+    try_path(search, g_build_filename(beside, name, NULL));
+    try_build_id_folders(search);
+    try_names_in_folders(search, path);
+    return path;
+}
+
+const struct elf_file *find_supplement(const struct elf_file *debug, struct lookup *lookup)
+{
+    struct search search = {0};
+    const char *path = try_local_supplement(&search, debug);
+    if (!path)
+        return NULL;
     try_debuginfod(&search, lookup);
-    if (!search.found)
+    if (!search.found) {
+        lookup->lacks_debug_parts = true;
         lookup_note(lookup, "%s needs the dwz file %s, which is missing or from another build",
                     debug->path, path);
+    }
     return search.found;
+}
+
+static bool parts_are_here(const struct profile_module *module, const struct elf_file *debug)
+{
+    g_auto(Search) search = {0};
+    try_local_supplement(&search, debug);
+    g_free((char *)search.build_id);
+    g_autofree char *package = g_strconcat(module->path, ".dwp", NULL);
+    return search.found || access(package, R_OK) == 0;
+}
+
+bool has_new_debug_data(const struct profile_module *module)
+{
+    if (module->kind != MODULE_FILE ||
+        (module->symbols == SYMBOLS_DWARF && !module->lacks_debug_parts))
+        return false;
+    g_autoptr(ElfFile) program = module_file_open(module, NULL);
+    if (program &&
+        (module->symbols == SYMBOLS_MISSING_FILE || module->symbols == SYMBOLS_CHANGED_FILE))
+        return true;
+    /* Stripping keeps the build id, so the whole file may have been put in its place. */
+    if (program && module->file_size && (uint64_t)program->status.st_size > module->file_size)
+        return true;
+    if (program && has_dwarf(program))
+        return module->lacks_debug_parts && parts_are_here(module, program);
+    g_auto(Search) search = {0};
+    try_local_files(&search, module, program);
+    const struct elf_file *debug = search.found ?: search.without_dwarf;
+    if (module->lacks_debug_parts)
+        return debug && parts_are_here(module, debug);
+    return debug && g_strcmp0(debug->path, module->debug_path) != 0;
 }

@@ -20,3 +20,7 @@ char *find_debug_file_under(const char *root, const struct profile_module *modul
 /* The file into which dwz moved what `debug` shares with others. NULL if there is none, or, with a
  * note, if it is missing. */
 const struct elf_file *find_supplement(const struct elf_file *debug, struct lookup *lookup);
+
+/* Whether a file is here now that was not when the module was symbolized. This reads only headers,
+ * so it needs no worker, and is quick enough for every view. */
+bool has_new_debug_data(const struct profile_module *module);

@@ -80,6 +80,8 @@ char *demangle(const char *linkage_name)
         return demangle_rust_or_cpp(linkage_name);
     case '_':
         return demangle_gfortran(linkage_name);
+    case 'D':
+        return dlang_demangle(linkage_name, DMGL_DLANG);
     case 'Q':
         return demangle_flang(linkage_name);
     default:
@@ -94,4 +96,30 @@ char *demangle_symbol(const char *symbol)
     g_autofree char *target = g_strndup(symbol, strlen(symbol) - strlen("@plt"));
     g_autofree char *name = demangle(target);
     return name ? g_strconcat(name, "@plt", NULL) : NULL;
+}
+
+char *demangle_ada(const char *linkage_name)
+{
+    if (!strstr(linkage_name, "__") && !g_str_has_prefix(linkage_name, "_ada_"))
+        return NULL;
+    /* What it cannot decode comes back in angle brackets. */
+    g_autofree char *name = ada_demangle(linkage_name, DMGL_GNAT);
+    return name && *name != '<' ? g_steal_pointer(&name) : NULL;
+}
+
+char *demangle_java(const char *linkage_name)
+{
+    GString *text = g_string_new(NULL);
+    bool decoded = strlen(linkage_name) <= LONGEST_MANGLED_NAME &&
+                   demangle_into(text, cplus_demangle_v3_callback, linkage_name,
+                                 DMGL_JAVA | DMGL_PARAMS | DMGL_RET_DROP);
+    return g_string_free(text, !decoded);
+}
+
+bool is_whole_name_of(const char *whole, const char *name)
+{
+    for (const char *at = whole; *name && (at = strstr(at, name)); at++)
+        if ((at == whole || strchr(": ", at[-1])) && strchr("(<[", at[strlen(name)]))
+            return true;
+    return false;
 }

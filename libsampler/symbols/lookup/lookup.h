@@ -27,6 +27,37 @@ struct scope {
     struct source_position call;
 };
 
+/* What a call or a jump leads to. What is unknown is NULL or 0. */
+struct call_target {
+    uint64_t address; /* if it is in the same module */
+    const char *name; /* as in a symbol table, if DWARF has that */
+    bool is_external;
+    struct source_position definition; /* only in a module that has shared bodies */
+};
+
+/* A tail call. */
+struct jump {
+    uint64_t address;           /* inside the instruction */
+    struct call_target *target; /* NULL if it goes through a pointer */
+};
+
+enum jump_coverage { JUMPS_SOME, JUMPS_ALL_LOCAL /* within the module */, JUMPS_ALL };
+
+struct jumps {
+    GArray *list; /* of struct jump */
+    enum jump_coverage coverage;
+};
+
+/* The lookup itself adds all but the first kind, as it follows calls. */
+enum place_role {
+    PLACE_ASKED,
+    PLACE_FUNCTION, /* the entry of one whose tail calls are wanted */
+    PLACE_JUMP,     /* one of those */
+    PLACE_EXPORT,   /* what its target's name means to other modules */
+    PLACE_RESOLVER, /* the same, for an indirect function */
+    PLACE_ROLES
+};
+
 /* What is known of one address so far. */
 struct place {
     uint64_t address;
@@ -36,6 +67,15 @@ struct place {
     bool by_symbol; /* its unit is not to be read for its sake */
     struct source_position position;
     const struct scope *scope; /* the innermost */
+    const GPtrArray *sharers;  /* the names of the functions that share this body, if several do */
+    const char *unit_name;
+    uint32_t unit;
+
+    enum place_role role;
+    bool is_caller;
+    uint64_t entry;             /* of its function by DWARF, which knows a cold part's owner */
+    struct call_target *target; /* of the call or jump here */
+    struct jumps *jumps;        /* of a PLACE_FUNCTION */
 };
 
 /* A run of places, in ascending order of address. */
@@ -51,7 +91,10 @@ struct places places_between(struct places all, uint64_t start, uint64_t end);
 
 struct lookup {
     struct places places;
+    GArray *further_places;
     enum symbol_source source;
+    enum language language;
+    bool is_system, has_shared_bodies, lacks_debug_parts;
     const char *debug_path, *note;
 };
 

@@ -2,6 +2,7 @@
 
 #include "symbols/lookup/limits.h"
 #include "symbols/lookup/regular_file.h"
+#include "symbols/runtimes/jit_names.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -66,6 +67,18 @@ static const char *reason_to_distrust(const struct stat *status, uint64_t starte
     return NULL;
 }
 
+static void describe_functions(struct places places, GStringChunk *names)
+{
+    FOR_EACH_PLACE(place, places) {
+        if (!place->symbol)
+            continue;
+        struct function function = function_of_jit_name(place->symbol, names);
+        place->position.file = function.file;
+        place->scope = g_memdup2(&(struct scope){.function = g_memdup2(&function, sizeof function)},
+                                 sizeof(struct scope));
+    }
+}
+
 char *perf_map_path(int32_t pid)
 {
     return g_strdup_printf("/tmp/perf-%d.map", pid);
@@ -86,7 +99,9 @@ void look_up_perf_map(struct lookup *lookup, const char *path, uint64_t started_
     }
     struct span text = {(uint8_t *)g_mapped_file_get_contents(map), g_mapped_file_get_length(map)};
     allow_work_on(text.size);
-    perf_map_apply(text, lookup->places, g_string_chunk_new(4096));
+    GStringChunk *names = g_string_chunk_new(4096);
+    perf_map_apply(text, lookup->places, names);
+    describe_functions(lookup->places, names);
     lookup->source = SYMBOLS_PERF_MAP;
     lookup->debug_path = path;
 }

@@ -15,8 +15,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-/* Kind, path, build id, size, time, pid, start of the run, kept paths, image and addresses. */
-#define REQUEST_TYPE "(uayayttitayayayat)"
+/* Kind, path, build id, size, time, pid, start of the run, kept paths, image, addresses, calls and
+ * exports. */
+#define REQUEST_TYPE "(uayayttitayayayata(uu)aay)"
 #define ANSWERS_TYPE "aay"
 
 enum { GO_BETWEEN_STACK_SIZE = 256 << 10 };
@@ -40,11 +41,14 @@ static GVariant *encode_requests(const struct lookup_job *jobs, size_t count)
         const struct lookup_request *request = &jobs[i].request;
         const struct profile_module *module = &request->module;
         g_variant_builder_add(
-            &all, "(u^ay^ayttit^ay^ay@ay@at)", module->kind, module->path ? module->path : "",
-            module->build_id ? module->build_id : "", module->file_size, module->file_mtime_ns,
-            module->pid, request->started_unix_ns, request->kept_path ?: "",
-            request->kept_debug_path ?: "", bytes_to_variant(module->image),
-            array_of("t", request->addresses, request->address_count, sizeof(uint64_t)));
+            &all, "(u^ay^ayttit^ay^ay@ay@at@a(uu)^aay)", module->kind,
+            module->path ? module->path : "", module->build_id ? module->build_id : "",
+            module->file_size, module->file_mtime_ns, module->pid, request->started_unix_ns,
+            request->kept_path ?: "", request->kept_debug_path ?: "",
+            bytes_to_variant(module->image),
+            array_of("t", request->addresses, request->address_count, sizeof(uint64_t)),
+            array_of("(uu)", request->calls, request->call_count, sizeof *request->calls),
+            request->exports ?: (const char *[]){NULL});
     }
     return g_variant_ref_sink(g_variant_builder_end(&all));
 }
@@ -52,15 +56,17 @@ static GVariant *encode_requests(const struct lookup_job *jobs, size_t count)
 static void decode_request(GVariant *requests, size_t index, struct lookup_request *request)
 {
     struct profile_module *module = &request->module;
-    GVariant *image, *addresses;
-    g_variant_get_child(requests, index, "(u^ay^ayttit^ay^ay@ay@at)", &module->kind, &module->path,
-                        &module->build_id, &module->file_size, &module->file_mtime_ns, &module->pid,
-                        &request->started_unix_ns, &request->kept_path, &request->kept_debug_path,
-                        &image, &addresses);
+    GVariant *image, *addresses, *calls;
+    g_variant_get_child(requests, index, "(u^ay^ayttit^ay^ay@ay@at@a(uu)^aay)", &module->kind,
+                        &module->path, &module->build_id, &module->file_size,
+                        &module->file_mtime_ns, &module->pid, &request->started_unix_ns,
+                        &request->kept_path, &request->kept_debug_path, &image, &addresses, &calls,
+                        &request->exports);
     module->build_id = *module->build_id ? module->build_id : NULL;
     request->kept_path = *request->kept_path ? request->kept_path : NULL;
     request->kept_debug_path = *request->kept_debug_path ? request->kept_debug_path : NULL;
     module->image = g_variant_get_data_as_bytes(image);
+    request->calls = g_variant_get_fixed_array(calls, &request->call_count, sizeof *request->calls);
     request->addresses =
         g_variant_get_fixed_array(addresses, &request->address_count, sizeof(uint64_t));
 }

@@ -1,19 +1,25 @@
 #include "symbols/worker/module.h"
 
 #include "symbols/dwarf/lookup.h"
+#include "symbols/dwarf/namesakes.h"
 #include "symbols/elf/compression.h"
 #include "symbols/elf/debug_files.h"
+#include "symbols/elf/language.h"
 #include "symbols/elf/module_file.h"
+#include "symbols/elf/shared_bodies.h"
 #include "symbols/elf/stubs.h"
 #include "symbols/elf/symbol_table.h"
 #include "symbols/elf/unnamed_code.h"
 #include "symbols/lookup/limits.h"
+#include "symbols/lookup/system_paths.h"
+#include "symbols/runtimes/go_table.h"
 #include "symbols/runtimes/perf_map.h"
+#include "symbols/worker/calls.h"
 
-static void look_up_symbols(struct lookup *lookup, const struct elf_file *program,
-                            const struct elf_file *debug, const struct lookup_request *request)
+static GArray *look_up_symbols(struct lookup *lookup, const struct elf_file *program,
+                               const struct elf_file *debug, const struct lookup_request *request)
 {
-    g_autoptr(GArray) symbols = symbol_table_create();
+    GArray *symbols = symbol_table_create();
     const struct elf_file *mini = program && !debug ? open_mini_debug_info(program) : NULL;
     const struct elf_file *files[] = {program, debug == program ? NULL : debug, mini};
     for (size_t i = 0; i < G_N_ELEMENTS(files); i++)
@@ -35,6 +41,8 @@ static void look_up_symbols(struct lookup *lookup, const struct elf_file *progra
         name_entry_point(lookup->places, program);
     name_by_labels(lookup->places, program ? program : debug, symbols);
     lookup->source = symbols->len ? SYMBOLS_TABLE : SYMBOLS_NONE;
+    lookup->has_shared_bodies = find_shared_bodies(lookup->places, symbols, lookup->is_system);
+    return symbols;
 }
 
 static const struct elf_file *open_program(const struct lookup_request *request, GError **error)
@@ -43,6 +51,15 @@ static const struct elf_file *open_program(const struct lookup_request *request,
     return program || !request->kept_path
                ? program
                : module_file_open_at(&request->module, request->kept_path, NULL);
+}
+
+static void look_up_go_table(struct lookup *lookup, const struct elf_file *program)
+{
+    struct go_table table;
+    if (go_table_find(program, &table) &&
+        go_table_apply(&table, lookup->places, g_ptr_array_new()) &&
+        lookup->source != SYMBOLS_DWARF)
+        lookup->source = SYMBOLS_GO_TABLE;
 }
 
 static void look_up_elf(struct lookup *lookup, const struct lookup_request *request)
@@ -66,9 +83,17 @@ static void look_up_elf(struct lookup *lookup, const struct lookup_request *requ
                     "the debug data in %s is damaged or did not fit in memory, so the symbol table "
                     "stands in for it",
                     debug ? debug->path : module->path);
-    look_up_symbols(lookup, program, debug, request);
-    if (debug && !request->without_dwarf && look_up_dwarf(lookup, debug, module->path))
+    struct symbol_index index = {look_up_symbols(lookup, program, debug, request), program ?: debug,
+                                 NULL};
+    struct dwarf_lookup *dwarf =
+        debug && !request->without_dwarf ? dwarf_lookup_create(lookup, debug, module->path) : NULL;
+    if (dwarf && dwarf_describe(dwarf, lookup->places))
         lookup->source = SYMBOLS_DWARF;
+    follow_calls(lookup, request, dwarf, &index);
+    tell_namesakes_apart(lookup);
+    lookup->language = language_of(program ?: debug, lookup->source != SYMBOLS_DWARF);
+    if (program && lookup->language == LANGUAGE_GO && !request->without_dwarf)
+        look_up_go_table(lookup, program);
 }
 
 struct lookup lookup_module(const struct lookup_request *request)
@@ -77,11 +102,20 @@ struct lookup lookup_module(const struct lookup_request *request)
     for (size_t i = 0; i < request->address_count; i++)
         places[i] = (struct place){request->addresses[i],
                                    .by_symbol = request->by_symbol && request->by_symbol[i]};
-    struct lookup lookup = {{places, places + request->address_count}, .source = SYMBOLS_NONE};
+    for (size_t i = 0; i < request->call_count; i++)
+        places[request->calls[i].caller].is_caller = true;
+    struct lookup lookup = {{places, places + request->address_count},
+                            g_array_new(false, false, sizeof(struct place)),
+                            .source = SYMBOLS_NONE,
+                            .is_system =
+                                request->module.path && is_system_path(request->module.path)};
     if (request->module.kind == MODULE_ANONYMOUS)
         look_up_perf_map(&lookup, request->kept_path ?: perf_map_path(request->module.pid),
                          request->started_unix_ns);
     else
         look_up_elf(&lookup, request);
+    /* The way to a kept file means nothing once this run of sprof is over. */
+    if (lookup.debug_path && g_str_has_prefix(lookup.debug_path, "/proc/"))
+        lookup.debug_path = NULL;
     return lookup;
 }

@@ -1,0 +1,11 @@
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+/* Whether a path lies where the system's packages put their files. */
+static inline bool is_system_path(const char *path)
+{
+    return g_str_has_prefix(path, "/usr/include/") || g_str_has_prefix(path, "/usr/lib") ||
+           g_str_has_prefix(path, "/usr/bin/") || g_str_has_prefix(path, "/lib");
+}
