@@ -174,6 +174,7 @@ struct sprof_frame {
     uint64_t address; /* in the module's ELF file; for a caller, the return address minus one */
     uint64_t runtime_address; /* the same in this process's memory; 0 after sprof_load or dlclose */
     bool inlined;             /* into its caller */
+    bool tail_call;           /* it had jumped away, and was restored from the debug data */
 };
 
 /* One sample on the timeline, or a stretch of blocked ones. Each thread's are in order of time. */

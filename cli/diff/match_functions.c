@@ -66,8 +66,7 @@ static void pair_renamed_programs(struct matcher *matcher, enum side side)
 
 static bool has_names(const struct profile_module *module)
 {
-    return module->symbols == SYMBOLS_TABLE || module->symbols == SYMBOLS_DWARF ||
-           module->symbols == SYMBOLS_PERF_MAP;
+    return module->symbols >= SYMBOLS_TABLE;
 }
 
 /* An offset means nothing in another build, and a name nothing to a side that has none. Such code

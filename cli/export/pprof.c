@@ -247,7 +247,7 @@ static void put_mapping(struct writer *writer, uint32_t number)
     mapping.build_id_text = text_index(writer, module->build_id);
     mapping.has_functions = true;
     mapping.has_files = mapping.has_lines = mapping.has_inlined_calls =
-        module->symbols == SYMBOLS_DWARF;
+        module->symbols == SYMBOLS_DWARF || module->symbols == SYMBOLS_GO_TABLE;
     PUT_ROW(writer, mappings, &mapping);
 }
 

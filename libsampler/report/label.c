@@ -25,7 +25,8 @@ char *label_place(const struct view *view, uint32_t frame, bool with_line, bool 
         text_append_safe(out, path_basename(module->path), utf8);
     uint32_t line = with_line ? shown->line : 0;
     bool is_whole = !with_line || granularity == GRANULARITY_FUNCTION;
-    if (is_whole && shown->profile_frame != NO_INDEX && name_is_nameless(shown->name)) {
+    if (is_whole && shown->profile_frame != NO_INDEX &&
+        (shown->has_namesake || name_is_nameless(shown->name))) {
         const struct profile_frame *source = PROFILE_AT(view->profile, frame, shown->profile_frame);
         line = source->function_file == shown->file ? source->function_line : 0;
     }
@@ -122,7 +123,10 @@ void label_append(GString *out, const struct label *label, int width)
     int name_width = text_width(whole_name), least_name_width = MIN(name_width, LEAST_NAME_WIDTH);
     fit_states(states, width - width_with_gap(path_basename(path)) - least_name_width);
 
-    const char *inlined = frame->inlined && !*leads_to ? " (inlined)" : "";
+    const char *inlined = *leads_to          ? ""
+                          : frame->tail_call ? " (tail call)"
+                          : frame->inlined   ? " (inlined)"
+                                             : "";
     int chain_width = *leads_to ? text_width(leads_to) + ARROW_WIDTH : 0;
     /* Where a chain ends says more than the name of the function that the place is in. */
     if (chain_width && frame->line &&

@@ -4,9 +4,11 @@
 #include "view/names/names.h"
 #include "view/names/paths.h"
 #include "view/names/word_lists.h"
+#include "view/namesakes.h"
 #include "view/numbering.h"
 #include "view/ownership.h"
 #include "view/patterns.h"
+#include "view/runtimes.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -28,7 +30,8 @@ struct frames {
     GStringChunk *strings;
     GHashTable *short_paths;
     struct ownership *module_owners;
-    bool has_rust_main;
+    bool has_rust_main, has_jvm;
+    GHashTable *namesakes; /* see namesakes_find */
     struct numbering symbol_numbers, function_numbers, frame_numbers;
     GArray *symbols;
     GArray *short_names; /* of each frame: --full-names does not change what a pattern matches */
@@ -81,16 +84,15 @@ struct frames *frames_create(struct view *view)
         .view = view,
         .strings = g_string_chunk_new(1 << 14),
         .short_paths = short_paths_create(profile),
-        .module_owners = g_new(struct ownership, PROFILE_COUNT(profile, module)),
+        .module_owners = ownership_of_modules(view->options, profile),
         .has_rust_main = has_rust_main(profile),
+        .has_jvm = profile_has_runtime(profile, RUNTIME_JAVA),
+        .namesakes = namesakes_find(profile),
         .symbols = g_array_new(false, false, sizeof(struct symbol)),
         .short_names = g_array_new(false, false, sizeof(const char *)),
         .marked = g_array_new(false, false, sizeof(struct marked_frame)),
         .spans = g_new0(struct span, PROFILE_COUNT(profile, location)),
     };
-    for (uint32_t i = 0; i < PROFILE_COUNT(profile, module); i++)
-        frames->module_owners[i] =
-            ownership_of_module(view->options, PROFILE_AT(profile, module, i));
     locate_projects(profile, frames->module_owners);
     return frames;
 }
@@ -99,6 +101,7 @@ void frames_destroy(struct frames *frames)
 {
     g_string_chunk_free(frames->strings);
     g_hash_table_unref(frames->short_paths);
+    g_hash_table_unref(frames->namesakes);
     g_free(frames->module_owners);
     numbering_clear(&frames->symbol_numbers);
     numbering_clear(&frames->function_numbers);
@@ -154,6 +157,24 @@ static char *short_name_in(const struct profile_module *module, const char *func
     return is_libc(module) ? name_in_libc(function) : name_shorten(function);
 }
 
+/* A body that many functions share shows the first few. */
+static char *short_shared_names(const struct profile_module *module, const char *function)
+{
+    enum { MOST_SHOWN = 3 };
+    g_auto(GStrv) all = g_strsplit(function, SHARED_NAMES_SEPARATOR, -1);
+    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    GString *text = g_string_new(NULL);
+    for (char **whole = all; *whole; whole++) {
+        char *name = short_name_in(module, *whole);
+        if (g_hash_table_add(seen, name) && g_hash_table_size(seen) <= MOST_SHOWN)
+            g_string_append_printf(text, "%s%s", text->len ? SHARED_NAMES_SEPARATOR : "", name);
+    }
+    if (g_hash_table_size(seen) > MOST_SHOWN)
+        g_string_append_printf(text, SHARED_NAMES_SEPARATOR "%u more",
+                               g_hash_table_size(seen) - MOST_SHOWN);
+    return g_string_free(text, false);
+}
+
 static struct symbol name_symbol(struct frames *frames, const struct profile_location *location,
                                  const struct profile_frame *source)
 {
@@ -163,8 +184,13 @@ static struct symbol name_symbol(struct frames *frames, const struct profile_loc
                             ? source->function
                             : keep(frames, g_strdup_printf("%s+0x%" PRIx64, module_name(module),
                                                            function_start(location)));
-    /* A JIT's names follow no language's grammar. */
-    if (!source->function || module->kind == MODULE_ANONYMOUS)
+    if (source->function && source->is_shared)
+        return (struct symbol){.name = keep(frames, short_shared_names(module, whole)),
+                               .full_name = whole,
+                               .identity = whole};
+    /* A JIT's names follow no language's grammar, but for Java's signatures. */
+    bool is_signature = frames->has_jvm && strchr(whole, '.') && g_str_has_suffix(whole, ")");
+    if (!source->function || (module->kind == MODULE_ANONYMOUS && !is_signature))
         return (struct symbol){.name = whole, .full_name = whole, .identity = whole};
     const char *name = keep(frames, short_name_in(module, whole));
     return (struct symbol){
@@ -217,6 +243,17 @@ static bool is_librarys_own(const struct view *view, const struct profile_frame 
            ownership_of_frame(view->options, as_users, source).user;
 }
 
+static bool is_users(const struct frames *frames, uint32_t module,
+                     const struct profile_frame *source)
+{
+    struct ownership owner =
+        ownership_of_frame(frames->view->options, frames->module_owners[module], source);
+    if (owner.rule == OWNED_BY_OPTION ||
+        PROFILE_AT(frames->view->profile, module, module)->symbols != SYMBOLS_PERF_MAP)
+        return owner.user;
+    return !is_runtimes_code(source, frames->has_jvm);
+}
+
 static struct symbol symbol_of(struct frames *frames, const struct profile_location *location,
                                const struct profile_frame *source)
 {
@@ -230,7 +267,7 @@ static struct symbol symbol_of(struct frames *frames, const struct profile_locat
         const struct view *view = frames->view;
         struct symbol symbol = name_symbol(frames, location, source);
         struct ownership owner = frames->module_owners[location->module];
-        symbol.user = ownership_of_frame(view->options, owner, source).user;
+        symbol.user = is_users(frames, location->module, source);
         symbol.marks =
             symbol_marks(&symbol, PROFILE_AT(view->profile, module, location->module), source);
         if (owner.rule == OWNED_BY_SYSTEM_FOLDER && !symbol.user)
@@ -267,6 +304,7 @@ static uint32_t intern_frame(struct frames *frames, struct key function, struct 
     }
     struct view_frame *merged = VIEW_AT(view, frame, number);
     merged->inlined &= frame.inlined;
+    merged->tail_call &= frame.tail_call;
     merged->user |= frame.user;
     return number;
 }
@@ -294,7 +332,7 @@ static uint32_t intern_place(struct frames *frames, struct view_frame frame)
     frame.file = by_file ? frame.file : NULL;
     frame.short_path = by_file ? frame.short_path : NULL;
     frame.line = frame.column = 0;
-    frame.inlined = false;
+    frame.inlined = frame.tail_call = frame.has_namesake = false;
     frame.named = true;
     return intern_frame(frames, (struct key){.first = frame.full_name}, (struct key){0}, frame,
                         name);
@@ -341,6 +379,9 @@ static struct marked_frame mark_frame(struct frames *frames, uint32_t location_i
     const struct profile_frame *source =
         index == NO_INDEX ? &unknown : PROFILE_AT(view->profile, frame, index);
     struct symbol symbol = symbol_of(frames, location, source);
+    uint64_t namesake = namesake_number(frames->namesakes, location, source);
+    if (namesake && !is_libc(module))
+        symbol.identity = keep(frames, g_strdup_printf("%s@%" PRIu64, symbol.identity, namesake));
     struct view_frame frame = {
         .name = view->options->full_names ? symbol.full_name : symbol.name,
         .full_name = symbol.full_name,
@@ -354,6 +395,8 @@ static struct marked_frame mark_frame(struct frames *frames, uint32_t location_i
         .address = location->address,
         .named = source->function != NULL,
         .inlined = source->inlined,
+        .tail_call = location->tail_call,
+        .has_namesake = namesake != 0,
         .user = symbol.user,
     };
     struct frame_names names = {symbol.name, symbol.full_name, source->file, module->path,

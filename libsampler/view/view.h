@@ -45,6 +45,8 @@ struct view_frame {
     uint64_t address;                 /* of that location */
     bool named;                       /* the name is a symbol's, not one that we made up */
     bool inlined;
+    bool tail_call;    /* it had jumped away, and was restored; its line may be unknown */
+    bool has_namesake; /* another function in its file has its name */
     bool user;
 };
 

@@ -168,6 +168,7 @@ static bool get_frame(sprof_profile *snapshot, uint64_t id, struct sprof_frame *
         .address = location->address,
         .runtime_address = runtime_address(snapshot, location),
         .inlined = frame.inlined,
+        .tail_call = location->tail_call,
     };
     return true;
 }
