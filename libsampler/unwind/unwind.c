@@ -146,9 +146,13 @@ __attribute__((noinline)) static int step_otherwise(struct walk_state *walk, str
         if (target->initial_stack_pointer &&
             target->initial_stack_pointer + 32 - registers->value[FRAME_SP] <= 64)
             return WALK_COMPLETE;
-        if (!tableless_step(target, rule, &walk->interrupted, registers))
-            return WALK_NO_TABLE;
-        return registers->value[FRAME_PC] ? WALK_GOES_ON : WALK_COMPLETE;
+        /* A run may have lost the register. */
+        if (rule_is_inferred(rule) && !registers->value[rule.base_register])
+            return WALK_BAD_FRAME;
+        enum tableless_step step = tableless_step(target, rule, &walk->interrupted, registers);
+        return step == STEP_TAKEN       ? WALK_GOES_ON
+               : step == STEP_OUTERMOST ? WALK_COMPLETE
+                                        : WALK_NO_TABLE;
     }
 }
 
@@ -166,10 +170,10 @@ static enum walk_end walk_frames(struct walk_state *walk, bool in_runs)
         uintptr_t address = value[FRAME_PC] - !walk->interrupted, stack = value[FRAME_SP];
         if (!object_holds(object, address))
             object = object_at(walk, address);
-        struct rule rule = walker_rule(walk->walker, target, object, address, walk->interrupted);
+        struct rule rule =
+            walker_rule(walk->walker, target, object, walk->registers, walk->interrupted);
         /* A wrong table yields a return address that is none. */
-        if ((rule.kind == RULE_FRAME_POINTER || rule.kind == RULE_NO_TABLE) && !walk->interrupted &&
-            !follows_call(target, address + 1))
+        if (rule.kind >= RULE_INFERRED && !walk->interrupted && !follows_call(target, address + 1))
             return WALK_BAD_FRAME;
 
         if (!object->is_hidden || (steps == 0 && !target->stand_in))

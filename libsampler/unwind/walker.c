@@ -1,6 +1,6 @@
 #include "unwind/walker.h"
 
-#include "unwind/tableless.h"
+#include "unwind/inference.h"
 
 #include <string.h>
 
@@ -96,8 +96,10 @@ bool walker_row(struct walker *walker, const struct target *target,
 }
 
 static struct rule find_or_decode(struct walker *walker, const struct target *target,
-                                  const struct code_object *object, uintptr_t address)
+                                  const struct code_object *object,
+                                  const struct registers *registers, bool interrupted)
 {
+    uintptr_t address = registers->value[FRAME_PC] - !interrupted;
     uint64_t key = address + object->fingerprint;
     struct cache_slot *slots = walker->rules_by_address[(key ^ key / ADDRESS_SETS) % ADDRESS_SETS];
     union cached_rule cached;
@@ -110,7 +112,7 @@ static struct rule find_or_decode(struct walker *walker, const struct target *ta
     decode(walker, target, object, address, &decoded);
     cached.rule = decoded.rule;
     if (cached.rule.kind == RULE_NO_TABLE)
-        cached.rule = tableless_rule(&walker->libunwind, target, object, address);
+        cached.rule = infer_rule(target, object, registers, interrupted, &decoded.covered);
     if (decoded.covered.end - decoded.covered.start >= LEAST_STRETCH)
         keep_stretches(walker, object, address, cached.rule, decoded.covered);
     if (cached.rule.kind != RULE_BUSY)
@@ -119,15 +121,17 @@ static struct rule find_or_decode(struct walker *walker, const struct target *ta
 }
 
 struct rule walker_rule(struct walker *walker, const struct target *target,
-                        const struct code_object *object, uintptr_t address, bool interrupted)
+                        const struct code_object *object, const struct registers *registers,
+                        bool interrupted)
 {
+    uintptr_t address = registers->value[FRAME_PC] - !interrupted;
     /* JIT code comes and goes unseen, and by convention keeps a frame pointer. */
     if (!object->fingerprint)
-        return (struct rule){.kind = RULE_FRAME_POINTER, .offset = 1};
+        return (struct rule){.kind = RULE_FRAME_POINTER};
     union cached_rule cached;
     if (!interrupted && find_recent_rule(walker, object, address, &cached))
         return cached.rule;
-    cached.rule = find_or_decode(walker, target, object, address);
+    cached.rule = find_or_decode(walker, target, object, registers, interrupted);
     uint64_t key = address + object->fingerprint;
     if (!interrupted && cached.rule.kind != RULE_BUSY)
         cache_slot_write(&walker->recent_rules[key % RECENT_RULES], key, cached.words);

@@ -41,7 +41,8 @@ static inline bool find_recent_rule(const struct walker *walker, const struct co
 
 /* `interrupted` says that the frame was stopped at any instruction, not at a call. */
 struct rule walker_rule(struct walker *walker, const struct target *target,
-                        const struct code_object *object, uintptr_t address, bool interrupted);
+                        const struct code_object *object, const struct registers *registers,
+                        bool interrupted);
 
 /* The row of a RULE_ROW or RULE_SIGNAL_ROW. Fails only if it cannot be decoded just now. */
 bool walker_row(struct walker *walker, const struct target *target,

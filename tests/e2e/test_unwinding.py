@@ -71,12 +71,28 @@ def test_code_without_tables_is_crossed_on_evidence():
                 if stack["complete"]} == {caller}
 
 
-def test_no_caller_is_skipped_in_a_program_without_tables_or_frame_pointers():
-    program = build("workloads/shares.c", "-g0", "-fno-asynchronous-unwind-tables")
-    _, profile = record(program)
-    assert profile.time_in("serial") > 0.7e9
-    assert all(functions(stack)[-2:] == ["main", "serial"] or "main" in functions(stack)
-               for stack in profile.through("serial") if stack["complete"])
+@pytest.mark.parametrize("level", ["-O0", "-O2"])
+def test_no_caller_is_skipped_in_a_program_without_tables_or_frame_pointers(level):
+    program = build("hazards/stacks.c", level, "-g0", "-fno-asynchronous-unwind-tables",
+                    "-fomit-frame-pointer", "-fno-optimize-sibling-calls")
+    stacks = record(program, "deep", 5, options=FAST)[1].through("work")
+    assert sum(stack["samples"] for stack in stacks) > 100 and share_complete(stacks) > 0.99
+    callers = {tuple(names[names.index("main"):names.index("work")])
+               for names in (functions(stack) for stack in stacks if stack["complete"])}
+    assert callers == {("main", "scenario_deep", *["descend"] * 5)}
+
+
+def test_assembly_in_libraries_is_under_its_callers():
+    _, profile = record(build("unwinding/libraries.c", "-lgmp", "-lzstd"), options=FAST)
+    assert share_complete(profile.stacks) > 0.99
+    for caller in "multiply", "divide", "unpack":
+        assert_sampled(profile, caller, 100)
+
+
+def test_more_rows_of_expressions_than_are_cached_lose_no_stack():
+    _, profile = record(build("unwinding/expression_rows.c"), options=FAST)
+    assert profile.samples_in("many_rows") > 5000
+    assert share_complete(profile.through("many_rows")) == 1
 
 
 def test_jit_code_is_kept_and_marked_incomplete():
@@ -131,16 +147,24 @@ def test_a_library_that_takes_anothers_address_has_its_own_names(tmp_path):
     assert_sampled(profile, "other", 270)
 
 
-def test_a_warm_walk_makes_no_system_call():
+def calls_in_handler(*command):
     """On the tick timer, since choosing between the timers takes system calls of its own."""
-    def calls_between_signals(depth):
-        run("strace", "-o", "trace", "-E", f"LD_PRELOAD={BUILD}/libsampler.so",
-            "-E", "SPROF_TIMER=tick", build("unwinding/deep_spin.c"), depth)
-        with open("trace") as trace:
-            handlers = [part.split("rt_sigreturn")[0] for part in trace.read().split("--- SIGPROF")]
-        return statistics.median(handler.count("\n") for handler in handlers[1:])
+    run("strace", "-o", "trace", "-E", f"LD_PRELOAD={BUILD}/libsampler.so",
+        "-E", "SPROF_TIMER=tick", *command)
+    with open("trace") as trace:
+        handlers = [part.split("rt_sigreturn")[0] for part in trace.read().split("--- SIGPROF")]
+    return statistics.median(handler.count("\n") for handler in handlers[1:])
 
-    assert calls_between_signals(900) == calls_between_signals(2) <= 3
+
+def test_a_warm_walk_makes_no_system_call():
+    program = build("unwinding/deep_spin.c")
+    assert calls_in_handler(program, 900) == calls_in_handler(program, 2) <= 3
+
+
+def test_the_vdso_is_walked_by_its_tables():
+    """A step without them checks the return address against the code, which asks the kernel."""
+    assert calls_in_handler(hazard("stacks"), "vdso") == \
+        calls_in_handler(build("unwinding/deep_spin.c"), 2)
 
 
 def test_the_build_refuses_a_handler_that_allocates(tmp_path):

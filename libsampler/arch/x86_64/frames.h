@@ -2,9 +2,34 @@
 
 #include "arch/x86_64/cpu.h"
 
+#include <elf.h>
+
 enum { FRAME_PC = RIP, FRAME_SP = RSP, FRAME_FP = RBP, SAVED_FP = SAVED_RBP };
+enum {
+    LONGEST_CALL = 7,
+    INSTRUCTION_MAX_BYTES = 15,
+    STACK_ALIGNMENT = 16,
+    FUNCTION_ALIGNMENT = 16
+};
+enum {
+    ELF_MACHINE = EM_X86_64,
+    RELOCATION_RELATIVE = R_X86_64_RELATIVE,
+    RELOCATION_RESOLVER = R_X86_64_IRELATIVE
+};
 
 /* libunwind's library for any address space, its names, and the room that one of its rows takes. */
 #define LIBUNWIND_SONAME "libunwind-x86_64.so.8"
 #define LIBUNWIND_SYMBOL(function) "_Ux86_64_" #function
 enum { LIBUNWIND_ROW_BYTES = 384 };
+
+/* These recognize a pattern at `code`. They read up to so many bytes before it, and from it on. */
+enum { PATTERN_BYTES_BEFORE = 16, PATTERN_BYTES_AFTER = 9 };
+
+/* The instruction that points the frame pointer at its own saved copy. */
+bool code_sets_frame_pointer(const uint8_t *code);
+/* The start of the prologue of a function that keeps a frame pointer. */
+bool code_starts_prologue(const uint8_t *code);
+/* An instruction at which the return address is on top of the stack. */
+bool code_is_between_frames(const uint8_t *code);
+/* What a signal's handler returns to. */
+bool code_returns_from_signal(const uint8_t *code);

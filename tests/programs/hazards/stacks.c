@@ -16,7 +16,9 @@ FUNCTION(misplaced_return, ".cfi_startproc\npush $0x1234\n" SPIN "pop %rax\nret\
 /* Its frame's end is an expression that jumps back onto itself. */
 FUNCTION(looping_table,
          ".cfi_startproc\n.cfi_escape 0x0f, 3, 0x2f, 0xfd, 0xff\n" SPIN "ret\n.cfi_endproc\n");
-FUNCTION(no_table, "push %rbp\npush $0\nlea 1(%rsp), %rbp\n" SPIN "pop %rax\npop %rbp\nret\n");
+/* Nothing in its code shows where its frame ends. */
+FUNCTION(no_table, "push %rbp\nmovq %rsp, %xmm0\nand $-64, %rsp\nlea 1(%rsp), %rbp\n" SPIN
+         "movq %xmm0, %rsp\npop %rbp\nret\n");
 FUNCTION(leaf_without_table, SPIN "ret\n");
 FUNCTION(frame_pointer_only, "push %rbp\nmov %rsp, %rbp\nsub $32, %rsp\n" SPIN "leave\nret\n");
 /* Its frame is described by rbx, which the functions that it calls save and reuse. */
@@ -53,7 +55,7 @@ SCENARIO(jit)
 {
     void *code =
         mmap(NULL, 4096, PROT_READ | PROT_WRITE | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    memcpy(code, no_table, 32);
+    memcpy(code, no_table, 48);
     keep_calling(code);
 }
 
