@@ -6,7 +6,6 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 static const char *volatile open_draft_path;
@@ -54,19 +53,17 @@ static bool names_a_descriptor(const char *path)
            g_str_has_prefix(path, "/proc/self/fd/");
 }
 
-static bool open_draft(struct destination *destination, GError **error)
+static bool open_draft(struct destination *destination, const char *target, GError **error)
 {
-    if (holds_profile(destination->path)) {
+    if (holds_profile(target)) {
         g_set_error(error, G_FILE_ERROR, G_FILE_ERROR_EXIST,
                     "%s is a profile, which this would destroy; name another file with -o",
                     destination->path);
         return false;
     }
-    /* A symbolic link stays one, and what it leads to is replaced. */
-    g_autofree char *real = realpath(destination->path, NULL);
-    if (real && access(real, W_OK) != 0)
+    if (access(target, W_OK) != 0 && errno != ENOENT)
         return cannot_write(destination, errno, error);
-    destination->target = g_strdup(real ?: destination->path);
+    destination->target = g_strdup(target);
     char draft[PATH_MAX];
     struct complaint complaint;
     int fd = output_open_draft(destination->target, draft, &complaint);
@@ -81,18 +78,24 @@ static bool open_draft(struct destination *destination, GError **error)
 struct destination *destination_open(const char *path, GError **error)
 {
     g_autoptr(Destination) destination = g_new0(struct destination, 1);
-    struct stat status;
     if (!path || strcmp(path, "-") == 0) {
         destination->stream = stdout;
         return g_steal_pointer(&destination);
     }
     destination->path = g_strdup(path);
-    if (names_a_descriptor(path) || (stat(path, &status) == 0 && !S_ISREG(status.st_mode))) {
-        destination->stream = fopen(path, "ae");
+    char target[PATH_MAX];
+    struct complaint complaint;
+    bool in_place = names_a_descriptor(path);
+    if (g_strlcpy(target, path, sizeof target) >= sizeof target) {
+        cannot_write(destination, ENAMETOOLONG, error);
+    } else if (!in_place && !output_follow_links(target, &in_place, &complaint)) {
+        g_set_error_literal(error, G_FILE_ERROR, G_FILE_ERROR_ACCES, complaint.text);
+    } else if (in_place) {
+        destination->stream = fopen(target, "ae");
         if (!destination->stream)
             cannot_write(destination, errno, error);
     } else {
-        open_draft(destination, error);
+        open_draft(destination, target, error);
     }
     return destination->stream ? g_steal_pointer(&destination) : NULL;
 }

@@ -8,8 +8,11 @@
 #include "cli/page/page.h"
 #include "cli/terminal.h"
 #include "format/settings.h"
+#include "profile/ending.h"
 #include "report/print.h"
 #include "report/remedies.h"
+
+#include <signal.h>
 
 enum { STATUS_REGRESSED = 3, MOST_CULPRITS = 5 };
 
@@ -17,7 +20,7 @@ enum { STATUS_REGRESSED = 3, MOST_CULPRITS = 5 };
 
 static struct {
     double fail_above; /* negative unless given */
-    bool every_run, html, no_open;
+    bool every_run, allow_failed, html, no_open;
     const char *page;
 } given = {.fail_above = -1};
 
@@ -83,9 +86,32 @@ static void print_remedies(const struct comparison *comparison, char *const path
     }
 }
 
+static bool is_crash(struct run_ending ending)
+{
+    return ending.kind == ENDING_SIGNAL && ending.code != SIGINT && ending.code != SIGTERM;
+}
+
+/* A run that failed early looks fast. Two that end alike may be meant to, as grep or a service. */
+static int check_endings(struct profile *const profiles[SIDES], char *const paths[SIDES])
+{
+    struct endings both[SIDES] = {profile_endings(profiles[BEFORE]),
+                                  profile_endings(profiles[AFTER])};
+    bool alike = same_ending(both[BEFORE].worst, both[AFTER].worst) && !both[BEFORE].differ &&
+                 !both[AFTER].differ;
+    enum side side = both[AFTER].failed && !both[BEFORE].differ ? AFTER : BEFORE;
+    if (!both[side].failed || (alike && !(is_gate() && is_crash(both[side].worst))))
+        return STATUS_OK;
+    g_autofree char *text = endings_describe(profiles[side]);
+    return fail("%s: %c%s, so its time says nothing of its speed: record it again, or give "
+                "--allow-failed",
+                paths[side], g_ascii_tolower(text[0]), text + 1);
+}
+
 static int check_profiles(struct profile *const profiles[SIDES], char *const paths[SIDES],
                           const struct view_options *options)
 {
+    if (!given.allow_failed && check_endings(profiles, paths) != STATUS_OK)
+        return STATUS_FAILED;
     struct profile_summary summaries[SIDES];
     for (enum side side = BEFORE; side < SIDES; side++) {
         const struct profile_summary *summary = &summaries[side];
@@ -221,6 +247,8 @@ const struct command diff_command = {
              "End with status 3 if the program became slower by more than this"},
             {"every-run", 0, OPTION_FLAG, &given.every_run, NULL,
              "Count even the runs that were far slower than the rest of their series"},
+            {"allow-failed", 0, OPTION_FLAG, &given.allow_failed, NULL,
+             "Compare even a run that failed with one that did not"},
             {"html", 0, OPTION_FLAG, &given.html, NULL,
              "Also write a page with a differential flame graph"},
             {"output", 'o', OPTION_PATH, &given.page, "FILE",

@@ -4,6 +4,7 @@
 #include "cli/terminal.h"
 #include "format/settings.h"
 #include "profile/compare.h"
+#include "profile/ending.h"
 #include "profile/summary.h"
 #include "report/sheet.h"
 #include "report/stream_style.h"
@@ -100,6 +101,13 @@ static void print_sampling(const struct info *info)
     print_fact(info, "CPU time", "%s, of which %s (%s%%) is unsampled",
                text_duration(summary->cpu_ns).text, text_duration(summary->unsampled_ns).text,
                text_decimal(percent(summary->unsampled_ns, summary->cpu_ns), 1).text);
+}
+
+static void print_ending(const struct info *info)
+{
+    g_autofree char *text = endings_describe(info->profile);
+    if (profile_endings(info->profile).worst.kind != ENDING_UNKNOWN)
+        print_fact(info, "End", "%c%s", g_ascii_tolower(text[0]), text + 1);
 }
 
 static void print_zones(const struct info *info)
@@ -338,6 +346,7 @@ static int info_main(const struct invocation *invocation)
         print_sampling(&info);
     print_zones(&info);
     print_walks(&info);
+    print_ending(&info);
     print_losses(&info);
     print_unsampled_programs(&info);
     print_modules(&info);

@@ -1,15 +1,11 @@
-/* Folded stacks: "root;...;leaf COUNT", one line for each stack. */
-#include "cli/export/facts.h"
+/* Folded stacks: "root;...;leaf WEIGHT", one line for each stack. */
 #include "cli/export/formats.h"
 #include "cli/export/labels.h"
-#include "cli/messages.h"
 #include "view/costs.h"
 #include "view/walk.h"
 
 #include <inttypes.h>
 #include <string.h>
-
-enum { NOTABLE_PERCENT = 5 };
 
 /* The format has no escapes. A semicolon would split the frame, and readers take a number at the
  * end of a name for the first count of a differential profile. */
@@ -23,13 +19,6 @@ static void disarm(char *label)
 
 void export_folded(const struct view *view, FILE *out)
 {
-    double misplaced = misplaced_by_counts(view);
-    bool counts_samples = view->measure == MEASURE_TIME;
-    if (counts_samples && misplaced >= NOTABLE_PERCENT)
-        note("folded stacks count samples, and these stand for unequal times, so shares are off by "
-             "up to %.0f points; svg, speedscope and pprof go by time",
-             misplaced);
-
     g_auto(GStrv) labels = label_frames(view);
     for (char **label = labels; *label; label++)
         disarm(*label);
@@ -43,11 +32,10 @@ void export_folded(const struct view *view, FILE *out)
             continue;
         }
         g_string_append(g_string_append_c(path, ';'), label);
-        struct amount own = cost_own(&costs[walk.node]);
-        uint64_t count = counts_samples ? own.samples : own.weight;
-        if (count) {
+        uint64_t weight = cost_own(&costs[walk.node]).weight;
+        if (weight) {
             fwrite(path->str + 1, 1, path->len - 1, out);
-            fprintf(out, " %" PRIu64 "\n", count);
+            fprintf(out, " %" PRIu64 "\n", weight);
         }
     }
 }

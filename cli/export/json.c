@@ -95,6 +95,8 @@ static void put_runs(const struct writer *writer)
         json_put_integer(json, "rate_hz", run->rate_hz);
         json_put_integer(json, "start_unix_ns", run->start_unix_ns);
         json_put_integer(json, "duration_ns", run->duration_ns);
+        json_put_known(json, "status", run->ending.kind == ENDING_EXIT ? run->ending.code : -1, -1);
+        json_put_known(json, "signal", run->ending.kind == ENDING_SIGNAL ? run->ending.code : 0, 0);
         json_close(json);
     }
     json_close(json);

@@ -178,8 +178,9 @@ struct profile *attachment_load(const attachment *attachment, uint64_t last_ns, 
                                 GError **error)
 {
     g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", attachment->fd);
-    return profile_load(path, &(struct load_options){.timeline = timeline, .last_ns = last_ns},
-                        error);
+    return profile_load(
+        path, &(struct load_options){.timeline = timeline, .last_ns = last_ns, .trusted = true},
+        error);
 }
 
 const char *attachment_idleness(const attachment *attachment)

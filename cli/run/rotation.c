@@ -2,6 +2,7 @@
 
 #include "cli/messages.h"
 #include "format/generation.h"
+#include "format/live_folder.h"
 #include "profile/files/save.h"
 #include "symbols/symbolize.h"
 
@@ -61,6 +62,7 @@ static void rotate(struct rotation *rotation)
     /* A turn recycles the generation before, so none is made while that is unsaved. */
     if (rotation->owes_file)
         save_ended_generation(rotation);
+    live_file_note_deaths(rotation->execution->fd);
     if (rotation->owes_file ||
         !recording_turn(rotation->execution->recording.header, g_get_monotonic_time() * 1000))
         return;

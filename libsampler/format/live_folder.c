@@ -1,9 +1,9 @@
 #include "format/live_folder.h"
 
+#include "format/death_notices.h"
 #include "format/descriptor.h"
 #include "format/file_systems.h"
 #include "format/liveness.h"
-#include "format/nanoseconds.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -17,6 +17,7 @@
 #include <sys/uio.h>
 #include <time.h>
 
+#define LASTING_FOLDER "/var/tmp"
 #define FOLDER_PREFIX ".sprof-live-"
 #define LINK_TO_OUTPUT "output" /* symbolic */
 #define LINK_TO_STUB "stub"     /* hard, so it follows a move; only within one mount */
@@ -59,16 +60,30 @@ static bool path_beside(const char *path, const char *name, char beside[PATH_MAX
            PATH_MAX;
 }
 
-static void remove_folder(int parent, const char *name)
+static bool is_live_folder(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return strncmp(slash ? slash + 1 : path, FOLDER_PREFIX, strlen(FOLDER_PREFIX)) == 0;
+}
+
+static void remove_with_files(int parent, const char *name)
 {
     AUTO_CLOSE int folder = open_folder(parent, name);
     struct folder_listing listing = {.fd = folder};
-    const char *slash = strrchr(name, '/');
-    if (strncmp(slash ? slash + 1 : name, FOLDER_PREFIX, strlen(FOLDER_PREFIX)) != 0)
-        return;
     for (const char *entry; (entry = folder_listing_next(&listing));)
         unlinkat(folder, entry, 0);
     unlinkat(parent, name, AT_REMOVEDIR);
+}
+
+static void remove_folder(int parent, const char *name)
+{
+    if (!is_live_folder(name))
+        return;
+    AUTO_CLOSE int folder = open_folder(parent, name);
+    char notices[64] = "";
+    bool elsewhere = readlinkat(folder, NOTICES_FOLDER, notices, sizeof notices - 1) > 0;
+    remove_with_files(folder, elsewhere && is_live_folder(notices) ? notices : NOTICES_FOLDER);
+    remove_with_files(parent, name);
 }
 
 void live_folder_remove(const char *path)
@@ -181,14 +196,6 @@ static bool fill_own_stub(int folder, const struct recording_header *header, siz
            !(abandoned && may_have_been_copied(stub, &status));
 }
 
-static void note_time_of_death(int fd, struct recording_header *header)
-{
-    struct stat status;
-    if (!header->end_ns && header->clock == SAMPLING_WALL && fstat(fd, &status) == 0 &&
-        nanoseconds_of(status.st_mtim) > header->start_unix_ns)
-        header->end_ns = header->start_ns + nanoseconds_of(status.st_mtim) - header->start_unix_ns;
-}
-
 /* `copy` is one more stub to fill, or -1. Returns whether the folder can go. */
 static bool settle(int folder, int fd, int copy, bool abandoned)
 {
@@ -199,9 +206,9 @@ static bool settle(int folder, int fd, int copy, bool abandoned)
         return false;
     bool settled = is_current_raw(header);
     if (settled) {
-        abandoned |= !header->boot;
-        if (header->boot) {
-            note_time_of_death(fd, header);
+        abandoned |= header->closed;
+        if (!header->closed) {
+            death_notices_apply(folder, header, size);
             recording_close(header);
         }
         settled = fill_own_stub(folder, header, size, abandoned);
@@ -233,6 +240,27 @@ static bool is_own(int fd)
 {
     struct stat status;
     return fstat(fd, &status) == 0 && status.st_uid == geteuid();
+}
+
+void live_file_note_deaths(int fd)
+{
+    char own_name[32], path[PATH_MAX] = "";
+    snprintf(own_name, sizeof own_name, "/proc/self/fd/%d", fd);
+    char *slash = readlink(own_name, path, sizeof path - 1) > 0 ? strrchr(path, '/') : NULL;
+    if (!slash)
+        return;
+    *slash = '\0';
+    AUTO_CLOSE int folder = is_live_folder(path) ? open_folder(AT_FDCWD, path) : -1;
+    if (!is_own(folder) || faccessat(folder, NOTICES_FOLDER, F_OK, 0) != 0)
+        return;
+    AUTO_CLOSE int writable = open(own_name, O_RDWR | O_CLOEXEC);
+    size_t size;
+    struct recording_header *header = live_file_map(writable, PROT_READ | PROT_WRITE, &size);
+    if (!header)
+        return;
+    if (is_current_raw(header))
+        death_notices_apply(folder, header, size);
+    munmap(header, size);
 }
 
 /* A stub from elsewhere may name anything, but cannot know a recording's id. */
@@ -301,7 +329,7 @@ static void settle_abandoned_in(const char *path)
     AUTO_CLOSE int parent = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     struct folder_listing listing = {.fd = parent};
     for (const char *name; (name = folder_listing_next(&listing));)
-        if (strncmp(name, FOLDER_PREFIX, strlen(FOLDER_PREFIX)) == 0)
+        if (is_live_folder(name))
             settle_if_abandoned(parent, name);
 }
 
@@ -336,7 +364,7 @@ static unsigned drawbacks_of(const char *folder)
 
 static const char *choose_parent(const char *output_folder)
 {
-    const char *const folders[] = {getenv("TMPDIR") ?: "", "/var/tmp", "/tmp", "/dev/shm",
+    const char *const folders[] = {getenv("TMPDIR") ?: "", LASTING_FOLDER, "/tmp", "/dev/shm",
                                    output_folder};
     const char *best = output_folder;
     unsigned least = UINT_MAX;
@@ -349,6 +377,28 @@ static const char *choose_parent(const char *output_folder)
     return mount_of(best) != mount_of(output_folder) && drawbacks_of(output_folder) <= least
                ? output_folder
                : best;
+}
+
+static bool keeps_time_of_stores(const char *folder)
+{
+    AUTO_CLOSE int fd = open(folder, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    return fd >= 0 && !(file_system_traits(fd) & (FS_IN_MEMORY | FS_NETWORK));
+}
+
+void live_folder_expect_notices(const char *path)
+{
+    char name[PATH_MAX], elsewhere[] = LASTING_FOLDER "/" FOLDER_PREFIX "XXXXXX";
+    if (!path_beside(path, "", name))
+        return;
+    if (keeps_time_of_stores(name)) {
+        if (path_beside(path, NOTICES_FOLDER, name))
+            mkdir(name, 0700);
+    } else if (keeps_time_of_stores(LASTING_FOLDER)) {
+        settle_abandoned_in(LASTING_FOLDER);
+        if (path_beside(path, NOTICES_FOLDER, name) && mkdtemp(elsewhere) &&
+            symlink(elsewhere, name) != 0)
+            rmdir(elsewhere);
+    }
 }
 
 bool live_folder_create(const char *output, uint64_t id, char path[PATH_MAX])

@@ -27,7 +27,13 @@ void live_file_name(uint64_t id, char name[LIVE_NAME_SIZE]);
 /* Maps what has storage behind it, for munmap. NULL if there is not even a header. */
 struct recording_header *live_file_map(int fd, int protection, size_t *size);
 
+/* Applies the death notices that have come, if `fd` is of a live file. */
+void live_file_note_deaths(int fd);
+
 /* In these, `path` is the live file's. */
+
+/* Makes the folder for death notices, on a disk. */
+void live_folder_expect_notices(const char *path);
 
 bool stub_write(int fd, const char *path, uint64_t id);
 /* Tells the folder where its stub is. */

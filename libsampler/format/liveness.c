@@ -16,7 +16,6 @@
 
 /* By then a launched program has loaded the sampler, if it ever will. */
 #define LAUNCH_GRACE_NS (2 * NS_PER_SECOND)
-enum { UNKNOWN_BOOT = 1 };
 
 void file_hold(int fd)
 {
@@ -47,7 +46,7 @@ uint64_t own_boot(void)
 {
     char id[40];
     bool known = read_text("/proc/sys/kernel/random/boot_id", id, sizeof id);
-    return known ? strtoull(id, NULL, 16) << 1 | 2 : UNKNOWN_BOOT;
+    return known ? strtoull(id, NULL, 16) + 1 : UNKNOWN_BOOT;
 }
 
 /* A number in /proc/PID/stat, counting fields from the bracket that closes the name. */
@@ -168,7 +167,7 @@ static bool is_mapped_by_another_process(uint64_t id)
 static bool has_writer(int fd, struct recording_header *header, size_t size, bool in_doubt)
 {
     uint64_t boot = own_boot();
-    if (!is_current_raw(header) || !header->boot ||
+    if (!is_current_raw(header) || header->closed ||
         (header->boot != boot && header->boot != UNKNOWN_BOOT && boot != UNKNOWN_BOOT))
         return false;
     bool knows_pids = header->pid_namespace == own_pid_namespace();

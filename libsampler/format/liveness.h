@@ -22,3 +22,4 @@ bool recording_is_over(int fd);
 /* As in the header's fields of these names. */
 uint64_t own_pid_namespace(void);
 uint64_t own_boot(void);
+enum { UNKNOWN_BOOT = 0 };

@@ -63,18 +63,49 @@ static char *file_name_in(char *path)
     return slash ? slash + 1 : path;
 }
 
-/* A profile goes where a link points, as a shell's redirection would; the link stays. */
-static bool follow_links(char path[PATH_MAX])
+/* In a folder such as /tmp, anyone can put something at a name that we are known to write to. */
+static bool is_planted(char path[PATH_MAX], const struct stat *entry)
 {
-    for (int links = 0; links < MAX_SYMBOLIC_LINKS; links++) {
+    char *name = file_name_in(path), first = *name;
+    struct stat folder;
+    *name = '\0';
+    bool found = stat(*path ? path : ".", &folder) == 0;
+    *name = first;
+    return entry->st_uid != geteuid() &&
+           (!found || ((folder.st_mode & S_ISVTX) && entry->st_uid != folder.st_uid));
+}
+
+/* The kernel's links for descriptors, such as /proc/self/fd/1, need not hold a path. */
+static bool leads_to_pipe(const char *link, const char *target)
+{
+    return !strchr(target, '/') && strstr(target, ":[") && strstr(link, "/fd/");
+}
+
+static bool too_long(struct complaint *complaint)
+{
+    errno = ENAMETOOLONG;
+    return complain(complaint, "the output's path is too long; choose a shorter one");
+}
+
+bool output_follow_links(char path[PATH_MAX], bool *is_special, struct complaint *complaint)
+{
+    struct stat status;
+    *is_special = false;
+    for (int links = 0; lstat(path, &status) == 0 && !S_ISREG(status.st_mode); links++) {
+        errno = EACCES;
+        if (is_planted(path, &status))
+            return complain(complaint,
+                            "%s was put in a shared folder by another user, and will not be "
+                            "written through; choose another output",
+                            path);
         char target[PATH_MAX] = "";
-        struct stat status;
-        if ((stat(path, &status) == 0 && !S_ISREG(status.st_mode)) ||
-            readlink(path, target, sizeof target - 1) < 0)
+        *is_special = links == MAX_SYMBOLIC_LINKS ||
+                      readlink(path, target, sizeof target - 1) < 0 || leads_to_pipe(path, target);
+        if (*is_special)
             break;
         *(target[0] == '/' ? path : file_name_in(path)) = '\0';
         if (!append(path, target))
-            return false;
+            return too_long(complaint);
     }
     return true;
 }
@@ -98,10 +129,8 @@ bool output_path_expand(const char *pattern, int pid, char path[PATH_MAX],
         }
         fits = append(path, text);
     }
-    if (fits && follow_links(path))
-        return true;
-    errno = ENAMETOOLONG;
-    return complain(complaint, "the output's path is too long; choose a shorter one");
+    bool is_special;
+    return fits ? output_follow_links(path, &is_special, complaint) : too_long(complaint);
 }
 
 int output_open_draft(const char *path, char draft[PATH_MAX], struct complaint *complaint)

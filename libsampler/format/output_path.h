@@ -7,6 +7,11 @@
 bool output_path_expand(const char *pattern, int pid, char path[PATH_MAX],
                         struct complaint *complaint);
 
+/* Part of that: output goes where a link points, as a shell's redirection would, and the link
+ * stays. Refuses a link, pipe or device that another user has put in a sticky folder. `is_special`
+ * says that the result exists and is no regular file. */
+bool output_follow_links(char path[PATH_MAX], bool *is_special, struct complaint *complaint);
+
 /* This process's MPI or Slurm rank, or -1. */
 int launcher_rank(void);
 

@@ -41,9 +41,15 @@ enum thread_state { STATE_RUNNING, STATE_LOCK, STATE_SLEEP, STATE_IO, THREAD_STA
 /* How the command ended. */
 struct run_ending {
     uint8_t kind; /* enum ending_kind */
-    uint8_t code; /* the exit status; or the signal, which is 0 if nobody saw which */
+    uint8_t code; /* the exit status, or the signal */
 };
-enum ending_kind { ENDING_UNKNOWN, ENDING_EXIT, ENDING_SIGNAL, ENDING_KINDS };
+enum ending_kind {
+    ENDING_UNKNOWN,
+    ENDING_EXIT,
+    ENDING_SIGNAL,
+    ENDING_ABRUPT, /* it did not call exit, and no parent of ours saw why */
+    ENDING_KINDS
+};
 
 /* Where a running thread was: in its own code, or in the kernel on its behalf. */
 enum sample_mode { MODE_UNKNOWN, MODE_USER, MODE_SYSCALL, MODE_FAULT, SAMPLE_MODES };
@@ -120,11 +126,11 @@ struct recording_header {
     uint8_t reserved[5];
     uint64_t heap_interval; /* mean bytes between samples of the heap; 0 if it is not recorded */
 
-    uint64_t boot;       /* of the machine that records; 0 once nothing more will be written */
+    uint64_t boot;       /* of the machine that records */
     uint64_t stub_inode; /* of the file at the output */
     int32_t creator_pid; /* 0 once it has left */
     uint8_t supervised;  /* the creator is sprof itself, and will finish the recording */
-    uint8_t reserved_too;
+    uint8_t closed;      /* nothing more will be written */
     struct run_ending ending;
 
     uint64_t used;                            /* the end of the last block */
@@ -161,8 +167,7 @@ struct block {
     recording_ref owner; /* the thread that appends; for a thread or a launch, its process */
     uint32_t open;       /* the owner may still write, so the block is not recycled */
     recording_ref next;  /* in a list of free blocks, or of modules */
-    uint32_t death;      /* of a process: the kernel may set PROCESS_DIED; see
-                            capture/process/exit_notice.h */
+    uint32_t death;      /* of a process, in version 1: the kernel may have set PROCESS_DIED */
 };
 
 /* One program image: a fork or an exec starts another. `count` bytes of arguments follow, each
@@ -290,7 +295,7 @@ static inline bool is_current_raw(const struct recording_header *header)
 /* Says that nothing more will be written, though processes that it names may live on. */
 static inline void recording_close(struct recording_header *recording)
 {
-    recording->boot = 0;
+    recording->closed = true;
 }
 
 static inline bool block_size_is_valid(uint64_t size)

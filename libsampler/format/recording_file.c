@@ -145,6 +145,8 @@ bool recording_create(struct recording_file *file, char output[PATH_MAX],
     uint64_t id = random_id();
     if (!live_folder_create(output, id, file->path))
         return complain(complaint, "cannot make a folder to record %s in: %m; set TMPDIR", output);
+    if (settings->clock == SAMPLING_WALL)
+        live_folder_expect_notices(file->path);
     AUTO_CLOSE int fd = open(file->path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
     bool mapped = fd < 0 ? complain(complaint, "cannot write %s: %m; set TMPDIR", file->path)
                          : lay_out(file, fd, id, file->path, settings, complaint);
@@ -181,7 +183,7 @@ bool recording_join(struct recording_file *file, const char *value, struct compl
     struct recording_header header;
     struct stat status;
     if (pread(fd, &header, sizeof header, 0) != sizeof header || !is_current_raw(&header) ||
-        header.id != id || !header.boot || fstat(fd, &status) != 0) {
+        header.id != id || header.closed || fstat(fd, &status) != 0) {
         errno = ESTALE;
         return complain(complaint, "%s is no longer this run's recording", file->path);
     }

@@ -49,8 +49,9 @@ struct profile_run {
     uint64_t cpu_ns;      /* by the kernel's clocks, whether sampled or not */
     uint64_t losses[LOSS_SLOTS];
     enum fullness full; /* if so, some samples have neither time nor thread */
-    bool cut_short;     /* the file had lost its end */
-    bool live;          /* it was still being recorded */
+    struct run_ending ending;
+    bool cut_short; /* the file had lost its end */
+    bool live;      /* it was still being recorded */
 };
 
 enum heap_outcome {
@@ -113,6 +114,7 @@ struct profile_module {
     uint64_t file_size, file_mtime_ns;
     GBytes *image; /* MODULE_VDSO only */
     bool is_executable;
+    bool from_elsewhere; /* not known to be recorded here by this user; never saved */
     enum symbol_source symbols;
     const char *debug_path; /* where the symbols came from, if not `path`; or NULL */
     const char *note;       /* what was wrong with its debug data, or NULL */

@@ -1,5 +1,6 @@
 #include "report/remedies.h"
 
+#include "profile/ending.h"
 #include "report/heading.h"
 #include "report/vendored.h"
 #include "view/names/paths.h"
@@ -145,6 +146,13 @@ static void check_openmp(GPtrArray *remedies, const struct view *view)
             view_percent(view, waiting));
 }
 
+static void check_ending(GPtrArray *remedies, const struct profile *profile)
+{
+    g_autofree char *text = endings_describe(profile);
+    if (profile_endings(profile).failed)
+        say(remedies, "%s.", text);
+}
+
 static void check_recording(GPtrArray *remedies, const struct profile_summary *summary)
 {
     if (summary->cut_short)
@@ -246,6 +254,7 @@ GPtrArray *remedies_of(const struct view *view)
     GPtrArray *remedies = g_ptr_array_new_with_free_func(g_free);
     struct profile_summary summary = profile_summarize(view->profile);
     check_sample_count(remedies, view);
+    check_ending(remedies, view->profile);
     check_recording(remedies, &summary);
     check_unsampled_programs(remedies, view->profile);
     check_modules(remedies, view);

@@ -5,11 +5,12 @@ static void add_origin(GHashTable *origins, const char *path, const struct profi
     struct source_origin *origin = g_hash_table_lookup(origins, path);
     if (!origin) {
         origin = g_new(struct source_origin, 1);
-        *origin = (struct source_origin){UINT64_MAX, true};
+        *origin = (struct source_origin){.built_ns = UINT64_MAX, .only_system = true};
         g_hash_table_insert(origins, (char *)path, origin);
     }
     if (module->file_mtime_ns)
         origin->built_ns = MIN(origin->built_ns, module->file_mtime_ns);
+    origin->named_here |= !module->from_elsewhere;
     origin->only_system &= module->path && is_system_path(module->path);
 }
 
@@ -27,11 +28,12 @@ GHashTable *source_origins_create(const struct profile *profile)
     return origins;
 }
 
-struct source_text *source_origin_read(const struct source_origin *origin, const char *disk_path)
+struct source_text *source_origin_read(const struct source_origin *origin,
+                                       const struct profile_source *stored, const char *path)
 {
-    if (origin && origin->only_system && !g_path_is_absolute(disk_path))
-        return NULL;
-    return source_text_read(disk_path);
+    bool named_here = origin && origin->named_here;
+    bool may_be_namesake = origin && origin->only_system && !g_path_is_absolute(path);
+    return (stored || named_here) && !may_be_namesake ? source_text_read(path) : NULL;
 }
 
 bool source_is_newer_than_binary(const struct source_origin *origin, const struct source_text *text)

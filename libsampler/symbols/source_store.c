@@ -47,10 +47,10 @@ static void kept_file_free(void *data)
 static struct kept_file *kept_file_open(const struct store *store, const char *path)
 {
     const struct source_origin *origin = g_hash_table_lookup(store->origins, path);
-    g_autoptr(SourceText) text = source_origin_read(origin, path);
+    const struct profile_source *stored = profile_find_source(store->profile, path);
+    g_autoptr(SourceText) text = source_origin_read(origin, stored, path);
     if (!text)
         return NULL;
-    const struct profile_source *stored = profile_find_source(store->profile, path);
     g_autofree char *checksum = source_text_checksum(text);
     if (stored && g_strcmp0(stored->checksum, checksum) != 0)
         return NULL;

@@ -57,12 +57,19 @@ static const char *path_below(const char *path, const char *from, size_t length)
     return inside ? path + length : NULL;
 }
 
+/* A map lets a profile name what is in one folder, and no more. */
+static bool climbs(const char *path)
+{
+    g_auto(GStrv) parts = g_strsplit(path, "/", 0);
+    return g_strv_contains((const char *const *)parts, "..");
+}
+
 static char *mapped_path(char *const *maps, const char *path)
 {
     for (; maps && *maps; maps++) {
         const char *equals = strchr(*maps, '=');
         const char *rest = equals ? path_below(path, *maps, equals - *maps) : NULL;
-        if (rest)
+        if (rest && !climbs(rest))
             return g_build_filename(equals[1] ? equals + 1 : ".", rest, NULL);
     }
     return NULL;
@@ -105,7 +112,8 @@ static struct known_file *load_file(struct sources *sources, const char *path)
     known->stored = profile_find_source(sources->profile, path);
     const struct source_origin *origin = known->stored ? NULL : origin_of(sources, path);
     char *mapped = mapped_path(sources->maps, path);
-    known->text = mapped ? source_text_read(mapped) : source_origin_read(origin, path);
+    known->text =
+        mapped ? source_text_read(mapped) : source_origin_read(origin, known->stored, path);
     known->file.path = g_strdup(path);
     known->file.disk_path = mapped ? mapped : g_strdup(path);
     known->file.state = judge(known, origin);
@@ -143,7 +151,7 @@ const char *source_state_describe(enum source_state state)
 {
     static const char *const descriptions[] = {
         [SOURCE_CHANGED] = "has changed since the recording",
-        [SOURCE_MISSING] = "was not found",
+        [SOURCE_MISSING] = "was not found, or the profile does not vouch for it",
         [SOURCE_NEWER] = "has changed since the program was built, so its lines may not match",
     };
     return descriptions[state];

@@ -12,7 +12,7 @@ void profile_store_sources(struct profile *profile);
 enum source_state {
     SOURCE_CURRENT, /* on disk, and not known to differ from what was compiled: all lines */
     SOURCE_CHANGED, /* on disk, but not as it was at the recording: the stored lines only */
-    SOURCE_MISSING, /* not on disk, or no readable text file: the stored lines only */
+    SOURCE_MISSING, /* not a readable text file, or not vouched for: the stored lines only */
     SOURCE_NEWER,   /* edited after the binary was built, so its lines may not match: flag them */
 };
 

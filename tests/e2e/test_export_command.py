@@ -130,9 +130,11 @@ def test_selecting_nothing_gives_valid_empty_files_and_says_why():
     assert [box.samples for box in read.svg("svg")] == [0]
 
 
-def test_folded_stacks_say_when_counts_are_not_time():
-    program = build("report/shapes.c")
+def test_folded_stacks_go_by_time_where_rates_differ():
+    program = build("cli/phases.c")
     sprof("run", "-q", "-F", 200, "-o", "slow.data", program, 200)
-    sprof("run", "-q", "-F", 2000, "-o", "fast.data", program, 200)
-    assert "unequal times" in sprof("export", "-f", "folded", "slow.data", "fast.data").stderr
-    assert "unequal times" not in sprof("export", "-f", "folded", "fast.data").stderr
+    sprof("run", "-q", "-F", 2000, "-o", "fast.data", program, 0, 200)
+    stacks = read.folded(sprof("export", "-f", "folded", "slow.data", "fast.data").stdout)
+    early, late = (sum(time for stack, time in stacks.items() if name in stack)
+                   for name in ("early", "late"))
+    assert early == pytest.approx(late, rel=0.25)

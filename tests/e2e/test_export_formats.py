@@ -105,9 +105,9 @@ def test_json_tells_states_and_zones_apart(kitchens):
                for stack in profile.json["stacks"])
 
 
-def test_folded_counts_samples(selection):
+def test_folded_numbers_are_time(selection):
     text = sprof("export", "--format", "folded", *selection).stdout
-    assert read.folded(text) == by_stack(Profile(*selection), "samples")
+    assert read.folded(text) == by_stack(Profile(*selection), "weight_ns")
 
 
 def test_folded_names_lines_when_asked(kitchens):
@@ -183,7 +183,7 @@ def test_speedscope_reads_its_own_format_and_three_others(kitchens):
     assert added(own.values()) == by_stack(Profile(wall), "weight_ns")
     assert added(clipped.values()) == by_stack(Profile(*random), "weight_ns")
     profile = Profile(cpu)
-    assert added(folded.values()) == by_stack(profile, "samples")
+    assert added(folded.values()) == by_stack(profile, "weight_ns")
     assert sum(added(pprof.values()).values()) == profile.weight_ns
     microseconds = sum(time for stack, time in added(trace.values()).items() if "chop" in stack)
     assert microseconds * 1000 == pytest.approx(profile.time_in("chop"))
@@ -327,7 +327,7 @@ def test_hostile_names_stay_text_in_every_format():
         return sum(amount for stack, amount in stacks.items() if stack[-1] == leaf)
 
     disarmed = PRINTABLE.replace(";", ":").replace(" 42", "_42")
-    assert leaves(read.folded(texts[1]), disarmed) == samples
+    assert leaves(read.folded(texts[1]), disarmed) == time
     assert leaves(read.pprof("o.pprof")) == samples
     assert leaves(read.Firefox("o.firefox.json").weights()[1]) in (samples, time)
     assert leaves(added(read.speedscope("o.speedscope.json")[0].values())) == time

@@ -1,12 +1,13 @@
 """In wall mode, the wait of a process that is killed lasts until its death, and no longer."""
-import pathlib
+import os
 import shutil
-import tempfile
 import time
 
 import pytest
 
-from harness import BUILD, LIBSAMPLER, Profile, record, run
+from harness import LIBSAMPLER, Profile, build, preloaded, record, run
+
+WALL = {"SPROF_CLOCK": "wall", "SPROF_QUIET": 1}
 
 
 def seconds_of(profile, process):
@@ -19,25 +20,24 @@ def test_a_killed_child_does_not_wait_on_until_its_parent_ends():
     assert 0.1 < seconds_of(profile, "tail") < profile.json["wall_ns"] / 1e9 - 1.9
 
 
-@pytest.fixture
-def folder_on_disk():
-    """tmpfs does not keep the time of a death."""
-    for parent in ".", BUILD, "/var/tmp":
-        if run("stat", "-f", "-c", "%T", parent).stdout.strip() != "tmpfs":
-            break
-    with tempfile.TemporaryDirectory(dir=parent) as folder:
-        yield pathlib.Path(folder)
+@pytest.mark.parametrize("way_in", [record, preloaded])
+def test_nor_does_an_orphan(way_in):
+    way_in("sh", "-c", "pid=$(tail -f /dev/null >&2 & echo $!); sleep 0.3; kill -9 $pid; sleep 0.6",
+           env=WALL)
+    profile = Profile()
+    assert 0.05 < seconds_of(profile, "tail") < profile.json["wall_ns"] / 1e9 - 0.4
 
 
-@pytest.mark.parametrize("signal", ["KILL", "TERM"])
-def test_a_hung_program_that_is_killed_shows_where_it_hung(signal, folder_on_disk):
-    output = folder_on_disk / "hung.data"
+@pytest.mark.parametrize("signal, temporary", [("KILL", "/var/tmp"), ("TERM", "/dev/shm")])
+def test_a_hung_program_that_is_killed_shows_where_it_hung(signal, temporary):
+    """Also after it has used a robust mutex, on tmpfs, and in a copy."""
+    program = build("cli/hangs.c")
     start = time.monotonic()
-    run("timeout", "--foreground", "-s", signal, "1", "env", f"LD_PRELOAD={LIBSAMPLER}",
-        "SPROF_CLOCK=wall", "SPROF_MAX_SIZE=1M", f"SPROF_OUTPUT={output}", "sleep", "100",
-        status=None)
+    run("timeout", "--foreground", "-s", signal, "1", "env", f"LD_PRELOAD={LIBSAMPLER}", program,
+        env={**WALL, "TMPDIR": temporary}, status=None)
     longest = time.monotonic() - start
     time.sleep(0.5)
-    for path in output, shutil.copy2(output, folder_on_disk / "with-times.data"):
-        assert 0.3 < seconds_of(Profile(path), "sleep") <= longest
-    assert seconds_of(Profile(shutil.copy(output, "without-times.data")), "sleep") <= longest
+    shutil.copy("sprof.data", "copy")
+    os.utime("sprof.data")
+    for path in "copy", "sprof.data", shutil.copy("sprof.data", "later"):
+        assert 0.3 < seconds_of(Profile(path), "hangs") <= longest

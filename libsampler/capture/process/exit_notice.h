@@ -1,5 +1,6 @@
 /* In wall mode, a wait in progress lasts until its process ends, and one that is killed cannot say
- * when that was. So its parent says it, and failing that, the kernel. All are signal-safe. */
+ * when that was. So the kernel says it (format/death_notices.h), and so does its parent. All are
+ * signal-safe. */
 #pragma once
 
 #include "format/recording.h"
@@ -7,9 +8,9 @@
 /* `pid` is what a call of the wait family has reported on; it may only have stopped. */
 void death_note_child(int pid);
 
-/* Has the kernel mark `record` when the calling thread dies, which also sets the file's time of
- * change, except on tmpfs. A later use of a robust mutex by that thread cancels this. */
-void death_watch_begin(struct process_block *record);
+/* Has the kernel mark this process's notice when the calling thread dies. `live_path` is the
+ * recording's. */
+void exit_notice_arm(const char *live_path, recording_ref process);
 
-/* Before the recording is left, since the watch keeps it open. */
-void death_watch_end(void);
+/* Removes the notice, once the process has written its own end. */
+void exit_notice_disarm(void);

@@ -2,6 +2,7 @@
 
 #include "capture/handler/objects.h"
 #include "capture/process/exit_notice.h"
+#include "capture/process/session.h"
 #include "capture/threads/threads.h"
 #include "format/recording_file.h"
 #include "record/tasks.h"
@@ -19,6 +20,7 @@ static char command[LONGEST_COMMAND];
 static size_t command_size;
 static struct dl_phdr_info lasting[LASTING_OBJECTS];
 static struct process_block *record;
+static bool is_command;         /* the first process of its tree */
 static uint64_t earlier_cpu_ns; /* on this process's clock, but counted by an earlier image */
 
 static bool image_holds(const struct dl_phdr_info *info, uintptr_t address)
@@ -80,6 +82,12 @@ static uint64_t take_handover_ns(void)
     return (handover & ((UINT64_C(1) << HANDOVER_PID_SHIFT) - 1)) * 1000;
 }
 
+void process_note_ending(enum ending_kind kind, int code)
+{
+    if (is_command && !sampler.sandboxed && KERNEL(SYS_getpid) == sampler.pid)
+        sampler.writer.recording->ending = (struct run_ending){kind, code};
+}
+
 void process_enrol(bool forked)
 {
     if (!command_size)
@@ -96,8 +104,12 @@ void process_enrol(bool forked)
     KERNEL(SYS_prctl, PR_GET_NAME, fields.name);
     record = writer_add_process(&sampler.writer, &fields, command, command_size);
     sampler.process = writer_ref_of(&sampler.writer, record);
-    if (record && sampler.writer.recording->clock == SAMPLING_WALL)
-        death_watch_begin(record);
+    const struct recording_header *recording = sampler.writer.recording;
+    if (record && recording->clock == SAMPLING_WALL && session_file())
+        exit_notice_arm(session_file()->path, sampler.process);
+    is_command = !forked && !fields.foreign_pids && session_file() &&
+                 recording->creator_pid == (recording->supervised ? fields.parent_pid : fields.pid);
+    process_note_ending(ENDING_ABRUPT, 0);
 }
 
 /* The process's clock also has the time before we were loaded, and that of threads never found. It
@@ -117,6 +129,7 @@ static uint64_t count_process_time(void)
 
 void process_before_exec(void)
 {
+    process_note_ending(ENDING_UNKNOWN, 0);
     uint64_t cpu_us = count_process_time() / 1000;
     __atomic_store_n(handover_slot(), (uint64_t)sampler.pid << HANDOVER_PID_SHIFT | cpu_us,
                      __ATOMIC_RELAXED);
@@ -135,5 +148,5 @@ void process_end(void)
     if (record)
         record->end_ns = now_ns;
     sampler.writer.recording->end_ns = now_ns;
-    death_watch_end();
+    exit_notice_disarm();
 }

@@ -1,7 +1,7 @@
 /* This process's block in the recording. */
 #pragma once
 
-#include <stdbool.h>
+#include "format/recording.h"
 
 /* Adds the modules that are always there. The first call must not be in a fork child. */
 void process_add_modules(void);
@@ -11,5 +11,7 @@ void process_enrol(bool forked);
 
 /* Signal-safe. */
 void process_before_exec(void);
+/* How the command has ended, or will have if it says no more. Other processes have no say. */
+void process_note_ending(enum ending_kind kind, int code);
 void process_note_sandbox(void);
 void process_end(void);

@@ -2,6 +2,7 @@
 
 #include "capture/handler/sampler.h"
 #include "capture/process/environment.h"
+#include "capture/process/process.h"
 #include "capture/process/session.h"
 #include "capture/wrappers/real.h"
 #include "format/live_folder.h"
@@ -60,14 +61,16 @@ static void announce(void *unused)
             "; for a short run raise SPROF_RATE (-F), or use sprof run --min-samples");
 }
 
-void startup_end_process(void)
+void startup_end_process(int status)
 {
+    process_note_ending(ENDING_EXIT, status);
     announce(NULL);
     session_finish();
 }
 
 void startup_end_sampling(void)
 {
+    process_note_ending(ENDING_UNKNOWN, 0);
     session_stop_for_good();
     announce(NULL);
     if (session_file())
@@ -76,8 +79,8 @@ void startup_end_sampling(void)
 
 static void at_exit(int status, void *unused)
 {
-    (void)status, (void)unused;
-    startup_end_process();
+    (void)unused;
+    startup_end_process(status);
 }
 
 /* So that the command can be pasted into a shell. */

@@ -2,7 +2,7 @@
 #pragma once
 
 /* For a process that ends without running its exit handlers. Signal-safe. */
-void startup_end_process(void);
+void startup_end_process(int status);
 
 /* For good, before a seccomp filter, while the calls for that are still allowed. */
 void startup_end_sampling(void);

@@ -60,7 +60,7 @@ EXPORT int clone(int (*function)(void *), void *stack, int flags, void *argument
 
 EXPORT void _exit(int status)
 {
-    startup_end_process();
+    startup_end_process(status);
     REAL(_exit)(status);
     __builtin_unreachable();
 }

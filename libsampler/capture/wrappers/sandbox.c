@@ -30,7 +30,7 @@ static const short other_calls[] = {
     SYS_pread64, SYS_prlimit64, SYS_read, SYS_readlink, SYS_rt_sigqueueinfo, SYS_rt_sigtimedwait,
     SYS_rt_tgsigqueueinfo, SYS_stat, SYS_writev,
     /* To settle the recording. */
-    SYS_fcntl, SYS_fstatfs, SYS_pwrite64, SYS_unlinkat,
+    SYS_fcntl, SYS_fstatfs, SYS_pwrite64, SYS_unlinkat, SYS_utimensat,
 };
 /* clang-format on */
 

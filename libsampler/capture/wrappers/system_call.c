@@ -113,7 +113,7 @@ EXPORT long wrap_syscall(long number, long a, long b, long c, long d, long e, lo
         sandbox_before_seccomp(a, b, c);
         break;
     case SYS_exit_group:
-        startup_end_process();
+        startup_end_process((int)a);
         break;
     default:
         break;

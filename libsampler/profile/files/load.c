@@ -194,6 +194,24 @@ static uint64_t unix_ns_of(struct statx_timestamp time)
     return time.tv_sec * NS_PER_SECOND + time.tv_nsec;
 }
 
+/* The names of files in a profile can be chosen by whoever made it. A boot id, or an inode and its
+ * time of birth, cannot be guessed from afar. */
+static bool was_recorded_here(int fd)
+{
+    struct recording_header header;
+    struct statx status;
+    char host[sizeof header.host] = "";
+    gethostname(host, sizeof host - 1);
+    if (pread(fd, &header, sizeof header, 0) != sizeof header || !is_current_raw(&header) ||
+        statx(fd, "", AT_EMPTY_PATH, STATX_BASIC_STATS | STATX_BTIME, &status) != 0 ||
+        status.stx_uid != geteuid() || strncmp(host, header.host, sizeof host) != 0)
+        return false;
+    bool is_original =
+        status.stx_ino == header.stub_inode && (status.stx_mask & STATX_BTIME) &&
+        llabs(status.stx_btime.tv_sec - (int64_t)(header.start_unix_ns / NS_PER_SECOND)) <= 1;
+    return is_original || (header.boot != UNKNOWN_BOOT && header.boot == own_boot());
+}
+
 static struct profile *read_descriptor(struct input *input, int fd)
 {
     struct statx status;
@@ -212,8 +230,12 @@ struct profile *profile_load(const char *path, const struct load_options *option
     int fd = stub_follow(stub_open(path, 0));
     if (fd < 0)
         return refuse_unreadable(&input, errno);
+    live_file_note_deaths(fd);
     struct profile *profile = read_descriptor(&input, fd);
+    bool from_elsewhere = !input.options.trusted && !was_recorded_here(fd);
     close(fd);
+    for (uint32_t i = 0; profile && i < PROFILE_COUNT(profile, module); i++)
+        PROFILE_AT(profile, module, i)->from_elsewhere = from_elsewhere;
     for (uint32_t i = 0; profile && i < PROFILE_COUNT(profile, run); i++) {
         PROFILE_AT(profile, run, i)->file = profile_intern(profile, path);
         PROFILE_AT(profile, run, i)->live |= input.live && !input.options.previous_generation;

@@ -126,6 +126,8 @@ static const struct column run_columns[] = {
     LATER(machine, UINT16_MAX),
     LATER(measures, MEASURE_BIT(MEASURES) - 1),
     LATER(heap_interval, PROFILE_MAX_TOTAL),
+    LATER(ending.kind, ENDING_KINDS - 1),
+    LATER(ending.code, UINT8_MAX),
     {0},
 };
 _Static_assert(LOSS_SLOTS == 16, "each slot has a column");

@@ -198,6 +198,15 @@ static GArray *list_sample_blocks(struct raw_reader *reader)
     return blocks;
 }
 
+/* A running command has always said that it will end abruptly. */
+static struct run_ending ending_of(const struct raw_reader *reader)
+{
+    struct run_ending ending = reader->header.ending;
+    bool holds = ending.kind < ENDING_KINDS && !reader->input->options.previous_generation &&
+                 !(ending.kind == ENDING_ABRUPT && reader->input->live);
+    return holds ? ending : (struct run_ending){0};
+}
+
 static void add_run(struct raw_reader *reader)
 {
     const struct recording_header *header = &reader->header;
@@ -224,6 +233,7 @@ static void add_run(struct raw_reader *reader)
         .wall_ns = MIN(active_ns, duration_ns),
         .cpu_ns = raw_cpu_time(reader),
         .full = header->full,
+        .ending = ending_of(reader),
         .cut_short = reader->cut_short,
     };
     memcpy(run.losses, totals->losses, sizeof run.losses);
