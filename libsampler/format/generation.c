@@ -143,7 +143,8 @@ bool recording_turn(struct recording_header *recording, uint64_t now_ns)
     __atomic_store_n(&recording->generation, sweep.ending + 1, __ATOMIC_SEQ_CST);
 
     /* Owners go last, because what they own is judged by them. */
-    static const enum block_kind passing[] = {BLOCK_SAMPLES, BLOCK_LAUNCH, BLOCK_ZONE_TOTALS,
+    static const enum block_kind passing[] = {BLOCK_SAMPLES,        BLOCK_LAUNCH,
+                                              BLOCK_FORMER_NAME,    BLOCK_ZONE_TOTALS,
                                               BLOCK_ZONE_HISTOGRAM, BLOCK_ZONE_EVENTS};
     for (size_t i = 0; i < sizeof passing / sizeof *passing; i++)
         for_each_block(&sweep, passing[i], recycle_if_outdated);

@@ -156,6 +156,7 @@ enum block_kind {
     BLOCK_ZONE_TOTALS,
     BLOCK_ZONE_HISTOGRAM,
     BLOCK_ZONE_EVENTS,
+    BLOCK_FORMER_NAME,
     BLOCK_KINDS
 };
 
@@ -206,6 +207,13 @@ struct thread_block {
     uint64_t wait_since_active_ns;
 };
 
+/* Its owner's samples before that time, and since any earlier such block, had this name. */
+struct former_name_block {
+    struct block block;
+    uint64_t until_ns;
+    char name[THREAD_NAME_SIZE];
+};
+
 /* What it takes to read one sprof_bench out of a recording. This is never stored. */
 struct bench_run {
     recording_ref thread;
@@ -219,7 +227,8 @@ enum module_kind {
     MODULE_VDSO,      /* the kernel's image follows the path's NUL */
     MODULE_ANONYMOUS, /* code outside any ELF object, such as a JIT's; addresses are as at run time
                        */
-    MODULE_GAP, /* stands for frames left out: a deep stack's middle, or a full file's leaves */
+    MODULE_GAP,   /* stands for frames left out: a deep stack's middle, or a full file's leaves */
+    MODULE_LOCKS, /* no code, and never in a profile; see enum lock_use */
 };
 
 /* `count` bytes follow: the absolute path and a NUL. */
@@ -256,6 +265,26 @@ struct node_record {
     uint32_t spilled;       /* samples of exactly this stack, once the file was full */
     uint32_t spilled_below; /* samples of stacks that go on from here through unrecorded frames */
 };
+
+/* In wall mode a stack may go on, below its innermost frame, with a node in MODULE_LOCKS for each
+ * lock that the thread holds or waits for. The node's address is a lock mark. */
+enum lock_use { LOCK_HELD, LOCK_MUTEX_AWAITED, LOCK_RWLOCK_AWAITED, LOCK_USES };
+enum { SAMPLE_MAX_LOCKS = 9, LOCK_USE_SHIFT = 56 };
+
+static inline uint64_t lock_mark_address(uint64_t mark)
+{
+    return mark & ((UINT64_C(1) << LOCK_USE_SHIFT) - 1);
+}
+
+static inline unsigned lock_mark_use(uint64_t mark)
+{
+    return mark >> LOCK_USE_SHIFT;
+}
+
+static inline uint64_t lock_mark(uint64_t address, enum lock_use use)
+{
+    return lock_mark_address(address) | (uint64_t)use << LOCK_USE_SHIFT;
+}
 
 /* A running sample counts once. A blocked one counts once for each period in its weight, and
  * stands for the stretch that ends at time_ns; that may begin before its generation did. */

@@ -115,6 +115,11 @@ static void append_samples(struct merge *merge)
         event.trace += merge->first_trace;
         g_array_append_val(merge->into->event_table, event);
     }
+    for (uint32_t i = 0; i < PROFILE_COUNT(from, lock_event); i++) {
+        struct profile_lock_event event = *PROFILE_AT(from, lock_event, i);
+        event.trace += merge->first_trace;
+        g_array_append_val(merge->into->lock_event_table, event);
+    }
 }
 
 static void append_zone_timings(struct merge *merge)

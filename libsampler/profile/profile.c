@@ -52,6 +52,7 @@ struct profile *profile_create(void)
         .zone_buckets = NEW_TABLE(zone_bucket),
         .source_table = NEW_TABLE(profile_source),
         .source_line_table = NEW_TABLE(profile_source_line),
+        .lock_event_table = NEW_TABLE(profile_lock_event),
         .heap_point_table = NEW_TABLE(profile_heap_point),
         .event_table = NEW_TABLE(profile_event),
         .zone_event_table = NEW_TABLE(profile_zone_event),
@@ -80,12 +81,12 @@ void profile_destroy(struct profile *profile)
     if (!profile)
         return;
     GArray *tables[] = {
-        profile->run_table,         profile->process_table, profile->thread_table,
-        profile->module_table,      profile->frame_table,   profile->location_table,
-        profile->node_table,        profile->trace_table,   profile->zone_table,
-        profile->zone_total_table,  profile->zone_buckets,  profile->source_table,
-        profile->source_line_table, profile->event_table,   profile->zone_event_table,
-        profile->heap_point_table};
+        profile->run_table,         profile->process_table,   profile->thread_table,
+        profile->module_table,      profile->frame_table,     profile->location_table,
+        profile->node_table,        profile->trace_table,     profile->zone_table,
+        profile->zone_total_table,  profile->zone_buckets,    profile->source_table,
+        profile->source_line_table, profile->event_table,     profile->zone_event_table,
+        profile->heap_point_table,  profile->lock_event_table};
     for (size_t i = 0; i < G_N_ELEMENTS(tables); i++)
         g_array_unref(tables[i]);
     profile_drop_indexes(profile);

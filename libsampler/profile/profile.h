@@ -71,6 +71,7 @@ struct profile_process {
     enum heap_outcome heap;
 };
 
+/* A thread that was renamed has a row for each name. */
 struct profile_thread {
     uint32_t process;
     int32_t tid; /* 0 for the stand-in that holds a full recording's samples */
@@ -189,6 +190,14 @@ struct profile_heap_point {
     uint64_t bytes; /* the most that was live since the point before */
 };
 
+/* A sample's part in a lock that some thread waited for: a stretch that ends at time_ns. */
+struct profile_lock_event {
+    uint64_t time_ns, weight; /* the first is from the start of its run */
+    uint64_t address;         /* of the lock, in the thread's process */
+    uint32_t trace, samples;
+    uint8_t use; /* enum lock_use */
+};
+
 struct zone_bucket {
     uint64_t value_ns; /* stands for every timing in the bucket, to within 1% */
     uint64_t count;
@@ -224,7 +233,7 @@ struct profile {
     GArray *run_table, *process_table, *thread_table;
     GArray *module_table, *frame_table, *location_table, *node_table, *trace_table;
     GArray *zone_table, *zone_total_table, *zone_buckets;
-    GArray *source_table, *source_line_table, *heap_point_table;
+    GArray *source_table, *source_line_table, *heap_point_table, *lock_event_table;
     GArray *event_table, *zone_event_table; /* empty unless the timeline was asked for */
     bool has_raw_stacks;                    /* some are as recorded, with no tail calls restored */
     struct profile_indexes *indexes;        /* private to profile/ */

@@ -20,6 +20,7 @@ bool thread_writer_add_sample(struct thread_writer *thread, struct stack stack,
     if (!writer->recording->has_samples)
         writer->recording->has_samples = 1;
     appender_commit(&thread->samples);
+    __atomic_store_n(&thread->name_is_used, true, __ATOMIC_RELAXED);
     return true;
 }
 

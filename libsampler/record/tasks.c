@@ -69,3 +69,26 @@ void thread_writer_close(struct thread_writer *thread, uint64_t end_ns)
     thread->last_sample = NULL;
     thread->record->end_ns = end_ns;
 }
+
+void thread_writer_rename(struct thread_writer *thread, const char *name, uint64_t now_ns)
+{
+    char padded[THREAD_NAME_SIZE] = "";
+    bool same = true;
+    for (size_t i = 0; i < sizeof padded - 1 && (i == 0 || padded[i - 1]); i++) {
+        padded[i] = name[i];
+        same &= padded[i] == thread->record->name[i];
+    }
+    if (same)
+        return;
+    if (__atomic_exchange_n(&thread->name_is_used, false, __ATOMIC_RELAXED)) {
+        struct former_name_block *former =
+            block_allocate(thread->writer, sizeof *former, thread->ref);
+        if (former) {
+            former->until_ns = now_ns;
+            memcpy(former->name, thread->record->name, sizeof former->name);
+            block_close(&former->block);
+            block_publish(thread->writer, &former->block, BLOCK_FORMER_NAME);
+        }
+    }
+    memcpy(thread->record->name, padded, sizeof padded);
+}

@@ -25,6 +25,7 @@ struct thread_writer {
     recording_ref ref;           /* 0 in the second case */
     struct appender samples, nodes;
     struct sample_record *last_sample; /* in the block that `samples` has open, or NULL */
+    bool name_is_used;                 /* a sample was added since the last renaming; atomic */
     struct thread_block unrecorded;
 };
 
@@ -33,6 +34,9 @@ struct thread_writer {
 void thread_writer_open(struct thread_writer *thread, const struct writer *writer,
                         recording_ref process, const struct thread_block *fields);
 void thread_writer_close(struct thread_writer *thread, uint64_t end_ns);
+
+/* Earlier samples keep the name that they were taken under. Any thread may call this. */
+void thread_writer_rename(struct thread_writer *thread, const char *name, uint64_t now_ns);
 
 /* Any thread may call this. */
 static inline void thread_writer_add_cpu_time(struct thread_writer *thread, uint64_t cpu_ns)

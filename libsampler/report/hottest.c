@@ -170,8 +170,8 @@ static void print_row(const struct hot_list *list, const struct row *row)
         print_spread(list, &row->spread, indent);
 }
 
-void hottest_print(const struct view *view, const GArray *rows, struct sources *sources,
-                   const struct text_style *style, FILE *out)
+void hottest_print_rows(const struct view *view, const GArray *rows, struct sources *sources,
+                        const struct text_style *style, FILE *out)
 {
     g_autoptr(GHashTable) names = rows_distinct_names(view, rows);
     struct hot_list list = {
@@ -184,6 +184,13 @@ void hottest_print(const struct view *view, const GArray *rows, struct sources *
         list.basenames = true;
         measure_places(&list, rows);
     }
+    for (uint32_t i = 0; i < rows->len; i++)
+        print_row(&list, ROW_AT(rows, i));
+}
+
+void hottest_print(const struct view *view, const GArray *rows, struct sources *sources,
+                   const struct text_style *style, FILE *out)
+{
     bool has_lines = false;
     for (uint32_t i = 0; i < rows->len; i++)
         has_lines |= ROW_AT(rows, i)->kind == ROW_FRAME &&
@@ -192,6 +199,5 @@ void hottest_print(const struct view *view, const GArray *rows, struct sources *
                                  ? heap_list_title(view, has_lines)
                                  : g_strdup(has_lines ? "Hottest lines" : "Hottest functions");
     fprintf(out, "\n%s%s%s\n", text_ink(style, INK_BOLD), title, text_ink(style, INK_PLAIN));
-    for (uint32_t i = 0; i < rows->len; i++)
-        print_row(&list, ROW_AT(rows, i));
+    hottest_print_rows(view, rows, sources, style, out);
 }

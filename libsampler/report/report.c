@@ -3,6 +3,7 @@
 #include "report/heading.h"
 #include "report/heap_report.h"
 #include "report/label.h"
+#include "report/locks.h"
 #include "report/print.h"
 #include "report/remedies.h"
 #include "report/row_table.h"
@@ -163,12 +164,18 @@ static void print_no_match(const struct view *view, const struct text_style *sty
     sentence_print(text, INK_PLAIN, style, notes);
 }
 
-static bool has_chains(const GArray *rows)
+static void print_legend_of_rows(const GArray *rows, const struct text_style *style, FILE *out)
 {
+    bool has_chains = false;
     for (uint32_t i = 0; i < rows->len; i++)
-        if (ROW_AT(rows, i)->leads_to)
-            return true;
-    return false;
+        has_chains |= ROW_AT(rows, i)->leads_to != NULL;
+    g_autofree char *chains = g_strdup_printf(
+        "f %s g is a chain of calls from f to g, and %s stands for calls with no row.",
+        text_glyph(style, "›", ">"), text_glyph(style, "…", "..."));
+    sentence_print(has_chains ? chains : NULL, INK_DIM, style, out);
+    if (ROW_AT(rows, 0)->spread.known)
+        sentence_print("min, mean and max compare the ranks' times; rank is the one with the max.",
+                       INK_DIM, style, out);
 }
 
 /* Unless more is asked for, a profile with the heap in it gets the main lines of each measure. */
@@ -223,6 +230,8 @@ bool report_print(const struct profile *profile, const struct view_options *opti
         view_tidy_recursion(shown);
     g_autofree char *selection = heading_selection(shown);
     sentence_print(selection, INK_PLAIN, &fitted, out);
+    if (options->layout == LAYOUT_LOCKS)
+        return locks_print(shown, &fitted, out, notes);
     g_autoptr(GArray) rows = rows_of_layout(shown);
     if (rows->len == 0) {
         fflush(out);
@@ -230,19 +239,11 @@ bool report_print(const struct profile *profile, const struct view_options *opti
         return false;
     }
     report_print_legend(shown, &fitted, out);
-    if (has_chains(rows))
-        sentence_print(
-            text_glyph(
-                &fitted,
-                "f › g is a chain of calls from f to g, and … the time in calls with no row.",
-                "f > g is a chain of calls from f to g, and ... the time in calls with no row."),
-            INK_DIM, &fitted, out);
-    if (ROW_AT(rows, 0)->spread.known)
-        sentence_print("min, mean and max compare the ranks' times; rank is the one with the max.",
-                       INK_DIM, &fitted, out);
+    print_legend_of_rows(rows, &fitted, out);
     fputc('\n', out);
     row_table_print(shown, rows, &fitted, out);
     report_print_idle(shown, idle_pools, &fitted, out);
+    locks_print_worst_holder(shown, &fitted, out);
     if (notes == out)
         report_print_remedies(shown, &fitted, out, notes);
     print_hottest(shown, &fitted, out);

@@ -72,12 +72,17 @@ static GArray *gather_waits(const struct view *view, uint32_t *wait_of_trace)
     GArray *waits = g_array_new(false, false, sizeof(struct wait));
     g_autofree uint64_t *thread_ns = g_new0(uint64_t, PROFILE_COUNT(view->profile, thread));
     g_auto(numbering) numbers = {0};
+    g_autofree bool *in_contention = g_new0(bool, PROFILE_COUNT(view->profile, trace));
+    for (uint32_t i = 0; i < PROFILE_COUNT(view->profile, lock_event); i++)
+        in_contention[PROFILE_AT(view->profile, lock_event, i)->trace] = true;
     for (uint32_t i = 0; i < VIEW_COUNT(view, trace); i++) {
         const struct view_trace *trace = VIEW_AT(view, trace, i);
         struct wait wait = {.thread = view_source(view, i)->thread,
                             .node = trace->node,
                             .state = view_source(view, i)->state,
-                            .kind = kind_of(view, view_source(view, i))};
+                            .kind = in_contention[trace->source]
+                                        ? NEVER_IDLE
+                                        : kind_of(view, view_source(view, i))};
         thread_ns[wait.thread] += trace->amount.weight;
         struct key key = key_of_pair(wait.thread, wait.kind == NEVER_IDLE ? NO_INDEX : wait.node);
         key.first = GINT_TO_POINTER(wait.kind);

@@ -60,7 +60,7 @@ static int parse_choice(const char *text, const char *choices, GError **error)
 static bool set_layout(struct view_options *options, enum view_layout layout, GError **error)
 {
     if (options->layout != LAYOUT_TREE && options->layout != layout)
-        return expected(error, "only one of --flat, --inverted and --callers");
+        return expected(error, "only one of --flat, --inverted, --callers and --locks");
     options->layout = layout;
     return true;
 }
@@ -89,6 +89,11 @@ static bool add_path_rule(struct view_options *options, const char *glob, bool m
 PARSER(parse_flat)
 {
     return set_layout(options, LAYOUT_FLAT, error);
+}
+
+PARSER(parse_locks)
+{
+    return set_layout(options, LAYOUT_LOCKS, error);
 }
 
 PARSER(parse_inverted)
@@ -305,6 +310,8 @@ const struct view_option view_option_table[] = {
      VIEW_OPTION_LAYOUT, parse_inverted},
     {"callers", "RE", "Show the callers and callees of the functions that match",
      VIEW_OPTION_LAYOUT, parse_callers},
+    {"locks", NULL, "Show who waited for each lock, and what its holder was doing",
+     VIEW_OPTION_LAYOUT, parse_locks},
     {"idle", NULL, "Count the waits of idle pool threads like any other wall time",
      VIEW_OPTION_IDLE, parse_idle},
     {"all", NULL, "Show system and library frames", VIEW_OPTION_WHOSE, parse_all},

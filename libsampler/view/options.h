@@ -11,7 +11,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-enum view_layout { LAYOUT_TREE, LAYOUT_FLAT, LAYOUT_INVERTED, LAYOUT_CALLERS };
+enum view_layout { LAYOUT_TREE, LAYOUT_FLAT, LAYOUT_INVERTED, LAYOUT_CALLERS, LAYOUT_LOCKS };
 
 enum view_frames {
     FRAMES_AUTO, /* fold library frames, unless most samples would be left with none */
@@ -81,7 +81,7 @@ struct view_options {
 
 /* What an option is about. Each command offers the kinds that make sense for it. */
 enum view_option_kind {
-    VIEW_OPTION_LAYOUT = 1 << 0,   /* --flat, --inverted, --callers */
+    VIEW_OPTION_LAYOUT = 1 << 0,   /* --flat, --inverted, --callers, --locks */
     VIEW_OPTION_WHOSE = 1 << 1,    /* --all, --mine, --mine-path, --library-path */
     VIEW_OPTION_NAMES = 1 << 2,    /* --full-names */
     VIEW_OPTION_WIDTH = 1 << 3,    /* --width */

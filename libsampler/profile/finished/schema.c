@@ -226,6 +226,18 @@ static const struct column heap_point_columns[] = {
 };
 #undef ROW
 
+#define ROW struct profile_lock_event
+static const struct column lock_event_columns[] = {
+    MOMENT(time_ns),
+    AMOUNT(weight),
+    MOMENT(address),
+    INDEX(trace, SECTION_TRACES, .delta = true),
+    NUMBER(samples),
+    UP_TO(use, LOCK_USES - 1),
+    {0},
+};
+#undef ROW
+
 #define TABLE(text, table)                                                                         \
     .name = (text), .table_offset = offsetof(struct profile, table##_table),                       \
     .row_size = sizeof(struct profile_##table), .columns = table##_columns
@@ -255,5 +267,6 @@ const struct schema schemas[SECTION_KINDS] = {
                              OWNS(zone_total, SECTION_ZONE_BUCKETS, first_bucket, bucket_count)},
     [SECTION_EVENTS] = {TABLE("samples", event)},
     [SECTION_ZONE_EVENTS] = {TABLE("zone timings", zone_event)},
+    [SECTION_LOCK_EVENTS] = {TABLE("uses of locks", lock_event)},
     [SECTION_HEAP_POINTS] = {TABLE("sizes of the heap", heap_point)},
 };

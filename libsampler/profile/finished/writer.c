@@ -153,6 +153,7 @@ static void write_part_totals(finished_writer *writer, const struct profile *pro
 
 static void write_timeline(finished_writer *writer, const struct profile *profile)
 {
+    write_table(writer, profile, SECTION_LOCK_EVENTS);
     write_table(writer, profile, SECTION_EVENTS);
     write_table(writer, profile, SECTION_ZONE_EVENTS);
 }

@@ -18,6 +18,8 @@ static void raw_reader_clear(struct raw_reader *reader)
     g_array_unref(reader->blocks);
     g_array_unref(reader->processes);
     g_array_unref(reader->threads);
+    g_clear_pointer(&reader->former_names, g_array_unref);
+    g_clear_pointer(&reader->rows_by_name, g_hash_table_unref);
     g_free(reader->targets);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(raw_reader, raw_reader_clear)

@@ -23,7 +23,8 @@ struct raw_target {
 enum { RAW_BATCH_SIZE = 64 };
 struct raw_batch {
     struct profile_trace traces[RAW_BATCH_SIZE];
-    recording_ref stacks[RAW_BATCH_SIZE]; /* which become the traces' nodes */
+    recording_ref stacks[RAW_BATCH_SIZE];        /* which become the traces' nodes */
+    recording_ref locked_stacks[RAW_BATCH_SIZE]; /* the same, with the nodes for their locks */
     uint64_t times_ns[RAW_BATCH_SIZE];
     uint32_t count;
 };
@@ -45,6 +46,9 @@ struct raw_reader {
     struct raw_batch batch;
 
     GArray *processes, *threads; /* of struct raw_process and raw_thread */
+    GArray *former_names;        /* these two are private to thread_names.c */
+    GHashTable *rows_by_name;
+    bool has_locks;
 };
 
 struct raw_process {
@@ -56,6 +60,7 @@ struct raw_process {
 
 struct raw_thread {
     struct thread_block record;
+    recording_ref ref;
     uint32_t process; /* in the reader's `processes` */
     uint32_t row;     /* in the profile, or NO_INDEX */
     uint64_t end_ns;  /* its own or its process's; 0 if unknown */
@@ -133,3 +138,21 @@ uint32_t raw_zone(struct raw_reader *reader, recording_ref ref);
 uint64_t raw_last_zone_end(const struct raw_reader *reader, const struct raw_block *block);
 /* Adds the generation's totals, and for a timeline its single events. */
 bool raw_add_zones(struct raw_reader *reader);
+
+/* thread_names.c */
+
+void raw_list_former_names(struct raw_reader *reader);
+/* The profile's row for the thread under the name that it had at the sample. */
+uint32_t raw_row_of_sample(struct raw_reader *reader, const struct raw_thread *thread,
+                           const struct sample_record *sample);
+
+/* locks.c */
+
+void raw_find_lock_modules(struct raw_reader *reader);
+/* Moves `stack` up to its innermost frame of code, and returns how many lock marks were below it.
+ */
+uint32_t raw_take_locks(const struct raw_reader *reader, recording_ref *stack,
+                        uint64_t marks[SAMPLE_MAX_LOCKS]);
+void raw_add_lock_events(struct raw_reader *reader, recording_ref stack,
+                         const struct profile_event *sample);
+void raw_drop_uncontended_locks(struct profile *profile);

@@ -22,6 +22,7 @@ static void find_nodes_of_batch(struct raw_reader *reader)
         }
         batch->traces[kept] = batch->traces[i];
         batch->traces[kept].node = node;
+        batch->locked_stacks[kept] = batch->locked_stacks[i];
         batch->times_ns[kept++] = batch->times_ns[i];
     }
     batch->count = kept;
@@ -33,10 +34,16 @@ static void add_batch(struct raw_reader *reader)
     find_nodes_of_batch(reader);
     profile_expect_traces(reader->profile, batch->traces, batch->count);
     for (uint32_t i = 0; i < batch->count; i++) {
-        if (reader->input->options.timeline)
-            profile_add_sample(reader->profile, &batch->traces[i], batch->times_ns[i]);
-        else
-            profile_add_trace(reader->profile, &batch->traces[i]);
+        const struct profile_trace *trace = &batch->traces[i];
+        uint32_t row = reader->input->options.timeline
+                           ? profile_add_sample(reader->profile, trace, batch->times_ns[i])
+                           : profile_add_trace(reader->profile, trace);
+        if (reader->has_locks)
+            raw_add_lock_events(reader, batch->locked_stacks[i],
+                                &(struct profile_event){.time_ns = batch->times_ns[i],
+                                                        .weight = trace->weight,
+                                                        .trace = row,
+                                                        .samples = trace->samples});
     }
     batch->count = 0;
 }
@@ -71,7 +78,7 @@ static void add_sample(struct raw_reader *reader, struct raw_thread *thread,
 
     struct raw_batch *batch = &reader->batch;
     batch->traces[batch->count] =
-        (struct profile_trace){.thread = thread->row,
+        (struct profile_trace){.thread = raw_row_of_sample(reader, thread, &record),
                                .zone = record.zone ? raw_zone(reader, record.zone) : NO_INDEX,
                                .state = record.state,
                                .end = record.end,
@@ -79,7 +86,9 @@ static void add_sample(struct raw_reader *reader, struct raw_thread *thread,
                                .mode = record.mode,
                                .samples = samples,
                                .weight = record.weight};
-    batch->stacks[batch->count] = record.stack;
+    batch->stacks[batch->count] = batch->locked_stacks[batch->count] = record.stack;
+    uint64_t marks[SAMPLE_MAX_LOCKS];
+    raw_take_locks(reader, &batch->stacks[batch->count], marks);
     batch->times_ns[batch->count] = thread->last_event_ns;
     if (++batch->count == G_N_ELEMENTS(batch->traces))
         add_batch(reader);
@@ -179,6 +188,8 @@ static void add_spilled(struct raw_reader *reader, struct spill *spill, recordin
     samples = MIN(samples, totals->spilled_samples - spill->samples);
     if (!samples)
         return;
+    uint64_t marks[SAMPLE_MAX_LOCKS];
+    raw_take_locks(reader, &ref, marks);
     uint32_t node = raw_node(reader, ref);
     if (node == NO_INDEX)
         return;
@@ -234,6 +245,8 @@ static bool has_room(struct raw_reader *reader, size_t *afforded)
 bool raw_add_samples(struct raw_reader *reader, const GArray *blocks)
 {
     size_t afforded = 0;
+    raw_list_former_names(reader);
+    raw_find_lock_modules(reader);
     for (uint32_t i = 0; i < blocks->len; i++) {
         add_block(reader, &g_array_index(blocks, struct raw_block, i));
         if (!has_room(reader, &afforded))
@@ -245,6 +258,7 @@ bool raw_add_samples(struct raw_reader *reader, const GArray *blocks)
             close_wait(reader, thread);
     }
     add_batch(reader);
+    raw_drop_uncontended_locks(reader->profile);
     if (reader->totals.spilled_samples)
         add_spilled_counts(reader);
     return true;

@@ -48,7 +48,7 @@ static bool copy_thread_record(const struct raw_reader *reader, recording_ref re
 static void copy_thread(struct raw_reader *reader, const struct raw_block *block)
 {
     const struct raw_target *owner = raw_target(reader, block->head.owner, BLOCK_PROCESS);
-    struct raw_thread thread = {.row = NO_INDEX};
+    struct raw_thread thread = {.ref = block->ref, .row = NO_INDEX};
     if (!owner || !owner->row_after || !copy_thread_record(reader, block->ref, &thread.record))
         return;
     thread.process = owner->row_after - 1;
