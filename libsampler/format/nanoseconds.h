@@ -1,7 +1,10 @@
 /* The unit of every time in a recording. */
 #pragma once
 
+#include "arch/cpu.h"
+
 #include <stdint.h>
+#include <sys/syscall.h>
 #include <time.h>
 
 #define NS_PER_SECOND UINT64_C(1000000000)
@@ -11,9 +14,10 @@ static inline uint64_t nanoseconds_of(struct timespec time)
     return time.tv_sec * NS_PER_SECOND + time.tv_nsec;
 }
 
+/* Not by the vDSO, which faults in a program that has turned the time-stamp counter off. */
 static inline uint64_t read_clock(clockid_t clock)
 {
-    struct timespec now;
-    clock_gettime(clock, &now);
+    struct timespec now = {0};
+    raw_syscall(SYS_clock_gettime, clock, (long)&now, 0, 0, 0, 0);
     return nanoseconds_of(now);
 }

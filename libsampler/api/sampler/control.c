@@ -33,7 +33,7 @@ static int refuse_in_sandbox(void)
 int control_create_recording(const struct settings *settings)
 {
     struct complaint complaint;
-    if (sampler.sandboxed)
+    if (session_is_confined())
         return refuse_in_sandbox();
     if (!sampler.writer.recording)
         in_force.max_size = settings->max_size ?: RECORDING_DEFAULT_SIZE;
@@ -121,7 +121,7 @@ int sprof_start(const struct sprof_options *given)
     if (result < 0 || (result = check_options(&options)) < 0)
         return result;
     WITH_SESSION();
-    if (sampler.sandboxed)
+    if (session_is_confined())
         return refuse_in_sandbox();
     if (!session_file() && !is_recording() && (result = prepare_in_memory(&options)) < 0)
         return result;

@@ -85,9 +85,8 @@ __attribute__((noinline)) static void keep_sent_sigprof(struct thread *thread)
 /* A knock can outlive an exec, so it names no state. */
 static struct thread *thread_meant_by(const siginfo_t *info)
 {
-    uintptr_t value = (uintptr_t)info->si_value.sival_ptr;
     if (info->si_code == SI_TIMER)
-        return (struct thread *)(value & (((uintptr_t)1 << TIMER_TAG_SHIFT) - 2));
+        return thread_of_timer(info);
     struct thread *own = this_thread.thread;
     return own && own->usual ? own->usual : own;
 }

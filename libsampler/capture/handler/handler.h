@@ -20,7 +20,12 @@ static inline int create_timer(struct thread *thread, clockid_t clock, bool prec
                              .sigev_value.sival_ptr = timer_value(thread, precise),
                              ._sigev_un._tid = thread->tid};
     int timer = NO_TIMER;
-    return KERNEL(SYS_timer_create, clock, &event, &timer) == 0 ? timer : NO_TIMER;
+    if (KERNEL(SYS_timer_create, clock, &event, &timer) != 0)
+        return NO_TIMER;
+    /* Programs delete timers that they never made, and those are 0. */
+    if (timer == 0 && KERNEL(SYS_timer_create, clock, &event, &timer) == 0)
+        KERNEL(SYS_timer_delete, 0);
+    return timer;
 }
 
 /* A timer's, or a knock. */
@@ -28,6 +33,15 @@ static inline bool is_our_signal(const siginfo_t *info)
 {
     return info->si_signo == SIGPROF && (info->si_code == SI_TIMER || info->si_code == SI_QUEUE) &&
            (uintptr_t)info->si_value.sival_ptr >> TIMER_TAG_SHIFT == TIMER_TAG;
+}
+
+/* NULL unless the signal is from one of our timers. */
+static inline struct thread *thread_of_timer(const siginfo_t *info)
+{
+    uintptr_t value = (uintptr_t)info->si_value.sival_ptr;
+    return info->si_code == SI_TIMER && value >> TIMER_TAG_SHIFT == TIMER_TAG
+               ? (struct thread *)(value & (((uintptr_t)1 << TIMER_TAG_SHIFT) - 2))
+               : NULL;
 }
 
 /* Makes sure that some SIGPROF is on its way to the thread. */

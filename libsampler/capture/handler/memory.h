@@ -29,6 +29,12 @@ static inline bool memory_is_readable(struct memory *memory, uintptr_t address, 
     return __builtin_expect(on_stack, 1) || memory_probe(memory, address, size);
 }
 
+/* For a pointer that the program has passed to a wrapper. */
+static inline bool is_readable(const void *address, size_t size)
+{
+    return memory_probe(&(struct memory){0}, (uintptr_t)address, size);
+}
+
 static inline uint64_t word_at(uintptr_t address)
 {
     uint64_t word;

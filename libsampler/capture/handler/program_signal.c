@@ -1,6 +1,7 @@
 #include "capture/handler/program_signal.h"
 
 #include "capture/handler/interrupted_call.h"
+#include "capture/handler/signal_stack.h"
 
 enum { ACTIONS_KEPT = 8 };
 
@@ -83,7 +84,5 @@ void deliver_to_program(siginfo_t *info, ucontext_t *context)
         interrupt_call(context);
     signal_mask mask = mask_of(&context->uc_sigmask) | mask_of(&action.sa_mask) |
                        (action.sa_flags & SA_NODEFER ? 0 : SIGNAL_BIT(SIGPROF));
-    change_signal_mask(SIG_SETMASK, mask);
-    /* The kernel passes all three arguments whatever the flags, and some handlers count on it. */
-    action.sa_sigaction(SIGPROF, info, context);
+    run_program_handler(action.sa_sigaction, action.sa_flags, mask, SIGPROF, info, context);
 }

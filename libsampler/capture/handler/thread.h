@@ -76,8 +76,9 @@ struct thread {
     int tid;
     int tick_timer, precise_timer; /* or NO_TIMER; set under the pool's lock */
     bool in_use, adopted_itself;
-    bool lends_tls;   /* it has made a raw clone, whose wrappers find this state too */
-    uintptr_t handle; /* its pthread_t, once it has adopted itself */
+    bool lends_tls;        /* it has made a raw clone, whose wrappers find this state too */
+    uintptr_t handle;      /* its pthread_t, once it has adopted itself */
+    stack_t program_stack; /* the alternate stack that it asked for; see handler/signal_stack.h */
     struct {
         void *(*function)(void *);
         void *argument;
@@ -110,12 +111,13 @@ static inline struct recording_header *activity_of(const struct thread *thread)
 }
 
 /* Below each state lie the stack that walks run on, then the alternate signal stack, then a guard.
- * The program's own SA_ONSTACK handlers use the second if it has none, so that one is large. */
-enum { WALK_STACK_SIZE = 48 << 10, SIGNAL_STACK_SIZE = 256 << 10 };
+ * Handlers that no wrapper saw run on the second, so it is large. Its odd size marks it as ours. */
+enum { WALK_STACK_SIZE = 48 << 10, SIGNAL_STACK_ROOM = 256 << 10 };
+enum { SIGNAL_STACK_SIZE = SIGNAL_STACK_ROOM - 7 * 64 };
 
 static inline stack_t signal_stack_of(struct thread *thread)
 {
-    return (stack_t){.ss_sp = (char *)thread - WALK_STACK_SIZE - SIGNAL_STACK_SIZE,
+    return (stack_t){.ss_sp = (char *)thread - WALK_STACK_SIZE - SIGNAL_STACK_ROOM,
                      .ss_size = SIGNAL_STACK_SIZE};
 }
 

@@ -84,7 +84,7 @@ static uint64_t take_handover_ns(void)
 
 void process_note_ending(enum ending_kind kind, int code)
 {
-    if (is_command && !sampler.sandboxed && KERNEL(SYS_getpid) == sampler.pid)
+    if (is_command && sampler.pid && !in_vfork_child())
         sampler.writer.recording->ending = (struct run_ending){kind, code};
 }
 

@@ -1,11 +1,13 @@
 #include "capture/process/session.h"
 
 #include "capture/handler/rules.h"
+#include "capture/handler/signal_stack.h"
 #include "capture/process/process.h"
 #include "capture/process/unwinder.h"
 #include "capture/threads/threads.h"
 #include "capture/threads/watchdog.h"
 #include "capture/wrappers/real.h"
+#include "capture/wrappers/signal_stacks.h"
 #include "capture/wrappers/signals.h"
 #include "capture/zones/zones.h"
 
@@ -15,11 +17,21 @@
 
 static struct recording_file file;
 static struct settings api_settings; /* for a fork child's own recording */
-static bool prepared, started, needs_watchdog;
+static bool prepared, started, needs_watchdog, confined;
+
+bool session_is_confined(void)
+{
+    return confined;
+}
+
+bool session_is_open(void)
+{
+    return sampler.writer.recording && !confined;
+}
 
 const struct recording_file *session_file(void)
 {
-    return sampler.writer.recording && file.path[0] ? &file : NULL;
+    return session_is_open() && file.path[0] ? &file : NULL;
 }
 
 static void use_recording(bool forked)
@@ -101,17 +113,17 @@ int session_stop(void)
 
 void session_stop_for_good(void)
 {
-    sampler.sandboxed = true;
-    if (!sampler.running)
-        return;
-    process_note_sandbox();
-    if (session_file()) {
+    if (sampler.running && session_file()) {
         process_end();
         threads_stop();
-    } else {
+    } else if (sampler.running) {
         session_stop();
     }
+    confined = true;
     threads_await_quiet();
+    signals_let_go();
+    sampler.pid = 0;
+    sampler.process = 0;
 }
 
 void session_hold_signals(void)
@@ -144,15 +156,15 @@ static void leave_uncancelled(struct recording_file *left)
 }
 
 /* The parent's header stays mapped, to zeros, for whatever still points into it. */
-static bool replace_recording_in_memory(void)
+static void replace_recording_in_memory(void *can_sample)
 {
     struct complaint complaint;
     struct recording_file parents = file;
     api_settings.paused = recording_is_paused(sampler.writer.recording);
-    bool replaced = recording_create_in_memory(&file, &api_settings, &complaint);
+    *(bool *)can_sample &= recording_create_in_memory(&file, &api_settings, &complaint);
     parents.mapped_size = sampler.writer.mapped_size;
     leave_uncancelled(&parents);
-    return replaced;
+    use_recording(true);
 }
 
 static void go_on_in_child(void)
@@ -160,14 +172,10 @@ static void go_on_in_child(void)
     int error = errno;
     signal_mask mask = hold_all_signals();
     bool sampling = sampler.running;
-    if (sampler.sandboxed) {
-        sampler.process = 0;
-    } else if (session_file()) {
+    if (session_file())
         process_enrol(true);
-    } else if (sampler.writer.recording) {
-        sampling = replace_recording_in_memory() && sampling;
-        use_recording(true);
-    }
+    else if (session_is_open())
+        run_on_spare_stack(replace_recording_in_memory, &sampling);
     watchdog_forget();
     threads_forget_parent();
     if (sampling)
@@ -223,7 +231,7 @@ bool session_prepare(struct complaint *complaint)
 void session_finish(void)
 {
     static bool finished;
-    if (!session_file() || sampler.sandboxed || KERNEL(SYS_getpid) != sampler.pid ||
+    if (!session_file() || in_vfork_child() ||
         __atomic_exchange_n(&finished, true, __ATOMIC_RELAXED))
         return;
     process_end();

@@ -14,7 +14,11 @@ void session_watch_forks(void);
 /* Starts sampling into a file, which the session takes over. */
 void session_attach(const struct recording_file *file);
 
-/* The file, or NULL if there is no recording or it is in memory. */
+/* Whether there is a recording that may be written; and whether a sandbox has ruled that out. */
+bool session_is_open(void);
+bool session_is_confined(void);
+
+/* The file, or NULL if no recording is open or it is in memory. */
 const struct recording_file *session_file(void);
 
 /* Makes a paused recording in memory, unless there is a recording. Fails with errno set. */

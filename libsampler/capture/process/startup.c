@@ -1,6 +1,6 @@
 #include "capture/process/startup.h"
 
-#include "capture/handler/sampler.h"
+#include "capture/handler/signal_stack.h"
 #include "capture/process/environment.h"
 #include "capture/process/process.h"
 #include "capture/process/session.h"
@@ -43,7 +43,7 @@ static void say(const char *first, const char *second, const char *third)
 static void announce(void *unused)
 {
     (void)unused;
-    if (!announcing_pid || KERNEL(SYS_getpid) != announcing_pid ||
+    if (!announcing_pid || sampler.pid != announcing_pid || in_vfork_child() ||
         !__atomic_exchange_n(&announcing_pid, 0, __ATOMIC_RELAXED))
         return;
     sampler.writer.recording->announcing_pid = 0;
@@ -61,19 +61,27 @@ static void announce(void *unused)
             "; for a short run raise SPROF_RATE (-F), or use sprof run --min-samples");
 }
 
-void startup_end_process(int status)
+static void end_process(void *status)
 {
-    process_note_ending(ENDING_EXIT, status);
+    process_note_ending(ENDING_EXIT, *(int *)status);
     announce(NULL);
     session_finish();
+}
+
+void startup_end_process(int status)
+{
+    if (session_file() && !in_vfork_child())
+        run_on_spare_stack(end_process, &status);
 }
 
 void startup_end_sampling(void)
 {
     process_note_ending(ENDING_UNKNOWN, 0);
-    session_stop_for_good();
+    process_note_sandbox();
+    bool had_file = session_file();
     announce(NULL);
-    if (session_file())
+    session_stop_for_good();
+    if (had_file)
         environment_set_own(false);
 }
 
@@ -129,8 +137,8 @@ static void start_if_asked(void)
 {
     struct recording_file file;
     struct complaint complaint;
-    const char *join = environment_value(environ, JOIN_VARIABLE);
-    const char *output = environment_value(environ, "SPROF_OUTPUT");
+    const char *join = environment_value(__environ, JOIN_VARIABLE);
+    const char *output = environment_value(__environ, "SPROF_OUTPUT");
     if (join) {
         /* A descendant that cannot join keeps quiet; the report names it as unsampled. */
         if (!recording_join(&file, join, &complaint))
@@ -140,7 +148,7 @@ static void start_if_asked(void)
             recording_leave(&file);
             return;
         }
-    } else if (!environment_preloads_sampler(environ) && !(output && *output)) {
+    } else if (!environment_preloads_sampler(__environ) && !(output && *output)) {
         return;
     } else if (!create_recording(&file, &complaint)) {
         say(complaint.text, "; running without the profiler", "");
@@ -156,15 +164,20 @@ static void start_if_asked(void)
     session_attach(&file);
 }
 
+/* Its checks would take our probes of memory for the program's faults. */
+static bool runs_under_valgrind(void)
+{
+    return strstr(environment_value(__environ, "LD_PRELOAD") ?: "", "/vgpreload_core-");
+}
+
 __attribute__((constructor)) static void start_once(void)
 {
     static bool tried;
-    if (tried || !environ)
+    if (!bind_symbols() || tried || !__environ)
         return;
     tried = true;
     int error = errno;
-    resolve_real_functions();
-    if (!getauxval(AT_SECURE))
+    if (!getauxval(AT_SECURE) && !runs_under_valgrind())
         start_if_asked();
     errno = error;
 }

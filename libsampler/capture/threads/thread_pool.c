@@ -14,20 +14,9 @@ struct thread *thread_pool_first(void)
     return __atomic_load_n(&all, __ATOMIC_ACQUIRE);
 }
 
-bool thread_pool_owns_stack(const void *signal_stack)
-{
-    struct thread *thread = this_thread.thread;
-    if (thread)
-        return signal_stack_of(thread).ss_sp == signal_stack;
-    for (thread = thread_pool_first(); thread; thread = thread->next)
-        if (signal_stack_of(thread).ss_sp == signal_stack)
-            return true;
-    return false;
-}
-
 static struct thread *map_state(void)
 {
-    const size_t below = PAGE_BYTES + SIGNAL_STACK_SIZE + WALK_STACK_SIZE;
+    const size_t below = PAGE_BYTES + SIGNAL_STACK_ROOM + WALK_STACK_SIZE;
     const size_t size = below + sizeof(struct thread);
     long base = KERNEL(SYS_mmap, NULL, size, PROT_NONE,
                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK, -1, 0);

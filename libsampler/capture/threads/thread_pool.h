@@ -11,8 +11,6 @@ struct thread *thread_pool_first(void);
     for (struct thread * (thread) = thread_pool_first(); (thread); (thread) = (thread)->next)      \
         if ((thread)->in_use)
 
-bool thread_pool_owns_stack(const void *signal_stack);
-
 /* These need the lock. */
 struct thread *thread_pool_take(void); /* blank, or NULL */
 void thread_pool_assign(struct thread *thread, int tid);

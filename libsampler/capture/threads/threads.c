@@ -3,6 +3,7 @@
 #include "capture/handler/precise.h"
 #include "capture/handler/program_signal.h"
 #include "capture/handler/samples.h"
+#include "capture/handler/signal_stack.h"
 #include "capture/handler/tick.h"
 #include "capture/threads/tasks.h"
 #include "capture/threads/thread_pool.h"
@@ -50,14 +51,6 @@ static void release(struct thread *thread)
     thread_pool_give_back(thread);
 }
 
-static void leave_signal_stack(struct thread *thread)
-{
-    stack_t stack = {0};
-    KERNEL(SYS_sigaltstack, NULL, &stack);
-    if (stack.ss_sp == signal_stack_of(thread).ss_sp)
-        KERNEL(SYS_sigaltstack, &(stack_t){.ss_flags = SS_DISABLE}, NULL);
-}
-
 static void end_own_thread(void *rounds)
 {
     thread_end_bench();
@@ -79,7 +72,7 @@ static void end_own_thread(void *rounds)
         tick_settle(thread);
     }
     refresh_thread_name(thread);
-    leave_signal_stack(thread);
+    signal_stack_give_back(thread);
     this_thread.thread = NULL;
     this_thread.ended = true;
     lately_ended[next_ended++] = thread->tid;
@@ -136,7 +129,7 @@ struct thread *thread_adopt_caller(void)
     if (!__atomic_load_n(&sampler.running, __ATOMIC_ACQUIRE))
         return thread_in_bench();
     /* A vfork child has its parent's TLS, but is no thread of this process. */
-    if (!this_thread.thread && !this_thread.ended && KERNEL(SYS_getpid) == sampler.pid) {
+    if (!this_thread.thread && !this_thread.ended && !in_vfork_child()) {
         LOCK_THREAD_POOL();
         if (!this_thread.thread)
             adopt_self(NULL, &pool_lock);
@@ -221,8 +214,7 @@ void threads_adopt_all(void)
 void threads_adopt_strangers(void)
 {
     uint32_t count = tasks_count();
-    if (count && count != thread_pool_count() + (threads_unsampled_tid != 0) &&
-        KERNEL(SYS_getpid) == sampler.pid)
+    if (count && count != thread_pool_count() + (threads_unsampled_tid != 0) && !in_vfork_child())
         threads_adopt_all();
 }
 
@@ -361,7 +353,7 @@ void thread_end_bench(void)
     struct thread *usual = thread->usual;
     signal_mask mask = thread_pool_lock();
     this_thread.thread = usual;
-    leave_signal_stack(thread);
+    signal_stack_give_back(thread);
     release(thread);
     threads_in_bench--;
     zones_update_gate();
@@ -373,7 +365,7 @@ void thread_end_bench(void)
 void threads_forget_parent(void)
 {
     if (thread_in_bench()) {
-        leave_signal_stack(this_thread.thread);
+        signal_stack_give_back(this_thread.thread);
         this_thread.thread = this_thread.thread->usual;
     }
     threads_in_bench = 0;
@@ -388,7 +380,7 @@ void threads_forget_parent(void)
     if (!thread) {
         /* If it was adopted from outside, its state has just gone back to the pool. */
         for (struct thread *spare = thread_pool_first(); spare; spare = spare->next)
-            leave_signal_stack(spare);
+            signal_stack_give_back(spare);
         return;
     }
     thread->careful = thread->precise = thread->lends_tls = thread->sent_sigprof = false;

@@ -1,5 +1,6 @@
 /* The older ways to set what a signal does, which reach the kernel without passing our sigaction.
  */
+#include "capture/wrappers/other_handlers.h"
 #include "capture/wrappers/real.h"
 #include "capture/wrappers/signals.h"
 
@@ -19,7 +20,8 @@ static sighandler_t set_disposition(sighandler_t handler, int flags)
         signals_before_handler(number, handler);                                                   \
         if (number == SIGPROF && handler != SIG_ERR && handler != SIG_HOLD)                        \
             return set_disposition(handler, flags);                                                \
-        return ((__typeof__(signal) *)address_of_real(&real_##function))(number, handler);         \
+        __typeof__(signal) *real = address_of_real(&real_##function);                              \
+        return other_handler_replaced(number, real(number, handler));                              \
     }
 
 /* gprof's support installs its handler from inside libc, so we take the signal back afterwards. */

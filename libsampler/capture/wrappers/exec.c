@@ -116,7 +116,7 @@ static int launch_program(struct launch launch)
         note = target == TARGET_MISSING ? NULL : note_launch(&launch, pid);
         if (note && pid == sampler.pid)
             process_before_exec();
-    } else if (session_file() && sampler.sandboxed) {
+    } else if (session_is_confined()) {
         environment =
             environment_for_child(environment, false, alloca(environment_room(environment)));
     }

@@ -1,5 +1,6 @@
 /* Keeps the recording's large, mostly empty mapping from counting against the program. */
 #include "capture/handler/sampler.h"
+#include "capture/process/session.h"
 #include "capture/wrappers/real.h"
 #include "format/recording_file.h"
 
@@ -20,7 +21,7 @@ DECLARE_REAL(mlockall);
 static void shrink_mapping(uint64_t address_limit)
 {
     uint64_t size = sampler.writer.mapped_size, budget = recording_address_budget(address_limit);
-    if (!sampler.writer.recording || budget >= size || KERNEL(SYS_getpid) != sampler.pid)
+    if (budget >= size || in_vfork_child())
         return;
     uint64_t needed = sampler.writer.recording->committed + ALLOCATION_SLACK;
     uint64_t kept = budget > needed ? budget : needed;
@@ -37,7 +38,7 @@ EXPORT int prlimit(pid_t pid, __rlimit_resource_t resource, const struct rlimit 
 {
     int result = REAL(prlimit)(pid, resource, limit, old);
     struct rlimit now;
-    if (result == 0 && limit && !sampler.sandboxed && resource == RLIMIT_AS &&
+    if (result == 0 && limit && resource == RLIMIT_AS && session_is_open() &&
         getrlimit(RLIMIT_AS, &now) == 0)
         shrink_mapping(now.rlim_cur);
     return result;
@@ -88,8 +89,7 @@ static int lock_all_but_ours(FILE *maps, int flags)
 EXPORT int mlockall(int flags)
 {
     bool valid = !(flags & ~(MCL_CURRENT | MCL_FUTURE | MCL_ONFAULT));
-    bool spare_ours =
-        sampler.writer.recording && !sampler.sandboxed && valid && (flags & MCL_CURRENT);
+    bool spare_ours = session_is_open() && valid && (flags & MCL_CURRENT);
     FILE *maps = spare_ours ? fopen("/proc/self/maps", "re") : NULL;
     if (!maps)
         return REAL(mlockall)(flags);

@@ -2,6 +2,7 @@
 
 #include "capture/handler/memory.h"
 #include "capture/handler/sampler.h"
+#include "capture/process/session.h"
 #include "capture/process/startup.h"
 #include "capture/wrappers/real.h"
 #include "capture/wrappers/seccomp_filter.h"
@@ -21,12 +22,12 @@ static const short essential_calls[] = {
     SYS_tgkill, SYS_timer_create, SYS_timer_delete, SYS_timer_settime,
 };
 
-/* These may fail. Some are made for us by libc or libunwind, as a child joins the recording. */
+/* These may fail. Some are made for us by libc, as a child joins the recording. */
 static const short other_calls[] = {
     SYS_access, SYS_brk, SYS_clock_getres, SYS_close, SYS_fstat, SYS_ftruncate,
     SYS_get_robust_list, SYS_getcwd, SYS_getdents64, SYS_getppid, SYS_getrandom, SYS_getuid,
-    SYS_kill, SYS_mincore, SYS_mmap, SYS_mprotect, SYS_mremap, SYS_munlock, SYS_munlockall,
-    SYS_munmap, SYS_nanosleep, SYS_newfstatat, SYS_open, SYS_openat, SYS_pipe2, SYS_prctl,
+    SYS_kill, SYS_mmap, SYS_mprotect, SYS_mremap, SYS_munlock, SYS_munlockall,
+    SYS_munmap, SYS_nanosleep, SYS_newfstatat, SYS_open, SYS_openat, SYS_prctl,
     SYS_pread64, SYS_prlimit64, SYS_read, SYS_readlink, SYS_rt_sigqueueinfo, SYS_rt_sigtimedwait,
     SYS_rt_tgsigqueueinfo, SYS_stat, SYS_writev,
     /* To settle the recording. */
@@ -34,7 +35,7 @@ static const short other_calls[] = {
 };
 /* clang-format on */
 
-static bool is_readable(const struct sock_fprog *filter)
+static bool filter_is_readable(const struct sock_fprog *filter)
 {
     struct memory memory = {0};
     if (!memory_probe(&memory, (uintptr_t)filter, sizeof *filter) || filter->len > BPF_MAXINSNS)
@@ -45,15 +46,15 @@ static bool is_readable(const struct sock_fprog *filter)
     return true;
 }
 
-/* Marks the calls that may meet a worse fate than `tolerated`, and returns whether there are any.
- */
+/* Marks the calls that may get a worse verdict than `tolerated`. Returns whether there are any. */
 static bool mark_calls(uint64_t marks[CALL_WORDS], const struct sock_fprog *filter,
-                       const short *calls, size_t count, enum fate tolerated)
+                       const short *calls, size_t count, enum verdict tolerated)
 {
     static const uint64_t get_name = PR_GET_NAME;
     bool any = false;
     for (const short *call = calls; call < calls + count; call++) {
-        if (filter && worst_fate(filter, *call, *call == SYS_prctl ? &get_name : NULL) <= tolerated)
+        if (filter &&
+            worst_verdict(filter, *call, *call == SYS_prctl ? &get_name : NULL) <= tolerated)
             continue;
         marks[*call / 64] |= UINT64_C(1) << *call % 64;
         any = true;
@@ -61,16 +62,28 @@ static bool mark_calls(uint64_t marks[CALL_WORDS], const struct sock_fprog *filt
     return any;
 }
 
+/* Its parent, whose memory this is, goes on being sampled. */
+static int confined_vfork_child;
+
+bool sandbox_confines_caller(void)
+{
+    return session_is_confined() ||
+           (confined_vfork_child && KERNEL(SYS_getpid) == confined_vfork_child);
+}
+
 /* A null filter allows nothing. */
 static void prepare_for(const struct sock_fprog *filter)
 {
     static pthread_once_t ending = PTHREAD_ONCE_INIT;
     uint64_t marks[CALL_WORDS] = {0};
-    bool any = mark_calls(marks, filter, essential_calls, LENGTH(essential_calls), FATE_ALLOWED);
-    any |= mark_calls(marks, filter, other_calls, LENGTH(other_calls), FATE_REFUSED);
-    bool in_vfork_child = !sampler.sandboxed && sampler.pid && KERNEL(SYS_getpid) != sampler.pid;
-    if (!any || in_vfork_child)
+    bool any = mark_calls(marks, filter, essential_calls, LENGTH(essential_calls), VERDICT_ALLOWED);
+    any |= mark_calls(marks, filter, other_calls, LENGTH(other_calls), VERDICT_REFUSED);
+    if (!any)
         return;
+    if (in_vfork_child()) {
+        confined_vfork_child = (int)KERNEL(SYS_getpid);
+        return;
+    }
     int error = errno;
     pthread_once(&ending, startup_end_sampling);
     errno = error;
@@ -85,14 +98,25 @@ void sandbox_before_seccomp(long operation, long flags, long filter)
     /* Libraries pass a null filter on purpose, to see what the kernel supports. */
     if ((int)operation != SECCOMP_SET_MODE_FILTER || !filter)
         return;
-    if (is_readable((struct sock_fprog *)filter))
+    if (filter_is_readable((struct sock_fprog *)filter))
         prepare_for((struct sock_fprog *)filter);
-    else if (sampler.sandboxed) /* an earlier filter may keep us from looking */
+    else if (session_is_confined()) /* an earlier filter may keep us from looking */
         prepare_for(NULL);
+}
+
+static int read_clock_in_kernel(clockid_t clock, struct timespec *now)
+{
+    return (int)KERNEL(SYS_clock_gettime, clock, now);
 }
 
 void sandbox_before_prctl(long option, long mode, long filter)
 {
+    /* The vDSO reads the time-stamp counter, which is about to fault. */
+    if ((int)option == PR_SET_TSC && mode == PR_TSC_SIGSEGV)
+        sampler.clock_gettime = read_clock_in_kernel;
+    /* An emulator's way to trap every call, even the return from our handler. */
+    if ((int)option == PR_SET_SYSCALL_USER_DISPATCH && mode != PR_SYS_DISPATCH_OFF)
+        prepare_for(NULL);
     if ((int)option == PR_SET_SECCOMP && mode == SECCOMP_MODE_STRICT)
         sandbox_before_seccomp(SECCOMP_SET_MODE_STRICT, 0, 0);
     if ((int)option == PR_SET_SECCOMP && mode == SECCOMP_MODE_FILTER)

@@ -1,6 +1,7 @@
 #include "capture/wrappers/seccomp_filter.h"
 
-#include <linux/audit.h>
+#include "arch/abi.h"
+
 #include <linux/seccomp.h>
 #include <stdbool.h>
 #include <stddef.h>
@@ -15,14 +16,14 @@ struct call {
     uint8_t known; /* a bit for each of those */
 };
 
-static enum fate fate_at(const struct sock_filter *verdict)
+static enum verdict verdict_of(const struct sock_filter *instruction)
 {
-    uint32_t action = verdict->k & SECCOMP_RET_ACTION_FULL;
-    if (BPF_RVAL(verdict->code) != BPF_K)
-        return FATE_PUNISHED;
+    uint32_t action = instruction->k & SECCOMP_RET_ACTION_FULL;
+    if (BPF_RVAL(instruction->code) != BPF_K)
+        return VERDICT_PUNISHED;
     if (action == SECCOMP_RET_ALLOW || action == SECCOMP_RET_LOG)
-        return FATE_ALLOWED;
-    return action == SECCOMP_RET_ERRNO ? FATE_REFUSED : FATE_PUNISHED;
+        return VERDICT_ALLOWED;
+    return action == SECCOMP_RET_ERRNO ? VERDICT_REFUSED : VERDICT_PUNISHED;
 }
 
 static bool jump_is_taken(const struct sock_filter *jump, uint32_t value)
@@ -69,7 +70,7 @@ static void follow(const struct sock_filter *instruction, uint32_t holding, cons
 
 static struct call describe(long number, const uint64_t *first_argument)
 {
-    struct call call = {.words = {[WORD_OF(nr)] = number, [WORD_OF(arch)] = AUDIT_ARCH_X86_64},
+    struct call call = {.words = {[WORD_OF(nr)] = number, [WORD_OF(arch)] = OWN_AUDIT_ARCH},
                         .known = 1 << WORD_OF(nr) | 1 << WORD_OF(arch)};
     if (first_argument) {
         memcpy(&call.words[ARGUMENT], first_argument, sizeof *first_argument);
@@ -78,7 +79,8 @@ static struct call describe(long number, const uint64_t *first_argument)
     return call;
 }
 
-enum fate worst_fate(const struct sock_fprog *filter, long number, const uint64_t *first_argument)
+enum verdict worst_verdict(const struct sock_fprog *filter, long number,
+                           const uint64_t *first_argument)
 {
     const struct call call = describe(number, first_argument);
     /* For each instruction, a bit for all that the accumulator may hold on reaching it. Jumps only
@@ -86,11 +88,12 @@ enum fate worst_fate(const struct sock_fprog *filter, long number, const uint64_
     uint8_t reached[filter->len + 1];
     memset(reached, 0, sizeof reached);
     reached[0] = 1 << ANYTHING;
-    enum fate worst = FATE_ALLOWED;
+    enum verdict worst = VERDICT_ALLOWED;
     for (uint32_t at = 0; at < filter->len; at++) {
         const struct sock_filter *instruction = &filter->filter[at];
         if (BPF_CLASS(instruction->code) == BPF_RET) {
-            worst = reached[at] && fate_at(instruction) > worst ? fate_at(instruction) : worst;
+            worst =
+                reached[at] && verdict_of(instruction) > worst ? verdict_of(instruction) : worst;
             continue;
         }
         for (uint32_t holding = 0; holding <= ANYTHING; holding++)

@@ -5,7 +5,8 @@
 #include <stdint.h>
 
 /* From the best to the worst. The second is an error; the last, a signal or a supervisor. */
-enum fate { FATE_ALLOWED, FATE_REFUSED, FATE_PUNISHED };
+enum verdict { VERDICT_ALLOWED, VERDICT_REFUSED, VERDICT_PUNISHED };
 
 /* Over all arguments, or over all the others if the first is given. */
-enum fate worst_fate(const struct sock_fprog *filter, long number, const uint64_t *first_argument);
+enum verdict worst_verdict(const struct sock_fprog *filter, long number,
+                           const uint64_t *first_argument);

@@ -10,15 +10,15 @@
 #include <pthread.h>
 
 DECLARE_REAL(raise);
-DECLARE_REAL_VERSION(pthread_kill, "GLIBC_2.34");
+DECLARE_REAL(tgkill);
+DECLARE_REAL(pthread_kill);
 
 static bool sent_by_knocking(pthread_t handle, int signal)
 {
     /* Without a handler, the signal may be meant for a sigwait or a signalfd. */
     bool ends_in_handler = program_handles_sigprof() ||
                            (handle == pthread_self() && !this_thread.blocked_with_sigprof);
-    if (signal != SIGPROF || !sampler.running || !ends_in_handler ||
-        KERNEL(SYS_getpid) != sampler.pid)
+    if (signal != SIGPROF || !handle || !sampler.running || !ends_in_handler || in_vfork_child())
         return false;
     LOCK_THREAD_POOL();
     FOR_EACH_THREAD(thread) {
@@ -31,9 +31,24 @@ static bool sent_by_knocking(pthread_t handle, int signal)
     return false;
 }
 
+/* 0 if it is not known. */
+static pthread_t handle_of(int tid)
+{
+    LOCK_THREAD_POOL();
+    const struct thread *thread = thread_pool_find(tid);
+    return thread ? thread->handle : 0;
+}
+
 EXPORT int raise(int signal)
 {
     return sent_by_knocking(pthread_self(), signal) ? 0 : REAL(raise)(signal);
+}
+
+EXPORT int tgkill(pid_t pid, pid_t tid, int signal)
+{
+    return signal == SIGPROF && pid == sampler.pid && sent_by_knocking(handle_of(tid), signal)
+               ? 0
+               : REAL(tgkill)(pid, tid, signal);
 }
 
 EXPORT int pthread_kill(pthread_t handle, int signal)

@@ -1,45 +1,49 @@
 #include "capture/wrappers/signals.h"
 
+#include "arch/thread_pointer.h"
 #include "capture/handler/handler.h"
 #include "capture/handler/program_signal.h"
-#include "capture/handler/rules.h"
-#include "capture/threads/thread_pool.h"
+#include "capture/handler/signal_stack.h"
+#include "capture/wrappers/other_handlers.h"
 #include "capture/wrappers/real.h"
+#include "capture/wrappers/signal_stacks.h"
 
-#include <dlfcn.h>
 #include <errno.h>
 #include <sys/signalfd.h>
-
-enum {
-    LEAST_SIGNAL_STACK = 4 << 10,  /* the kernel's frame with AVX-512, and our handler's entry */
-    ROOMY_SIGNAL_STACK = 32 << 10, /* the frames of two signals, and a modest handler */
-};
 
 /* libc's own: a sanitizer's sigaction would put off our signal until its next check. */
 int __sigaction(int signal, const struct sigaction *action, struct sigaction *old);
 
 DECLARE_REAL(sigaction);
-DECLARE_REAL(sigaltstack);
 DECLARE_REAL(signalfd);
 DECLARE_REAL(pthread_sigmask);
 
-static bool taken, reads_sigprof, has_small_stacks;
-static uint32_t sigaltstack_calls;
-static signal_mask
-    edited_handlers; /* those whose real mask differs from the program's in SIGPROF */
+static enum { SIGPROF_NOT_TAKEN, SIGPROF_SHARED, SIGPROF_LET_GO } sharing;
+static bool reads_sigprof;
 
-/* A vfork child shares this memory, but has dispositions and a mask of its own. */
-static bool in_vfork_child(void)
+/* Go, Wine and emulators replace the thread pointer, through which our handler finds its TLS. */
+__attribute__((no_stack_protector)) static void handle_with_own_tls(int signal, siginfo_t *info,
+                                                                    void *context)
 {
-    return sampler.pid && KERNEL(SYS_getpid) != sampler.pid;
+    const struct thread *thread = thread_of_timer(info);
+    uintptr_t found = read_thread_pointer();
+    uintptr_t own = thread && thread->handle ? thread_pointer_of(thread->handle) : found;
+    if (own != found)
+        write_thread_pointer(own);
+    handle_sigprof(signal, info, context);
+    if (own != found)
+        write_thread_pointer(found);
+}
+
+static signal_handler *sigprof_entry(void)
+{
+    return can_write_thread_pointer() ? handle_with_own_tls : handle_sigprof;
 }
 
 static void install_handler(void)
 {
-    /* The program's handler runs from ours, and may need to be on the stack that it asked for. */
-    int on_stack = program_handles_sigprof() ? program_action().sa_flags & SA_ONSTACK : SA_ONSTACK;
-    struct sigaction ours = {.sa_sigaction = handle_sigprof,
-                             .sa_flags = SA_SIGINFO | SA_RESTART | on_stack};
+    struct sigaction ours = {.sa_sigaction = sigprof_entry(),
+                             .sa_flags = SA_SIGINFO | SA_RESTART | SA_ONSTACK};
     /* More than sigfillset gives: not even a cancellation may start inside the handler. */
     set_mask_of(&ours.sa_mask, ~sampler.never_held);
     __sigaction(SIGPROF, &ours, NULL);
@@ -47,14 +51,25 @@ static void install_handler(void)
 
 void signals_take_sigprof(void)
 {
+    if (sharing == SIGPROF_LET_GO)
+        return;
     struct sigaction found;
     signal_mask mask = hold_all_signals();
-    if (__sigaction(SIGPROF, NULL, &found) == 0 && found.sa_sigaction != handle_sigprof) {
+    if (__sigaction(SIGPROF, NULL, &found) == 0 && found.sa_sigaction != sigprof_entry()) {
         set_program_action(&found);
         install_handler();
     }
-    __atomic_store_n(&taken, true, __ATOMIC_RELEASE);
+    if (__atomic_exchange_n(&sharing, SIGPROF_SHARED, __ATOMIC_ACQ_REL) == SIGPROF_NOT_TAKEN)
+        other_handlers_review(true);
     change_signal_mask(SIG_SETMASK, mask);
+}
+
+void signals_let_go(void)
+{
+    sharing = SIGPROF_LET_GO;
+    other_handlers_review(false);
+    if (this_thread.thread)
+        signal_stack_give_back(this_thread.thread);
 }
 
 void signals_watch_sigchld(void)
@@ -70,7 +85,7 @@ void signals_before_handler(int signal, sighandler_t handler)
     if (signal != SIGCHLD || handler == SIG_DFL || handler == SIG_IGN || !sampler.never_held)
         return;
     sampler.never_held = 0;
-    if (taken && !sampler.sandboxed)
+    if (sharing == SIGPROF_SHARED)
         install_handler();
 }
 
@@ -79,80 +94,60 @@ bool program_uses_sigprof(void)
     return reads_sigprof || program_handles_sigprof();
 }
 
-/* The program's other handlers are sampled too, even if they block everything, unless there may be
- * no room for that or the program needs its own SIGPROF kept out. */
-static bool needs_other_mask(const struct sigaction *action)
-{
-    bool blocks = mask_of(&action->sa_mask) & SIGNAL_BIT(SIGPROF);
-    if (action->sa_handler == SIG_DFL || action->sa_handler == SIG_IGN)
-        return false;
-    if (action->sa_flags & SA_ONSTACK)
-        return !blocks && has_small_stacks;
-    return blocks && taken && !program_handles_sigprof();
-}
-
-static void flip_sigprof(sigset_t *set)
-{
-    set_mask_of(set, mask_of(set) ^ SIGNAL_BIT(SIGPROF));
-}
-
-static int other_signal_action(int signal, const struct sigaction *action, struct sigaction *old)
-{
-    struct sigaction edited;
-    bool edit = action && needs_other_mask(action);
-    if (edit) {
-        edited = *action;
-        flip_sigprof(&edited.sa_mask);
-    }
-    if (REAL(sigaction)(signal, edit ? &edited : action, old) != 0)
-        return -1;
-    if (old && (edited_handlers & SIGNAL_BIT(signal)) && old->sa_handler != SIG_DFL)
-        flip_sigprof(&old->sa_mask);
-    if (edit)
-        __atomic_fetch_or(&edited_handlers, SIGNAL_BIT(signal), __ATOMIC_RELAXED);
-    else if (action && (edited_handlers & SIGNAL_BIT(signal)) && !in_vfork_child())
-        __atomic_fetch_and(&edited_handlers, ~SIGNAL_BIT(signal), __ATOMIC_RELAXED);
-    return 0;
-}
-
-static void review_other_handlers(void)
-{
-    if (sampler.sandboxed)
-        return;
-    int error = errno;
-    struct sigaction action;
-    for (int signal = 1; signal < NSIG; signal++)
-        if (signal != SIGPROF && other_signal_action(signal, NULL, &action) == 0 &&
-            needs_other_mask(&action) != !!(edited_handlers & SIGNAL_BIT(signal)))
-            other_signal_action(signal, &action, NULL);
-    errno = error;
-}
-
 EXPORT int sigaction(int signal, const struct sigaction *action, struct sigaction *old)
 {
     if (action)
         signals_before_handler(signal, action->sa_handler);
     if (signal != SIGPROF)
-        return other_signal_action(signal, action, old);
-    if (!taken || sampler.sandboxed)
+        return other_handler_action(signal, action, old);
+    if (sharing != SIGPROF_SHARED)
         return REAL(sigaction)(signal, action, old);
     const struct sigaction before = program_action();
     if (action && in_vfork_child()) {
         REAL(sigaction)(signal, action, NULL);
     } else if (action) {
         signal_mask mask = hold_all_signals();
+        bool was_handled = program_handles_sigprof();
         set_program_action(action);
         install_handler();
+        if (was_handled != program_handles_sigprof())
+            other_handlers_review(true);
         change_signal_mask(SIG_SETMASK, mask);
-        if (edited_handlers)
-            review_other_handlers();
     }
     if (old)
         *old = before;
     return 0;
 }
 
-long change_program_mask(int how, const signal_mask *set, signal_mask *old)
+/* Programs pass wild pointers to the next two on purpose, to see whether memory is readable. */
+static bool can_stand_in(const void *given, void *old, size_t size)
+{
+    return sharing != SIGPROF_LET_GO && (!given || is_readable(given, size)) &&
+           (!old || is_readable(old, size));
+}
+
+bool signals_raw_action(int signal, const struct kernel_action *given, struct kernel_action *old)
+{
+    if (!can_stand_in(given, old, sizeof *given))
+        return false;
+    struct sigaction action = {0}, before;
+    if (given) {
+        signals_before_handler(signal, given->handler);
+        action = (struct sigaction){.sa_handler = given->handler, .sa_flags = (int)given->flags};
+        set_mask_of(&action.sa_mask, given->mask);
+    }
+    bool concerns_us =
+        signal == SIGPROF || action.sa_flags & SA_ONSTACK || other_handler_is_adapted(signal);
+    if (!concerns_us || sigaction(signal, given ? &action : NULL, &before) != 0)
+        return false;
+    if (old)
+        *old = (struct kernel_action){before.sa_handler, (unsigned)before.sa_flags,
+                                      before.sa_restorer, mask_of(&before.sa_mask)};
+    return true;
+}
+
+/* Returns 0 or a negative errno. */
+static long change_program_mask(int how, const signal_mask *set, signal_mask *old)
 {
     signal_mask real = change_signal_mask(SIG_BLOCK, 0);
     bool believed = program_blocks_sigprof(real);
@@ -170,7 +165,7 @@ long change_program_mask(int how, const signal_mask *set, signal_mask *old)
         change_signal_mask(SIG_SETMASK, after);
         return 0;
     }
-    if (!taken && (after & SIGNAL_BIT(SIGPROF)))
+    if (sharing == SIGPROF_NOT_TAKEN && (after & SIGNAL_BIT(SIGPROF)))
         signals_take_sigprof();
     /* The belief must hold under the old mask and the new, for a signal that comes between. */
     note_program_mask(after & SIGNAL_BIT(SIGPROF));
@@ -179,12 +174,16 @@ long change_program_mask(int how, const signal_mask *set, signal_mask *old)
     return 0;
 }
 
+bool signals_raw_mask(int how, const signal_mask *set, signal_mask *old)
+{
+    return can_stand_in(set, old, sizeof *set) && change_program_mask(how, set, old) == 0;
+}
+
 /* A handler that leaves a wrapped call by longjmp would leave our signal held. */
 static void release_hold(void)
 {
     const struct thread *thread = this_thread.thread;
-    if (thread && thread->precise && thread->walk.wrapped_function && !program_uses_sigprof() &&
-        !has_small_stacks)
+    if (thread && thread->precise && thread->walk.wrapped_function && !program_uses_sigprof())
         change_signal_mask(SIG_UNBLOCK, SIGNAL_BIT(SIGPROF));
 }
 
@@ -200,7 +199,17 @@ static void release_hold(void)
 WRAP_JUMP(longjmp)
 WRAP_JUMP(_longjmp)
 WRAP_JUMP(siglongjmp)
-WRAP_JUMP(__longjmp_chk)
+
+/* It refuses to jump down the stack unless the kernel says that it is on the alternate one. */
+DECLARE_REAL(__longjmp_chk);
+EXPORT void wrap_checked_longjmp(void *place, int value) __asm__("__longjmp_chk");
+EXPORT void wrap_checked_longjmp(void *place, int value)
+{
+    release_hold();
+    void (*jump)(void *, int) =
+        address_of_real(is_on_program_signal_stack() ? &real_siglongjmp : &real___longjmp_chk);
+    jump(place, value);
+}
 
 static bool concerns_sigprof(const sigset_t *set)
 {
@@ -209,7 +218,7 @@ static bool concerns_sigprof(const sigset_t *set)
 
 EXPORT int pthread_sigmask(int how, const sigset_t *set, sigset_t *old)
 {
-    if (!concerns_sigprof(set) || rules_may_be_calling() || sampler.sandboxed)
+    if (!concerns_sigprof(set) || !bind_symbols() || sharing == SIGPROF_LET_GO)
         return REAL(pthread_sigmask)(how, set, old);
     /* As in glibc, its own two signals are never blocked. */
     signal_mask asked = set ? mask_of(set) & ~LIBC_SIGNALS : 0;
@@ -224,26 +233,6 @@ EXPORT int sigprocmask(int how, const sigset_t *set, sigset_t *old)
     return error ? -1 : 0;
 }
 
-/* Our alternate stack is hidden, so that runtimes set up their own. */
-EXPORT int sigaltstack(const stack_t *stack, stack_t *old)
-{
-    sigaltstack_calls++;
-    bool small = stack && !(stack->ss_flags & SS_DISABLE) && stack->ss_size < ROOMY_SIGNAL_STACK;
-    if (REAL(sigaltstack)(stack, old) != 0)
-        return -1;
-    if (old && old->ss_size == SIGNAL_STACK_SIZE && thread_pool_owns_stack(old->ss_sp))
-        *old = (stack_t){.ss_flags = SS_DISABLE};
-    /* The kernel accepts a stack that its own frame would overflow. */
-    if (small && stack->ss_size < LEAST_SIGNAL_STACK && sampler.writer.recording) {
-        stack_t instead = this_thread.thread ? signal_stack_of(this_thread.thread)
-                                             : (stack_t){.ss_flags = SS_DISABLE};
-        KERNEL(SYS_sigaltstack, &instead, NULL);
-    } else if (small && !__atomic_exchange_n(&has_small_stacks, true, __ATOMIC_RELAXED)) {
-        review_other_handlers();
-    }
-    return 0;
-}
-
 EXPORT int signalfd(int fd, const sigset_t *set, int flags)
 {
     int result = REAL(signalfd)(fd, set, flags);
@@ -251,19 +240,11 @@ EXPORT int signalfd(int fd, const sigset_t *set, int flags)
     return result;
 }
 
-bool wrappers_are_active(void)
-{
-    /* Another library may stand in front of us, so the proof is a call that gets through. */
-    uint32_t calls = __atomic_load_n(&sigaltstack_calls, __ATOMIC_RELAXED);
-    ((__typeof__(sigaltstack) *)dlsym(RTLD_DEFAULT, "sigaltstack"))(NULL, NULL);
-    return __atomic_load_n(&sigaltstack_calls, __ATOMIC_RELAXED) != calls;
-}
-
 struct inherited_signal signals_before_exec(void)
 {
     struct inherited_signal inherited = {
         .blocked = program_blocks_sigprof(change_signal_mask(SIG_BLOCK, 0)),
-        .ignored = taken && program_action().sa_handler == SIG_IGN};
+        .ignored = sharing == SIGPROF_SHARED && program_action().sa_handler == SIG_IGN};
     if (inherited.blocked)
         change_signal_mask(SIG_BLOCK, SIGNAL_BIT(SIGPROF));
     if (inherited.ignored)

@@ -13,30 +13,9 @@
 
 DECLARE_REAL(syscall);
 
-static long sigprof_action(const struct kernel_action *given, struct kernel_action *old)
-{
-    struct sigaction action = {0}, before;
-    if (given) {
-        action = (struct sigaction){.sa_handler = given->handler, .sa_flags = (int)given->flags};
-        set_mask_of(&action.sa_mask, given->mask);
-    }
-    if (sigaction(SIGPROF, given ? &action : NULL, &before) != 0)
-        return -1;
-    if (old)
-        *old = (struct kernel_action){before.sa_handler, (unsigned)before.sa_flags,
-                                      before.sa_restorer, mask_of(&before.sa_mask)};
-    return 0;
-}
-
-/* Programs pass wild pointers here on purpose, to see whether memory is readable. */
-static bool is_readable(long address, size_t size)
-{
-    return memory_probe(&(struct memory){0}, address, size);
-}
-
 static bool is_plain_fork(long number, long first)
 {
-    if (number == SYS_clone3 && !is_readable(first, sizeof(uint64_t)))
+    if (number == SYS_clone3 && !is_readable((void *)first, sizeof(uint64_t)))
         return false;
     uint64_t flags = number == SYS_clone3  ? word_at(first)
                      : number == SYS_clone ? (uint64_t)first
@@ -81,17 +60,17 @@ EXPORT long wrap_syscall(long number, long a, long b, long c, long d, long e, lo
             return real(number, a, b, c, d, e, f);
         break;
     case SYS_rt_sigaction:
-        if (is_readable(b, sizeof(sighandler_t)))
-            signals_before_handler((int)a, *(sighandler_t *)b);
-        if (!sampler.sandboxed && (int)a == SIGPROF && d == sizeof(signal_mask))
-            return sigprof_action((struct kernel_action *)b, (struct kernel_action *)c);
-        break;
-    case SYS_rt_sigprocmask:
-        if (!sampler.sandboxed && d == sizeof(signal_mask) && (!b || is_readable(b, d)) &&
-            (!c || is_readable(c, d)) &&
-            change_program_mask((int)a, (signal_mask *)b, (signal_mask *)c) == 0)
+        if (d == sizeof(signal_mask) && signals_raw_action((int)a, (void *)b, (void *)c))
             return 0;
         break;
+    case SYS_rt_sigprocmask:
+        if (d == sizeof(signal_mask) && signals_raw_mask((int)a, (void *)b, (void *)c))
+            return 0;
+        break;
+    case SYS_sigaltstack:
+        return sigaltstack((const stack_t *)a, (stack_t *)b);
+    case SYS_tgkill:
+        return tgkill((int)a, (int)b, (int)c);
     case SYS_fork:
     case SYS_clone:
     case SYS_clone3:

@@ -1,0 +1,133 @@
+#include "capture/wrappers/other_handlers.h"
+
+#include "arch/signal_frame.h"
+#include "capture/handler/program_signal.h"
+#include "capture/handler/signal_stack.h"
+#include "capture/wrappers/real.h"
+
+DECLARE_REAL(sigaction);
+
+static struct asked_action {
+    signal_handler *handler;
+    signal_mask mask;
+    int flags;
+} asked[NSIG];
+static signal_mask handled; /* the signals whose entry in `asked` is in force */
+static signal_mask adapted; /* those of them for which the kernel has something else */
+static bool should_adapt;
+
+static signal_mask without_our_signal(signal_mask mask)
+{
+    return program_handles_sigprof() ? mask : mask & ~SIGNAL_BIT(SIGPROF);
+}
+
+static void relay(int signal, siginfo_t *info, void *argument)
+{
+    ucontext_t *context = argument;
+    const struct asked_action action = asked[signal];
+    /* A handler that has replaced this one may be passing the signal on. */
+    if (!signal_frame_is_own(context, __builtin_dwarf_cfa())) {
+        action.handler(signal, info, context);
+        return;
+    }
+    signal_mask mask = mask_of(&context->uc_sigmask) | without_our_signal(action.mask) |
+                       (action.flags & SA_NODEFER ? 0 : SIGNAL_BIT(signal));
+    run_program_handler(action.handler, action.flags, mask, signal, info, context);
+}
+
+/* Returns whether that changed it. */
+static bool adapt(struct sigaction *action)
+{
+    signal_mask mask = mask_of(&action->sa_mask);
+    if (!(action->sa_flags & SA_ONSTACK)) {
+        set_mask_of(&action->sa_mask, without_our_signal(mask));
+        return mask != mask_of(&action->sa_mask);
+    }
+    action->sa_sigaction = relay;
+    action->sa_flags |= SA_SIGINFO;
+    set_mask_of(&action->sa_mask, ~sampler.never_held);
+    return true;
+}
+
+static void undo_adapting(struct sigaction *action, const struct asked_action *original)
+{
+    bool was_reset = action->sa_handler == SIG_DFL && action->sa_flags & SA_RESETHAND;
+    if (action->sa_sigaction == relay)
+        action->sa_sigaction = original->handler;
+    if (action->sa_sigaction != original->handler && !was_reset)
+        return;
+    action->sa_flags = (action->sa_flags & ~SA_SIGINFO) | (original->flags & SA_SIGINFO);
+    set_mask_of(&action->sa_mask, original->mask & ~(SIGNAL_BIT(SIGKILL) | SIGNAL_BIT(SIGSTOP)));
+}
+
+static void set_bit(signal_mask *signals, int signal, bool value)
+{
+    if (value)
+        __atomic_fetch_or(signals, SIGNAL_BIT(signal), __ATOMIC_RELAXED);
+    else
+        __atomic_fetch_and(signals, ~SIGNAL_BIT(signal), __ATOMIC_RELAXED);
+}
+
+/* Its runtime preempts by SIGURG, with this very action. */
+static bool is_gos(int signal, const struct sigaction *action)
+{
+    const int flags = SA_SIGINFO | SA_ONSTACK | SA_RESTART;
+    return signal == SIGURG && (action->sa_flags & flags) == flags &&
+           (mask_of(&action->sa_mask) | LIBC_SIGNALS) == ~(signal_mask)0;
+}
+
+bool other_handler_is_adapted(int signal)
+{
+    return signal > 0 && signal < NSIG && adapted & SIGNAL_BIT(signal);
+}
+
+int other_handler_action(int signal, const struct sigaction *action, struct sigaction *old)
+{
+    if (signal <= 0 || signal >= NSIG)
+        return REAL(sigaction)(signal, action, old);
+    const struct asked_action before = asked[signal];
+    bool was_adapted = other_handler_is_adapted(signal);
+    bool is_handler = action && action->sa_handler != SIG_DFL && action->sa_handler != SIG_IGN &&
+                      action->sa_sigaction != relay;
+    bool is_noted = action && (is_handler || handled & SIGNAL_BIT(signal)) &&
+                    action->sa_sigaction != relay && !(should_adapt && in_vfork_child());
+    struct sigaction edited;
+    bool edit = false;
+    if (is_noted && is_handler) {
+        program_knows_our_stack |= is_gos(signal, action);
+        asked[signal] = (struct asked_action){action->sa_sigaction, mask_of(&action->sa_mask),
+                                              action->sa_flags};
+        edited = *action;
+        edit = should_adapt && adapt(&edited);
+    }
+    if (REAL(sigaction)(signal, edit ? &edited : action, old) != 0)
+        return -1;
+    if (old && (was_adapted || old->sa_sigaction == relay))
+        undo_adapting(old, &before);
+    if (is_noted) {
+        set_bit(&handled, signal, is_handler);
+        set_bit(&adapted, signal, edit);
+    }
+    return 0;
+}
+
+void other_handlers_review(bool adapting)
+{
+    int error = errno;
+    should_adapt = adapting;
+    struct sigaction action;
+    for (int signal = 1; signal < NSIG; signal++)
+        if (handled & SIGNAL_BIT(signal) && other_handler_action(signal, NULL, &action) == 0 &&
+            action.sa_sigaction == asked[signal].handler)
+            other_handler_action(signal, &action, NULL);
+    errno = error;
+}
+
+sighandler_t other_handler_replaced(int signal, sighandler_t old)
+{
+    if (old == SIG_ERR)
+        return old;
+    if (other_handler_is_adapted(signal) && !in_vfork_child())
+        set_bit(&adapted, signal, false);
+    return (void *)old == (void *)relay ? (sighandler_t)(void *)asked[signal].handler : old;
+}

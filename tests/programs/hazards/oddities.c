@@ -1,0 +1,96 @@
+/* Programs that change what a signal handler or a wrapper would take for granted. */
+#include "scenario.h"
+#include <asm/prctl.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+
+/* Uses neither the clock nor the thread pointer. */
+NOINLINE static void count(void)
+{
+    for (volatile int i = 0; i < 100000000; i++) {
+    }
+}
+
+static long set_thread_pointer(uintptr_t pointer)
+{
+    long result = SYS_arch_prctl;
+    __asm__ volatile("syscall"
+                     : "+a"(result)
+                     : "D"(ARCH_SET_FS), "S"(pointer)
+                     : "rcx", "r11", "memory");
+    return result;
+}
+
+/* As Go, Wine and emulators do. */
+SCENARIO(own_thread_pointer)
+{
+    uintptr_t usual = pthread_self();
+    long result = set_thread_pointer(0);
+    count();
+    REQUIRE(set_thread_pointer(usual) == 0 && result == 0);
+}
+
+SCENARIO(counter_turned_off)
+{
+    REQUIRE(prctl(PR_SET_TSC, PR_TSC_SIGSEGV, 0, 0, 0) == 0);
+    count();
+}
+
+SCENARIO(timer_never_made)
+{
+    static timer_t never_made;
+    REQUIRE(timer_delete(never_made) == -1);
+    count();
+}
+
+SCENARIO(wild_pointers)
+{
+    char *words[] = {"true", NULL}, *wild_entry[] = {(char *)8, NULL}, **volatile wild = (char **)8;
+    REQUIRE(execve("/bin/true", words, wild) == -1 && errno == EFAULT);
+    REQUIRE(execve("/bin/true", words, wild_entry) == -1 && errno == EFAULT);
+    REQUIRE(execve("/bin/true", wild, environ) == -1 && errno == EFAULT);
+    REQUIRE(execve((char *)wild, words, environ) == -1 && errno == EFAULT);
+    count();
+}
+
+SCENARIO(calls_trapped)
+{
+    static volatile char trapping;
+    count();
+    REQUIRE(prctl(PR_SET_SYSCALL_USER_DISPATCH, PR_SYS_DISPATCH_ON, 0, 0, &trapping) == 0);
+    trapping = SYSCALL_DISPATCH_FILTER_BLOCK;
+    count();
+    trapping = SYSCALL_DISPATCH_FILTER_ALLOW;
+}
+
+static volatile int handled_in_fork;
+
+static void note_signal(int signal)
+{
+    handled_in_fork += signal == SIGUSR1;
+}
+
+static void raise_inside_fork(void)
+{
+    raise(SIGUSR1);
+    REQUIRE(handled_in_fork == 0);
+}
+
+/* Fork handlers that are registered before the sampler's run while it is in the midst of a fork. */
+static void register_first(void)
+{
+    pthread_atfork(raise_inside_fork, NULL, NULL);
+}
+__attribute__((section(".preinit_array"), used)) static void (*const early)(void) = register_first;
+
+/* Unlike the rest, this holds only under the sampler: a handler there could fork again. */
+SCENARIO(signals_wait_for_fork)
+{
+    handle(SIGUSR1, note_signal, 0);
+    pid_t child = fork();
+    if (child == 0)
+        _exit(0);
+    REQUIRE(handled_in_fork == 1);
+    require_success_of(child);
+    count();
+}
