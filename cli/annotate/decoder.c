@@ -1,10 +1,9 @@
 #include "cli/annotate/decoder.h"
 
+#include "arch/disassembly.h"
 #include "view/names/word_lists.h"
 
-#include <capstone/capstone.h>
 #include <dlfcn.h>
-#include <elf.h>
 #include <inttypes.h>
 
 #define CAPSTONE_LIBRARY "libcapstone.so." G_STRINGIFY(CS_API_MAJOR)
@@ -32,26 +31,17 @@ static bool open_decoder(unsigned machine, csh *decoder, GError **error)
 {
     if (!load_capstone(error))
         return false;
-    if (machine == EM_X86_64 && capstone.cs_open(CS_ARCH_X86, CS_MODE_64, decoder) == CS_ERR_OK) {
-        capstone.cs_option(*decoder, CS_OPT_SYNTAX, CS_OPT_SYNTAX_ATT);
+    const struct disassembly *cpu = disassembly_for(machine);
+    if (cpu && capstone.cs_open(cpu->arch, cpu->mode, decoder) == CS_ERR_OK) {
+        capstone.cs_option(*decoder, CS_OPT_SYNTAX, cpu->syntax);
         return true;
     }
-    if (machine == EM_AARCH64 && capstone.cs_open(CS_ARCH_ARM64, CS_MODE_ARM, decoder) == CS_ERR_OK)
-        return true;
     g_set_error(error, G_FILE_ERROR, G_FILE_ERROR_NOSYS,
                 "--asm cannot decode the code of ELF machine %u", machine);
     return false;
 }
 
-static bool is_branch(const char *mnemonic)
-{
-    static const char *const prefixes[] = {"j", "call", "bnd ", "loop", "b.", "cb", "tb", NULL};
-    return starts_with_any(mnemonic, prefixes) || strcmp(mnemonic, "b") == 0 ||
-           strcmp(mnemonic, "bl") == 0;
-}
-
-/* On both machines a direct branch ends with its target, as a bare number. */
-static uint64_t target_of(const cs_insn *decoded)
+static uint64_t target_of(const cs_insn *decoded, const char *text, unsigned machine)
 {
     const char *hash = strrchr(decoded->op_str, '#');
     const char *operand = hash ? hash + 1 : decoded->op_str;
@@ -59,7 +49,7 @@ static uint64_t target_of(const cs_insn *decoded)
         return 0;
     char *end;
     uint64_t target = g_ascii_strtoull(operand, &end, 16);
-    return !*end && is_branch(decoded->mnemonic) ? target : 0;
+    return !*end && starts_with_any(text, disassembly_for(machine)->branches) ? target : 0;
 }
 
 static char *text_of(const cs_insn *decoded)
@@ -69,14 +59,15 @@ static char *text_of(const cs_insn *decoded)
     return g_strchomp(g_strconcat(decoded->mnemonic, rest_of_gap, decoded->op_str, NULL));
 }
 
-static struct instruction decode_one(csh decoder, cs_insn *decoded, const uint8_t *bytes,
-                                     size_t size, uint64_t address, uint64_t to_landmark)
+static struct listed_instruction decode_one(csh decoder, unsigned machine, cs_insn *decoded,
+                                            const uint8_t *bytes, size_t size, uint64_t address,
+                                            uint64_t to_landmark)
 {
-    struct instruction instruction = {.address = address, .size = MIN(size, to_landmark)};
+    struct listed_instruction instruction = {.address = address, .size = MIN(size, to_landmark)};
     if (capstone.cs_disasm_iter(decoder, &bytes, &size, &address, decoded)) {
         instruction.size = decoded->size;
-        instruction.target = target_of(decoded);
         instruction.text = text_of(decoded);
+        instruction.target = target_of(decoded, instruction.text, machine);
     } else {
         instruction.text = g_strdup_printf("(%" PRIu64 " bytes not decoded)", instruction.size);
     }
@@ -85,7 +76,7 @@ static struct instruction decode_one(csh decoder, cs_insn *decoded, const uint8_
 
 static void clear_instruction(void *instruction)
 {
-    g_free(((struct instruction *)instruction)->text);
+    g_free(((struct listed_instruction *)instruction)->text);
 }
 
 GArray *decode_instructions(GBytes *code, uint64_t address, unsigned machine,
@@ -95,7 +86,7 @@ GArray *decode_instructions(GBytes *code, uint64_t address, unsigned machine,
     if (!open_decoder(machine, &decoder, error))
         return NULL;
     cs_insn *decoded = capstone.cs_malloc(decoder);
-    GArray *instructions = g_array_new(false, false, sizeof(struct instruction));
+    GArray *instructions = g_array_new(false, false, sizeof(struct listed_instruction));
     g_array_set_clear_func(instructions, clear_instruction);
 
     size_t size;
@@ -106,8 +97,9 @@ GArray *decode_instructions(GBytes *code, uint64_t address, unsigned machine,
         while (next < landmarks->len && known[next] <= address + offset)
             next++;
         uint64_t to_landmark = next < landmarks->len ? known[next] - address - offset : size;
-        struct instruction instruction = decode_one(decoder, decoded, bytes + offset, size - offset,
-                                                    address + offset, to_landmark);
+        struct listed_instruction instruction =
+            decode_one(decoder, machine, decoded, bytes + offset, size - offset, address + offset,
+                       to_landmark);
         g_array_append_val(instructions, instruction);
         offset += instruction.size;
     }

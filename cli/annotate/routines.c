@@ -180,7 +180,7 @@ static void add_steps(struct routine *routine, bool whole)
     uint32_t count = routine->step_count = routine->instructions ? routine->instructions->len : 0;
     struct step *steps = routine->steps = g_new0(struct step, count);
     for (uint32_t i = 0; i < count; i++) {
-        steps[i].instruction = &g_array_index(routine->instructions, struct instruction, i);
+        steps[i].instruction = &g_array_index(routine->instructions, struct listed_instruction, i);
         steps[i].shown = whole || count <= SHORT_ROUTINE;
     }
     for (uint32_t i = 0, at = 0; count && i < routine->spots->len; i++) {

@@ -16,7 +16,7 @@ struct spot {
 
 /* An instruction, and what is known of it. Only those that are shown have places. */
 struct step {
-    const struct instruction *instruction;
+    const struct listed_instruction *instruction;
     struct cost cost;
     bool shown;
     struct code_place place;

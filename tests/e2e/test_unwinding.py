@@ -1,4 +1,6 @@
 """Stacks are whole where that can be known, and marked where it cannot."""
+import bisect
+import re
 import shutil
 import statistics
 
@@ -87,6 +89,21 @@ def test_assembly_in_libraries_is_under_its_callers():
     assert share_complete(profile.stacks) > 0.99
     for caller in "multiply", "divide", "unpack":
         assert_sampled(profile, caller, 100)
+
+
+def test_stripped_assembly_has_one_row_for_each_routine():
+    program = build("unwinding/libraries.c", "-l:libgmp.a", "-l:libzstd.a")
+    run("strip", "-o", "stripped", program)
+    symbols = sorted((int(line.split()[0], 16), line.split()[2])
+                     for line in run("nm", "--defined-only", program).stdout.splitlines()
+                     if re.search(" T ", line) or re.search(r" t \w+(\.[a-z.0-9]+)?$", line))
+    leaves = [stack["frames"][-1] for stack in record("./stripped", options=FAST)[1].stacks]
+    rows = {(symbols[bisect.bisect(symbols, (int(leaf["address"], 16), "~")) - 1][1], leaf["name"])
+            for leaf in leaves if leaf["module"].endswith("stripped")}
+    assembly = {row for row in rows if re.match("__gmpn_|HUF_.*asm", row[0])}
+    assert len(assembly) > 5
+    assert len({routine for routine, _ in assembly}) == len({name for _, name in assembly}) \
+        == len(assembly), sorted(assembly)
 
 
 def test_more_rows_of_expressions_than_are_cached_lose_no_stack():

@@ -8,6 +8,9 @@
 #define OWN_AUDIT_ARCH AUDIT_ARCH_X86_64
 #define USUAL_LOADER "/lib64/ld-linux-x86-64.so.2"
 
+/* No caller has pushed a return address, so the stack is not aligned as a function expects. */
+#define PROCESS_ENTRY __attribute__((force_align_arg_pointer))
+
 /* The first version of glibc's symbols; libc_versions.map lists the later ones that matter. */
 #define OLDEST_LIBC_VERSION "GLIBC_2.2.5"
 
@@ -16,6 +19,7 @@ enum {
     RELOCATION_ABSOLUTE = R_X86_64_64,
     RELOCATION_GOT = R_X86_64_GLOB_DAT,
     RELOCATION_PLT = R_X86_64_JUMP_SLOT,
+    RELOCATION_RESOLVER = R_X86_64_IRELATIVE,
     RELOCATION_COPY = R_X86_64_COPY,
 };
 

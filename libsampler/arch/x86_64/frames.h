@@ -2,19 +2,12 @@
 
 #include "arch/x86_64/cpu.h"
 
-#include <elf.h>
-
 enum { FRAME_PC = RIP, FRAME_SP = RSP, FRAME_FP = RBP, SAVED_FP = SAVED_RBP };
 enum {
     LONGEST_CALL = 7,
     INSTRUCTION_MAX_BYTES = 15,
     STACK_ALIGNMENT = 16,
     FUNCTION_ALIGNMENT = 16
-};
-enum {
-    ELF_MACHINE = EM_X86_64,
-    RELOCATION_RELATIVE = R_X86_64_RELATIVE,
-    RELOCATION_RESOLVER = R_X86_64_IRELATIVE
 };
 
 /* libunwind's library for any address space, its names, and the room that one of its rows takes. */

@@ -1,5 +1,6 @@
 #include "capture/threads/tasks.h"
 
+#include "arch/frames.h"
 #include "capture/handler/sampler.h"
 
 #include <dirent.h>
@@ -85,6 +86,6 @@ long task_blocked_in(int tid, struct registers *registers)
     read_task_file(tid, "syscall", line, sizeof line);
     for (size_t i = 0; i < sizeof fields / sizeof *fields; i++)
         fields[i] = strtoull(rest, &rest, 0);
-    *registers = (struct registers){.value = {[RSP] = fields[7], [RIP] = fields[8]}};
+    *registers = (struct registers){.value = {[FRAME_SP] = fields[7], [FRAME_PC] = fields[8]}};
     return fields[8] ? (long)fields[0] : -1;
 }

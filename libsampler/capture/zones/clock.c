@@ -8,27 +8,19 @@
 
 #define CLOCK_SOURCE "/sys/devices/system/clocksource/clocksource0/current_clocksource"
 
-/* In ticks, of which there are about three in a nanosecond. */
-enum {
-    SLOWEST_EXACT_READING = 400, /* a slower one was disturbed, and pairs with no exact tick */
-    SHORTEST_BASELINE = 1 << 17,
-    LONGEST_BASELINE = 1 << 30, /* a longer one may hold a suspend */
-    LONGEST_SPAN = 1 << 21,
-};
-
 /* The kernel uses the counter only while it runs evenly, and alike on all processors. */
 static bool counter_is_trusted(void)
 {
     const char *choice = getenv("SPROF_ZONE_CLOCK");
     if (choice && strcmp(choice, "kernel") == 0)
         return false;
-    char source[8] = "";
+    char source[32] = "";
     long fd = KERNEL(SYS_openat, AT_FDCWD, CLOCK_SOURCE, O_RDONLY | O_CLOEXEC);
     if (fd < 0)
         return false;
     KERNEL(SYS_read, fd, source, sizeof source - 1);
     KERNEL(SYS_close, fd);
-    return strcmp(source, "tsc\n") == 0;
+    return strcmp(source, COUNTER_CLOCK_SOURCE "\n") == 0;
 }
 
 void zone_clock_init(struct zone_clock *clock)
@@ -63,8 +55,8 @@ uint64_t zone_clock_ask_kernel(struct zone_clock *clock)
 {
     if (!clock->has_counter)
         return monotonic_ns();
-    uint64_t before = __builtin_ia32_rdtsc(), kernel_ns = monotonic_ns();
-    uint64_t took = __builtin_ia32_rdtsc() - before, since_base = before - clock->base_ticks;
+    uint64_t before = counter_read(), kernel_ns = monotonic_ns();
+    uint64_t took = counter_read() - before, since_base = before - clock->base_ticks;
     /* A step back, however small, would make some short zone look shorter than it can be. */
     uint64_t carried_ns =
         since_base < 2 * clock->span_ticks ? zone_clock_after(clock, since_base) : 0;

@@ -1,10 +1,12 @@
 /* A thread's zone clock: CLOCK_MONOTONIC, read about once a millisecond, and carried forward in
- * between by the processor's time-stamp counter, which costs far less to read.
+ * between by the processor's own counter, which costs far less to read.
  *
  * The counter's rate is measured anew between each two readings. So nothing is calibrated at
  * start-up, no error builds up, and the recording holds plain nanoseconds. Unless the kernel keeps
  * its own time by the counter, every reading is the kernel's. */
 #pragma once
+
+#include "arch/counter.h"
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -28,7 +30,7 @@ static inline uint64_t zone_clock_after(const struct zone_clock *clock, uint64_t
 static inline uint64_t zone_clock_read(struct zone_clock *clock)
 {
     if (__builtin_expect(clock->span_ticks, 1)) {
-        uint64_t ticks = __builtin_ia32_rdtsc() - clock->base_ticks;
+        uint64_t ticks = counter_read() - clock->base_ticks;
         if (__builtin_expect(ticks < clock->span_ticks, 1))
             return zone_clock_after(clock, ticks);
     }

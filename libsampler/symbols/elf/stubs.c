@@ -1,7 +1,8 @@
 #include "symbols/elf/stubs.h"
 
+#include "arch/abi.h"
+#include "arch/instruction.h"
 #include "symbols/elf/symbol_table.h"
-#include "symbols/elf/x86.h"
 
 #include <string.h>
 
@@ -21,7 +22,7 @@ static const char *relocation_target(const struct elf_file *program,
                                      const struct elf_section *relocations,
                                      const GElf_Rela *relocation, const GArray *symbols)
 {
-    if (GELF_R_TYPE(relocation->r_info) == R_X86_64_IRELATIVE)
+    if (GELF_R_TYPE(relocation->r_info) == RELOCATION_RESOLVER)
         return resolver_at(symbols, relocation->r_addend);
     if (relocations->header.sh_link >= program->section_count)
         return NULL;
@@ -56,9 +57,13 @@ static const char *stub_name(const struct elf_file *program, const struct elf_se
 {
     struct span code = span_part(section->stored, place->function_address - section->header.sh_addr,
                                  place->function_size);
-    for (size_t at = 0; program->machine == EM_X86_64 && at < code.size; at++) {
-        uint64_t slot = x86_indirect_jump_slot(span_from(code, at), place->function_address + at);
-        const char *target = slot ? slot_target(program, slot, symbols) : NULL;
+    struct instruction next;
+    for (size_t at = 0;
+         program->machine == OWN_ELF_MACHINE && at < code.size &&
+         instruction_decode(code.data + at, code.size - at, place->function_address + at, &next);
+         at += next.length) {
+        const char *target =
+            next.operation == OP_JUMP_SLOT ? slot_target(program, next.target, symbols) : NULL;
         if (target && *target)
             return g_strconcat(target, "@plt", NULL);
     }

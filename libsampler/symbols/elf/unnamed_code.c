@@ -1,15 +1,18 @@
 #include "symbols/elf/unnamed_code.h"
 
+#include "arch/abi.h"
+#include "arch/instruction.h"
 #include "symbols/dwarf/handle.h"
+#include "symbols/elf/routines.h"
 #include "symbols/elf/symbol_table.h"
-#include "symbols/elf/x86.h"
 
 static bool is_unnamed(const struct place *place)
 {
     return !place->symbol && !place->is_stub;
 }
 
-static void bound_by_unwind_table(struct places places, const struct elf_file *program)
+static void bound_by_unwind_table(struct places places, const struct elf_file *program,
+                                  GArray *tabled)
 {
     const struct elf_section *table = elf_file_section(program, ".eh_frame");
     if (!table)
@@ -29,6 +32,7 @@ static void bound_by_unwind_table(struct places places, const struct elf_file *p
         if (!DWARF_CALL(handle, dwarf_get_fde_range, functions[i], &start, &size, NULL, NULL, NULL,
                         NULL, NULL))
             continue;
+        g_array_append_vals(tabled, &(struct address_range){start, start + size}, 1);
         struct places covered = places_between(places, start, start + size);
         FOR_EACH_PLACE(place, covered)
             if (is_unnamed(place)) {
@@ -62,12 +66,12 @@ static void name_by_front(struct places places, const struct elf_file *program,
         if (!front->is_resolver && !is_vdso)
             continue;
         struct span code = span_part(elf_file_bytes_at(program, front->address), 0, front->size);
-        for (size_t at = 0; at < code.size; at++) {
-            uint64_t target = (front->is_resolver ? x86_loaded_address : x86_jump_target)(
-                span_from(code, at), front->address + at);
-            if (target)
-                propose(places, names, target, front);
-        }
+        struct instruction next;
+        for (size_t at = 0; at < code.size && instruction_decode(code.data + at, code.size - at,
+                                                                 front->address + at, &next);
+             at += next.length)
+            if (next.operation == (front->is_resolver ? OP_ADDRESS : OP_JUMP))
+                propose(places, names, next.target, front);
     }
     FOR_EACH_PLACE(place, places)
         if (names[place - places.begin])
@@ -81,9 +85,14 @@ void find_unnamed_functions(struct places places, const struct elf_file *program
         places.begin++;
     if (places.begin == places.end)
         return;
-    bound_by_unwind_table(places, program);
-    if (program->machine == EM_X86_64)
-        name_by_front(places, program, symbols, is_vdso);
+    g_autoptr(GArray) tabled = g_array_new(false, false, sizeof(struct address_range));
+    bound_by_unwind_table(places, program, tabled);
+    if (program->machine != OWN_ELF_MACHINE)
+        return;
+    /* Go has a table of its own. */
+    if (!elf_file_section(program, ".gopclntab"))
+        bound_by_routines(places, program, symbols, tabled);
+    name_by_front(places, program, symbols, is_vdso);
 }
 
 void name_entry_point(struct places places, const struct elf_file *program)

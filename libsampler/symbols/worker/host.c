@@ -1,5 +1,6 @@
 #include "symbols/worker/host.h"
 
+#include "arch/abi.h"
 #include "symbols/worker/answer.h"
 
 #include <dlfcn.h>
@@ -86,11 +87,7 @@ static GVariant *read_variant(int fd, const char *type)
     return g_variant_ref_sink(g_variant_new_from_bytes(G_VARIANT_TYPE(type), bytes, false));
 }
 
-/* No caller has pushed a return address, so the stack is not aligned as a function expects. */
-#ifdef __x86_64__
-__attribute__((force_align_arg_pointer))
-#endif
-void symbol_host_start(void)
+PROCESS_ENTRY void symbol_host_start(void)
 {
     GVariant *requests = read_variant(STDIN_FILENO, "a" REQUEST_TYPE);
     size_t count = g_variant_n_children(requests);
