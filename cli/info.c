@@ -234,9 +234,7 @@ static void fill_thread(const void *source, size_t row, union cell cells[SHEET_M
     cells[2].whole = thread->end_ns - thread->start_ns;
     cells[3].whole = PROFILE_AT(info->profile, process, thread->process)->pid;
     cells[4].whole = thread->tid;
-    cells[5].name = thread->no_timer || !thread->tid ? "none"
-                    : thread->precise                ? "precise"
-                                                     : "tick";
+    cells[5].name = (thread->tid ? profile_timer_of_thread(info->profile, row) : NULL) ?: "none";
     cells[6].name = thread->name;
 }
 

@@ -11,13 +11,19 @@
 #include <math.h>
 
 static const char *const end_names[WALK_ENDS] = {
-    [WALK_COMPLETE] = "complete", [WALK_NO_TABLE] = "no_table", [WALK_BAD_FRAME] = "bad_frame",
-    [WALK_TOO_DEEP] = "too_deep", [WALK_BUSY] = "busy",         [WALK_UNRECORDED] = "unrecorded",
+    [WALK_COMPLETE] = "complete",
+    [WALK_NO_TABLE] = "no_table",
+    [WALK_BAD_FRAME] = "bad_frame",
+    [WALK_TOO_DEEP] = "too_deep",
+    [WALK_BUSY] = "busy",
+    [WALK_UNRECORDED] = "unrecorded",
+    [WALK_COPY_ENDED] = "copy_ended",
 };
 
 static const char *const loss_names[LOSS_CAUSES] = {
-    [LOSS_FULL] = "full",   [LOSS_NO_TIMER] = "no_timer", [LOSS_WAITS] = "waits",
-    [LOSS_ZONES] = "zones", [LOSS_DAMAGED] = "damaged",
+    [LOSS_FULL] = "full",           [LOSS_NO_TIMER] = "no_timer", [LOSS_WAITS] = "waits",
+    [LOSS_ZONES] = "zones",         [LOSS_DAMAGED] = "damaged",   [LOSS_OVERRUN] = "overrun",
+    [LOSS_THROTTLED] = "throttled", [LOSS_TRACKING] = "tracking",
 };
 
 /* One trace of the view. Those of one thread and node make one entry of "stacks". */
@@ -151,10 +157,7 @@ static void put_threads(const struct writer *writer)
         json_put_integer(json, "cpu_ns", thread->cpu_ns);
         json_put_integer(json, "start_ns", thread->start_ns);
         json_put_integer(json, "end_ns", thread->end_ns);
-        json_put_text(json, "timer",
-                      thread->no_timer  ? NULL
-                      : thread->precise ? "precise"
-                                        : "tick");
+        json_put_text(json, "timer", profile_timer_of_thread(writer->view->profile, i));
         json_close(json);
     }
     json_close(json);

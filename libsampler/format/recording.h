@@ -34,7 +34,7 @@ enum {
 typedef uint32_t recording_ref;
 
 enum file_kind { FILE_RAW = 1, FILE_FINISHED = 2, FILE_STUB = 3 /* see format/live_folder.h */ };
-enum sampling_timer { TIMER_AUTO, TIMER_TICK, TIMER_PRECISE };
+enum sampling_timer { TIMER_AUTO, TIMER_TICK, TIMER_PRECISE, TIMER_PERF /* the outside engine */ };
 enum fullness { NOT_FULL, FULL_SIZE_LIMIT, FULL_DISK };
 enum thread_state { STATE_RUNNING, STATE_LOCK, STATE_SLEEP, STATE_IO, THREAD_STATES };
 
@@ -62,15 +62,19 @@ enum walk_end {
     WALK_TOO_DEEP,   /* past the limit on steps */
     WALK_BUSY,       /* a new unwind row was needed while the process forked */
     WALK_UNRECORDED, /* the walk's reason went unrecorded, in a full recording */
+    WALK_COPY_ENDED, /* the stack goes on beyond what the kernel copied for the outside engine */
     WALK_ENDS
 };
 
 enum loss {
-    LOSS_FULL,     /* samples with no room for even a count on a known stack */
-    LOSS_NO_TIMER, /* threads that got no timer: RLIMIT_SIGPENDING, or no memory */
-    LOSS_WAITS,    /* wall-clock samples of blocked time that found no room */
-    LOSS_ZONES,    /* zone timings that found no room */
-    LOSS_DAMAGED,  /* samples that the reader could not follow; never written */
+    LOSS_FULL,      /* samples with no room for even a count on a known stack */
+    LOSS_NO_TIMER,  /* threads that got no timer: RLIMIT_SIGPENDING, or no memory */
+    LOSS_WAITS,     /* wall-clock samples of blocked time that found no room */
+    LOSS_ZONES,     /* zone timings that found no room */
+    LOSS_DAMAGED,   /* samples that the reader could not follow; never written */
+    LOSS_OVERRUN,   /* samples that found the outside engine's buffer full */
+    LOSS_THROTTLED, /* samples that the kernel withheld, to keep under its limit on the rate */
+    LOSS_TRACKING,  /* records of switches, forks and mappings that found their buffer full */
     LOSS_CAUSES
 };
 enum { LOSS_SLOTS = 16 }; /* what a file has room for */
@@ -227,8 +231,15 @@ enum module_kind {
     MODULE_VDSO,      /* the kernel's image follows the path's NUL */
     MODULE_ANONYMOUS, /* code outside any ELF object, such as a JIT's; addresses are as at run time
                        */
-    MODULE_GAP,   /* stands for frames left out: a deep stack's middle, or a full file's leaves */
-    MODULE_LOCKS, /* no code, and never in a profile; see enum lock_use */
+    MODULE_GAP,    /* stands for frames left out: a deep stack's middle, or a full file's leaves */
+    MODULE_KERNEL, /* addresses are offsets of functions; its build id is that of the boot */
+    MODULE_LOCKS,  /* no code, and never in a profile; see enum lock_use */
+};
+
+/* Addresses in a MODULE_KERNEL that stand for no function. */
+enum {
+    KERNEL_UNPLACED, /* time that was counted, but could not be sampled; it has no caller */
+    KERNEL_UNNAMED,
 };
 
 /* `count` bytes follow: the absolute path and a NUL. */

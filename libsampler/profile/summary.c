@@ -107,8 +107,9 @@ static void add_runs(const struct profile *profile, struct profile_summary *summ
         summary->cut_short |= run->cut_short;
         summary->live |= run->live;
     }
-    summary->lost_samples =
-        summary->losses[LOSS_FULL] + summary->losses[LOSS_WAITS] + summary->losses[LOSS_DAMAGED];
+    summary->lost_samples = summary->losses[LOSS_FULL] + summary->losses[LOSS_WAITS] +
+                            summary->losses[LOSS_DAMAGED] + summary->losses[LOSS_OVERRUN] +
+                            summary->losses[LOSS_THROTTLED];
     summary->wall_ns = wall_time_of(profile);
 }
 
@@ -150,6 +151,14 @@ struct profile_summary profile_summarize(const struct profile *profile)
     return profile_summarize_measure(profile, profile_main_measure(profile));
 }
 
+const char *profile_timer_of_thread(const struct profile *profile, uint32_t thread)
+{
+    const struct profile_thread *row = PROFILE_AT(profile, thread, thread);
+    if (PROFILE_AT(profile, run, profile_run_of_thread(profile, thread))->timer == TIMER_PERF)
+        return "perf";
+    return row->no_timer ? NULL : row->precise ? "precise" : "tick";
+}
+
 const char *walk_end_text(enum walk_end end)
 {
     static const char *const texts[WALK_ENDS] = {
@@ -159,6 +168,7 @@ const char *walk_end_text(enum walk_end end)
         [WALK_TOO_DEEP] = "stopped at the limit on depth",
         [WALK_BUSY] = "stopped while the process forked",
         [WALK_UNRECORDED] = "were counted after the recording filled up",
+        [WALK_COPY_ENDED] = "stopped where the kernel's copy of the stack ended",
     };
     return texts[end];
 }
@@ -171,6 +181,9 @@ const char *loss_text(enum loss cause)
         [LOSS_WAITS] = "samples of blocked time found no room",
         [LOSS_ZONES] = "zone timings found no room",
         [LOSS_DAMAGED] = "samples refer to damaged or missing parts of the file",
+        [LOSS_OVERRUN] = "samples came faster than sprof could read them; lower -F",
+        [LOSS_THROTTLED] = "samples were withheld by kernel.perf_event_max_sample_rate; lower -F",
+        [LOSS_TRACKING] = "records of context switches, new threads and new code were dropped",
     };
     return texts[cause];
 }

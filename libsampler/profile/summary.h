@@ -46,3 +46,6 @@ char *measure_list(const struct profile *profile);
 
 /* As --clock takes it. */
 const char *clock_name(enum sampling_clock clock);
+
+/* The name of what took its samples; NULL if it got no timer. */
+const char *profile_timer_of_thread(const struct profile *profile, uint32_t thread);

@@ -111,18 +111,22 @@ static void check_stacks(GPtrArray *remedies, const struct view *view)
         say(remedies, "Stacks deeper than %s frames kept only their two ends.",
             text_count(STACK_MAX_FRAMES).text);
 
-    struct amount incomplete = {0}, untabled = {0};
+    struct amount incomplete = {0}, untabled = {0}, uncopied = {0};
     for (uint32_t i = 0; i < VIEW_COUNT(view, trace); i++) {
         enum walk_end end = view_source(view, i)->end;
         if (end != WALK_COMPLETE && end != WALK_UNRECORDED)
             amount_add(&incomplete, VIEW_AT(view, trace, i)->amount);
         if (end == WALK_NO_TABLE || end == WALK_BAD_FRAME)
             amount_add(&untabled, VIEW_AT(view, trace, i)->amount);
+        if (end == WALK_COPY_ENDED)
+            amount_add(&uncopied, VIEW_AT(view, trace, i)->amount);
     }
     if (view_percent(view, incomplete) >= 1)
         say(remedies, "%.0f%% of the stacks are incomplete, so callers miss their time: %s.",
             view_percent(view, incomplete),
             has_go_runtime(view) ? "walks end where Go's runtime changes stacks"
+            : uncopied.samples * 2 > incomplete.samples
+                ? "the kernel copies at most 64 KB of a stack; the signal engine has no such limit"
             : untabled.samples * 2 >= incomplete.samples
                 ? "some code lacks unwind tables (for C, -fasynchronous-unwind-tables)"
                 : "'sprof info' says why");
@@ -197,8 +201,8 @@ static void check_unsampled_programs(GPtrArray *remedies, const struct profile *
     g_autofree char *sandboxed = name_programs(profile, true);
     if (unsampled)
         say(remedies,
-            "%s ran unsampled, as static, setuid and 32-bit programs do: use a dynamically "
-            "linked build without setuid.",
+            "%s ran unsampled, as static, setuid and 32-bit programs do: --engine perf samples "
+            "static ones.",
             unsampled);
     if (sandboxed)
         say(remedies,
@@ -210,6 +214,9 @@ static void check_unsampled_programs(GPtrArray *remedies, const struct profile *
 static const char *unsampled_remedy(const struct profile *profile,
                                     const struct profile_summary *summary)
 {
+    if (PROFILE_AT(profile, run, 0)->timer == TIMER_PERF)
+        return summary->lost_samples ? "its samples were lost"
+                                     : "threads ran for less than a period; try a higher -F";
     bool on_tick = false;
     uint64_t outside_threads_ns = summary->cpu_ns;
     for (uint32_t i = 0; i < PROFILE_COUNT(profile, thread); i++) {

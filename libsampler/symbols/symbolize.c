@@ -5,6 +5,7 @@
 #include "symbols/elf/debug_files.h"
 #include "symbols/elf/module_file.h"
 #include "symbols/jobs.h"
+#include "symbols/kernel.h"
 #include "symbols/relative_paths.h"
 #include "symbols/sources.h"
 
@@ -131,6 +132,8 @@ static void make_batches(struct symbolizer *symbolizer)
             continue;
         if (PROFILE_AT(symbolizer->profile, module, i)->kind == MODULE_GAP)
             leave_unnamed(symbolizer->profile, &batch);
+        else if (PROFILE_AT(symbolizer->profile, module, i)->kind == MODULE_KERNEL)
+            name_kernel_locations(symbolizer->profile, i);
         else
             g_array_append_val(symbolizer->batches, batch);
     }

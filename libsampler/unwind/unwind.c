@@ -109,14 +109,19 @@ static int step_by_offsets(struct walk_state *walk, struct rule rule)
 {
     uint64_t *value = walk->registers->value;
     uintptr_t frame_end = value[rule.base_register] + rule.offset;
-    const uint8_t *end = target_bytes(walk->target, frame_end - rule.saved_bytes, rule.saved_bytes);
+    size_t saved_bytes = rule.saved_bytes, left_bytes = frame_end - value[FRAME_SP];
+    const uint8_t *end = target_bytes(walk->target, frame_end - saved_bytes, saved_bytes);
+    /* In an epilogue the rule still names registers that have been popped. A copy of the stack
+     * lacks their slots, but they hold their caller's values again. */
+    if (!end && walk->interrupted && left_bytes >= 8 && left_bytes < saved_bytes)
+        end = target_bytes(walk->target, value[FRAME_SP], saved_bytes = left_bytes);
     if (!end)
         return WALK_BAD_FRAME;
-    end += rule.saved_bytes;
+    end += saved_bytes;
     value[FRAME_PC] = load_word(end - 8);
     value[FRAME_SP] = frame_end;
     for (int i = 0; i < CALLEE_SAVED_COUNT; i++)
-        if (rule.saved_at[i])
+        if (rule.saved_at[i] && 8 * (size_t)rule.saved_at[i] <= saved_bytes)
             value[callee_saved[i]] = load_word(end - 8 * (size_t)rule.saved_at[i]);
     walk->interrupted = false;
     return WALK_GOES_ON;

@@ -1,5 +1,6 @@
 #include "view/frames.h"
 
+#include "view/names/kernel_names.h"
 #include "view/names/libc_names.h"
 #include "view/names/names.h"
 #include "view/names/paths.h"
@@ -190,7 +191,7 @@ static struct symbol name_symbol(struct frames *frames, const struct profile_loc
                                .identity = whole};
     /* A JIT's names follow no language's grammar, but for Java's signatures. */
     bool is_signature = frames->has_jvm && strchr(whole, '.') && g_str_has_suffix(whole, ")");
-    if (!source->function || (module->kind == MODULE_ANONYMOUS && !is_signature))
+    if (!source->function || *whole == '[' || (module->kind == MODULE_ANONYMOUS && !is_signature))
         return (struct symbol){.name = whole, .full_name = whole, .identity = whole};
     const char *name = keep(frames, short_name_in(module, whole));
     return (struct symbol){
@@ -223,6 +224,8 @@ static uint32_t wait_marks(const char *name)
 static uint32_t symbol_marks(const struct symbol *symbol, const struct profile_module *module,
                              const struct profile_frame *source)
 {
+    if (module->kind == MODULE_KERNEL)
+        return kernel_name_dispatches(symbol->name) ? MARK_DISPATCHES : 0;
     bool stays = symbol->user && (!source->generated || holds_users_lines(symbol->name));
     bool is_internal = *symbol->name == '_' || strstr(symbol->name, "::_");
     bool explains = is_libc(module)
@@ -399,6 +402,8 @@ static struct marked_frame mark_frame(struct frames *frames, uint32_t location_i
         .has_namesake = namesake != 0,
         .user = symbol.user,
     };
+    if (module->kind == MODULE_KERNEL && location->address == KERNEL_UNPLACED)
+        symbol.marks = MARK_STAYS;
     struct frame_names names = {symbol.name, symbol.full_name, source->file, module->path,
                                 source->line};
     return (struct marked_frame){intern_code(frames, frame, &symbol, source, inlining_depth),

@@ -17,10 +17,11 @@ enum frame_mark {
     MARK_SPROF = 1 << 9,    /* ours: a wrapper, most often */
     MARK_PACKAGE = 1 << 10, /* in a library that is no language runtime */
     MARK_USER = 1 << 11,
-    MARK_CONTENDS = 1 << 12, /* waits for a mutex, or at a barrier */
-    MARK_LISTENS = 1 << 13,  /* waits for a descriptor to have work */
-    MARK_JOINS = 1 << 14,    /* waits for a thread or a process to end */
-    MARK_OPENS = 1 << 15,    /* a library's own named function, which shows once it is opened */
+    MARK_CONTENDS = 1 << 12,   /* waits for a mutex, or at a barrier */
+    MARK_LISTENS = 1 << 13,    /* waits for a descriptor to have work */
+    MARK_JOINS = 1 << 14,      /* waits for a thread or a process to end */
+    MARK_OPENS = 1 << 15,      /* a library's own named function, which shows once it is opened */
+    MARK_DISPATCHES = 1 << 16, /* in the kernel, and no reason for time if it has a callee */
 };
 
 struct marked_frame {

@@ -71,8 +71,8 @@ static bool is_runtime(const struct profile_module *module)
         "ld-linux-x86-64", "ld-linux-aarch64", "ld",          "libstdc++",   "libc++", "libc++abi",
         "libgcc_s",        "libatomic",        "libgfortran", "libquadmath", "libstd", "libasan",
         "libtsan",         "libubsan",         "libunwind",   NULL};
-    return is_libc(module) || is_openmp_runtime(module) || is_sprof(module) ||
-           is_one_of(module, stems);
+    return module->kind == MODULE_KERNEL || is_libc(module) || is_openmp_runtime(module) ||
+           is_sprof(module) || is_one_of(module, stems);
 }
 
 static bool in_system_folder(const char *path)

@@ -106,13 +106,16 @@ static void fold(struct stack_builder *builder, struct position *position,
 {
     builder->frame_marks[marked.frame] = marked.marks;
     /* Start-up code gives way to what it starts, and our wrappers are no reason for anything. */
-    if (position->callee == NO_INDEX || (builder->frame_marks[position->callee] & MARK_START_UP &&
-                                         position->node == builder->prefix)) {
+    if (position->callee == NO_INDEX || builder->frame_marks[position->callee] & MARK_DISPATCHES ||
+        (builder->frame_marks[position->callee] & MARK_START_UP &&
+         position->node == builder->prefix)) {
         position->callee = position->leaf = marked.frame;
     } else if (marked.marks & MARK_SPROF) {
         return;
-    } else if (marked.marks & MARK_EXPLAINS || frame_at(builder, marked.frame)->module !=
-                                                   frame_at(builder, position->leaf)->module) {
+    } else if (marked.marks & MARK_EXPLAINS ||
+               builder->frame_marks[position->leaf] & MARK_DISPATCHES ||
+               frame_at(builder, marked.frame)->module !=
+                   frame_at(builder, position->leaf)->module) {
         position->leaf = marked.frame;
     }
 }

@@ -22,7 +22,7 @@
 
 #define ROW struct profile_module
 static const struct column module_columns[] = {
-    UP_TO(kind, MODULE_GAP),
+    UP_TO(kind, MODULE_KERNEL),
     TEXT(path),
     OPTIONAL_TEXT(build_id),
     NUMBER(file_size),
@@ -97,7 +97,7 @@ static const struct column run_columns[] = {
     NUMBER(rank),
     NUMBER(recording_id),
     UP_TO(clock, SAMPLING_WALL),
-    UP_TO(timer, TIMER_PRECISE),
+    UP_TO(timer, TIMER_PERF),
     UP_TO(rate_hz, 1000000000),
     AMOUNT(start_unix_ns),
     AMOUNT(offset_ns),

@@ -28,7 +28,7 @@ static const char *fault_in_header(const struct recording_header *header)
 {
     if (!header->rate_hz || header->rate_hz > RATE_MAX_HZ)
         return "rate";
-    if (header->clock > SAMPLING_WALL || header->timer > TIMER_PRECISE)
+    if (header->clock > SAMPLING_WALL || header->timer > TIMER_PERF)
         return "clock";
     if ((header->measure != MEASURE_TIME && !measure_is_event(header->measure)) ||
         header->heap_interval > PROFILE_MAX_TOTAL)

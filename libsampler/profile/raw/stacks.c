@@ -15,7 +15,7 @@ static uint32_t add_module(struct raw_reader *reader, recording_ref ref)
 {
     struct module_block record;
     if (!raw_copy_block(reader, ref, BLOCK_MODULE, &record, sizeof record) ||
-        record.kind > MODULE_GAP || record.build_id_size > BUILD_ID_MAX)
+        record.kind > MODULE_KERNEL || record.build_id_size > BUILD_ID_MAX)
         return NO_INDEX;
     struct cursor shared = raw_records(reader, &(struct raw_block){record.block, ref},
                                        offsetof(struct module_block, path), 1);

@@ -1,0 +1,262 @@
+#include "perf/engine.h"
+
+#include "format/active_clock.h"
+#include "format/nanoseconds.h"
+#include "perf/cpu_time.h"
+#include "perf/kernel_symbols.h"
+#include "perf/records.h"
+#include "perf/tuning.h"
+#include "unwind/loading.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/eventfd.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+enum {
+    DRAIN_NS = 50000000,
+    /* While programs come and go, so that they can still be asked for their arguments and files. */
+    HASTY_DRAIN_NS = 5000000,
+    HASTE_NS = 200000000,
+};
+
+struct perf_engine {
+    struct events events;
+    struct tracker tracker;
+    struct tuner tuner;
+    GArray *pids; /* that were running when we came */
+    struct rlimit files_limit;
+    uint64_t drained_ns;
+    GMutex lock;
+    GThread *thread;
+    int stop; /* an eventfd */
+    bool stopping;
+};
+
+/* The kernel stamps its records with the host's clock. */
+static uint64_t time_namespace_offset_ns(void)
+{
+    g_autofree char *text = proc_read(getpid(), "timens_offsets", NULL);
+    char *rest = text ? strchr(text, ' ') : NULL;
+    if (!rest)
+        return 0;
+    uint64_t seconds = g_ascii_strtoll(rest, &rest, 10);
+    return seconds * NS_PER_SECOND + g_ascii_strtoll(rest, NULL, 10);
+}
+
+static bool prepare(struct perf_engine *engine, int pid, bool at_exec, GError **error)
+{
+    struct events *events = &engine->events;
+    if (!perf_access_check(&events->request, &events->access, error))
+        return false;
+    const char *fault = NULL;
+    if (!(engine->tracker.walker = walker_create(&fault))) {
+        g_set_error_literal(error, PERF_ERROR, PERF_ERROR_REFUSED, fault);
+        return false;
+    }
+    if (events->access.sees_kernel)
+        kernel_symbols_load();
+    setrlimit(RLIMIT_NOFILE,
+              &(struct rlimit){engine->files_limit.rlim_max, engine->files_limit.rlim_max});
+    events->tuning = tuning_at_start(events->request.rate_hz);
+    g_array_append_val(engine->pids, pid);
+    return events_open(events, engine->pids, at_exec, error);
+}
+
+static struct perf_engine *create(const struct perf_request *request, int pid, bool at_exec,
+                                  GError **error)
+{
+    struct perf_engine *engine = g_new0(struct perf_engine, 1);
+    engine->events.request = *request;
+    engine->pids = g_array_new(false, false, sizeof(int));
+    engine->stop = eventfd(0, EFD_CLOEXEC);
+    getrlimit(RLIMIT_NOFILE, &engine->files_limit);
+    if (!prepare(engine, pid, at_exec, error))
+        g_clear_pointer(&engine, perf_engine_destroy);
+    return engine;
+}
+
+struct perf_engine *perf_engine_attach(const struct perf_request *request, int pid, GError **error)
+{
+    return perf_target_check(pid, error) ? create(request, pid, false, error) : NULL;
+}
+
+struct perf_engine *perf_engine_await_exec(const struct perf_request *request, int pid,
+                                           char *const *arguments, GError **error)
+{
+    struct perf_engine *engine = create(request, pid, true, error);
+    if (!engine)
+        return NULL;
+    GString *words = g_string_new(NULL);
+    for (; *arguments; arguments++)
+        g_string_append_len(words, *arguments, (gssize)strlen(*arguments) + 1);
+    engine->tracker.first_arguments = g_string_free_to_bytes(words);
+    g_array_set_size(engine->pids, 0);
+    return engine;
+}
+
+unsigned perf_engine_count_refusals(const struct perf_engine *engine)
+{
+    return g_hash_table_size(engine->events.refused);
+}
+
+static GArray *followed_pids(const struct tracker *tracker)
+{
+    GArray *pids = g_array_new(false, false, sizeof(int));
+    GHashTableIter all;
+    g_hash_table_iter_init(&all, tracker->processes);
+    for (void *pid; g_hash_table_iter_next(&all, &pid, NULL);)
+        g_array_append_vals(pids, &(int){GPOINTER_TO_INT(pid)}, 1);
+    return pids;
+}
+
+static void survey(struct tracker *tracker, const GArray *pids, uint64_t time_ns)
+{
+    for (guint i = 0; i < pids->len; i++)
+        records_survey(tracker, g_array_index(pids, int, i), time_ns);
+}
+
+static uint64_t next_end_of_window(const struct perf_engine *engine)
+{
+    const struct recording_header *recording = engine->tracker.writer.recording;
+    return engine->drained_ns < recording->window_start_ns ? recording->window_start_ns
+           : engine->drained_ns < recording->window_end_ns ? recording->window_end_ns
+                                                           : UINT64_MAX;
+}
+
+/* Activity changes only between drains, so samples and CPU time always cover the same stretches. */
+static void drain_until(struct perf_engine *engine, uint64_t time_ns, bool is_now)
+{
+    struct tracker *tracker = &engine->tracker;
+    rings_drain(&engine->events.rings, time_ns - tracker->clock_offset_ns, records_apply, tracker);
+    if (tracker->lost_track) {
+        g_autoptr(GArray) pids = followed_pids(tracker);
+        survey(tracker, pids, time_ns);
+    }
+    bool active = recording_is_active(tracker->writer.recording, time_ns);
+    tracker->changes_activity = active != tracker->active;
+    cpu_time_settle(tracker, time_ns, is_now);
+    tuner_observe(&engine->tuner, tracker, time_ns);
+    tracker->active = active;
+    tracker->changes_activity = tracker->has_gaps = tracker->lost_track = false;
+    engine->drained_ns = time_ns;
+}
+
+static void drain(struct perf_engine *engine, bool thoroughly)
+{
+    cpu_time_read_clocks(&engine->tracker, thoroughly);
+    uint64_t now_ns = read_clock(CLOCK_MONOTONIC);
+    while (next_end_of_window(engine) <= now_ns)
+        drain_until(engine, next_end_of_window(engine), false);
+    drain_until(engine, now_ns, true);
+}
+
+static void retune(struct perf_engine *engine)
+{
+    struct tuning tuning;
+    if (!tuner_advise(&engine->tuner, &engine->tracker, &tuning))
+        return;
+    g_autoptr(GArray) pids = followed_pids(&engine->tracker);
+    engine->tuner.gave_up = !events_retune(&engine->events, pids, tuning);
+    /* The periods that were under way are lost. */
+    engine->tracker.has_gaps = true;
+}
+
+static uint64_t time_to_next_drain(const struct perf_engine *engine)
+{
+    bool hasty = engine->drained_ns < engine->tracker.last_exec_ns + HASTE_NS;
+    return MIN(hasty ? HASTY_DRAIN_NS : DRAIN_NS, next_end_of_window(engine) - engine->drained_ns);
+}
+
+static void *record(void *data)
+{
+    struct perf_engine *engine = data;
+    const struct recording_header *recording = engine->tracker.writer.recording;
+    g_mutex_lock(&engine->lock);
+    for (drain(engine, false); !engine->stopping && engine->drained_ns < recording->window_end_ns;
+         drain(engine, false)) {
+        retune(engine);
+        uint64_t timeout_ns = time_to_next_drain(engine);
+        g_mutex_unlock(&engine->lock);
+        rings_wait(&engine->events.rings, engine->stop, timeout_ns);
+        g_mutex_lock(&engine->lock);
+    }
+    if (!engine->stopping)
+        events_stop(&engine->events);
+    g_mutex_unlock(&engine->lock);
+    return NULL;
+}
+
+static long advise(void *start, size_t size, int advice)
+{
+    return madvise(start, size, advice) == 0 ? 0 : -errno;
+}
+
+void perf_engine_start(struct perf_engine *engine, struct recording_header *recording,
+                       size_t mapped_size, module_listener *listener)
+{
+    struct tracker *tracker = &engine->tracker;
+    recording->measure = engine->events.request.measure;
+    recording->timer = TIMER_PERF;
+    tracker->writer = (struct writer){
+        recording, mapped_size, g_aligned_alloc0(1, sizeof(struct node_index), PAGE_BYTES), advise};
+    tracker->events = &engine->events;
+    tracker->period_ns = engine->events.tuning.period_ns;
+    tracker->clock_offset_ns = time_namespace_offset_ns();
+    tracker->last_exec_ns = tracker->first_arguments ? recording->start_ns : 0;
+    tracker_init(tracker, listener);
+    survey(tracker, engine->pids, read_clock(CLOCK_MONOTONIC));
+
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, &before);
+    engine->thread = g_thread_new("perf engine", record, engine);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+}
+
+void perf_engine_catch_up(struct perf_engine *engine)
+{
+    g_mutex_lock(&engine->lock);
+    drain(engine, true);
+    g_mutex_unlock(&engine->lock);
+}
+
+static void stop(struct perf_engine *engine)
+{
+    struct tracker *tracker = &engine->tracker;
+    g_mutex_lock(&engine->lock);
+    engine->stopping = true;
+    g_mutex_unlock(&engine->lock);
+    eventfd_write(engine->stop, 1);
+    g_thread_join(engine->thread);
+    drain(engine, true);
+    records_end_all(tracker, engine->drained_ns);
+    /* The kernel reports a loss only with the next sample. */
+    uint64_t lost = events_count_lost(&engine->events);
+    if (lost > tracker->lost_samples)
+        writer_count_loss(&tracker->writer, LOSS_OVERRUN, lost - tracker->lost_samples);
+    /* Closing thousands of events takes time, which is no part of the run. */
+    struct recording_header *recording = tracker->writer.recording;
+    if (engine->pids->len)
+        recording->window_end_ns = MIN(recording->window_end_ns, engine->drained_ns);
+    g_aligned_free(tracker->writer.node_index);
+    tracker_deinit(tracker);
+}
+
+void perf_engine_destroy(struct perf_engine *engine)
+{
+    if (!engine)
+        return;
+    if (engine->thread)
+        stop(engine);
+    events_close(&engine->events);
+    setrlimit(RLIMIT_NOFILE, &engine->files_limit);
+    walker_destroy(engine->tracker.walker);
+    g_bytes_unref(engine->tracker.first_arguments);
+    g_array_unref(engine->pids);
+    close(engine->stop);
+    g_free(engine);
+}

@@ -1,0 +1,1 @@
+READER_OBJECTS += $(call objects_in,libsampler/perf)
