@@ -1,2 +1,2 @@
-TEST_PACKAGES += g++ gfortran rustc sqlite3
+TEST_PACKAGES += g++ gfortran libomp-dev rustc sqlite3
 BENCH_PACKAGES += python3-dbg

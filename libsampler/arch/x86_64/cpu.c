@@ -28,6 +28,32 @@ FUNCTION(registers_of_caller,
          "mov %rax, 16*8(%rdi)\n"
          "ret\n");
 
+FUNCTION(call_with_words,
+         "push %rbp\n"
+         ".cfi_def_cfa_offset 16\n"
+         ".cfi_offset %rbp, -16\n"
+         "mov %rsp, %rbp\n"
+         ".cfi_def_cfa_register %rbp\n"
+         "mov %rdi, %r11\n"
+         "mov %rsi, %rdi\n"
+         "mov %rdx, %rsi\n"
+         "test $1, %cl\n" /* an odd number of words would misalign the stack */
+         "jz 2f\n"
+         "push %rax\n"
+         "jmp 2f\n"
+         "1: pushq -8(%r8, %rcx, 8)\n"
+         "dec %rcx\n"
+         "2: cmp $4, %rcx\n"
+         "ja 1b\n"
+         "mov (%r8), %rdx\n"
+         "mov 8(%r8), %rcx\n"
+         "mov 24(%r8), %r9\n"
+         "mov 16(%r8), %r8\n"
+         "call *%r11\n"
+         "leave\n"
+         ".cfi_def_cfa %rsp, 8\n"
+         "ret\n");
+
 FUNCTION(call_on_stack,
          "push %rbp\n"
          ".cfi_def_cfa_offset 16\n"

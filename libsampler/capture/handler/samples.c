@@ -18,6 +18,7 @@ struct stack sample_stack(struct thread *thread, struct registers *registers)
     if (!thread->walk.memory.stack_high)
         find_stack_top(thread, registers->value[RSP]);
     walk_stack(&thread->walk, registers);
+    walk_to_openers(&thread->walk, thread->openmp);
     return record_walk(thread);
 }
 
@@ -84,5 +85,5 @@ void refresh_thread_name(struct thread *thread)
 {
     char name[THREAD_NAME_SIZE] = "";
     if (KERNEL(SYS_prctl, PR_GET_NAME, name) == 0)
-        memcpy(thread->writer.record->name, name, sizeof name);
+        thread_writer_rename(&thread->writer, name, monotonic_ns());
 }

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "capture/handler/lockstep.h"
+#include "capture/handler/openmp.h"
 #include "capture/handler/sampler.h"
 #include "capture/handler/walk.h"
 #include "record/samples.h"
@@ -99,6 +100,7 @@ struct thread {
         uint64_t late_at_ns, switches; /* when the tick timer was last seen to be late */
     } starvation;                      /* see wrappers/clocks.c */
     struct lockstep lockstep;
+    struct membership openmp;
 
     /* This ends in a large array, which is touched only as deep as its stacks go. */
     struct walk walk;

@@ -308,7 +308,7 @@ void thread_note_name(uintptr_t handle, const char *name)
     FOR_EACH_THREAD(thread) {
         if (thread->handle != handle)
             continue;
-        strncpy(thread->writer.record->name, name, THREAD_NAME_SIZE - 1);
+        thread_writer_rename(&thread->writer, name, monotonic_ns());
         return;
     }
 }

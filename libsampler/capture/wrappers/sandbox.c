@@ -4,6 +4,7 @@
 #include "capture/handler/sampler.h"
 #include "capture/process/session.h"
 #include "capture/process/startup.h"
+#include "capture/threads/threads.h"
 #include "capture/wrappers/real.h"
 #include "capture/wrappers/seccomp_filter.h"
 
@@ -129,5 +130,8 @@ EXPORT int prctl(int option, long a, long b, long c, long d);
 EXPORT int prctl(int option, long a, long b, long c, long d)
 {
     sandbox_before_prctl(option, a, b);
-    return REAL(prctl)(option, a, b, c, d);
+    int result = REAL(prctl)(option, a, b, c, d);
+    if (option == PR_SET_NAME && result == 0 && sampler.running && !in_vfork_child())
+        thread_note_name(pthread_self(), (const char *)a);
+    return result;
 }
