@@ -2,6 +2,10 @@
 
 #include "cli/arguments.h"
 #include "cli/terminal.h"
+#include "symbols/lookup/downloads.h"
+
+#include <signal.h>
+#include <unistd.h>
 
 #define ERASE_LINE "\r\033[K"
 
@@ -10,7 +14,7 @@ static GMutex lock;
 static GCond progress_changed;
 static GThread *progress_thread;
 static const char *progress_activity; /* NULL tells the thread to end */
-static bool progress_started, progress_visible;
+static bool progress_visible;
 
 static void erase_progress(void)
 {
@@ -75,19 +79,34 @@ int unknown_command(const char *name)
     return wrong_call(NULL, "there is no %s '%s'", *name == '-' ? "option" : "command", name);
 }
 
+/* A download can take long, so a log is told of it too, once. */
+static void draw_progress(unsigned seconds)
+{
+    static bool told;
+    struct download_progress download = downloads_progress();
+    progress_visible = terminal_of(stderr).can_redraw;
+    if (!progress_visible) {
+        if (download.active && !told)
+            fputs("sprof: downloading debug info from DEBUGINFOD_URLS; Ctrl-C skips it\n", stderr);
+        told |= download.active;
+    } else if (download.active) {
+        fprintf(stderr,
+                ERASE_LINE "Downloading debug info (Ctrl-C skips it)... %.1f of %.1f MB, %u s",
+                (double)download.received / 1e6, (double)download.expected / 1e6, seconds);
+    } else {
+        fprintf(stderr, ERASE_LINE "%s... %u s", progress_activity, seconds);
+    }
+}
+
 static void *show_progress(G_GNUC_UNUSED void *unused)
 {
     gint64 next_us = g_get_monotonic_time() + G_USEC_PER_SEC;
     g_mutex_lock(&lock);
-    progress_started = true;
-    g_cond_signal(&progress_changed);
     for (unsigned seconds = 0; progress_activity;) {
         if (g_cond_wait_until(&progress_changed, &lock, next_us))
             continue;
-        if (progress_activity) {
-            fprintf(stderr, ERASE_LINE "%s... %u s", progress_activity, ++seconds);
-            progress_visible = true;
-        }
+        if (progress_activity)
+            draw_progress(++seconds);
         next_us += G_USEC_PER_SEC;
     }
     erase_progress();
@@ -103,31 +122,72 @@ static void set_activity(const char *activity)
     g_mutex_unlock(&lock);
 }
 
-/* A thread that is starting holds locks of the allocator's, and a worker forked at that moment
- * would wait for them for ever. So this returns only once the thread is at rest. */
-static void start_progress_thread(void)
+/* Ctrl-C ends a download if there is one, and else does what it would have done. */
+static struct {
+    bool caught, was_blocked;
+    volatile sig_atomic_t owed;
+    struct sigaction usual;
+} interrupt;
+
+static void on_interrupt(int number)
 {
-    g_mutex_lock(&lock);
-    progress_started = false;
-    progress_thread = g_thread_try_new("progress", show_progress, NULL, NULL);
-    while (progress_thread && !progress_started)
-        g_cond_wait(&progress_changed, &lock);
-    g_mutex_unlock(&lock);
+    if (downloads_cancel())
+        return;
+    interrupt.owed = true;
+    if (!interrupt.was_blocked) {
+        sigaction(number, &interrupt.usual, NULL);
+        kill(getpid(), number);
+    }
+}
+
+static bool block_interrupt(int how)
+{
+    sigset_t only, before;
+    sigemptyset(&only);
+    sigaddset(&only, SIGINT);
+    pthread_sigmask(how, &only, &before);
+    return sigismember(&before, SIGINT);
+}
+
+static void catch_interrupt(void)
+{
+    sigaction(SIGINT, NULL, &interrupt.usual);
+    interrupt.caught = interrupt.usual.sa_handler != SIG_IGN;
+    if (!interrupt.caught)
+        return;
+    interrupt.owed = false;
+    interrupt.was_blocked = block_interrupt(SIG_BLOCK);
+    sigaction(SIGINT, &(struct sigaction){.sa_handler = on_interrupt, .sa_flags = SA_RESTART},
+              NULL);
+    block_interrupt(SIG_UNBLOCK);
+}
+
+static void release_interrupt(void)
+{
+    if (!interrupt.caught)
+        return;
+    interrupt.caught = false;
+    block_interrupt(interrupt.was_blocked ? SIG_BLOCK : SIG_UNBLOCK);
+    sigaction(SIGINT, &interrupt.usual, NULL);
+    if (interrupt.owed && interrupt.was_blocked)
+        kill(getpid(), SIGINT);
 }
 
 void progress_begin(const char *activity)
 {
-    if (!terminal_of(stderr).can_redraw)
+    if (!terminal_of(stderr).can_redraw && !downloads_are_on())
         return;
     set_activity(activity);
     if (!progress_thread)
-        start_progress_thread();
+        progress_thread = g_thread_try_new("progress", show_progress, NULL, NULL);
+    if (downloads_are_on() && !interrupt.caught)
+        catch_interrupt();
 }
 
 void progress_end(void)
 {
-    if (!progress_thread)
-        return;
     set_activity(NULL);
-    g_thread_join(g_steal_pointer(&progress_thread));
+    if (progress_thread)
+        g_thread_join(g_steal_pointer(&progress_thread));
+    release_interrupt();
 }

@@ -15,6 +15,7 @@ int unknown_command(const char *name);
 
 /* If stderr is a terminal and a second passes before progress_end, a line there shows `activity`
  * (a literal, such as "Reading symbols") and the time so far. Another call changes the activity.
- * Messages may be printed meanwhile, but results only after progress_end. */
+ * Messages may be printed meanwhile, but results only after progress_end. Until then, Ctrl-C
+ * during a download of debug info ends only that. */
 void progress_begin(const char *activity);
 void progress_end(void);

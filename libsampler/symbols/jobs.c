@@ -2,7 +2,11 @@
 
 #include "symbols/elf/process_files.h"
 #include "symbols/kept_files.h"
+#include "symbols/lookup/downloads.h"
 #include "symbols/worker/host.h"
+
+#include <errno.h>
+#include <sys/single_threaded.h>
 
 static uint64_t start_of_recording(const struct profile *profile, uint64_t recording_id)
 {
@@ -50,8 +54,18 @@ void job_clear(struct lookup_job *job)
 
 void jobs_run(struct lookup_job *jobs, size_t count)
 {
-    if (count > 0 && !host_run(jobs, count))
+    if (count == 0)
+        return;
+    int downloads_fd = downloads_prepare();
+    /* The child of a process with threads may find a lock taken for good. */
+    bool may_fork = __libc_single_threaded;
+    if ((!may_fork || host_is_library()) && host_run(jobs, count, downloads_fd))
+        return;
+    int error = errno ?: ENOEXEC;
+    if (may_fork)
         pool_run(jobs, count);
+    for (size_t i = 0; !may_fork && i < count; i++)
+        jobs[i].error = error;
 }
 
 char *job_explain_failure(const struct lookup_job *job)

@@ -360,7 +360,7 @@ bool profile_symbolize_places(struct profile *profile, uint32_t module, struct c
     for (size_t i = 0; i < count; i++)
         by_symbol[i] = places[questions[i].asker].by_symbol;
     job.request.by_symbol = by_symbol;
-    pool_run(&job, 1);
+    jobs_run(&job, 1);
     if (!job.answer) {
         g_autofree char *message = job_explain_failure(&job);
         g_set_error_literal(error, MODULE_FILE_ERROR, MODULE_FILE_DAMAGED, message);

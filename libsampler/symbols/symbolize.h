@@ -28,7 +28,6 @@ struct code_place {
 
 /* Fills in `places`, adding their frames to the profile's frame table (which may move). Each call
  * reads the module's debug data anew, so ask for many places at once. Fails if the module's file
- * is missing or is no longer the one that ran. It forks the caller, so the C API does not use it.
- */
+ * is missing or is no longer the one that ran. */
 bool profile_symbolize_places(struct profile *profile, uint32_t module, struct code_place *places,
                               size_t count, GError **error);

@@ -1,8 +1,8 @@
 #include "symbols/elf/debug_files.h"
 
 #include "symbols/elf/module_file.h"
+#include "symbols/lookup/downloads.h"
 
-#include <dlfcn.h>
 #include <libdeflate.h>
 #include <stdlib.h>
 #include <string.h>
@@ -140,30 +140,10 @@ static void try_debuglink(struct search *search, const struct elf_file *program)
     }
 }
 
-/* The client library brings in curl and TLS, so it is loaded only when it has a server to ask. */
-static void try_debuginfod(struct search *search, struct lookup *lookup)
+static void try_debuginfod(struct search *search, const char *for_path, struct lookup *lookup)
 {
-    const char *servers = g_getenv("DEBUGINFOD_URLS");
-    if (search->found || !search->build_id || !servers || !servers[strspn(servers, " ")])
-        return;
-    void *library = dlopen("libdebuginfod.so.1", RTLD_LAZY | RTLD_LOCAL);
-    if (!library) {
-        lookup_note(lookup, "DEBUGINFOD_URLS is set, but its client is missing; install the "
-                            "package libdebuginfod1");
-        return;
-    }
-    /* The client's own default would hold a report up for 90 s on each module. */
-    g_setenv("DEBUGINFOD_TIMEOUT", "10", false);
-    void *(*begin)(void) = dlsym(library, "debuginfod_begin");
-    int (*find)(void *client, const char *id, int zero_for_hex, char **path) =
-        dlsym(library, "debuginfod_find_debuginfo");
-    void *client = begin && find ? begin() : NULL;
-    char *path = NULL;
-    int fd = client ? find(client, search->build_id, 0, &path) : -1;
-    if (fd >= 0) {
-        close(fd);
-        try_path(search, path);
-    }
+    if (!search->found && search->build_id && downloads_are_on())
+        try_path(search, download_debug_file(search->build_id, for_path, lookup));
 }
 
 static void try_local_files(struct search *search, const struct profile_module *module,
@@ -205,7 +185,7 @@ const struct elf_file *find_debug_file(const struct profile_module *module,
     try_local_files(&search, module, program);
     try_path(&search, g_strdup(kept_path));
     if (module->kind == MODULE_FILE)
-        try_debuginfod(&search, lookup);
+        try_debuginfod(&search, module->path, lookup);
     if (search.found)
         return search.found;
     if (search.mismatched && program && !search.without_dwarf)
@@ -238,7 +218,7 @@ const struct elf_file *find_supplement(const struct elf_file *debug, struct look
     const char *path = try_local_supplement(&search, debug);
     if (!path)
         return NULL;
-    try_debuginfod(&search, lookup);
+    try_debuginfod(&search, path, lookup);
     if (!search.found) {
         lookup->lacks_debug_parts = true;
         lookup_note(lookup, "%s needs the dwz file %s, which is missing or from another build",

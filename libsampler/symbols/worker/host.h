@@ -1,15 +1,18 @@
-/* Runs the pool of workers away from a user's program.
+/* Runs the pool of workers in a fresh process, the host, for a caller that must not fork.
  *
- * Forking that program would run its fork handlers, send it SIGCHLD and make it fault in all its
- * pages again. So when this code is in a shared library, the dynamic loader starts that library as
- * a fresh program, the host, and the host forks. */
+ * That is one with threads; and a user's program, since forking it would run its fork handlers,
+ * send it SIGCHLD and make it fault in all its pages again. The host is the program that this code
+ * is part of, or its shared library, which the dynamic loader starts as a program. */
 #pragma once
 
 #include "symbols/worker/pool.h"
 
-/* Does what pool_run does. False, with nothing done, if this code is part of the main program or
- * no host could be started. */
-bool host_run(struct lookup_job *jobs, size_t count);
+/* Whether this code is in a shared library, and so in a user's program. */
+bool host_is_library(void);
 
-/* The library's entry point: reads requests on stdin, and writes answers on stdout. */
+/* Does what pool_run does. `downloads_fd` is from downloads_prepare. False, with nothing done, if
+ * no host could be started. */
+bool host_run(struct lookup_job *jobs, size_t count, int downloads_fd);
+
+/* The host's entry point: reads requests on stdin, and writes answers on stdout. */
 _Noreturn void symbol_host_start(void);

@@ -1,4 +1,4 @@
-/* Runs each lookup in a forked process of its own, a few at once.
+/* Runs each lookup in a forked process of its own, a few at once. The caller has no threads.
  *
  * libdwarf trusts its input too far to run in a process that matters. A worker that crashes or
  * passes its limits (limits.h) is followed by one that leaves the module's DWARF alone. */
