@@ -1,5 +1,7 @@
 #include "unwind/tables.h"
 
+#include "unwind/debug_frame.h"
+
 #include <string.h>
 
 enum {
@@ -17,6 +19,8 @@ struct query {
     uint32_t reads_left;
     const struct table_row *replayed;
     struct decoded_row *decoded;
+    /* While libunwind reads this in place of the index, it has addresses as in the ELF file. */
+    const struct debug_frame *debug_frame;
     bool on_trial;
     struct code_range read_on_trial;
 };
@@ -29,6 +33,19 @@ enum { TRIAL_REGISTER_SHIFT = 57 };
 static uint64_t trial_value(int register_number)
 {
     return (uint64_t)(register_number + 1) << TRIAL_REGISTER_SHIFT;
+}
+
+/* Where libunwind is told that a .debug_frame lies: above any program, and below those values. */
+#define DEBUG_FRAME_ADDRESS (UINT64_C(1) << (TRIAL_REGISTER_SHIFT - 2))
+
+static bool read_word(const struct query *query, uintptr_t address, uint64_t *word)
+{
+    const struct debug_frame *table = query->debug_frame;
+    uint64_t offset = address - DEBUG_FRAME_ADDRESS;
+    if (!table || offset >= table->size || table->size - offset < sizeof *word)
+        return target_word(query->target, address, word);
+    *word = load_word(&table->bytes[offset]);
+    return true;
 }
 
 static int access_memory(unw_addr_space_t space, unw_word_t address, unw_word_t *value, int write,
@@ -48,7 +65,7 @@ static int access_memory(unw_addr_space_t space, unw_word_t address, unw_word_t 
         *value = row->expressions[(address - row->expressions_start) / 8];
         return 0;
     }
-    if (!target_word(query->target, address, value))
+    if (!read_word(query, address, value))
         return -UNW_EINVAL;
     if (query->on_trial) {
         struct code_range *read = &query->read_on_trial;
@@ -69,28 +86,44 @@ static int access_register(unw_addr_space_t space, unw_regnum_t number, unw_word
     return 0;
 }
 
-static int find_function(unw_addr_space_t space, unw_word_t address, unw_proc_info_t *function,
-                         int need_unwind_info, void *argument)
+static bool find_index_entries(const struct query *query, unw_dyn_remote_table_info_t *entries)
 {
     /* Version 1, with the 4-byte encodings that every linker uses. */
     enum { INDEX_SIGNATURE = 0x3b031b01, INDEX_HEADER_SIZE = 12 };
-    const struct query *query = argument;
-    const struct code_object *object = query->object;
-    uintptr_t index = object->unwind_index;
+    uintptr_t index = query->object->unwind_index;
     const uint8_t *header = index ? target_bytes(query->target, index, INDEX_HEADER_SIZE) : NULL;
-    if (!object_holds(object, address) || !header || (uint32_t)load_word(header) != INDEX_SIGNATURE)
-        return -UNW_ENOINFO;
+    if (!header || (uint32_t)load_word(header) != INDEX_SIGNATURE)
+        return false;
+    *entries = (unw_dyn_remote_table_info_t){.segbase = index,
+                                             .table_data = index + INDEX_HEADER_SIZE,
+                                             .table_len = load_word(header + 4) >> 32};
+    return true;
+}
 
+static int find_function(unw_addr_space_t space, unw_word_t address, unw_proc_info_t *function,
+                         int need_unwind_info, void *argument)
+{
+    const struct query *query = argument;
     /* An unw_dyn_info_t, as whichever version is loaded lays it out. */
     struct {
         void *next, *previous;
         unw_word_t start, end, global_pointer;
         int32_t format, padding;
         unw_word_t rest[8];
-    } table = {.start = object->start, .end = object->end, .format = UNW_INFO_FORMAT_REMOTE_TABLE};
-    const unw_dyn_remote_table_info_t entries = {.segbase = index,
-                                                 .table_data = index + INDEX_HEADER_SIZE,
-                                                 .table_len = load_word(header + 4) >> 32};
+    } table = {.start = query->object->start,
+               .end = query->object->end,
+               .format = UNW_INFO_FORMAT_REMOTE_TABLE};
+    unw_dyn_remote_table_info_t entries = {.segbase = DEBUG_FRAME_ADDRESS};
+    if (query->debug_frame) {
+        table.start = 0;
+        table.end = INT32_MAX;
+        table.format = UNW_INFO_FORMAT_IP_OFFSET;
+        entries.table_data = DEBUG_FRAME_ADDRESS + query->debug_frame->index_offset;
+        entries.table_len = query->debug_frame->function_count;
+    }
+    if (address < table.start || address >= table.end ||
+        (!query->debug_frame && !find_index_entries(query, &entries)))
+        return -UNW_ENOINFO;
     memcpy(&table.rest[query->libunwind->has_load_offset], &entries, sizeof entries);
     return query->libunwind->dwarf_search_unwind_table(space, address, &table, function,
                                                        need_unwind_info, argument);
@@ -119,7 +152,8 @@ static int keep_matching_row(void *argument, void *data, size_t size, unw_word_t
         return 0;
     if (size <= sizeof query->decoded->row.data) {
         memcpy(query->decoded->row.data, data, size);
-        query->decoded->covered = (struct code_range){start, end};
+        uintptr_t bias = query->debug_frame ? query->object->bias : 0;
+        query->decoded->covered = (struct code_range){start + bias, end + bias};
     }
     return -UNW_ESTOPUNWIND;
 }
@@ -158,7 +192,7 @@ static void copy_expressions(const struct query *query, struct table_row *row)
     row->expressions_start = query->read_on_trial.start & -(uintptr_t)8;
     for (uintptr_t at = row->expressions_start;
          at < query->read_on_trial.end && row->expression_words < ROW_EXPRESSION_WORDS &&
-         target_word(query->target, at, &row->expressions[row->expression_words]);
+         read_word(query, at, &row->expressions[row->expression_words]);
          at += 8)
         row->expression_words++;
 }
@@ -180,24 +214,33 @@ static struct rule try_row(struct query *query, unw_cursor_t *cursor)
                          .offset = (int32_t)(decoded->covered.start - query->object->start)};
 }
 
+static struct rule decode(struct query query, uintptr_t address)
+{
+    const struct libunwind *libunwind = query.libunwind;
+    struct registers registers;
+    for (int i = 0; i < REGISTER_COUNT; i++)
+        registers.value[i] = i == FRAME_PC ? address : trial_value(i);
+    query.registers = &registers;
+    unw_cursor_t cursor;
+    int result = libunwind->init_remote(&cursor, libunwind->space, &query);
+    if (result == 0)
+        result = libunwind->reg_states_iterate(&cursor, keep_matching_row, &query);
+    if (query.decoded->covered.end)
+        return try_row(&query, &cursor);
+    return (struct rule){.kind = result == -UNW_ENOMEM ? RULE_BUSY : RULE_NO_TABLE};
+}
+
 void table_decode(const struct libunwind *libunwind, const struct target *target,
                   const struct code_object *object, uintptr_t address, struct decoded_row *decoded)
 {
     *decoded = (struct decoded_row){.rule.kind = RULE_BUSY};
     if (target->ops->begin_decoding && !target->ops->begin_decoding(target->context))
         return;
-    struct registers registers;
-    for (int i = 0; i < REGISTER_COUNT; i++)
-        registers.value[i] = i == FRAME_PC ? address : trial_value(i);
-    struct query query = {libunwind, target, object, &registers, MOST_READS, .decoded = decoded};
-    unw_cursor_t cursor;
-    int result = libunwind->init_remote(&cursor, libunwind->space, &query);
-    if (result == 0)
-        result = libunwind->reg_states_iterate(&cursor, keep_matching_row, &query);
-    if (decoded->covered.end)
-        decoded->rule = try_row(&query, &cursor);
-    else if (result != -UNW_ENOMEM)
-        decoded->rule.kind = RULE_NO_TABLE;
+    struct query query = {libunwind, target, object, .reads_left = MOST_READS, .decoded = decoded};
+    decoded->rule = decode(query, address);
+    query.debug_frame = object->debug_frame;
+    if (decoded->rule.kind == RULE_NO_TABLE && query.debug_frame)
+        decoded->rule = decode(query, address - object->bias);
     if (target->ops->end_decoding)
         target->ops->end_decoding(target->context);
 }

@@ -5,11 +5,14 @@
 #include <stddef.h>
 #include <stdint.h>
 
+struct debug_frame;
+
 /* An ELF object, at the addresses where the target has it. */
 struct code_object {
     uintptr_t start, end;
     uintptr_t bias;         /* a runtime address less this is an address in the ELF file */
     uintptr_t unwind_index; /* .eh_frame_hdr, or 0 */
+    const struct debug_frame *debug_frame; /* for what that does not cover, or NULL */
     /* The key of all that is cached: a hash of the object's contents and of its place, so that
      * nothing need ever be invalidated. 0 for code outside any object, which is never cached. */
     uint64_t fingerprint;

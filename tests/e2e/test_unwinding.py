@@ -106,6 +106,24 @@ def test_stripped_assembly_has_one_row_for_each_routine():
         == len(assembly), sorted(assembly)
 
 
+def share_under_main(program):
+    stacks = record(program, options=FAST)[1].through("spin")
+    assert all(functions(stack)[3:6] == ["main", "spin_for_good", "spin"]
+               for stack in stacks if stack["complete"])
+    return share_complete(stacks)
+
+
+@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+def test_tables_that_are_only_in_debug_frame_are_used(compiler):
+    source, flags = "unwinding/opaque_frames.c", ("-fno-asynchronous-unwind-tables",)
+    program = build(source, *flags, compiler=compiler)
+    library = build(source, *flags, "-DLIBRARY", "-shared", "-fPIC", compiler=compiler)
+    assert share_under_main(program) == 1
+    assert share_under_main(build(source, "-DCALLER_ONLY", str(library))) == 1
+    run("objcopy", "--remove-section", ".debug_frame", program, "without")
+    assert share_under_main("./without") < 0.1
+
+
 def test_more_rows_of_expressions_than_are_cached_lose_no_stack():
     _, profile = record(build("unwinding/expression_rows.c"), options=FAST)
     assert profile.samples_in("many_rows") > 5000

@@ -8,10 +8,23 @@
 #include <dlfcn.h>
 #include <string.h>
 
-enum { KNOWN_OBJECTS = 1024 };
+enum { KNOWN_OBJECTS = 1024, MOST_DEBUG_FRAMES = 64 };
 
 struct code_object lasting_objects[LASTING_OBJECTS];
 static struct cache_slot modules_by_fingerprint[KNOWN_OBJECTS];
+static struct {
+    uint64_t fingerprint;
+    const struct debug_frame *table;
+} debug_frames[MOST_DEBUG_FRAMES];
+static uint32_t debug_frame_count;
+
+static const struct debug_frame *debug_frame_of(const struct code_object *object)
+{
+    for (uint32_t i = 0; i < debug_frame_count; i++)
+        if (debug_frames[i].fingerprint == object->fingerprint)
+            return debug_frames[i].table;
+    return NULL;
+}
 
 static void find_build_id(struct loaded_image *image, const Elf64_Phdr *notes)
 {
@@ -81,6 +94,7 @@ void object_describe_lasting(int which, const struct dl_phdr_info *info)
     read_program_headers(&image, info->dlpi_phdr, info->dlpi_phnum);
     object.fingerprint = fingerprint_of(&object, &image);
     object.module = module_of_image(&image);
+    object.debug_frame = debug_frame_of(&object);
     lasting_objects[which] = object;
 }
 
@@ -116,4 +130,17 @@ void object_find(uintptr_t address, struct code_object *object)
                              elf->e_phnum);
     object->fingerprint = fingerprint_of(object, &image);
     object->module = cached_module(object->fingerprint, &image);
+    object->debug_frame = debug_frame_of(object);
+}
+
+bool object_add_debug_frame(uintptr_t address, const struct debug_frame *table)
+{
+    if (debug_frame_count == MOST_DEBUG_FRAMES)
+        return false;
+    struct code_object found, *object = (struct code_object *)lasting_object_at(address);
+    if (!object)
+        object_find(address, object = &found);
+    object->debug_frame = debug_frames[debug_frame_count].table = table;
+    debug_frames[debug_frame_count++].fingerprint = object->fingerprint;
+    return true;
 }

@@ -29,3 +29,6 @@ void object_describe_lasting(int which, const struct dl_phdr_info *info);
 
 /* For an address outside any object, gives one that holds no address at all. */
 void object_find(uintptr_t address, struct code_object *object);
+
+/* Before any walk. Gives the object at `address` the table for good, unless too many have one. */
+bool object_add_debug_frame(uintptr_t address, const struct debug_frame *table);

@@ -1,6 +1,7 @@
 #include "capture/process/process.h"
 
 #include "capture/handler/objects.h"
+#include "capture/process/debug_frames.h"
 #include "capture/process/exit_notice.h"
 #include "capture/process/session.h"
 #include "capture/threads/threads.h"
@@ -49,11 +50,14 @@ static int note_if_lasting(struct dl_phdr_info *info, size_t size, void *unused)
 
 void process_add_modules(void)
 {
-    if (!lasting[OBJECT_EXECUTABLE].dlpi_phdr)
+    bool is_first = !lasting[OBJECT_EXECUTABLE].dlpi_phdr;
+    if (is_first)
         dl_iterate_phdr(note_if_lasting, NULL);
     for (int which = 0; which < LASTING_OBJECTS; which++)
         if (lasting[which].dlpi_phdr)
             object_describe_lasting(which, &lasting[which]);
+    if (is_first)
+        debug_frames_load();
 }
 
 static void read_command(void)
