@@ -207,11 +207,12 @@ static void put_sum(const struct writer *writer, const struct part *parts, size_
     json_stream *json = writer->json;
     const struct profile_trace *first = view_source(writer->view, parts[0].trace);
     struct amount amount = {0};
-    bool same_state = true, same_end = true, same_zone = true;
+    bool same_state = true, same_mode = true, same_end = true, same_zone = true;
     for (size_t i = 0; i < count; i++) {
         const struct profile_trace *trace = view_source(writer->view, parts[i].trace);
         amount_add(&amount, VIEW_AT(writer->view, trace, parts[i].trace)->amount);
         same_state &= trace->state == first->state;
+        same_mode &= trace->mode == first->mode;
         same_end &= trace->end == first->end;
         same_zone &= trace->zone == first->zone;
     }
@@ -219,6 +220,7 @@ static void put_sum(const struct writer *writer, const struct part *parts, size_
     json_put_bool(json, "complete", same_end && first->end == WALK_COMPLETE);
     json_put_text(json, "end", same_end ? end_names[first->end] : NULL);
     json_put_text(json, "state", same_state ? state_name(first->state) : NULL);
+    json_put_text(json, "mode", same_mode ? mode_name(first->mode) : NULL);
     if (!same_zone) {
         json_put_literal(json, "zones", "null");
         return;
@@ -236,7 +238,7 @@ static int compare_circumstances(const struct writer *writer, const struct part 
     const struct profile_trace *one = view_source(writer->view, a->trace);
     const struct profile_trace *other = view_source(writer->view, b->trace);
     int order = ASCENDING(one->zone, other->zone) ?: one->state - other->state;
-    return order ?: one->end - other->end;
+    return order ?: one->end - other->end ?: one->mode - other->mode;
 }
 
 static int compare_parts(const void *one, const void *other, void *writer)

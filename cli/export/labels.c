@@ -54,6 +54,13 @@ char *label_total(const struct view *view)
         view_is_wall(view) ? "of threads' wall time" : measure_phrase(view->measure, SAMPLING_CPU));
 }
 
+const char *mode_name(enum sample_mode mode)
+{
+    static const char *const names[SAMPLE_MODES] = {
+        [MODE_USER] = "user", [MODE_SYSCALL] = "syscall", [MODE_FAULT] = "fault"};
+    return names[mode];
+}
+
 const char *state_name(enum thread_state state)
 {
     static const char *const names[THREAD_STATES] = {[STATE_RUNNING] = "running",

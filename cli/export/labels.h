@@ -24,6 +24,7 @@ char *label_total(const struct view *view);
 
 /* "running", "lock", "sleep" or "io". */
 const char *state_name(enum thread_state state);
+const char *mode_name(enum sample_mode mode); /* NULL if it is unknown */
 
 /* The names of a zone and of those around it, from the outermost. The profile owns the names,
  * which are not labels. Empty for NO_INDEX. */

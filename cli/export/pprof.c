@@ -7,7 +7,7 @@
 #include "profile/summary.h"
 #include "view/numbering.h"
 
-enum { MAX_LABELS = 8 };
+enum { MAX_LABELS = 10 };
 
 /* pprof has one location for a call and all that is inlined at it; a view has a node for each. */
 struct node_location {
@@ -154,6 +154,8 @@ static void find_labels(struct writer *writer, const struct profile_trace *trace
     add_label(writer, labels, "tid", NULL, thread->tid);
     if (view_is_wall(writer->view))
         add_label(writer, labels, "state", state_name(trace->state), 0);
+    if (trace->mode != MODE_UNKNOWN)
+        add_label(writer, labels, "mode", mode_name(trace->mode), 0);
     if (run->rank >= 0) {
         g_autofree char *rank = g_strdup_printf("%d", run->rank);
         add_label(writer, labels, "rank", rank, 0);

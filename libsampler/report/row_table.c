@@ -4,6 +4,7 @@
 #include "report/print.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 enum {
     LEVEL_WIDTH = 3,
@@ -12,6 +13,10 @@ enum {
     LEAST_LABEL_WIDTH = 32,
 };
 
+/* A share of the samples differs notably from one of the time by this many points, and this part.
+ */
+static const double NOTABLE_POINTS = 2, NOTABLE_RATIO = 0.1;
+
 enum column {
     COLUMN_TOTAL,
     COLUMN_SELF,
@@ -19,6 +24,7 @@ enum column {
     COLUMN_TOTAL_PERCENT,
     COLUMN_OWN_PERCENT,
     COLUMN_ERROR, /* this and the rest are left out if they are blank */
+    COLUMN_TIME,
     COLUMN_MIN,
     COLUMN_MEAN,
     COLUMN_MAX,
@@ -34,6 +40,7 @@ struct table {
     enum column columns[COLUMNS];
     int widths[COLUMNS]; /* by enum column */
     int column_count, label_width;
+    bool shows_time;
 };
 
 static bool is_flat(const struct table *table)
@@ -43,8 +50,8 @@ static bool is_flat(const struct table *table)
 
 static const char *column_title(const struct table *table, enum column column)
 {
-    static const char *const titles[COLUMNS] = {"total", "self", "lib",  "%",   "%",
-                                                "error", "min",  "mean", "max", "rank"};
+    static const char *const titles[COLUMNS] = {"total", "self", "lib",  "%",   "%",   "error",
+                                                "time",  "min",  "mean", "max", "rank"};
     return column == COLUMN_TOTAL_PERCENT && is_flat(table) ? "total%" : titles[column];
 }
 
@@ -62,6 +69,25 @@ static struct figure amount_cell(const struct table *table, struct amount amount
     if (table->view->measure == MEASURE_TIME || (!amount.samples && !show_zero))
         return count_cell(amount.samples, show_zero);
     return text_amount(view_unit(table->view), amount.weight);
+}
+
+static struct amount ranked_amount(const struct table *table, const struct row *row)
+{
+    return is_flat(table) ? row_own(row) : row->total;
+}
+
+/* Some samples stand for more time than others. Where that shows, percentages would look wrong. */
+static bool counts_mislead(const struct table *table)
+{
+    const struct view *view = table->view;
+    for (uint32_t i = 0; view->measure == MEASURE_TIME && i < table->rows->len; i++) {
+        struct amount amount = ranked_amount(table, ROW_AT(table->rows, i));
+        double by_time = view_percent(view, amount);
+        double by_count = 100.0 * amount.samples / view->total.samples;
+        if (fabs(by_time - by_count) >= MAX(NOTABLE_POINTS, NOTABLE_RATIO * by_time))
+            return true;
+    }
+    return false;
 }
 
 static struct figure cell(const struct table *table, const struct row *row, enum column column)
@@ -84,9 +110,13 @@ static struct figure cell(const struct table *table, const struct row *row, enum
         return row_own(row).samples ? text_decimal(view_percent(table->view, row_own(row)), 1)
                                     : blank;
     case COLUMN_ERROR: {
-        struct amount ranked = is_flat(table) ? row_own(row) : row->total;
+        struct amount ranked = ranked_amount(table, row);
         return text_error(amount_error(ranked), ranked.weight, table->style);
     }
+    case COLUMN_TIME:
+        return table->shows_time && ranked_amount(table, row).weight
+                   ? text_duration(ranked_amount(table, row).weight)
+                   : blank;
     case COLUMN_MIN:
         return text_amount(view_unit(table->view), row->spread.min_ns);
     case COLUMN_MEAN:
@@ -123,6 +153,7 @@ static void choose_columns(struct table *table)
     static const enum column of_flat[] = {COLUMN_SELF,  COLUMN_FOLDED,        COLUMN_OWN_PERCENT,
                                           COLUMN_TOTAL, COLUMN_TOTAL_PERCENT, COLUMNS};
     table->label_width = table->style->width - 2;
+    table->shows_time = counts_mislead(table);
     for (const enum column *column = is_flat(table) ? of_flat : of_tree; *column != COLUMNS;
          column++)
         add_column(table, *column);

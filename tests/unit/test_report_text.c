@@ -267,6 +267,15 @@ static void a_lines_time_in_the_kernel_is_named(G_GNUC_UNUSED void **state)
     }
 }
 
+static void time_shows_where_counts_and_percentages_part(G_GNUC_UNUSED void **state)
+{
+    g_autoptr(Profile) profile = renderer();
+    assert_omits(profile, "", "%    time");
+    sketch_samples(profile, 0, STATE_RUNNING, 19, "flush@a.c:1")->weight = 301000000;
+    assert_says(profile, "", "%    time");
+    assert_says(profile, "", "    19     19          20.0  301 ms  a.c:1");
+}
+
 static void threads_that_follow_one_another_are_no_pool(G_GNUC_UNUSED void **state)
 {
     g_autoptr(Profile) profile = sketch_profile(SAMPLING_WALL, 5);
@@ -405,6 +414,7 @@ int main(void)
         cmocka_unit_test(a_servers_lone_background_threads_are_idle),
         cmocka_unit_test(a_client_that_waits_for_its_answer_is_not_idle),
         cmocka_unit_test(a_lines_time_in_the_kernel_is_named),
+        cmocka_unit_test(time_shows_where_counts_and_percentages_part),
         cmocka_unit_test(threads_that_follow_one_another_are_no_pool),
         cmocka_unit_test(a_pattern_that_only_a_whole_name_has_gets_a_hint),
         cmocka_unit_test(go_is_not_told_to_add_unwind_tables),
