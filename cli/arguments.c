@@ -120,8 +120,12 @@ static char *attribution_unknown(const struct command_option *options, const cha
 }
 
 /* Puts in words what getopt_long has just refused. */
-static char *explain_refusal(const struct command_option *options, char **words)
+static char *explain_refusal(const struct command *command, const struct command_option *options,
+                             char **words)
 {
+    if (command->operands == OPERANDS_COMMAND &&
+        (optopt == 'p' || (!optopt && g_str_has_prefix(words[optind - 1], "--pid"))))
+        return g_strdup("for a process that is already running, use 'sprof attach PID'");
     const struct command_option *option = option_with_code(options, optopt);
     if (option && option->argument)
         return g_strdup_printf("--%s needs a value: %s", option->name, option->argument);
@@ -154,7 +158,7 @@ enum parse_result arguments_parse(const struct command *command, int count, char
     for (int code; (code = getopt_long(count, words, letters->str, long_options, NULL)) != -1;) {
         const struct command_option *option = option_with_code(options, code);
         if (!option) {
-            g_autofree char *reason = explain_refusal(options, words);
+            g_autofree char *reason = explain_refusal(command, options, words);
             g_set_error_literal(error, G_OPTION_ERROR, G_OPTION_ERROR_UNKNOWN_OPTION, reason);
             return PARSE_REFUSED;
         }

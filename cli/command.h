@@ -72,9 +72,9 @@ struct command {
     int (*main)(const struct invocation *invocation); /* returns the exit status */
 };
 
-extern const struct command run_command, report_command, annotate_command, zones_command,
-    diff_command, view_command, export_command, info_command, merge_command, top_command,
-    ctl_command, help_command;
+extern const struct command run_command, attach_command, report_command, annotate_command,
+    zones_command, diff_command, view_command, export_command, info_command, merge_command,
+    top_command, ctl_command, help_command;
 
 /* In the order that help lists them; ends with NULL. */
 extern const struct command *const commands[];

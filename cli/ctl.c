@@ -43,7 +43,7 @@ static int ctl_main(const struct invocation *invocation)
     if (action < 0)
         return wrong_call(&ctl_command, "give a process id, and then one of " ACTIONS);
     g_auto(attachment) attachment = {0};
-    int status = attach(&attachment, &ctl_command, invocation->operands[0]);
+    int status = attach(&attachment, &ctl_command, invocation->operands[0], NULL);
     if (status != STATUS_OK)
         return status;
     return action == ACTION_PEEK ? peek(&attachment, invocation->view)

@@ -11,9 +11,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#define SHORTEST_ROTATION_NS (NS_PER_SECOND / 10)
-
-static struct plan plan;
+static struct plan plan = {.event = NO_EVENT};
 static struct series_goal goal;
 
 /* Returns the wait status to end with. */
@@ -24,7 +22,7 @@ static int run_once(void)
     int status = execution_start(&execution, &plan);
     if (status != STATUS_OK)
         return W_EXITCODE(status, 0);
-    leave_descriptors_to_child(execution.fd, execution.stub_fd);
+    leave_descriptors_to_child();
     witness_start();
     if (plan.rotate_ns)
         rotation_start(&rotation, &plan, &execution);
@@ -33,18 +31,8 @@ static int run_once(void)
     witness_dismiss();
     if (plan.rotate_ns)
         rotation_stop(&rotation);
-
-    release_signals();
-    progress_begin("Reading samples");
-    g_autoptr(Profile) profile = execution_collect(&execution);
-    progress_end();
-    if (!profile)
-        return or_our_failure(wait_status);
-    if (plan.rotate_ns)
-        finish_rotation(&plan, &execution, profile, &rotation);
-    else
-        finish_execution(&plan, &execution, profile);
-    return wait_status;
+    return finish_recording(&plan, &execution, &rotation) ? wait_status
+                                                          : or_our_failure(wait_status);
 }
 
 static bool is_one_of_several_ranks(void)
@@ -57,41 +45,20 @@ static bool is_one_of_several_ranks(void)
     return false;
 }
 
-static bool choose_output(struct complaint *complaint)
-{
-    /* Ranks that shared one name would push each other's profiles out. */
-    const char *given = plan.settings.output ?: DEFAULT_OUTPUT;
-    bool needs_rank = plan.has_fellow_ranks && !strstr(given, "%r") && !strstr(given, "%p");
-    g_autofree char *pattern = g_strconcat(given, needs_rank ? ".%r" : "", NULL);
-    return output_path_expand(pattern, getpid(), plan.output, complaint) &&
-           output_check(plan.output, complaint);
-}
-
 static int make_plan(const struct invocation *invocation)
 {
-    struct complaint complaint;
     plan.arguments = invocation->operands;
     plan.view = invocation->view;
     plan.has_fellow_ranks = is_one_of_several_ranks();
     plan.is_series = goal.executions > 1 || goal.samples > 0;
     if (invocation->operand_count == 0)
         return wrong_call(&run_command, "name the command to profile, as in 'sprof run ./app'");
-    if (g_strcmp0(plan.settings.output, "-") == 0)
-        return wrong_call(&run_command, "a profile cannot go to stdout; give -o a file");
-    if (plan.rotate_ns && plan.is_series)
-        return wrong_call(&run_command, "--rotate splits one run, and --repeat and --min-samples "
-                                        "join several; choose one");
-    if (plan.rotate_ns && plan.rotate_ns < SHORTEST_ROTATION_NS)
-        return wrong_call(&run_command, "--rotate takes 100ms or more");
-    if (!settings_check(&plan.settings, &complaint))
-        return wrong_call(&run_command, "%s", complaint.text);
-    int status = program_find(&plan.program, plan.arguments[0]);
+    int status = plan_check(&plan, &run_command);
+    status = status ?: program_find(&plan.program, plan.arguments[0]);
+    status = status ?: plan_choose_output(&plan, getpid());
+    status = status ?: plan_choose_engine(&plan);
     if (status != STATUS_OK)
         return status;
-    if (!choose_output(&complaint)) {
-        note("%s", complaint.text);
-        return STATUS_RUN_FAILED;
-    }
     plan.environment = plan.program.no_preload ? g_get_environ() : environment_with_sampler();
     return plan.environment ? STATUS_OK : STATUS_RUN_FAILED;
 }
@@ -115,8 +82,12 @@ static const struct command_option options[] = {
      "Samples a second on each thread, 1 to 20000 (the kernel's tick rate)"},
     {"clock", 0, OPTION_SETTING, &plan.settings, "cpu|wall",
      "Count time on a CPU (the default), or time spent blocked too"},
+    EVENT_OPTION(&plan.event),
+    {"engine", 0, OPTION_CHOICE, &plan.engine, "auto|signal|perf",
+     "Sample from inside the program, or from outside; auto takes perf only for static and musl "
+     "programs"},
     {"timer", 0, OPTION_SETTING, &plan.settings, "auto|tick|precise",
-     "Which timer takes the samples; auto chooses for each thread"},
+     "Which of the signal engine's timers takes the samples; auto chooses for each thread"},
     {"max-size", 0, OPTION_SETTING, &plan.settings, "SIZE",
      "The most that the recording may take, such as 200M (1G)"},
     {"delay", 0, OPTION_SETTING, &plan.settings, "TIME",

@@ -4,7 +4,6 @@
 #include "cli/live/symbol_memory.h"
 #include "cli/messages.h"
 #include "cli/terminal.h"
-#include "format/recording_file.h"
 #include "profile/summary.h"
 
 #define KEYS "q quit   a all frames or mine   f functions or lines   space hold"
@@ -95,7 +94,10 @@ static GString *render(const struct top *top, unsigned rows)
     else if (shown->recorded.samples)
         append_line(out, "The view options select none of the samples.", INK_PLAIN, &style);
     else if (shown->measure == MEASURE_TIME && !attachment_idleness(&top->attachment))
-        append_line(out, "The program is idle; recording with --clock wall shows where it waits.",
+        append_line(out,
+                    top->attachment.engine
+                        ? "The program is idle; as root, --measure wall shows where it waits."
+                        : "The program is idle; recording with --clock wall shows where it waits.",
                     INK_PLAIN, &style);
     return out;
 }
@@ -123,7 +125,7 @@ static void obey(struct top *top, int key)
 
 static bool goes_on(const struct top *top)
 {
-    return top->refreshes != count && recording_is_live(top->attachment.fd);
+    return top->refreshes != count && attachment_is_live(&top->attachment);
 }
 
 static void show_on_screen(struct top *top, GError **error)
@@ -158,6 +160,18 @@ static void let_samples_gather(const struct recording_header *recording)
     g_usleep(CLAMP(since_ns + wait_ns - g_get_monotonic_time() * 1000, 0, wait_ns) / 1000);
 }
 
+/* A process without a recording is sampled on whatever --measure names. */
+static struct perf_request request_for(const char *measure_text)
+{
+    struct perf_request request = outside_request(&(struct settings){0}, NO_EVENT);
+    enum measure measure;
+    if (measure_text && measure_find(measure_text, &measure) && measure_is_event(measure))
+        request.measure = measure;
+    if (g_strcmp0(measure_text, measure_name(MEASURE_TIME, SAMPLING_WALL)) == 0)
+        request.clock = SAMPLING_WALL;
+    return request;
+}
+
 static int top_main(const struct invocation *invocation)
 {
     if (invocation->operand_count != 1)
@@ -166,7 +180,8 @@ static int top_main(const struct invocation *invocation)
         return wrong_call(&top_command, "top shows the present; use 'sprof ctl PID peek --time'");
     g_autoptr(Profile) memory = profile_create();
     struct top top = {.view = *invocation->view, .memory = memory};
-    int status = attach(&top.attachment, &top_command, invocation->operands[0]);
+    const struct perf_request request = request_for(top.view.measure);
+    int status = attach(&top.attachment, &top_command, invocation->operands[0], &request);
     if (status != STATUS_OK)
         return status;
 
@@ -181,7 +196,7 @@ static int top_main(const struct invocation *invocation)
     progress_end();
     if (has_snapshot)
         (is_live_view ? show_on_screen : print_one_after_another)(&top, &error);
-    if (!recording_is_live(top.attachment.fd))
+    if (!attachment_is_live(&top.attachment))
         note("the recording has ended");
     g_clear_pointer(&top.snapshot, profile_destroy);
     detach(&top.attachment);
@@ -193,9 +208,10 @@ const struct command top_command = {
     .summary = "Watch the hottest lines of a running program",
     .synopsis = "PID",
     .description =
-        "Shows, live, the lines that took most time in the last moments, in a process that has the "
-        "sampler loaded and the rest of its tree. It only reads the recording; the program does "
-        "not notice. A line's own time includes the library code that it calls.\n"
+        "Shows, live, the lines that took most time in the last moments, in a process and the rest "
+        "of its tree. It reads the process's recording if it has one, and else samples it as "
+        "'sprof attach' does, on --measure. A line's own time includes the library code that it "
+        "calls.\n"
         "Keys: q quits, a shows all frames or only yours, f shows functions or lines, and space "
         "holds the view. Into a pipe or a file it prints one table, or as many as --count says.",
     .operands = OPERANDS_PROCESS,

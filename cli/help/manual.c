@@ -6,7 +6,7 @@ static void print_line(const char *text, FILE *out)
 {
     static const char *const escapes[128] = {
         ['\\'] = "\\e",  ['-'] = "\\-",   ['\''] = "\\(aq", ['"'] = "\\(dq",
-        ['`'] = "\\(ga", ['^'] = "\\(ha", ['~'] = "\\(ti"};
+        ['`'] = "\\(ga", ['^'] = "\\(ha", ['~'] = "\\(ti",  ['|'] = "|\\:"};
     if (*text == '.')
         fputs("\\&", out);
     for (; *text; text = g_utf8_next_char(text)) {

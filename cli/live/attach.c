@@ -2,26 +2,22 @@
 
 #include "cli/messages.h"
 #include "format/active_clock.h"
+#include "format/descriptor.h"
+#include "format/generation.h"
 #include "profile/files/load.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <inttypes.h>
-#include <stdio.h>
+#include <poll.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
 
 enum { RETRY_US = 10000 };
-
-/* One line of /proc/PID/maps. */
-struct mapping {
-    uint64_t start, end, offset, inode;
-    char permissions[5];
-    const char *path;
-};
+#define LONGEST_EXEC_NS (NS_PER_SECOND / 5)
+#define LONGEST_START_NS (2 * NS_PER_SECOND)
+#define SHORTEST_GENERATION_NS (300 * NS_PER_SECOND)
 
 struct search {
     int pid, tid, fd;
@@ -30,44 +26,13 @@ struct search {
     bool has_unreachable; /* a shared mapping with no name that we could open */
 };
 
-static bool parse_mapping(char *line, struct mapping *mapping)
-{
-    int path_at = 0;
-    sscanf(line, "%" SCNx64 "-%" SCNx64 " %4s %" SCNx64 " %*s %" SCNu64 " %n", &mapping->start,
-           &mapping->end, mapping->permissions, &mapping->offset, &mapping->inode, &path_at);
-    mapping->path = line + path_at;
-    return path_at > 0;
-}
-
-/* The other mappings may be devices, which merely opening can disturb. */
-static int open_if_same_file(const char *path, const struct mapping *mapping)
-{
-    struct stat status;
-    bool same =
-        stat(path, &status) == 0 && S_ISREG(status.st_mode) && status.st_ino == mapping->inode;
-    return same ? open(path, O_RDWR | O_CLOEXEC) : -1;
-}
-
-/* The first way needs privileges, but reaches a file that has no name. The second reaches into
- * containers, and the third is for a chroot. */
-static int open_mapping(int pid, const struct mapping *mapping)
-{
-    g_autofree char *by_range = g_strdup_printf("/proc/%d/map_files/%" PRIx64 "-%" PRIx64, pid,
-                                                mapping->start, mapping->end);
-    g_autofree char *by_root = g_strdup_printf("/proc/%d/root%s", pid, mapping->path);
-    const char *ways[] = {by_range, by_root, mapping->path};
-    int fd = -1;
-    for (size_t i = 0; fd < 0 && i < G_N_ELEMENTS(ways); i++)
-        fd = open_if_same_file(ways[i], mapping);
-    return fd;
-}
-
 static void consider(struct search *search, const struct mapping *mapping)
 {
     search->has_sampler |= strstr(mapping->path, "/libsampler.so") != NULL;
     if (strcmp(mapping->permissions, "rw-s") != 0 || mapping->offset != 0)
         return;
-    int fd = open_mapping(search->tid, mapping);
+    AUTO_CLOSE int root = proc_open_root(search->tid);
+    int fd = proc_open_mapped_file(search->tid, root, mapping, O_RDWR);
     if (fd < 0) {
         search->has_unreachable |= g_str_has_suffix(mapping->path, " (deleted)");
         return;
@@ -102,85 +67,101 @@ static int explain_absence(const struct search *search)
                 search->pid);
 }
 
-/* Goes by the first thread that has mappings, since a main thread that has ended shows none. */
-static char *read_mappings(struct search *search, GError **error)
-{
-    g_autofree char *tasks_path = g_strdup_printf("/proc/%d/task", search->pid);
-    g_autoptr(GDir) tasks = g_dir_open(tasks_path, 0, error);
-    for (const char *task; tasks && (task = g_dir_read_name(tasks));) {
-        g_autofree char *path = g_build_filename(tasks_path, task, "maps", NULL);
-        g_autofree char *text = NULL;
-        if (!g_file_get_contents(path, &text, NULL, error))
-            break;
-        search->tid = (int)g_ascii_strtoll(task, NULL, 10);
-        if (*text)
-            return g_steal_pointer(&text);
-    }
-    return NULL;
-}
-
 /* After `sprof run ./app & sprof top $!`, the recording may not be there yet. */
-static bool has_just_started(int pid)
+static bool may_yet_record(const struct search *search, bool is_needed)
 {
-    enum { START_TIME_FIELD = 20 }; /* counted from the bracket after the name */
-    g_autofree char *path = g_strdup_printf("/proc/%d/stat", pid);
-    g_autofree char *text = NULL;
-    if (!g_file_get_contents(path, &text, NULL, NULL) || !strchr(text, ')'))
+    struct proc_stat stat;
+    if (!proc_read_stat(search->pid, 0, &stat))
         return false;
-    g_auto(GStrv) fields = g_strsplit(strrchr(text, ')'), " ", 0);
-    struct timespec now;
-    clock_gettime(CLOCK_BOOTTIME, &now);
-    return g_strv_length(fields) > START_TIME_FIELD &&
-           g_ascii_strtoll(fields[START_TIME_FIELD], NULL, 10) / sysconf(_SC_CLK_TCK) + 1 >=
-               now.tv_sec;
+    bool is_likely = is_needed || search->has_sampler || g_str_equal(stat.name, "sprof");
+    return read_clock(CLOCK_BOOTTIME) - stat.start_ns <
+           (is_likely ? LONGEST_START_NS : LONGEST_EXEC_NS);
 }
 
-static int search_mappings(struct search *search)
+/* Returns whether we may look into the process. A main thread that has ended shows no mappings. */
+static bool search_mappings(struct search *search, bool is_needed)
 {
-    for (;; g_usleep(RETRY_US)) {
-        g_autoptr(GError) error = NULL;
-        g_autofree char *text = read_mappings(search, &error);
-        if (error && error->code != G_FILE_ERROR_NOENT)
-            return fail("cannot look into process %d; be its owner, or root", search->pid);
-        char *rest = text;
+    for (; (search->tid = proc_living_thread(search->pid)); g_usleep(RETRY_US)) {
+        g_autofree char *text = proc_read(search->tid, "maps", NULL);
         struct mapping mapping;
-        for (char *line; (line = strsep(&rest, "\n"));)
-            if (parse_mapping(line, &mapping))
-                consider(search, &mapping);
-        if (search->fd >= 0)
-            return STATUS_OK;
-        if (has_just_started(search->pid))
-            continue;
-        return text
-                   ? explain_absence(search)
-                   : fail("there is no process %d; 'pgrep NAME' finds a program's id", search->pid);
+        for (char *rest = text; proc_next_mapping(&rest, &mapping);)
+            consider(search, &mapping);
+        if (!text || search->fd >= 0 || !may_yet_record(search, is_needed))
+            return text;
     }
+    return false;
 }
 
-int attach(attachment *attachment, const struct command *command, const char *pid_text)
+static int sample_from_outside(attachment *attachment, int pid, struct perf_request request)
 {
-    guint64 pid;
-    if (!g_ascii_string_to_unsigned(pid_text, 10, 1, G_MAXINT, &pid, NULL))
-        return wrong_call(command, "'%s' is no process id; 'pgrep NAME' finds one", pid_text);
-    struct search search = {.pid = pid, .fd = -1};
-    int status = search_mappings(&search);
+    struct perf_engine *engine = outside_attach(request, pid);
+    if (!engine)
+        return STATUS_FAILED;
+    const struct settings settings = {.rate_hz = request.rate_hz, .clock = request.clock};
+    struct recording_file recording;
+    struct complaint complaint;
+    if (!recording_create_in_memory(&recording, &settings, &complaint)) {
+        perf_engine_destroy(engine);
+        return fail("%s", complaint.text);
+    }
+    outside_start(engine, &recording);
+    *attachment = (struct attachment){pid, watch_process(pid), recording.header,
+                                      recording.mapped_size, engine};
+    return STATUS_OK;
+}
+
+int attach(attachment *attachment, const struct command *command, const char *pid_text,
+           const struct perf_request *request)
+{
+    struct search search = {.fd = -1};
+    int status = parse_pid(command, pid_text, &search.pid);
     if (status != STATUS_OK)
         return status;
+    bool may_look = search_mappings(&search, !request);
+    if (search.fd < 0 && request)
+        return sample_from_outside(attachment, search.pid, *request);
+    if (!search.tid)
+        return fail("there is no process %d; 'pgrep NAME' finds a program's id", search.pid);
+    if (search.fd < 0)
+        return may_look ? explain_absence(&search)
+                        : fail("cannot look into process %d; be its owner, or root", search.pid);
     void *header =
         mmap(NULL, RECORDING_HEADER_SIZE, PROT_READ | PROT_WRITE, MAP_SHARED, search.fd, 0);
     if (header == MAP_FAILED)
         return fail("cannot map the recording of process %d: %s", search.pid, g_strerror(errno));
-    *attachment = (struct attachment){.pid = search.pid, .fd = search.fd, .header = header};
+    *attachment = (struct attachment){search.pid, search.fd, header, RECORDING_HEADER_SIZE, NULL};
     return STATUS_OK;
+}
+
+bool attachment_is_live(const attachment *attachment)
+{
+    if (attachment->engine)
+        return attachment->fd >= 0 && poll(&(struct pollfd){attachment->fd, POLLIN, 0}, 1, 0) <= 0;
+    return recording_is_live(attachment->fd);
+}
+
+/* Our own recording makes room for new samples now and then. */
+static struct profile *load_own(const attachment *attachment, const struct load_options *options,
+                                GError **error)
+{
+    struct recording_header *header = attachment->header;
+    perf_engine_catch_up(attachment->engine);
+    struct profile *profile =
+        profile_load_recording(header, attachment->mapped_size, options, error);
+    uint64_t now_ns = read_clock(CLOCK_MONOTONIC);
+    uint64_t age_ns = now_ns - header->totals[header->generation & 1].start_ns;
+    if (age_ns > MAX(SHORTEST_GENERATION_NS, 10 * options->last_ns))
+        recording_turn(header, now_ns);
+    return profile;
 }
 
 struct profile *attachment_load(const attachment *attachment, uint64_t last_ns, bool timeline,
                                 GError **error)
 {
+    const struct load_options options = {.timeline = timeline, .last_ns = last_ns, .trusted = true};
     g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", attachment->fd);
-    return profile_load(
-        path, &(struct load_options){.timeline = timeline, .last_ns = last_ns, .trusted = true},
-        error);
+    return attachment->engine ? load_own(attachment, &options, error)
+                              : profile_load(path, &options, error);
 }
 
 const char *attachment_idleness(const attachment *attachment)
@@ -197,6 +178,7 @@ void detach(attachment *attachment)
 {
     if (!attachment->header)
         return;
-    munmap(attachment->header, RECORDING_HEADER_SIZE);
+    perf_engine_destroy(attachment->engine);
+    munmap(attachment->header, attachment->mapped_size);
     close(attachment->fd);
 }

@@ -2,11 +2,14 @@
 
 #include "cli/command.h"
 #include "cli/run/witness.h"
+#include "format/descriptor.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
 #include <sys/prctl.h>
+#include <sys/signalfd.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -65,14 +68,29 @@ void release_signals(void)
         sigprocmask(SIG_UNBLOCK, &ending, NULL);
 }
 
-pid_t child_start(const char *path, char *const *arguments, char *const *environment)
+int watch_requests_to_end(void)
+{
+    sigset_t stop;
+    sigemptyset(&stop);
+    sigaddset(&stop, SIGTSTP);
+    sigprocmask(SIG_UNBLOCK, &stop, NULL);
+    /* A shell starts a job in the background with SIGINT ignored, yet scripts send it that. */
+    sigaddset(&ending, SIGINT);
+    return signalfd(-1, &ending, SFD_CLOEXEC);
+}
+
+pid_t child_start(const char *path, char *const *arguments, char *const *environment,
+                  void (*before_exec)(pid_t child, void *context), void *context)
 {
     int failure[2], cause = 0;
-    if (pipe2(failure, O_CLOEXEC) != 0)
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, failure) != 0)
         return -1;
     /* Not posix_spawn, which cannot leave SIGCHLD ignored, and changes glibc's own signals. */
     pid_t child = fork();
     if (child == 0) {
+        close(failure[0]);
+        if (before_exec && read(failure[1], &cause, 1) < 0)
+            _exit(STATUS_RUN_FAILED);
         sigaction(SIGCHLD, &original_child_action, NULL);
         sigprocmask(SIG_SETMASK, &original_mask, NULL);
         execvpe(path, arguments, environment);
@@ -81,6 +99,9 @@ pid_t child_start(const char *path, char *const *arguments, char *const *environ
     if (child < 0)
         cause = errno;
     close(failure[1]);
+    if (before_exec && child > 0)
+        before_exec(child, context);
+    shutdown(failure[0], SHUT_WR);
     if (read(failure[0], &cause, sizeof cause) > 0)
         waitpid(child, NULL, 0);
     close(failure[0]);
@@ -88,13 +109,16 @@ pid_t child_start(const char *path, char *const *arguments, char *const *environ
     return cause ? -1 : child;
 }
 
-void leave_descriptors_to_child(int kept, int also_kept)
+/* Our own descriptors all close on exec, so none of them is the child's. */
+void leave_descriptors_to_child(void)
 {
-    int low = MIN(kept, also_kept), high = MAX(kept, also_kept);
-    close_range(STDIN_FILENO, STDOUT_FILENO, 0);
-    close_range(STDERR_FILENO + 1, low - 1, 0);
-    close_range(MAX(low, STDERR_FILENO) + 1, high - 1, 0);
-    close_range(high + 1, ~0U, 0);
+    AUTO_CLOSE int folder = open("/proc/self/fd", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    struct folder_listing listing = {.fd = folder};
+    for (const char *name; (name = folder_listing_next(&listing));) {
+        int fd = (int)g_ascii_strtoll(name, NULL, 10);
+        if (g_ascii_isdigit(*name) && fd != STDERR_FILENO && fcntl(fd, F_GETFD) == 0)
+            close(fd);
+    }
     reserve_standard_descriptors();
 }
 

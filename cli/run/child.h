@@ -13,13 +13,18 @@ void release_signals(void);
 /* Whether a signal that asks for an end, such as Ctrl-C's, has come since hold_signals. */
 bool was_asked_to_end(void);
 
-/* Runs `path` with the signal mask and dispositions that we came with. Returns -1, with errno set,
- * if the fork or the exec failed. */
-pid_t child_start(const char *path, char *const *arguments, char *const *environment);
+/* Becomes readable once such a signal has come, and leaves it pending. For when there is no child
+ * to stand in for: Ctrl-Z stops us again. */
+int watch_requests_to_end(void);
 
-/* Lets go of every descriptor but stderr and these two, so that when the child closes one, its
+/* Runs `path` with the signal mask and dispositions that we came with. Returns -1, with errno set,
+ * if the fork or the exec failed. The exec waits for `before_exec`, unless that is NULL. */
+pid_t child_start(const char *path, char *const *arguments, char *const *environment,
+                  void (*before_exec)(pid_t child, void *context), void *context);
+
+/* Lets go of every descriptor that we came with but stderr, so that when the child closes one, its
  * peer notices. */
-void leave_descriptors_to_child(int kept, int also_kept);
+void leave_descriptors_to_child(void);
 
 /* Passes signals on until the child has ended, and returns its status as waitpid gives it. */
 int child_wait(pid_t child);

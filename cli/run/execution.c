@@ -18,6 +18,12 @@
 
 enum { STRAGGLER_WAIT_US = 300000, STRAGGLER_POLL_US = 2000 };
 
+static ino_t inode_at(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 ? status.st_ino : 0;
+}
+
 static bool create_recording(struct execution *execution, struct plan *plan,
                              struct complaint *complaint)
 {
@@ -40,44 +46,85 @@ static bool create_recording(struct execution *execution, struct plan *plan,
     return true;
 }
 
-static ino_t inode_at(const char *path)
-{
-    struct stat status;
-    return stat(path, &status) == 0 ? status.st_ino : 0;
-}
-
-/* The command never ran, so the profile that made way for it gets its name back. */
-static void undo_recording(struct execution *execution, ino_t earlier_profile)
+void execution_undo(struct execution *execution)
 {
     g_autofree char *old = g_strconcat(execution->name, ".old", NULL);
+    execution_stop_engine(execution);
     execution_end(execution, true);
-    if (earlier_profile && inode_at(old) == earlier_profile)
+    if (execution->earlier_profile && inode_at(old) == execution->earlier_profile)
         rename(old, execution->name);
 }
 
-int execution_start(struct execution *execution, struct plan *plan)
+static bool begin(struct execution *execution, struct plan *plan)
 {
     struct complaint complaint;
     struct recording_file *recording = &execution->recording;
-    ino_t earlier_profile = inode_at(plan->output);
+    *execution = (struct execution){.earlier_profile = inode_at(plan->output)};
     if (!create_recording(execution, plan, &complaint)) {
         note("%s", complaint.text);
-        return STATUS_RUN_FAILED;
+        return false;
     }
     recording->header->rotating = plan->rotate_ns > 0;
     /* A child of ours with the mapping would pass for a process that is still recording. */
     madvise(recording->header, recording->mapped_size, MADV_DONTFORK);
+    return true;
+}
 
+bool execution_attach(struct execution *execution, struct plan *plan, struct perf_engine *engine)
+{
+    if (!begin(execution, plan)) {
+        perf_engine_destroy(engine);
+        return false;
+    }
+    outside_start(execution->engine = engine, &execution->recording);
+    return true;
+}
+
+void execution_stop_engine(struct execution *execution)
+{
+    if (!execution->engine)
+        return;
+    perf_engine_destroy(g_steal_pointer(&execution->engine));
+    recording_close(execution->recording.header);
+}
+
+struct launch {
+    struct execution *execution;
+    struct plan *plan;
+};
+
+static void sample_from_outside(pid_t child, void *context)
+{
+    const struct launch *launch = context;
+    struct plan *plan = launch->plan;
+    const struct perf_request request = outside_request(&plan->settings, plan->event);
+    g_autoptr(GError) error = NULL;
+    struct perf_engine *engine = perf_engine_await_exec(&request, child, plan->arguments, &error);
+    if (engine) {
+        outside_start(launch->execution->engine = engine, &launch->execution->recording);
+    } else if (!plan->program.obstacle) {
+        plan->program.obstacle = g_strdup(error->message);
+        note("%s. %s runs unsampled", error->message, plan->program.path);
+    }
+}
+
+int execution_start(struct execution *execution, struct plan *plan)
+{
+    struct recording_file *recording = &execution->recording;
+    if (!begin(execution, plan))
+        return STATUS_RUN_FAILED;
     char entry[JOIN_ENTRY_SIZE];
     recording_join_entry(recording, entry);
     if (!plan->program.no_preload)
         plan->environment =
             g_environ_setenv(plan->environment, JOIN_VARIABLE, strchr(entry, '=') + 1, true);
-    execution->child = child_start(plan->program.path, plan->arguments, plan->environment);
+    execution->child = child_start(plan->program.path, plan->arguments, plan->environment,
+                                   plan->engine == ENGINE_PERF ? sample_from_outside : NULL,
+                                   &(struct launch){execution, plan});
     if (execution->child >= 0)
         return STATUS_OK;
     int status = program_cannot_run(plan->arguments[0], errno);
-    undo_recording(execution, earlier_profile);
+    execution_undo(execution);
     return status;
 }
 
@@ -103,6 +150,7 @@ struct profile *execution_collect(struct execution *execution)
 {
     struct recording_file *recording = &execution->recording;
     gint64 now_us = g_get_monotonic_time();
+    execution_stop_engine(execution);
     recording->header->end_ns = now_us * 1000;
     recording->header->rotating = false;
     recording->header->creator_pid = 0;

@@ -1,33 +1,33 @@
 /* One execution of the command, and the raw recording that goes with it. */
 #pragma once
 
-#include "cli/run/program.h"
-#include "format/recording_file.h"
+#include "cli/run/plan.h"
 #include "profile/profile.h"
 
-/* What `sprof run` was asked to do, once it has been checked. */
-struct plan {
-    struct settings settings;
-    char output[PATH_MAX];
-    struct program program;
-    char **arguments, **environment;
-    bool is_series;        /* the command may be executed more than once */
-    bool has_fellow_ranks; /* we are one of several ranks of a job */
-    uint64_t rotate_ns;
-    const struct view_options *view;
-};
+#include <sys/types.h>
 
 struct execution {
     struct recording_file recording;
-    int fd;              /* of the live file */
-    char name[PATH_MAX]; /* of the stub: the output, or in a series a name beside it */
-    int stub_fd;         /* the command may well move, empty or remove the stub */
+    int fd;                /* of the live file */
+    char name[PATH_MAX];   /* of the stub: the output, or in a series a name beside it */
+    int stub_fd;           /* the command may well move, empty or remove the stub */
+    ino_t earlier_profile; /* that made way for the stub, or 0 */
     pid_t child;
+    struct perf_engine *engine; /* while it records; else NULL */
 };
 
 /* Creates the recording and starts the command. Returns STATUS_OK, or prints why not and returns
  * our exit status. Changes plan->output if another run is recording there. */
 int execution_start(struct execution *execution, struct plan *plan);
+
+/* Creates the recording for a process that is running, or prints why not. Takes `engine`. */
+bool execution_attach(struct execution *execution, struct plan *plan, struct perf_engine *engine);
+
+/* Ends the perf engine's work, if it has any. execution_collect does this too. */
+void execution_stop_engine(struct execution *execution);
+
+/* Ends an execution that has recorded nothing, and gives the earlier profile its name back. */
+void execution_undo(struct execution *execution);
 
 /* Stores how the command ended. Comes before execution_collect. */
 void execution_set_ending(struct execution *execution, int wait_status);

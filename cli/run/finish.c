@@ -2,6 +2,7 @@
 
 #include "cli/loading.h"
 #include "cli/messages.h"
+#include "cli/run/child.h"
 #include "cli/terminal.h"
 #include "format/output_path.h"
 #include "profile/files/save.h"
@@ -23,23 +24,23 @@ static const char *short_path(const char *path)
 /* The same, quoted if a shell needs that. The caller frees it. */
 static char *shell_word(const char *path)
 {
-    const char *word = short_path(path);
-    bool plain = !word[strspn(word, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_-+.,/:@%")];
-    return plain ? g_strdup(word) : g_shell_quote(word);
+    return text_shell_word(short_path(path));
 }
 
 /* In one write, so that it is not shuffled with what other processes print. */
-static void print_report(const struct profile *profile, const struct view_options *view)
+static void print_report(const struct profile *profile, const struct view_options *view,
+                         FILE *stream)
 {
     g_autofree char *text = NULL;
     size_t size;
     FILE *out = open_memstream(&text, &size);
-    struct text_style style = text_style_of(stderr);
+    struct text_style style = text_style_of(stream);
     fputc('\n', out);
     report_print(profile, view, &style, out, out);
     fputc('\n', out);
     fclose(out);
-    fwrite(text, 1, size, stderr);
+    fwrite(text, 1, size, stream);
+    fflush(stream);
 }
 
 /* `path` is NULL if the profile could not be kept. */
@@ -47,9 +48,9 @@ static void present(const struct plan *plan, const struct profile *profile, cons
 {
     if (plan->settings.quiet)
         return;
-    /* One report is enough for a whole job. */
+    /* One report is enough for a whole job. A command that we ran has the use of stdout. */
     if (!plan->has_fellow_ranks || launcher_rank() == 0)
-        print_report(profile, plan->view);
+        print_report(profile, plan->view, plan->arguments ? stderr : stdout);
     if (!path)
         return;
     g_autofree char *word = shell_word(path);
@@ -108,7 +109,8 @@ static bool is_worth_keeping(const struct plan *plan, const struct profile *prof
            profile_summarize(profile).samples > 0;
 }
 
-void finish_execution(const struct plan *plan, struct execution *execution, struct profile *profile)
+static void finish_execution(const struct plan *plan, struct execution *execution,
+                             struct profile *profile)
 {
     bool goes_on = is_still_recording(profile) && execution_keep_name(execution);
     bool remove_recording = !goes_on;
@@ -118,6 +120,9 @@ void finish_execution(const struct plan *plan, struct execution *execution, stru
         present(plan, profile, NULL);
     } else if (is_worth_keeping(plan, profile)) {
         remove_recording &= save_and_present(plan, profile, execution->stub_fd, execution);
+    } else {
+        execution_undo(execution);
+        return;
     }
     if (goes_on)
         say_still_recording(plan, execution);
@@ -137,8 +142,8 @@ static void rescue_owed_file(const struct execution *execution)
         rescue(profile, "the last interval but one could not be written beside the others");
 }
 
-void finish_rotation(const struct plan *plan, struct execution *execution, struct profile *profile,
-                     struct rotation *rotation)
+static void finish_rotation(const struct plan *plan, struct execution *execution,
+                            struct profile *profile, struct rotation *rotation)
 {
     if (rotation->owes_file)
         rescue_owed_file(execution);
@@ -155,4 +160,18 @@ void finish_rotation(const struct plan *plan, struct execution *execution, struc
              rotation->files_written, text_plural(rotation->files_written), word);
     if (stays_raw && is_still_recording(profile))
         say_still_recording(plan, execution);
+}
+
+bool finish_recording(const struct plan *plan, struct execution *execution,
+                      struct rotation *rotation)
+{
+    release_signals();
+    progress_begin("Reading samples");
+    g_autoptr(Profile) profile = execution_collect(execution);
+    progress_end();
+    if (profile && plan->rotate_ns)
+        finish_rotation(plan, execution, profile, rotation);
+    else if (profile)
+        finish_execution(plan, execution, profile);
+    return profile;
 }

@@ -3,12 +3,11 @@
 
 #include "cli/run/rotation.h"
 
-/* These two take what execution_collect gave, and end the execution. If they cannot save, the raw
- * recording stays. */
-void finish_execution(const struct plan *plan, struct execution *execution,
-                      struct profile *profile);
-void finish_rotation(const struct plan *plan, struct execution *execution, struct profile *profile,
-                     struct rotation *rotation);
+/* Collects the recording, keeps it and ends the execution. If it cannot be saved, the raw recording
+ * stays. `rotation`, if the plan has one, must have been stopped. False if it cannot even be read.
+ */
+bool finish_recording(const struct plan *plan, struct execution *execution,
+                      struct rotation *rotation);
 
 /* `fd` is of the file that has held the runs so far, or -1. Returns false if the profile could not
  * be put at the output. */

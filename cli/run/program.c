@@ -127,6 +127,7 @@ static void judge_binary(struct program *program, const char *path, const struct
         cause = "is built for another processor";
         remedy = "build it for this one";
     } else if (strstr(facts->loader, "ld-musl")) {
+        program->reason_for_perf = cause ? NULL : "is linked with musl";
         cause = "is linked with musl";
         remedy = "link it with glibc";
     } else if (!cause) {
@@ -134,7 +135,7 @@ static void judge_binary(struct program *program, const char *path, const struct
         program->no_preload = false;
         if (!facts->is_elf || *facts->loader || facts->is_library)
             return;
-        cause = "is statically linked";
+        cause = program->reason_for_perf = "is statically linked";
         remedy = "link it without -static (for Go: go build -ldflags=-linkmode=external)";
     }
     program->obstacle =

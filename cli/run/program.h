@@ -5,9 +5,10 @@
 #include <stdbool.h>
 
 struct program {
-    char *path;      /* as execvp would find it */
-    char *obstacle;  /* why it cannot be sampled and what to do; NULL if it can */
-    bool no_preload; /* the sampler must not even be offered to it */
+    char *path;     /* as execvp would find it */
+    char *obstacle; /* why the signal engine cannot sample it and what to do; NULL if it can */
+    const char *reason_for_perf; /* the obstacle in a phrase, if it is none to the perf engine */
+    bool no_preload;             /* the sampler must not even be offered to it */
 };
 
 /* Returns STATUS_OK, or prints why the command cannot run and returns the status for that. */

@@ -62,7 +62,10 @@ static void rotate(struct rotation *rotation)
     /* A turn recycles the generation before, so none is made while that is unsaved. */
     if (rotation->owes_file)
         save_ended_generation(rotation);
-    live_file_note_deaths(rotation->execution->fd);
+    if (rotation->execution->engine)
+        perf_engine_catch_up(rotation->execution->engine);
+    else
+        live_file_note_deaths(rotation->execution->fd);
     if (rotation->owes_file ||
         !recording_turn(rotation->execution->recording.header, g_get_monotonic_time() * 1000))
         return;

@@ -66,3 +66,6 @@ struct figure text_amount(enum measure_unit unit,
 /* "±4%", or nothing if the error is under a twentieth of a percent. */
 struct figure text_error(double error, double amount, const struct text_style *style);
 struct figure text_decimal(double value, int decimals); /* 58.3 */
+
+/* Quoted if a shell needs that. The caller frees it. */
+char *text_shell_word(const char *word);

@@ -13,7 +13,7 @@ PAGES = [ROOT / "README.md", *sorted(DOCS.glob("*.md"))]
 BLOCK = re.compile(r"^```(\w*)\n(.*?)^```", re.M | re.S)
 PAGES_WITH_A_TEST = {"annotate.md", "api.md", "clusters.md", "commands.md", "diff.md", "exports.md",
                      "first-profile.md", "install.md", "page.md", "symbols.md", "zones.md",
-                     "README.md"}
+                     "attach.md", "README.md"}
 # What the manual leaves to the reader. The programs stand for the reader's own.
 PROGRAMS = "app", "api-server", "service", "solver", "main/bench", "branch/bench"
 UPLOAD = 'upload() { cp "$1" uploaded.pprof; }\n'
@@ -75,6 +75,12 @@ def test_commands(workplace):
     run_examples("commands.md")
     assert Profile().samples >= 500
     assert os.listdir("profiles") == ["api.0001"]
+
+
+def test_attach(workplace):
+    shutil.copy(build("cli/brief.c", "-DMILLISECONDS=20000"), "service")
+    assert len(re.findall(r"% +(?:\S+ +)*brief.c:", run_examples("attach.md").stdout)) >= 2
+    assert Profile().json["measure"] == "page-faults"
 
 
 def test_annotate(workplace):

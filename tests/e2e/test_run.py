@@ -119,7 +119,7 @@ def test_a_script_without_a_first_line_runs_in_the_shell():
 def test_a_static_program_runs_and_is_explained(earlier_profile, flag):
     program = build("cli/runs_arguments.c", flag)
     for command in program, script(f"#!{program}\n"):
-        message, = sprof("run", command, status=7).stderr.splitlines()
+        message, = sprof("run", "--engine=signal", command, status=7).stderr.splitlines()
         assert f"{program} is statically linked" in message and "-static" in message
 
 
@@ -128,13 +128,14 @@ def test_the_advice_for_a_go_program_works():
         "package main\nvar sum int\nfunc main() { for i := 0; i < 2e8; i++ { sum += i } }\n")
     env = {"GOCACHE": BUILD / "programs" / "go-cache", "GOFLAGS": "", "CGO_ENABLED": 1}
     run("go", "build", "main.go", env=env, timeout=600)
-    advice = re.search(r"for Go: (.*)\)", sprof("run", "./main").stderr)[1]
+    advice = re.search(r"for Go: (.*)\)", sprof("run", "--engine=signal", "./main").stderr)[1]
     run(*advice.split(), "main.go", env=env, timeout=600)
     assert record("./main")[1].samples_in("main.main") > 0
 
 
 def test_what_a_static_program_starts_is_sampled(phases):
-    _, profile = record(build("cli/runs_arguments.c", "-static"), phases, 200)
+    _, profile = record(build("cli/runs_arguments.c", "-static"), phases, 200,
+                        options=["--engine=signal"])
     assert profile.samples_in("early") > 0
 
 
