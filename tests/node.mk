@@ -3,7 +3,8 @@
 # Debian's npm.
 unless_found = $(if $(shell for name in $1; do command -v $$name; done),,$2)
 TEST_PACKAGES += $(call unless_found,node,nodejs) $(call unless_found,npm,npm) \
-	$(call unless_found,chromium chromium-browser google-chrome,chromium)
+	$(call unless_found,chromium chromium-browser google-chrome,chromium) \
+	$(call unless_found,firefox-esr firefox,firefox-esr)
 NODE_MODULES := tests/node_modules/.package-lock.json
 
 $(NODE_MODULES): tests/package-lock.json | $(filter deps,$(MAKECMDGOALS))

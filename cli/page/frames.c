@@ -13,6 +13,7 @@ struct origin {
     uint32_t frame; /* in the side's view */
     uint32_t function;
     bool folded;
+    bool runs_later; /* of a function: the later side has a frame in it */
 };
 
 struct page_frames {
@@ -65,7 +66,8 @@ static uint32_t add_frame(struct page_frames *frames, struct origin origin)
     origin.function = number_of(&frames->function_numbers, key_of_pair(key, origin.folded));
     if (origin.function == frames->functions->len)
         g_array_append_val(frames->functions, origin);
-    const struct origin *first = &g_array_index(frames->functions, struct origin, origin.function);
+    struct origin *first = &g_array_index(frames->functions, struct origin, origin.function);
+    first->runs_later |= origin.side == AFTER;
     uint32_t known = frames->folded_numbers[first->side][first->frame];
     if (origin.folded && known != NO_INDEX)
         return known;
@@ -89,6 +91,11 @@ uint32_t page_folded_frame(struct page_frames *frames, unsigned side, uint32_t f
     return *number;
 }
 
+uint32_t page_function_of(const struct page_frames *frames, uint32_t frame)
+{
+    return g_array_index(frames->frames, struct origin, frame).function;
+}
+
 /* The user's overloads and instances get names that tell them apart. A library's would only grow
  * long, and a comparison has named its functions already. */
 static GHashTable *longer_names(const struct page_frames *frames)
@@ -110,13 +117,49 @@ static void put_verdict(json_stream *json, const struct change *change)
     json_put_integer(json, "noise", (int64_t)MIN(change->noise_ns, 1e18));
 }
 
+/* For each function_key, a hash that is the same in every view of the profiles, which come upon
+ * their frames in one order, and on a page that is made again. The caller owns the table. */
+static GHashTable *identities_of(const struct page_view *view)
+{
+    GHashTable *identities = g_hash_table_new(NULL, NULL);
+    for (struct origin origin = {0}; origin.side < view->side_count; origin.side++) {
+        const struct view *side = view->sides[origin.side];
+        for (origin.frame = 0; origin.frame < VIEW_COUNT(side, frame); origin.frame++) {
+            void *key = GUINT_TO_POINTER(function_key(view, &origin));
+            if (g_hash_table_contains(identities, key))
+                continue;
+            const struct view_frame *frame = frame_of(view, &origin);
+            const struct profile_module *module = view_module_of(side, frame);
+            const struct profile_frame *symbol = view_symbol_of(side, frame);
+            g_autofree char *identity = g_strdup_printf(
+                "%s %s %s %u", frame->full_name, module && module->path ? module->path : "",
+                symbol && symbol->function_file ? symbol->function_file : "",
+                symbol ? symbol->function_line : 0);
+            g_hash_table_insert(identities, key, GUINT_TO_POINTER(g_str_hash(identity)));
+        }
+    }
+    return identities;
+}
+
+static void put_survivor(json_stream *json, const struct page_view *view,
+                         const struct origin *origin, struct listings *listings)
+{
+    struct survivor survivor = survivor_of(view->comparison, origin->frame);
+    if (!survivor.file)
+        return;
+    json_open_object(json, "survivor");
+    json_put_integer(json, "file", listings_add_survivor(listings, view->sides[AFTER], &survivor));
+    json_put_integer(json, "line", survivor.line);
+    json_close(json);
+}
+
 static void put_function(json_stream *json, const struct page_view *view,
                          const struct origin *origin, GHashTable *longer)
 {
     const struct view_frame *frame = frame_of(view, origin);
     const struct profile_module *module = view_module_of(view->sides[origin->side], frame);
     const char *name = g_hash_table_lookup(longer, GUINT_TO_POINTER(origin->frame));
-    json_open_object(json, NULL);
+    const char *short_name = view_short_name(view->sides[origin->side], origin->frame);
     if (origin->folded) {
         name = attribution_name(view->sides[origin->side], origin->frame);
     } else if (view->comparison) {
@@ -125,12 +168,16 @@ static void put_function(json_stream *json, const struct page_view *view,
         name = compared->name;
         put_verdict(json, &compared->own);
     }
-    json_put_label(json, "name", name ?: frame->name);
+    name = name ?: frame->name;
+    json_put_label(json, "name", name);
     json_put_label(json, "fullName", frame->full_name);
+    if (!g_str_equal(name, short_name))
+        json_put_label(json, "shortName", short_name);
     json_put_label(json, "module", module ? module->path : NULL);
     json_put_bool(json, "user", frame->user && !origin->folded);
     json_put_bool(json, "folded", origin->folded);
-    json_close(json);
+    if (frame->kind != FRAME_CODE)
+        json_put_bool(json, "isLabel", true);
 }
 
 static void put_frame_columns(json_stream *json, const struct page_frames *frames,
@@ -161,11 +208,21 @@ static void put_frame_columns(json_stream *json, const struct page_frames *frame
 
 void page_frames_put(json_stream *json, const struct page_frames *frames, struct listings *listings)
 {
+    const struct page_view *view = frames->view;
     g_autoptr(GHashTable) longer = longer_names(frames);
+    g_autoptr(GHashTable) identities = identities_of(view);
     json_open_array(json, "functions");
-    for (guint i = 0; i < frames->functions->len; i++)
-        put_function(json, frames->view, &g_array_index(frames->functions, struct origin, i),
-                     longer);
+    for (guint i = 0; i < frames->functions->len; i++) {
+        const struct origin *origin = &g_array_index(frames->functions, struct origin, i);
+        void *key = GUINT_TO_POINTER(function_key(view, origin));
+        json_open_object(json, NULL);
+        json_put_integer(json, "identity", GPOINTER_TO_UINT(g_hash_table_lookup(identities, key)));
+        put_function(json, view, origin, longer);
+        if (view->comparison && !origin->runs_later && !origin->folded &&
+            frame_of(view, origin)->user)
+            put_survivor(json, view, origin, listings);
+        json_close(json);
+    }
     json_close(json);
     put_frame_columns(json, frames, listings);
 }

@@ -23,6 +23,9 @@ uint32_t page_frame(struct page_frames *frames, unsigned side, uint32_t frame);
 /* The same for a library frame that is folded away, of which only the function shows. */
 uint32_t page_folded_frame(struct page_frames *frames, unsigned side, uint32_t frame);
 
+/* The page's number for the function of one of its frames. */
+uint32_t page_function_of(const struct page_frames *frames, uint32_t frame);
+
 /* Writes "functions" and "frames", and adds their lines to `listings`. */
 void page_frames_put(json_stream *json, const struct page_frames *frames,
                      struct listings *listings);

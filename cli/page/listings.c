@@ -54,22 +54,42 @@ static struct sources *sources_of(struct listings *listings, const struct view *
     return sources;
 }
 
+static uint32_t add_file(struct listings *listings, const struct view *view, const char *file,
+                         const char *short_path, const char *side)
+{
+    const struct source_file *source = sources_file(sources_of(listings, view), file);
+    uint32_t number = number_of(&listings->numbers, (struct key){source, g_intern_string(side), 0});
+    if (number == listings->files->len) {
+        struct listing listing = {source, g_strdup(short_path ?: file), side,
+                                  g_array_new(false, false, sizeof(uint32_t))};
+        g_array_append_val(listings->files, listing);
+    }
+    return number;
+}
+
+static void want_line(struct listings *listings, uint32_t number, uint32_t line)
+{
+    if (line)
+        g_array_append_val(g_array_index(listings->files, struct listing, number).wanted, line);
+}
+
 uint32_t listings_add(struct listings *listings, const struct view *view,
                       const struct view_frame *frame, const char *side)
 {
     if (!frame->file)
         return NO_INDEX;
-    uint32_t number = number_of(&listings->numbers, (struct key){frame->file, side, 0});
-    if (number == listings->files->len) {
-        struct listing listing = {sources_file(sources_of(listings, view), frame->file),
-                                  g_strdup(frame->short_path ?: frame->file), side,
-                                  g_array_new(false, false, sizeof(uint32_t))};
-        g_array_append_val(listings->files, listing);
-    }
-    uint32_t lines[] = {frame->line, first_line_of(view, frame)};
-    if (frame->line)
-        g_array_append_vals(g_array_index(listings->files, struct listing, number).wanted, lines,
-                            lines[1] ? 2 : 1);
+    uint32_t number = add_file(listings, view, frame->file, frame->short_path, side);
+    want_line(listings, number, frame->line);
+    want_line(listings, number, frame->line ? first_line_of(view, frame) : 0);
+    return number;
+}
+
+uint32_t listings_add_survivor(struct listings *listings, const struct view *view,
+                               const struct survivor *survivor)
+{
+    uint32_t number = add_file(listings, view, survivor->file, survivor->short_path, "after");
+    want_line(listings, number, survivor->line);
+    want_line(listings, number, survivor->line + CONTEXT_LINES);
     return number;
 }
 

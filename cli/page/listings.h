@@ -3,7 +3,7 @@
 #pragma once
 
 #include "cli/export/json_stream.h"
-#include "view/view.h"
+#include "cli/page/survivors.h"
 
 struct listings *listings_create(void);
 void listings_destroy(struct listings *listings);
@@ -14,5 +14,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Listings, listings_destroy)
  * literal: "before", "after" or "". The view's profile must outlive the listings. */
 uint32_t listings_add(struct listings *listings, const struct view *view,
                       const struct view_frame *frame, const char *side);
+
+/* The same for the start of a function of the later side that has no samples there. */
+uint32_t listings_add_survivor(struct listings *listings, const struct view *view,
+                               const struct survivor *survivor);
 
 void listings_put(json_stream *json, const char *key, const struct listings *listings);

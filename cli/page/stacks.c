@@ -1,6 +1,7 @@
 #include "cli/page/stacks.h"
 
 #include "cli/page/column.h"
+#include "cli/page/verdicts.h"
 #include "view/idle.h"
 #include "view/numbering.h"
 #include "view/walk.h"
@@ -10,6 +11,7 @@
  * root, which is not written. */
 struct tree {
     struct page_frames *frames;
+    struct verdicts *verdicts; /* NULL outside a comparison */
     struct column depths, frame_numbers, node_of_trace;
 };
 
@@ -26,8 +28,10 @@ struct endings {
     uint32_t *of_source; /* for each of the profile's traces; NO_INDEX if it is not selected */
 };
 
-static uint32_t add_node(struct tree *tree, uint32_t depth, uint32_t frame)
+static uint32_t add_node(struct tree *tree, uint32_t depth, uint32_t frame, bool folded)
 {
+    if (tree->verdicts)
+        verdicts_add_node(tree->verdicts, depth, page_function_of(tree->frames, frame), folded);
     column_add(&tree->depths, depth);
     column_add(&tree->frame_numbers, frame);
     return tree->depths.count;
@@ -61,9 +65,9 @@ static void add_endings(struct tree *tree, GArray *endings, uint32_t first, uint
         struct ending *ending = &g_array_index(endings, struct ending, at);
         ending->node = node;
         if (ending->callee != NO_INDEX)
-            ending->node = add_node(tree, depth, ending->callee);
+            ending->node = add_node(tree, depth, ending->callee, true);
         if (ending->leaf != ending->callee)
-            ending->node = add_node(tree, depth + 1, ending->leaf);
+            ending->node = add_node(tree, depth + 1, ending->leaf, true);
         at = ending->next;
     }
 }
@@ -81,25 +85,33 @@ static void add_side(struct tree *tree, const struct view *view, unsigned side)
         if (!walk.entering)
             continue;
         const struct view_node *node = VIEW_AT(view, node, walk.node);
-        uint32_t added = add_node(tree, node->depth, page_frame(tree->frames, side, node->frame));
+        uint32_t added =
+            add_node(tree, node->depth, page_frame(tree->frames, side, node->frame), false);
         add_endings(tree, all, first_of_node[walk.node], added, node->depth + 1);
     }
     for (uint32_t i = 0; i < source_count; i++)
         column_add(&tree->node_of_trace,
                    of_source[i] == NO_INDEX ? 0
                                             : g_array_index(all, struct ending, of_source[i]).node);
+    for (uint32_t i = 0; tree->verdicts && i < VIEW_COUNT(view, trace); i++) {
+        uint32_t ending = of_source[VIEW_AT(view, trace, i)->source];
+        verdicts_add_trace(tree->verdicts, side, i, g_array_index(all, struct ending, ending).node);
+    }
 }
 
 static void put_tree(json_stream *json, const char *key, const struct page_view *view,
                      struct page_frames *frames)
 {
-    struct tree tree = {.frames = frames, .depths.differences = true};
+    g_autoptr(Verdicts) verdicts = view->comparison ? verdicts_create(view->comparison) : NULL;
+    struct tree tree = {.frames = frames, .verdicts = verdicts, .depths.differences = true};
     for (unsigned side = 0; side < view->side_count; side++)
         add_side(&tree, view->sides[side], side);
     json_open_object(json, key);
     column_put(json, "depth", &tree.depths);
     column_put(json, "frame", &tree.frame_numbers);
     column_put(json, "nodeOfTrace", &tree.node_of_trace);
+    if (verdicts)
+        verdicts_put(json, verdicts);
     json_close(json);
 }
 

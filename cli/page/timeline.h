@@ -1,11 +1,12 @@
-/* The page's data on threads, time and zones, as web/model/samples.js reads it. */
+/* What the page draws over time, as web/model/samples.js reads it. */
 #pragma once
 
 #include "cli/export/json_stream.h"
-#include "cli/export/timeline.h"
+#include "view/view.h"
 
-/* Writes "timeline". The page's threads are the timeline's tracks. */
-void page_timeline_put(json_stream *json, const struct timeline *timeline);
+/* Writes "span", and "events" if the view's samples have times. `thread_numbers` are those of
+ * cli/page/tasks.h. Returns whether some of the events were kept without their times. */
+bool page_timeline_put(json_stream *json, const struct view *view, const uint32_t *thread_numbers);
 
-/* Writes "zoneSummaries", over the threads that the view selects. */
-void page_zone_summaries_put(json_stream *json, const struct view *view);
+/* Writes "heap": the bytes that were live in the selected processes together, in steps. */
+void page_heap_put(json_stream *json, const struct view *view);

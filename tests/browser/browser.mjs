@@ -1,19 +1,54 @@
-// Starts the Chromium that is on PATH, and opens pages in it from their files.
+// Starts the Chromium or the Firefox that is on PATH, and opens pages in it from their files.
+import { once } from "node:events";
 import { existsSync } from "node:fs";
+import { createServer } from "node:net";
 import { delimiter, join } from "node:path";
 import { pathToFileURL } from "node:url";
 
-import { chromium } from "playwright-core";
+import { chromium, firefox } from "playwright-core";
 
-const BROWSER_NAMES = ["chromium", "chromium-browser", "google-chrome"];
-
-export function launchBrowser() {
+function findProgram(...names) {
     const folders = process.env.PATH.split(delimiter);
-    const candidates = BROWSER_NAMES.flatMap((name) => folders.map((folder) => join(folder, name)));
-    const executablePath = candidates.find((path) => existsSync(path));
-    if (!executablePath)
-        throw new Error("No chromium on PATH. 'make deps test' installs it.");
-    return chromium.launch({ executablePath, args: ["--disable-gpu", "--disable-quic"] });
+    const candidates = names.flatMap((name) => folders.map((folder) => join(folder, name)));
+    const path = candidates.find((candidate) => existsSync(candidate));
+    if (!path)
+        throw new Error(`No ${names[0]} on PATH. 'make deps test' installs it.`);
+    return path;
+}
+
+/** A proxy that hangs up on everything, so that a browser's own services reach no host. */
+async function startDeadEnd() {
+    const server = createServer((socket) => socket.destroy()).listen(0, "127.0.0.1").unref();
+    await once(server, "listening");
+    return server.address().port;
+}
+
+const LAUNCHERS = {
+    chromium: (port) => chromium.launch({
+        executablePath: findProgram("chromium", "chromium-browser", "google-chrome"),
+        args: ["--disable-gpu", "--disable-quic", `--proxy-server=127.0.0.1:${port}`],
+    }),
+    // This channel speaks WebDriver BiDi, and so needs no patched build.
+    firefox: (port) => firefox.launch({
+        executablePath: findProgram("firefox-esr", "firefox"),
+        channel: "moz-firefox",
+        firefoxUserPrefs: {
+            "network.dns.disabled": true,
+            "network.proxy.type": 1,
+            "network.proxy.socks": "127.0.0.1",
+            "network.proxy.socks_port": port,
+            "network.proxy.socks5_remote_dns": true,
+            "network.proxy.allow_bypass": false,
+            "network.proxy.failover_direct": false,
+        },
+    }),
+};
+
+/** BROWSERS=firefox runs the tests in that one alone. */
+export const BROWSERS = process.env.BROWSERS?.split(",") ?? Object.keys(LAUNCHERS);
+
+export async function launchBrowser(name = "chromium") {
+    return LAUNCHERS[name](await startDeadEnd());
 }
 
 /** Waits until the page has drawn its latest change, and the browser has painted it. */
@@ -32,7 +67,7 @@ export function settled(page) {
 export async function openPage(browser, file, fragment = "", options = {}) {
     const address = pathToFileURL(file).href;
     const viewport = { width: 1400, height: 900 };
-    const page = await browser.newPage({ viewport, offline: true, ...options });
+    const page = await browser.newPage({ viewport, ...options });
     page.problems = [];
     page.on("pageerror", (error) => page.problems.push(error.stack));
     page.on("console", (message) => page.problems.push(message.text()));

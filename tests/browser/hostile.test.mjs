@@ -15,6 +15,7 @@ function recordHostile() {
     sprof("run", "-q", "-o", "names.data", compile(resolve(FILE), "names", "-g0"), ARGUMENT);
     sprof("run", "-q", "-o", "lines.data", compile(resolve(FILE), "lines"));
     sprof("view", "--full-names", "-o", "names.html", "names.data");
+    sprof("view", "-o", "tree.html", "names.data", "lines.data");
     sprof("view", "-o", "lines.html", "lines.data");
     sprof("diff", "--full-names", "--html", "-o", "diff.html", "lines.data", "names.data");
 }
@@ -52,10 +53,17 @@ suite("hostile names", recordHostile, () => {
     });
 
     check("of a file, its text and the URL stay text", async () => {
-        const page = await open("lines.html", `search=${encodeURIComponent(FILE)}`);
+        const pattern = FILE.replace(/[()]/g, "\\$&");
+        const page = await open("lines.html", `search=${encodeURIComponent(pattern)}`);
         await click(page, ".hot");
         assert.equal(await textOf(page, ".file"), FILE);
         assert.match(await textOf(page, ".line.chosen code"), /<\/script><img src=x onerror/);
+        await assertOnlyText(page);
+    });
+
+    check("of a process's command line stay text", async () => {
+        const page = await open("tree.html", "tab=programs");
+        assert.ok((await textOf(page, "#processes")).includes(ARGUMENT));
         await assertOnlyText(page);
     });
 
@@ -63,13 +71,18 @@ suite("hostile names", recordHostile, () => {
         const page = await open("names.html");
         const outcomes = await page.evaluate(async () => {
             const attempt = (action) => action().then(() => "allowed", () => "refused");
+            const violation = new Promise((tell) => addEventListener(
+                "securitypolicyviolation",
+                ({ effectiveDirective }) => effectiveDirective === "connect-src" && tell("told"),
+            ));
             return [
                 await attempt(async () => (document.body.innerHTML = "<i>markup</i>")),
                 await attempt(async () => (document.createElement("script").text = "1")),
                 await attempt(() => fetch("data:,text")),
+                await violation,
             ];
         });
-        assert.deepEqual(outcomes, ["refused", "refused", "refused"]);
-        assert.match(page.problems.splice(0).join(), /Content Security Policy/);
+        assert.deepEqual(outcomes, ["refused", "refused", "refused", "told"]);
+        page.problems.length = 0;
     });
 });

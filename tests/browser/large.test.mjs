@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 
 import { check, click, compile, countSamples, numberIn, open, press } from "./support.mjs";
-import { selectedSamples, sprof, suite, textOf, textsOf } from "./support.mjs";
+import { search, selectedSamples, sprof, suite, textOf, textsOf } from "./support.mjs";
 
 const MOST_ELEMENTS = 2000;
 
@@ -34,6 +34,17 @@ suite("a large page", recordCrowd, () => {
         assert.ok(await again.locator("*").count() < MOST_ELEMENTS);
         await press(again, "r");
         assert.ok(await again.locator('.box span:text-is("descend")').count() <= 2);
+    });
+
+    check("leads a search to its match, however deep", async () => {
+        const page = await open("sprof.html");
+        await search(page, "^bottom$");
+        const [match, graph] = await Promise.all(
+            [".box.match", "#flame"].map((part) => page.locator(part).first().boundingBox()));
+        assert.ok(numberIn(await page.getAttribute(".box.match", "aria-level")) > 1000);
+        assert.ok(match.y >= graph.y && match.y + match.height <= graph.y + graph.height);
+        assert.deepEqual(await textsOf(page, ".found .name"), ["bottom"]);
+        assert.equal(await textOf(page, ".hot .name"), "spin");
     });
 
     check("keeps the names of a deep tree in sight", async () => {

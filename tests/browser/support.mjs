@@ -6,7 +6,7 @@ import { join, resolve } from "node:path";
 import { after, before, describe, it } from "node:test";
 import { fileURLToPath } from "node:url";
 
-import { launchBrowser, openPage, settled } from "./browser.mjs";
+import { BROWSERS, launchBrowser, openPage, settled } from "./browser.mjs";
 
 export const ROOT = fileURLToPath(new URL("../..", import.meta.url));
 export const BUILD = resolve(process.env.SPROF_BUILD ?? join(ROOT, "build"));
@@ -39,15 +39,16 @@ export function compile(source, output, ...flags) {
 let browser;
 const opened = [];
 
-/** Runs `prepare` and starts a browser once, for the tests that `define` adds with `check`. */
+/** Runs `prepare` once, and then in each browser the tests that `define` adds with `check`. */
 export function suite(name, prepare, define) {
     describe(name, () => {
-        before(async () => {
-            prepare();
-            browser = await launchBrowser();
-        });
-        after(() => browser?.close());
-        define();
+        before(prepare);
+        for (const browserName of BROWSERS)
+            describe(`in ${browserName}`, () => {
+                before(async () => (browser = await launchBrowser(browserName)));
+                after(() => browser?.close());
+                define();
+            });
     });
 }
 
@@ -90,6 +91,40 @@ export async function click(page, selector) {
     await settled(page);
 }
 
+export async function search(page, text) {
+    await page.fill("#search", text);
+    await settled(page);
+}
+
+/** A setting in the URL, once it is there. */
+export async function setting(page, name) {
+    const read = () => page.evaluate(
+        (key) => new URLSearchParams(location.hash.slice(1)).get(key), name);
+    while (!(await read()))
+        await page.waitForTimeout(50);
+    return read();
+}
+
+/** For each element that a selector finds, the text of these parts of it. */
+export function partsOf(page, selector, ...parts) {
+    return page.locator(selector).evaluateAll((all, wanted) => all.map(
+        (each) => wanted.map((part) => each.querySelector(part)?.textContent ?? "")), parts);
+}
+
+/** How many of a canvas's pixels are painted in exactly this colour of the theme. */
+export function pixelsIn(canvas, colour) {
+    return canvas.evaluate((shown, name) => {
+        const { width, height } = shown;
+        const context = new OffscreenCanvas(width + 1, height).getContext("2d");
+        context.drawImage(shown, 1, 0);
+        context.fillStyle = getComputedStyle(shown).getPropertyValue(`--${name}`);
+        context.fillRect(0, 0, 1, 1);
+        const { data } = context.getImageData(0, 0, width + 1, height);
+        const [wanted, ...all] = new Uint32Array(data.buffer);
+        return all.filter((pixel) => pixel === wanted).length;
+    }, colour);
+}
+
 export function textOf(page, selector) {
     return page.locator(selector).first().textContent();
 }
@@ -109,6 +144,17 @@ export async function selectedSamples(page) {
 /** The samples that sprof itself selects with these options. */
 export function countSamples(...options) {
     return JSON.parse(sprof("export", "--format", "json", ...options)).samples;
+}
+
+/** By C's printf, which rounds halves otherwise than JavaScript does. */
+export function percent(part, whole) {
+    return run("awk", `BEGIN { printf "%.1f%%", 100 * ${part} / ${whole} }`);
+}
+
+/** The share of all the time that these options select, as the page writes one. */
+export function shareOf(file, ...options) {
+    const timeOf = (...words) => JSON.parse(sprof("export", "--format", "json", ...words)).weight;
+    return percent(timeOf(file, ...options), timeOf(file));
 }
 
 /** Every row of a table, by scrolling through it: its cells by heading, its name and its place. */

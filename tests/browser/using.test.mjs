@@ -3,7 +3,8 @@ import assert from "node:assert/strict";
 
 import { settled } from "./browser.mjs";
 import { check, click, compile, countSamples, numberIn, open, press } from "./support.mjs";
-import { selectedSamples, sprof, suite, tableRows, textOf, textsOf } from "./support.mjs";
+import { search, selectedSamples, setting, sprof, suite, tableRows } from "./support.mjs";
+import { percent, textOf, textsOf, visit } from "./support.mjs";
 
 const box = (name) => `.box:has(span:text-is("${name}"))`;
 const widthOf = async (page, name) => (await page.locator(box(name)).first().boundingBox()).width;
@@ -17,17 +18,33 @@ function shareThrough(isWanted, ...options) {
     const timeOf = (stacks) => stacks.reduce((sum, stack) => sum + stack.weight_ns, 0);
     const all = stacksOf(...options);
     const through = all.filter(({ frames }) => frames.some(isWanted));
-    return `${((100 * timeOf(through)) / timeOf(all)).toFixed(1)}%`;
-}
-
-async function setting(page, name) {
-    const handle = await page.waitForFunction(
-        (key) => new URLSearchParams(location.hash.slice(1)).get(key), name);
-    return handle.jsonValue();
+    return percent(timeOf(through), timeOf(all));
 }
 
 async function timeOption(page) {
     return ["--time", (await setting(page, "time")).replace("..", "s..") + "s"];
+}
+
+/** By WCAG's formula, of any kind of text on a line that has all of the time. Runs in the page. */
+function leastContrast(line) {
+    const luminance = (...colours) => {
+        const context = new OffscreenCanvas(1, 1).getContext("2d");
+        for (context.fillStyle of colours)
+            context.fillRect(0, 0, 1, 1);
+        const [red, green, blue] = [...context.getImageData(0, 0, 1, 1).data]
+            .map((value) => value / 255)
+            .map((value) => (value <= 0.04045 ? value / 12.92 : ((value + 0.055) / 1.055) ** 2.4));
+        return 0.2126 * red + 0.7152 * green + 0.0722 * blue + 0.05;
+    };
+    line.style.setProperty("--heat", "100%");
+    const behind = luminance(...[line.closest("#listing"), line]
+        .map((each) => getComputedStyle(each).backgroundColor));
+    const text = line.querySelector(".number");
+    return Math.min(...["total", "own", "keyword", "string", "comment", "callees"].map((kind) => {
+        text.className = kind;
+        const ratio = luminance(getComputedStyle(text).color) / behind;
+        return Math.max(ratio, 1 / ratio);
+    }));
 }
 
 function recordRenderer() {
@@ -66,20 +83,18 @@ suite("the page", recordRenderer, () => {
 
     check("searches, and counts each sample once", async () => {
         const page = await open("sprof.html");
-        await page.fill("#search", "^(trace|shade)$");
-        await settled(page);
+        await search(page, "^(trace|shade)$");
         const share = shareThrough(({ name }) => name === "trace" || name === "shade");
         assert.equal(await textOf(page, "#matches"), share);
         const found = new Set(await textsOf(page, ".box.match span"));
         assert.ok(found.has("trace") && [...found].every((name) => /^(trace|shade)$/.test(name)));
-        await page.fill("#search", "snprintf");
+        await search(page, "snprintf");
         await click(page, "#tab-flat");
         assert.deepEqual((await tableRows(page, "flat")).map(({ name }) => name), ["encode_frame"]);
         await click(page, "#tab-tree");
         assert.deepEqual(await textsOf(page, "#tree .name"), ["main", "encode_frame"]);
-        await page.fill("#search", "operator[(");
-        await settled(page);
-        assert.equal(await textOf(page, "#matches"), "not in my code");
+        await search(page, "operator[(");
+        assert.equal(await textOf(page, "#matches"), "no match");
     });
 
     check("switches between my code and everything, and inverts", async () => {
@@ -125,7 +140,7 @@ suite("the page", recordRenderer, () => {
 
     check("selects one timing of a zone on the timeline", async () => {
         const page = await open("sprof.html");
-        const lane = await page.locator(".lane canvas").first().boundingBox();
+        const lane = await page.locator(".is-lane canvas").first().boundingBox();
         for (let x = lane.x; !(await textOf(page, "#tooltip")).startsWith("encode"); x += 3) {
             assert.ok(x < lane.x + lane.width);
             await page.mouse.move(x, lane.y + lane.height / 2);
@@ -184,6 +199,71 @@ suite("the page", recordRenderer, () => {
         assert.ok(await page.isVisible("#help"));
     });
 
+    check("ignores keys while its help is open", async () => {
+        const page = await open("sprof.html", "search=shade");
+        await press(page, "?", "2", "m", "Escape");
+        assert.ok(!(await page.isVisible("#help")));
+        assert.deepEqual(await textsOf(page, 'nav [aria-selected="true"], #matches'),
+            ["Flame graph", shareThrough(({ name }) => name === "shade")]);
+        assert.equal(await page.getAttribute('[data-action="mine"]', "aria-pressed"), "true");
+    });
+
+    check("makes one step of many arrow keys, and keeps the tree's row on a reload", async () => {
+        const page = await open("sprof.html");
+        const cursor = () => textOf(page, '#tree [aria-selected="true"]');
+        await press(page, "2", "*", "End", "ArrowUp");
+        const row = await cursor();
+        await page.waitForTimeout(300);
+        await page.reload();
+        await settled(page);
+        assert.equal(await cursor(), row);
+        await page.evaluate(() => history.back());
+        await page.waitForSelector("#hot:visible");
+        assert.equal(await textOf(page, 'nav [aria-selected="true"]'), "Tree");
+    });
+
+    check("starts the flat table anew after a sort or a search", async () => {
+        const page = await open("sprof.html", "code=all");
+        const scrolled = () => page.locator("#flat .scroller").evaluate((each) => each.scrollTop);
+        const marked = () => textsOf(page, '#flat [aria-selected="true"] .label');
+        await press(page, "3", "End");
+        const last = await marked();
+        assert.ok(await scrolled() > 0);
+        await click(page, '#flat .head button:text-is("Total")');
+        assert.equal(await scrolled(), 0);
+        assert.ok((await marked()).every((label) => label === last[0]));
+        await page.focus("#flat");
+        await press(page, "End");
+        await search(page, "e");
+        assert.deepEqual([await scrolled(), await marked()], [0, []]);
+    });
+
+    check("shows the source in a small window, and lets the timeline grow", async () => {
+        const heightOf = async (page, id) => (await page.locator(id).boundingBox()).height;
+        for (const viewport of [{ width: 800, height: 600 }, { width: 1280, height: 800 }]) {
+            const page = await open("sprof.html", "", { viewport });
+            await click(page, ".hot");
+            assert.ok(await heightOf(page, "#listing") >= 9 * 19);
+        }
+        const page = await open("sprof.html", "", { viewport: { width: 1280, height: 500 } });
+        const whole = await heightOf(page, "#tracks .sheet");
+        assert.ok(await heightOf(page, "#tracks") < whole);
+        await page.hover("#timeline-edge");
+        await page.mouse.down();
+        await page.mouse.move(400, 420);
+        await page.mouse.up();
+        assert.equal(await heightOf(page, "#tracks"), whole);
+    });
+
+    check("keeps every colour of text readable on the hottest line", async () => {
+        const page = await open("sprof.html");
+        for (const theme of ["light", "dark"]) {
+            await visit(page, `theme=${theme}`);
+            await click(page, ".hot");
+            assert.ok(await page.locator(".line.chosen").evaluate(leastContrast) >= 4.5, theme);
+        }
+    });
+
     check("comes back the same from its URL", async () => {
         const page = await open("sprof.html", "time=0.01..99");
         await press(page, "m", "l", "d", "1", "ArrowDown", "ArrowDown", "Enter");
@@ -204,9 +284,13 @@ suite("the page", recordRenderer, () => {
         const page = await open("sprof.html", "", { colorScheme: "dark" });
         const brightness = () => page.evaluate(
             () => parseInt(getComputedStyle(document.body).backgroundColor.slice("rgb(".length)));
-        assert.ok(await brightness() < 50);
+        // Firefox cannot be told the scheme, so there the page is seen to follow a light one.
+        const isDark =
+            await page.evaluate(() => matchMedia("(prefers-color-scheme: dark)").matches);
+        const first = await brightness();
         await click(page, '[data-action="theme"]');
-        assert.ok(await brightness() > 200);
+        const [dark, light] = isDark ? [first, await brightness()] : [await brightness(), first];
+        assert.ok(dark < 50 && light > 200);
     });
 
     check("of a comparison leaves out the same idle waits as the terminal", async () => {

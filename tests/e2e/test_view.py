@@ -61,7 +61,7 @@ def test_the_page_is_one_private_file_that_refers_to_no_other():
 def test_any_profile_gives_both_views(seed):
     random_profile("random.data", seed, clock=("cpu", "wall")[seed % 2])
     options = [(), ("--all", "--by", "thread"), ("--granularity", "file", "--recursion", "fold")]
-    data = data_of(view("-o", "-", "random.data", *options[seed % 3]).stdout)
+    (data,) = data_of(view("-o", "-", "random.data", *options[seed % 3]).stdout)["measures"]
     assert sorted(each["code"] for each in data["views"]) == ["all", "mine"]
     for each in data["views"]:
         assert each["tree"]["nodeOfTrace"]["count"] == data["traces"]["samples"]["count"] > 0
@@ -71,13 +71,14 @@ def test_a_comparison_has_both_views():
     random_profile("sprof.data.old", 2, 300)
     sprof("diff", "--html", "--no-open", "-o", "diff.html")
     data = data_of(pathlib.Path("diff.html").read_text())
-    assert data["kind"] == "comparison"
-    assert sorted(each["code"] for each in data["views"]) == ["all", "mine"]
+    assert data["compares"]
+    assert sorted(each["code"] for each in data["measures"][0]["views"]) == ["all", "mine"]
 
 
 def test_options_decide_how_the_page_starts():
     page = view("-o", "-", "--all", "--inverted", "--granularity", "function").stdout
-    assert data_of(page)["start"] == {"code": "all", "invert": "1", "by": "function"}
+    assert data_of(page)["start"] == \
+        {"measure": "cpu", "code": "all", "invert": "1", "by": "function"}
 
 
 def test_what_is_not_selected_stays_out_of_the_page():

@@ -2,16 +2,17 @@
 
 import { page } from "./model/data.js";
 import { readSamples } from "./model/samples.js";
-import { foldsRecursion, sceneOf } from "./model/scene.js";
+import { foldsRecursion, needsEverything, sceneOf } from "./model/scene.js";
 import { settings, watchSettings } from "./model/settings.js";
 import { readView } from "./model/stacks.js";
 import { settleFocus, showControls, startControls } from "./panels/controls.js";
 import { DetailsPanel } from "./panels/details.js";
 import { FlameGraph } from "./panels/flame.js";
 import { FlatTable } from "./panels/flat.js";
+import { ProgramTables } from "./panels/programs.js";
 import { TimelinePanel } from "./panels/timeline.js";
 import { TreeTable } from "./panels/tree.js";
-import { ZoneTable } from "./panels/zones.js";
+import { ZoneTables } from "./panels/zones.js";
 import { byId } from "./widgets/dom.js";
 
 /**
@@ -23,12 +24,13 @@ import { byId } from "./widgets/dom.js";
 
 /** @type {Record<string, (scene: Scene) => Panel | null>} */
 const PANEL_MAKERS = {
-    timeline: (scene) => scene.timeline && new TimelinePanel(scene, scene.timeline),
+    timeline: (scene) => scene.timeline && new TimelinePanel(scene.timeline),
     details: () => new DetailsPanel(),
     flame: (scene) => new FlameGraph(scene),
     tree: (scene) => new TreeTable(scene),
     flat: () => new FlatTable(),
-    zones: () => new ZoneTable(),
+    zones: () => new ZoneTables(),
+    programs: () => new ProgramTables(),
 };
 
 /** @type {Map<string, Panel | null>} */
@@ -38,8 +40,9 @@ const views = new Map();
 const allSamples = readSamples();
 let latestDraw = 0;
 
-function currentView() {
-    const data = page.views.find(({ code }) => code === settings.code) ?? page.views[0];
+/** @param {string} wanted */
+function viewOf(wanted) {
+    const data = page.views.find(({ code }) => code === wanted) ?? page.views[0];
     const view = views.get(data) ?? readView(data);
     views.set(data, view);
     return view;
@@ -48,11 +51,12 @@ function currentView() {
 async function drawPage() {
     const thisDraw = ++latestDraw;
     byId("app").ariaBusy = "true";
-    const [samples, view] = await Promise.all([allSamples, currentView()]);
+    const [samples, view] = await Promise.all([allSamples, viewOf(settings.code)]);
     const folded = foldsRecursion() ? await view.withoutRecursion?.() : undefined;
+    const everything = needsEverything(view) ? await viewOf("all") : undefined;
     if (thisDraw !== latestDraw)
         return;
-    const scene = sceneOf(samples, view, folded);
+    const scene = sceneOf(samples, view, folded, everything?.stacks);
     showControls(scene);
     for (const name of ["timeline", "details", settings.tab]) {
         if (!panels.has(name))
@@ -60,7 +64,7 @@ async function drawPage() {
         panels.get(name)?.show(scene);
     }
     settleFocus();
-    byId("app").ariaBusy = "false";
+    byId("app").ariaBusy = String(thisDraw !== latestDraw);
 }
 
 /** @param {unknown} reason */

@@ -1,4 +1,5 @@
-/* With -DFIXED, `parse` takes a quarter of the time, `verify` is new, and `store` is as it was. */
+/* With -DFIXED, `parse` takes a quarter of the time, `verify` is new, `store` is as it was,
+ * and `sort` is still there but has nothing left to do. */
 #include <time.h>
 
 static void spin(int milliseconds)
@@ -27,6 +28,12 @@ STEP parse(void)
 }
 #endif
 
+STEP sort(int milliseconds)
+{
+    if (milliseconds)
+        spin(milliseconds);
+}
+
 STEP store(void)
 {
     spin(200);
@@ -37,6 +44,9 @@ int main(void)
     parse();
 #ifdef FIXED
     verify();
+    sort(0);
+#else
+    sort(100);
 #endif
     store();
     return 0;

@@ -21,13 +21,19 @@ static void *serve(void *number)
     return NULL;
 }
 
+__attribute__((noinline)) static void bottom(void)
+{
+    spin(1500000000);
+    __asm__ volatile(""); /* keeps that from being a tail call */
+}
+
 __attribute__((noinline)) static int descend(int levels)
 {
     volatile int kept = levels;
     if (levels > 0)
         descend(levels - 1);
     else
-        spin(1500000000);
+        bottom();
     return kept;
 }
 

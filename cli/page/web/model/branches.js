@@ -1,9 +1,10 @@
 // The call tree and its inversion. A branch finds its children when they are first asked for, so
 // the work follows what is on the screen and not the size of the profile.
 
-import { WEIGHT, addOwn, addRow, hasAny, noCost } from "./tally.js";
+import { WEIGHT, addOwn, addRow, hasAny, noCost, valueAt } from "./tally.js";
 
 /**
+ * @import { Hits } from "./search.js"
  * @import { Frame, Grouping } from "./stacks.js"
  * @import { Tally } from "./tally.js"
  *
@@ -11,6 +12,7 @@ import { WEIGHT, addOwn, addRow, hasAny, noCost } from "./tally.js";
  * @property {Tally} tally
  * @property {Grouping} grouping
  * @property {boolean} byLine
+ * @property {boolean} inverted
  * @property {boolean} showsFolded Whether folded library calls get branches of their own.
  */
 
@@ -33,6 +35,15 @@ export class Branch {
         this.frame = frame;
         /** @type {number} */
         this.depth = parent ? parent.depth + 1 : 0;
+        const mixed = Math.imul((parent?.hash ?? 0) ^ ((frame?.func.id ?? -1) + 1), 0x9e3779b1);
+        /** @type {number} As hash_below in cli/page/verdicts.c gives it. */
+        this.hash = (mixed ^ (mixed >>> 15)) >>> 0;
+    }
+
+    /** In a comparison: whether its total changed by no more than chance explains. */
+    get isNoise() {
+        const { changed } = this.shape.tally.stacks;
+        return !changed[this.shape.inverted ? "callers" : "calls"].has(this.hash);
     }
 
     /** Heaviest first. */
@@ -85,18 +96,49 @@ export class Branch {
     }
 
     /**
-     * Whether some of this branch's samples pass through a flagged subtree of the stacks.
-     * @param {Int32Array} flaggedBefore For each node, how many before it are flagged and sampled.
+     * The weight of its samples that match a search, here or anywhere on their stacks.
+     * @param {Hits} hits
      */
-    touches(flaggedBefore) {
-        const { end } = this.shape.tally.stacks;
-        return this.nodes.some((node) => flaggedBefore[end[node]] > flaggedBefore[node]);
+    weightOfMatches({ tally }) {
+        const table = this.shape.inverted ? tally.own : tally.total;
+        return this.nodes.reduce((sum, node) => sum + valueAt(table, node, WEIGHT), 0);
+    }
+
+    /**
+     * The weight of those that match right here: by its frame, or by one that is hidden in it.
+     * @param {Hits} hits
+     */
+    weightOfHits({ frames, hiddenIn }) {
+        const { stacks, total } = this.shape.tally;
+        let sum = 0;
+        for (const node of this.frame ? this.nodes : [])
+            sum += frames[stacks.frame[node]] ? valueAt(total, node, WEIGHT) : hiddenIn[node];
+        return sum;
+    }
+
+    /**
+     * The branch at or below this one where most of a search's matches are, if there are any.
+     * @param {Hits} hits
+     */
+    mainHit(hits) {
+        /** @type {Branch} */
+        let branch = this;
+        while (branch.weightOfMatches(hits) > 0) {
+            const weights = branch.children().map((child) => child.weightOfMatches(hits));
+            const most = weights.reduce((a, b) => Math.max(a, b), 0);
+            const here = branch.weightOfHits(hits);
+            if (here >= most)
+                return here > 0 ? branch : undefined;
+            branch = branch.children()[weights.indexOf(most)];
+        }
+        return undefined;
     }
 
     /** Tells it from its siblings, in a link. */
     token() {
         const line = this.shape.byLine && this.frame?.line ? `-${this.frame.line}` : "";
-        const base = `${this.frame?.func.hash.toString(36)}${line}`;
+        const base =
+            `${this.frame?.func.hash.toString(36)}${this.frame?.func.folded ? "-f" : line}`;
         const twins = this.parent?.children().filter((other) => this.#looksLike(other)) ?? [];
         return twins.length > 1 ? `${base}-${this.frame?.id}` : base;
     }
@@ -162,24 +204,26 @@ class InvertedBranch extends Branch {
             if (!this.parent)
                 addOwn(child.cost, tally, node);
         }
-        this.reached = [];
         return [...found.values()];
     }
 
     /**
      * @override
-     * @param {Int32Array} flaggedBefore
+     * @param {Hits} hits
      */
-    touches(flaggedBefore) {
-        return this.nodes.some((node) => flaggedBefore[node + 1] > flaggedBefore[node]);
+    weightOfHits({ frames, hidden }) {
+        const { stacks, own } = this.shape.tally;
+        return this.reached.reduce((sum, reached, i) => {
+            if (frames[stacks.frame[reached]])
+                return sum + valueAt(own, this.nodes[i], WEIGHT);
+            return this.depth === 1 ? sum + hidden[this.nodes[i]] : sum;
+        }, 0);
     }
 }
 
-/**
- * @param {Shape} shape
- * @param {boolean} inverted
- */
-export function rootBranch(shape, inverted) {
+/** @param {Shape} shape */
+export function rootBranch(shape) {
+    const { inverted } = shape;
     const root = new (inverted ? InvertedBranch : Branch)(shape, null, null);
     const { own, stacks, sum } = shape.tally;
     root.cost.total = sum;

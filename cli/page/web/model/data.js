@@ -6,13 +6,19 @@
  * @typedef {{count: number, differences: boolean, bytes: string}} Column
  *
  * @typedef {object} FunctionData
+ * @property {number} identity A hash that is the same in every view.
  * @property {string} name
+ * @property {string} [shortName] What patterns go by, if that is not `name`.
  * @property {string} fullName
  * @property {string} module
  * @property {boolean} user
  * @property {boolean} folded Library code whose time belongs to the line that called it.
- * @property {"faster" | "slower" | "noise"} [verdict] On its own time, in a comparison.
- * @property {number} [noise] In nanoseconds, in a comparison.
+ * @property {boolean} [isLabel] It stands for no code, but for a thread or a gap.
+ * @property {Verdict} [verdict] On its own time, in a comparison.
+ * @property {number} [noise] In a comparison.
+ * @property {{file: number, line: number}} [survivor] Where it is later, if it has no samples then.
+ *
+ * @typedef {"faster" | "slower" | "noise"} Verdict
  *
  * @typedef {object} SourceFile
  * @property {string} path
@@ -22,7 +28,9 @@
  * @property {Record<number, string>} lines The sampled lines and those around them.
  *
  * Nodes are in depth-first order. Indexes that may be absent are stored plus one, with 0 for none.
- * @typedef {Record<"depth" | "frame" | "nodeOfTrace", Column>} TreeData
+ * A comparison also lists the branches that changed by more than noise: see cli/page/verdicts.h.
+ * @typedef {Record<"depth" | "frame" | "nodeOfTrace" | "changed" | "changedInverted", Column>}
+ * TreeData
  *
  * @typedef {object} ViewData
  * @property {"mine" | "all"} code
@@ -32,38 +40,63 @@
  * @property {TreeData} [treeWithoutRecursion] Absent if nothing recurses.
  * @property {Column} [idle] Flags the traces in which a pool's threads wait for work.
  *
- * @typedef {{name: string, tid: number, pid: number, process: string}} Thread
+ * @typedef {{name: string, tid: number, process: number}} Thread
+ * @typedef {{name: string, command: string, pid: number, rank: number | null, unsampled: boolean}}
+ * ProcessData
  * @typedef {{name: string, parent: number}} Zone
  * @typedef {{name: string} & Record<ZoneFigure, number | null>} ZoneSummary
  * @typedef {"count" | "sum" | "self" | "mean" | "std" | "min" | "p50" | "p99" | "max"} ZoneFigure
  *
- * @typedef {object} TimelineData
- * @property {number} start
- * @property {number} end
- * @property {Thread[]} threads
- * @property {Zone[]} zones
- * @property {Column} eventsOfThread
- * @property {Record<"time" | "trace" | "samples" | "weight", Column>} events Thread by thread.
- * @property {Record<"thread" | "count", Column>} lanes One for each depth of a thread's zones.
- * @property {Record<"zone" | "start" | "duration", Column>} timings Lane by lane.
- *
- * @typedef {object} PageData
- * @property {"cpu" | "wall" | "comparison"} kind
- * @property {string} title
+ * @typedef {object} MeasureData
+ * @property {string} name
+ * @property {"ns" | "bytes" | "count"} unit Of every weight.
+ * @property {string} phrase What follows an amount, such as "of CPU".
+ * @property {string} filters The options that narrowed the samples, or empty.
  * @property {string[]} facts
  * @property {string[]} notes
- * @property {string[]} parts What time is split into: the states of a thread, or the two sides.
- * @property {Record<string, string>} start The settings that the command line chose.
- * @property {Record<"thread" | "zone" | "part" | "samples" | "weight", Column>} traces
+ * @property {string[]} states What wall time is split into; empty for any other measure.
+ * @property {Verdict[]} [stateVerdicts]
+ * @property {Record<"thread" | "zone" | "state" | "mode" | "side" | "samples" | "weight", Column>}
+ * traces A comparison has sides, and no threads or zones.
  * @property {ViewData[]} views
+ * @property {[number, number]} [span] Of the timeline, which a comparison lacks.
+ * @property {Record<"thread" | "count", Column>} [tracks] Absent if samples have no times.
+ * @property {Record<"time" | "trace" | "samples" | "weight", Column>} [events] Track by track.
+ *
+ * @typedef {object} FileData
+ * @property {string} title
+ * @property {boolean} [compares]
+ * @property {Record<string, string>} start The settings that the command line chose.
+ * @property {MeasureData[]} measures
  * @property {SourceFile[]} files
+ * @property {Thread[]} threads
+ * @property {ProcessData[]} processes
+ * @property {Zone[]} zones
  * @property {ZoneSummary[]} zoneSummaries
- * @property {TimelineData | null} timeline
+ * @property {Record<"thread" | "count" | "drawn", Column>} lanes
+ * @property {Record<"zone" | "start" | "duration", Column>} timings Lane by lane.
+ * @property {Record<"time" | "bytes", Column>} heap
  */
 
-/** @type {PageData} */
-export const page = JSON.parse(document.getElementById("data")?.textContent ?? "");
-export const isComparison = page.kind === "comparison";
+/** @type {FileData} */
+const fileData = {
+    ...{ threads: [], processes: [], zones: [], zoneSummaries: [] },
+    ...JSON.parse(document.getElementById("data")?.textContent ?? ""),
+};
+
+/** @param {string | null} wanted */
+function measureNamed(wanted) {
+    return fileData.measures.find(({ name }) => name === wanted);
+}
+
+/** The file, with one of its measures. Showing another reloads the page. */
+export const page = {
+    ...fileData,
+    ...(measureNamed(new URLSearchParams(location.hash.slice(1)).get("measure")) ??
+        measureNamed(fileData.start.measure) ?? fileData.measures[0]),
+};
+export const isComparison = Boolean(page.compares);
+export const isWall = page.states.length > 0;
 
 /** @param {string} base64 */
 async function inflate(base64) {

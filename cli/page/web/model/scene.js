@@ -3,17 +3,19 @@
 import { rootBranch } from "./branches.js";
 import { isComparison, page } from "./data.js";
 import { selectSamples } from "./samples.js";
-import { chosenThreads, parseSpan, settings } from "./settings.js";
+import { hitsOf, matchFrames, tracesThrough } from "./search.js";
+import { chosenThreads, chosenTime, settings } from "./settings.js";
 import { costsBy, outermostNodes, tallyOf } from "./tally.js";
+import { timingOver } from "./timings.js";
 
 /**
- * @import { Samples } from "./samples.js"
+ * @import { Branch } from "./branches.js"
+ * @import { Counts, Samples, Selection, Traces } from "./samples.js"
  * @import { Func, Grouping, Stacks, View } from "./stacks.js"
  * @import { Cost, Tally } from "./tally.js"
  *
- * Some functions, and their outermost nodes.
- * @typedef {{functions: Set<Func>, nodes: number[]}} Mark
- * @typedef {ReturnType<typeof selectSamples>} Selection
+ * A tally, and its costs by any grouping, each of which is summed when it is first needed.
+ * @typedef {{tally: Tally, costsBy: (grouping: Grouping) => (Cost | undefined)[]}} Sums
  * @typedef {ReturnType<typeof sceneOf>} Scene
  */
 
@@ -21,98 +23,72 @@ import { costsBy, outermostNodes, tallyOf } from "./tally.js";
  * @template {unknown[]} Inputs
  * @template Result
  * @param {(...inputs: Inputs) => Result} compute
- * @returns {(...inputs: Inputs) => Result} The same, but it keeps its last result.
+ * @param {number} count
+ * @returns {(...inputs: Inputs) => Result} The same, but it keeps its last `count` results.
  */
-export function remember(compute) {
-    /** @type {{inputs: Inputs, result: Result} | undefined} */
-    let last;
+export function remember(compute, count = 1) {
+    /** @type {{inputs: Inputs, result: Result}[]} */
+    let recent = [];
     return (...inputs) => {
-        if (!last?.inputs.every((input, i) => input === inputs[i]))
-            last = { inputs, result: compute(...inputs) };
-        return last.result;
+        const known = recent.find((call) => call.inputs.every((input, i) => input === inputs[i]));
+        const latest = known ?? { inputs, result: compute(...inputs) };
+        recent = [latest, ...recent.filter((call) => call !== latest)].slice(0, count);
+        return latest.result;
     };
-}
-
-/**
- * Whether a row matches the search, itself or by library code that is folded into it.
- * @param {Mark} matches
- * @param {Func} func
- * @param {Cost} cost
- */
-export function rowMatches({ functions }, func, { callees }) {
-    const calls = [...(callees ?? [])];
-    const folded = calls.flatMap(([called, { leaves }]) => [called, ...leaves.keys()]);
-    return [func, ...folded].some((candidate) => functions.has(candidate));
 }
 
 /**
  * @param {Stacks} stacks
- * @param {Func[]} list
- * @returns {Mark}
+ * @param {Traces} traces
+ * @param {Counts & {kept: Uint8Array}} selection
+ * @param {Uint8Array} [only] Flags traces.
+ * @returns {Sums}
  */
-function markOf(stacks, list) {
-    const functions = new Set(list);
-    return { functions, nodes: outermostNodes(stacks, (func) => functions.has(func)) };
+export function sumUp(stacks, traces, selection, only) {
+    const kept = only?.map((passes, trace) => passes & selection.kept[trace]) ?? selection.kept;
+    const tally = tallyOf(stacks, traces, { ...selection, kept });
+    return { tally, costsBy: remember((/** @type {Grouping} */ by) => costsBy(tally, by), 3) };
 }
 
-/**
- * Text is found as it stands and as a regular expression, so `operator[]` and `^parse` both work.
- * @param {string} search
- * @returns {(text: string) => boolean}
- */
-function matcherOf(search) {
-    /** @param {string} text */
-    const contains = (text) => text.toLowerCase().includes(search.toLowerCase());
-    try {
-        const pattern = new RegExp(search, "i");
-        return (text) => contains(text) || pattern.test(text);
-    } catch {
-        return contains;
-    }
-}
-
-const findMatches = remember((/** @type {Stacks} */ stacks, /** @type {string} */ search) => {
-    if (search === "")
-        return null;
-    const matches = matcherOf(search);
-    const files = new Set(page.files.filter(({ shortPath }) => matches(shortPath)));
-    const found = stacks.functions.filter(
-        ({ name, frames }) => matches(name) || frames.some(({ file }) => file && files.has(file)),
-    );
-    return markOf(stacks, found);
-});
-
-const findShown = remember((/** @type {Stacks} */ stacks, /** @type {string} */ hash) => {
-    const func = stacks.functions.find((candidate) => candidate.hash.toString(36) === hash);
-    return func ? { func, ...markOf(stacks, [func]) } : null;
-});
+/** For the lists, the tree without recursion, and the view of everything. */
+const sumsOf = remember(sumUp, 3);
+const matchingSumsOf = remember(sumUp, 2);
+const matchingFrames = remember(matchFrames, 2);
+const matchingTraces = remember(tracesThrough);
+const findHits = remember(hitsOf, 2);
 
 const selectByFilter = remember(
-    /** @type {(samples: Samples, dropped: View["idle"], filterJson: string) => Selection} */
-    (samples, dropped, filterJson) =>
-        selectSamples(samples, { ...JSON.parse(filterJson), dropped }),
+    /** @type {(samples: Samples, idle: View["idle"], filterJson: string) => Selection} */
+    (samples, idle, filterJson) => selectSamples(samples, idle, JSON.parse(filterJson)),
 );
 
-const tallyStacks = remember(tallyOf);
-const tallyFoldedStacks = remember(tallyOf);
-
 const growTree = remember(
-    /** @type {(tally: Tally, byLine: boolean, inverted: boolean, showsFolded: boolean) => *} */
+    /** @type {(tally: Tally, byLine: boolean, inverted: boolean, folded: boolean) => Branch} */
     (tally, byLine, inverted, showsFolded) => {
         const grouping = tally.stacks.by[byLine ? "line" : "function"];
-        return rootBranch({ tally, grouping, byLine, showsFolded }, inverted);
+        return rootBranch({ tally, grouping, byLine, inverted, showsFolded });
     },
 );
 
-const costsCache = remember((/** @type {Tally} */ tally) => {
-    /** @type {Map<Grouping, (Cost | undefined)[]>} */
-    const known = new Map();
-    return (/** @type {Grouping} */ grouping) => {
-        const costs = known.get(grouping) ?? costsBy(tally, grouping);
-        known.set(grouping, costs);
-        return costs;
-    };
-});
+/** @param {Stacks} stacks */
+function openFunctionIn({ functionOfHash }) {
+    return functionOfHash.get(parseInt(settings.show, 36));
+}
+
+const nodesOfFunction = remember((/** @type {Stacks} */ stacks, /** @type {Func} */ func) =>
+    outermostNodes(stacks, func));
+
+/** Through a line, whichever functions share it; or without a line, through the function. */
+const tracesOfOpen = remember(
+    /** @type {(stacks: Stacks, func: Func, line: number) => Uint8Array} */
+    (stacks, func, line) => {
+        const { keyOfFrame } = stacks.by.place;
+        const atLine = func.frames.filter((frame) => frame.line === line);
+        const places = new Set(atLine.map(({ id }) => keyOfFrame[id]));
+        return tracesThrough(stacks, Uint8Array.from(stacks.frames, (frame) =>
+            Number(places.size > 0 ? places.has(keyOfFrame[frame.id]) : frame.func === func)));
+    },
+);
 
 /** A fix moves lines, so a comparison goes by function. A flame graph starts that way too. */
 export function isByLine() {
@@ -122,7 +98,7 @@ export function isByLine() {
 /** As in the terminal, the tree starts folded. Lists count a sample once without any folding. */
 export function foldsRecursion() {
     const wanted = settings.recursion ? settings.recursion === "fold" : settings.tab === "tree";
-    return wanted && settings.tab !== "flat" && settings.tab !== "zones";
+    return wanted && (settings.tab === "flame" || settings.tab === "tree");
 }
 
 /** As in the terminal, choosing threads or a zone shows all their time. */
@@ -131,32 +107,79 @@ export function countsIdle() {
 }
 
 /**
+ * My code has too few library frames to search them, or to give one's total.
+ * @param {View} view
+ */
+export function needsEverything({ stacks }) {
+    const func = openFunctionIn(stacks);
+    return settings.search !== "" || (settings.show !== "" && !func?.user && !func?.isLabel);
+}
+
+/**
  * @param {Samples} samples
  * @param {View} view
  * @param {Stacks | undefined} folded The stacks without recursion, if they are to be shown.
+ * @param {Stacks | undefined} everything Those of that view, if `needsEverything`.
  */
-export function sceneOf(samples, view, folded) {
+export function sceneOf(samples, view, folded, everything = view.stacks) {
     const { stacks } = view;
-    const filter = JSON.stringify({
-        time: parseSpan(settings.time),
-        threads: chosenThreads(),
-        zone: settings.zone,
-        part: page.parts.indexOf(settings.part),
-    });
-    const selection = selectByFilter(samples, countsIdle() ? undefined : view.idle, filter);
-    const tally = tallyStacks(stacks, samples.traces, selection);
-    const ofTree = folded ? tallyFoldedStacks(folded, samples.traces, selection) : tally;
+    const { traces, timeline } = samples;
+    const { search, show, line } = settings;
+    const [time, threads] = [chosenTime(), chosenThreads()];
+    const state = page.states.indexOf(settings.part);
+    const filter = { time, threads, zone: settings.zone, state, countsIdle: countsIdle() };
+    const selection = selectByFilter(samples, view.idle, JSON.stringify(filter));
+    const sums = sumsOf(stacks, traces, selection);
+    const inverted = settings.invert !== "";
+    const showsFolded = settings.tab === "flame" && !inverted;
+
+    const findMatches = () => {
+        const framesOfEverything = matchingFrames(everything, search);
+        const passes = matchingTraces(everything, framesOfEverything);
+        /** @type {(drawn: Stacks, withFolded: boolean) => ReturnType<typeof hitsOf>} */
+        const hitsIn = (drawn, withFolded) => findHits(
+            matchingSumsOf(drawn, traces, selection, passes).tally,
+            matchingFrames(stacks, search),
+            withFolded,
+        );
+        return {
+            ...matchingSumsOf(stacks, traces, selection, passes),
+            framesOfEverything,
+            traces: () => passes,
+            inLists: () => hitsIn(stacks, false),
+            inTree: () => hitsIn(folded ?? stacks, showsFolded),
+        };
+    };
+
+    const findShown = () => {
+        const mine = openFunctionIn(stacks);
+        const isWhole = mine?.user || mine?.isLabel || !openFunctionIn(everything);
+        const home = isWhole ? stacks : everything;
+        const func = openFunctionIn(home);
+        return func && {
+            ...sumsOf(home, traces, selection),
+            func,
+            nodes: nodesOfFunction(home, func),
+            traces: () => tracesOfOpen(home, func, parseInt(line) || -1),
+        };
+    };
+
     return {
         ...samples,
+        ...sums,
         stacks,
-        tally,
-        kept: selection.kept,
+        selection,
         recurses: view.withoutRecursion !== undefined,
         hasIdle: view.idle !== undefined,
-        matches: findMatches(stacks, settings.search),
-        shown: findShown(stacks, settings.show),
-        costsBy: costsCache(tally),
-        /** @returns {ReturnType<typeof rootBranch>} */
-        tree: () => growTree(ofTree, isByLine(), settings.invert !== "", settings.tab === "flame"),
+        matches: search ? findMatches() : undefined,
+        shown: show ? findShown() : undefined,
+        timing: timeline && time && threads.length === 1
+            ? timingOver(timeline, threads[0], time)
+            : null,
+        ofEverything: () => sumsOf(everything, traces, selection),
+        tree: () => {
+            const { tally } = sumsOf(folded ?? stacks, traces, selection);
+            return growTree(tally, isByLine(), inverted, showsFolded);
+        },
     };
 }

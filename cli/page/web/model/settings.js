@@ -1,9 +1,10 @@
 // Everything that decides what the page shows. It lives in the URL's fragment, so that a view can
 // be linked to and reloaded, and Back undoes a step.
 
-import { page } from "./data.js";
+import { isComparison, page } from "./data.js";
 
 const DEFAULTS = {
+    measure: "",
     tab: "flame",
     code: "mine",
     by: "", // empty leaves it to the tab
@@ -11,6 +12,7 @@ const DEFAULTS = {
     invert: "",
     search: "",
     zoom: "", // a branch's link
+    row: "", // likewise, for the tree's cursor
     show: "", // the hash of the function whose source is open
     line: "",
     time: "", // FROM..TO, in seconds: the samples that count
@@ -32,15 +34,22 @@ const DEFAULTS = {
  */
 
 const hasZones = page.zoneSummaries.length > 0 || DEFAULTS.tab === "zones";
-export const TABS = ["flame", "tree", "flat", ...(hasZones ? ["zones"] : [])];
+export const TABS = [
+    "flame",
+    "tree",
+    "flat",
+    ...(hasZones ? ["zones"] : []),
+    ...(page.processes.length > 1 ? ["programs"] : []),
+];
 
 /** @type {Partial<Record<keyof Settings, string[]>>} Anything else in a URL means the default. */
 const CHOICES = {
+    measure: page.measures.map(({ name }) => name),
     tab: TABS,
     code: ["mine", "all"],
     by: ["line", "function"],
     recursion: ["fold", "keep"],
-    part: page.kind === "wall" ? page.parts : [],
+    part: isComparison ? [] : page.states,
     theme: ["light", "dark"],
     source: ["hidden"],
     timeline: ["hidden"],
@@ -48,29 +57,41 @@ const CHOICES = {
 
 const SETTING_NAMES = /** @type {(keyof Settings)[]} */ (Object.keys(DEFAULTS));
 /** Browsers refuse changes of the URL that come as fast as a key repeats. */
-const MINOR_WRITE_DELAY_MS = 120;
+const AMEND_DELAY_MS = 120;
 
 export const settings = { ...DEFAULTS };
 let announceChange = () => {};
 let pendingWrite = 0;
+let latestSeries = "";
 
 /** @param {"pushState" | "replaceState"} how */
 function writeUrl(how) {
+    clearTimeout(pendingWrite);
+    pendingWrite = 0;
     const changed = SETTING_NAMES.filter((name) => settings[name] !== DEFAULTS[name]);
     const fragment = `#${new URLSearchParams(changed.map((name) => [name, settings[name]]))}`;
     if (fragment !== (location.hash || "#"))
         history[how](null, "", fragment);
 }
 
+function showSettings() {
+    if (settings.measure === page.name)
+        announceChange();
+    else
+        location.reload();
+}
+
 function readUrl() {
     clearTimeout(pendingWrite);
+    pendingWrite = 0;
+    latestSeries = "";
     const fragment = new URLSearchParams(location.hash.slice(1));
     for (const name of SETTING_NAMES) {
         const value = fragment.get(name);
         const isKnown = value !== null && (CHOICES[name]?.includes(value) ?? true);
         settings[name] = isKnown ? value : DEFAULTS[name];
     }
-    announceChange();
+    showSettings();
 }
 
 /** @param {() => void} listener Called now, and after each change. */
@@ -81,17 +102,29 @@ export function watchSettings(listener) {
 }
 
 /**
+ * Changes the latest step, so that Back undoes both at once.
  * @param {Partial<Settings>} changes
- * @param {{minor?: boolean}} options A minor change, such as a typed letter, is no step for Back.
  */
-export function change(changes, { minor = false } = {}) {
+export function amend(changes) {
     Object.assign(settings, changes);
-    announceChange();
     clearTimeout(pendingWrite);
-    if (minor)
-        pendingWrite = setTimeout(() => writeUrl("replaceState"), MINOR_WRITE_DELAY_MS);
-    else
-        writeUrl("pushState");
+    pendingWrite = setTimeout(() => writeUrl("replaceState"), AMEND_DELAY_MS);
+    showSettings();
+}
+
+/**
+ * @param {Partial<Settings>} changes
+ * @param {string} series Changes of one series in a row, such as typed letters, are one step.
+ */
+export function change(changes, series = "") {
+    if (series && series === latestSeries)
+        return amend(changes);
+    if (pendingWrite)
+        writeUrl("replaceState");
+    latestSeries = series;
+    Object.assign(settings, changes);
+    writeUrl("pushState");
+    showSettings();
 }
 
 /**
@@ -108,7 +141,12 @@ export function spellSpan(span) {
     return span.map((ns) => (ns / 1e9).toFixed(9).replace(/\.?0+$/, "")).join("..");
 }
 
+/** The heap's measures are totals, without times. */
+export function chosenTime() {
+    return page.events ? parseSpan(settings.time) : null;
+}
+
 export function chosenThreads() {
     const indexes = settings.threads.split(",").filter(Boolean).map(Number);
-    return indexes.filter((index) => page.timeline?.threads[index]);
+    return indexes.filter((index) => page.threads[index]);
 }

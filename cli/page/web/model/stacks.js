@@ -18,12 +18,15 @@ import { page, readColumn, readColumns } from "./data.js";
  * @property {Int32Array} end The first node after the subtree.
  * @property {Int32Array} host The node itself, or if it is folded, the one that it is folded into.
  * @property {Float64Array} nodeOfTrace
+ * @property {Record<"calls" | "callers", Set<number>>} changed The hashes of the branches that
+ * changed by more than noise, in a comparison's tree and in its inversion.
  *
  * @typedef {object} Tables
  * @property {Func[]} functions
+ * @property {Map<number, Func>} functionOfHash Of those that are not folded.
  * @property {Frame[]} frames
  * @property {Record<"line" | "function" | "place", Grouping>} by A place is a line of a file,
- * whichever functions share it.
+ * whichever functions share it; a frame that has no line is a place of its own.
  *
  * @typedef {Tree & Tables} Stacks
  *
@@ -34,7 +37,7 @@ import { page, readColumn, readColumns } from "./data.js";
  */
 
 /**
- * FNV-1a. Colours and links go by it, so they hold when the page is made again.
+ * FNV-1a.
  * @param {string} text
  */
 export function hashOf(text) {
@@ -83,7 +86,8 @@ async function readTree(data, frames) {
         host[node] = folded[frame[node]] ? host[parent[node]] : node;
         open[++height] = node;
     }
-    return { frame, parent, end, host, nodeOfTrace: nodes.nodeOfTrace };
+    const changed = { calls: new Set(nodes.changed), callers: new Set(nodes.changedInverted) };
+    return { frame, parent, end, host, changed, nodeOfTrace: nodes.nodeOfTrace };
 }
 
 /**
@@ -91,9 +95,10 @@ async function readTree(data, frames) {
  * @returns {Func[]}
  */
 function readFunctions(view) {
-    const taken = new Set();
+    const [shown, folded] = [new Set(), new Set()];
     return view.functions.map((func, id) => {
-        let hash = hashOf(`${func.fullName} ${func.module} ${func.folded}`);
+        const taken = func.folded ? folded : shown;
+        let hash = func.identity;
         while (taken.has(hash))
             hash++;
         taken.add(hash);
@@ -121,9 +126,12 @@ async function readTables(view) {
     const by = {
         line: groupFrames(frames, (frame) => frame),
         function: groupFrames(frames, ({ func }) => func),
-        place: groupFrames(frames, ({ id, line }) => line * page.files.length + columns.file[id]),
+        place: groupFrames(frames, ({ id, line }) =>
+            line ? line * page.files.length + columns.file[id] : -1 - id),
     };
-    return { functions, frames, by };
+    const unfolded = functions.filter(({ folded }) => !folded);
+    const functionOfHash = new Map(unfolded.map((func) => [func.hash, func]));
+    return { functions, functionOfHash, frames, by };
 }
 
 /**

@@ -1,13 +1,13 @@
 // Sums of the selected samples over a view's stacks.
 
-import { page } from "./data.js";
+import { isComparison, isWall, page } from "./data.js";
 
 /**
  * @import { Counts, Traces } from "./samples.js"
  * @import { Func, Grouping, Stacks } from "./stacks.js"
  *
- * Samples, their time, and that time again split by `page.parts`. Tables of amounts are flat
- * arrays, since there may be millions.
+ * Samples and their weight; in a comparison that weight by side; and for wall time, each side's by
+ * state. Tables of amounts are flat arrays, since there may be millions.
  * @typedef {number[]} Amount
  * @typedef {{stacks: Stacks, own: Float64Array, total: Float64Array, sum: Amount}} Tally
  *
@@ -17,15 +17,37 @@ import { page } from "./data.js";
  * @property {Amount} lib In the library frames that were folded into it.
  * @property {Map<Func, Callee> | null} callees The time of `lib`, by the function that was called.
  *
- * @typedef {{ns: number, leaves: Map<Func, number>}} Callee With where its time really went.
+ * @typedef {{weight: number, leaves: Map<Func, number>}} Callee With where its time really went.
  */
 
 export const SAMPLES = 0;
 export const WEIGHT = 1;
-export const FIRST_PART = 2;
-export const BEFORE = FIRST_PART;
-export const AFTER = FIRST_PART + 1;
-const AMOUNT_WIDTH = FIRST_PART + page.parts.length;
+export const BEFORE = 2;
+export const AFTER = 3;
+const SIDE_COUNT = isComparison ? 2 : 1;
+const FIRST_STATE = isComparison ? AFTER + 1 : WEIGHT + 1;
+const AMOUNT_WIDTH = FIRST_STATE + SIDE_COUNT * page.states.length;
+
+/**
+ * The part of an amount that was spent in one state, without its samples.
+ * @param {Amount} amount
+ * @param {number} state
+ * @returns {Amount}
+ */
+export function inState(amount, state) {
+    const at = FIRST_STATE + SIDE_COUNT * state;
+    const [before, after] = [amount[at], amount[at + 1]];
+    return isComparison ? [0, before + after, before, after] : [0, before];
+}
+
+/**
+ * @param {Float64Array} table
+ * @param {number} row
+ * @param {number} field
+ */
+export function valueAt(table, row, field) {
+    return table[row * AMOUNT_WIDTH + field];
+}
 
 /** @returns {Amount} */
 export function noAmount() {
@@ -75,12 +97,12 @@ export function addOwn(cost, { stacks, own }, node) {
         return;
     const entered = stacks.parent[node] === host ? node : stacks.parent[node];
     const [called, leaf] = [entered, node].map((at) => stacks.frames[stacks.frame[at]].func);
-    const ns = own[node * AMOUNT_WIDTH + WEIGHT];
-    const callee = cost.callees?.get(called) ?? { ns: 0, leaves: new Map() };
+    const weight = own[node * AMOUNT_WIDTH + WEIGHT];
+    const callee = cost.callees?.get(called) ?? { weight: 0, leaves: new Map() };
     (cost.callees ??= new Map()).set(called, callee);
-    callee.ns += ns;
+    callee.weight += weight;
     if (leaf !== called)
-        callee.leaves.set(leaf, (callee.leaves.get(leaf) ?? 0) + ns);
+        callee.leaves.set(leaf, (callee.leaves.get(leaf) ?? 0) + weight);
 }
 
 /**
@@ -97,8 +119,11 @@ export function tallyOf(stacks, traces, { samples, weight, kept }) {
             continue;
         own[at + SAMPLES] += samples[trace];
         own[at + WEIGHT] += weight[trace];
-        if (AMOUNT_WIDTH > FIRST_PART)
-            own[at + FIRST_PART + traces.part[trace]] += weight[trace];
+        const side = isComparison ? traces.side[trace] : 0;
+        if (isComparison)
+            own[at + BEFORE + side] += weight[trace];
+        if (isWall)
+            own[at + FIRST_STATE + SIDE_COUNT * traces.state[trace] + side] += weight[trace];
     }
     const total = own.slice();
     for (let node = stacks.frame.length - 1; node > 0; node--)
@@ -131,39 +156,18 @@ export function costsBy(tally, { keyOfFrame, frames }) {
 }
 
 /**
- * The nodes of flagged functions that have no such node above them: between them, they hold once
- * each sample that passes through any.
+ * A function's nodes that have no other above them: between them, they hold each of its samples
+ * once.
  * @param {Stacks} stacks
- * @param {(func: Func) => boolean} isFlagged
+ * @param {Func} func
  */
-export function outermostNodes({ frame, end, frames }, isFlagged) {
-    const flags = Uint8Array.from(frames, ({ func }) => Number(isFlagged(func)));
+export function outermostNodes({ frame, end, frames }, func) {
+    const flags = new Uint8Array(frames.length);
+    for (const { id } of func.frames)
+        flags[id] = 1;
     const nodes = [];
     for (let node = 1; node < frame.length; node = flags[frame[node]] ? end[node] : node + 1)
         if (flags[frame[node]])
             nodes.push(node);
     return nodes;
-}
-
-/**
- * @param {Tally} tally
- * @param {number[]} nodes
- */
-export function totalOf(tally, nodes) {
-    const sum = noAmount();
-    for (const node of nodes)
-        addRow(sum, tally.total, node);
-    return sum;
-}
-
-/**
- * Flags the nodes and everything below them.
- * @param {Stacks} stacks
- * @param {number[]} nodes
- */
-export function flagSubtrees({ end }, nodes) {
-    const flags = new Uint8Array(end.length);
-    for (const node of nodes)
-        flags.fill(1, node, end[node]);
-    return flags;
 }

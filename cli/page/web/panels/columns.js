@@ -1,9 +1,9 @@
 // The columns of figures that the tree and the flat table share.
 
-import { isComparison } from "../model/data.js";
+import { isComparison, page } from "../model/data.js";
 import { settings } from "../model/settings.js";
 import { AFTER, BEFORE, SAMPLES, WEIGHT } from "../model/tally.js";
-import { countText, durationText, percentText } from "../widgets/figures.js";
+import { countText, percentText, weightText } from "../widgets/figures.js";
 import { changeLabel, growthOf, relativeChangeText, shareBar } from "./labels.js";
 
 /**
@@ -12,6 +12,7 @@ import { changeLabel, growthOf, relativeChangeText, shareBar } from "./labels.js
  * @typedef {import("../widgets/table.js").TableColumn<CostRow>} CostColumn
  */
 
+const UNIT_TITLES = { ns: "Time", bytes: "Bytes", count: "Count" };
 const COUNT_HINTS = {
     total: "Samples here or in anything called from here",
     self: "Samples in this very code",
@@ -44,7 +45,7 @@ function changeColumns(amountOf) {
         figureColumn(
             title,
             ({ cost }) => amountOf(cost)[side],
-            ({ cost }) => amountOf(cost)[side] > 0 && durationText(amountOf(cost)[side]),
+            ({ cost }) => amountOf(cost)[side] > 0 && weightText(amountOf(cost)[side]),
             "figure wide",
         ),
     );
@@ -55,8 +56,7 @@ function changeColumns(amountOf) {
         "figure wide",
     );
     /** @type {CostColumn["cell"]} */
-    const relative = ({ cost, isNoise }) =>
-        isNoise ? "noise" : relativeChangeText(amountOf(cost));
+    const relative = ({ cost, isNoise }) => relativeChangeText(amountOf(cost), isNoise);
     return [...sides, growth, { title: "", style: "figure wide quiet", cell: relative }];
 }
 
@@ -78,7 +78,11 @@ export function costColumns(title, amountOf, whole) {
     ];
     return [
         figureColumn(title, weightOf, share, "share"),
-        { title: "Time", style: "figure quiet", cell: (row) => durationText(weightOf(row)) },
+        {
+            title: UNIT_TITLES[page.unit],
+            style: "figure wide quiet",
+            cell: (row) => weightText(weightOf(row)),
+        },
         countColumn("total"),
         countColumn("self"),
         ...(settings.code === "all" ? [] : [countColumn("lib")]),

@@ -1,17 +1,19 @@
 // The header, the toolbar, the line of active filters, and the keys that work everywhere.
 
-import { isComparison, page } from "../model/data.js";
+import { isComparison, isWall, page } from "../model/data.js";
+import { threadsText } from "../model/programs.js";
 import { countsIdle, foldsRecursion, isByLine } from "../model/scene.js";
-import { TABS, change, chosenThreads, parseSpan, settings } from "../model/settings.js";
-import { AFTER, BEFORE, FIRST_PART, SAMPLES, WEIGHT, totalOf } from "../model/tally.js";
-import { button, byId, element, fill, onKeys } from "../widgets/dom.js";
-import { countText, durationText, percentText } from "../widgets/figures.js";
-import { changeLabel, stateLabel } from "./labels.js";
-import { threadText } from "./timeline.js";
+import { TABS, change, chosenThreads, chosenTime, settings } from "../model/settings.js";
+import { SAMPLES, WEIGHT, inState } from "../model/tally.js";
+import { button, byId, element, fill, onKeys, titled } from "../widgets/dom.js";
+import { countText, percentText, weightText } from "../widgets/figures.js";
+import { timingTitle } from "./hot_lines.js";
+import { changeLabel, samplesText, shareLabel, sidesText, stateLabel } from "./labels.js";
 
 /**
  * @import { Scene } from "../model/scene.js"
  * @import { Settings } from "../model/settings.js"
+ * @import { Amount } from "../model/tally.js"
  */
 
 const searchBox = /** @type {HTMLInputElement} */ (byId("search"));
@@ -21,14 +23,16 @@ function currentTheme() {
     return settings.theme || (prefersDark.matches ? "dark" : "light");
 }
 
-/** Each is a button's `data-action`. A zoom is a path in one tree, and void in another. */
+/** A path in one tree is void in another. */
+const NO_PATH = { zoom: "", row: "" };
+/** Each is a button's `data-action`. */
 const ACTIONS = {
-    mine: () => change({ code: "mine", zoom: "" }),
-    all: () => change({ code: "all", zoom: "" }),
-    function: () => change({ by: "function", zoom: "" }),
-    line: () => change({ by: "line", zoom: "" }),
-    invert: () => change({ invert: settings.invert ? "" : "1", zoom: "" }),
-    recursion: () => change({ recursion: foldsRecursion() ? "keep" : "fold", zoom: "" }),
+    mine: () => change({ code: "mine", ...NO_PATH }),
+    all: () => change({ code: "all", ...NO_PATH }),
+    function: () => change({ by: "function", ...NO_PATH }),
+    line: () => change({ by: "line", ...NO_PATH }),
+    invert: () => change({ invert: settings.invert ? "" : "1", ...NO_PATH }),
+    recursion: () => change({ recursion: foldsRecursion() ? "keep" : "fold", ...NO_PATH }),
     theme: () => change({ theme: currentTheme() === "dark" ? "light" : "dark" }),
     source: () => change({ source: settings.source ? "" : "hidden" }),
     timeline: () => change({ timeline: settings.timeline ? "" : "hidden" }),
@@ -41,7 +45,7 @@ function widenView() {
     /** @type {(keyof Settings)[][]} */
     const steps = [
         ["search"],
-        ["zoom", "show", "line"],
+        ["zoom", "row", "show", "line"],
         ["time", "threads", "zone", "part", "idle", "window"],
     ];
     const step = steps.find((names) => names.some((name) => settings[name])) ?? [];
@@ -80,7 +84,6 @@ function watchKeys() {
         t: () => goTo("tracks", { timeline: "" }),
         Escape: widenView,
     });
-    onKeys(byId("help"), { Escape: () => /** @type {HTMLDialogElement} */ (byId("help")).close() });
     onKeys(searchBox, {
         Enter: () => byId(settings.tab).focus(),
         Escape: () => goTo(settings.tab, { search: "" }),
@@ -93,9 +96,16 @@ function watchKeys() {
  */
 function factLabel(fact) {
     const [, lead = "", rest = fact] =
-        /^((?:\d[\d.,]*(?: (?:\S?s|min|h)\b)? ?)+|[\w ]+:)(.*)/.exec(fact) ?? [];
+        /^((?:\d[\d.,]*(?: (?:\S?s|min|h|\w*B)\b)? ?)+|[\w ]+:)(.*)/.exec(fact) ?? [];
     const verdict = /^(?:faster|slower)/.exec(fact.toLowerCase())?.[0];
     return element("li", "", element("b", verdict, lead), rest);
+}
+
+/** @param {{name: string}} measure */
+function measureButton({ name }) {
+    const made = button("", () => change({ measure: name, ...NO_PATH }), name);
+    made.ariaPressed = String(name === page.name);
+    return made;
 }
 
 /** @param {() => void} redraw */
@@ -103,17 +113,20 @@ export function startControls(redraw) {
     byId("title").textContent = byId("title").title = page.title;
     const facts = page.facts.flatMap((sentence) =>
         isComparison ? sentence : sentence.split(";")[0].split(", "));
-    fill(byId("facts"), ...facts.map(factLabel));
+    const narrowing = page.filters && titled(element("li", "narrowed", `Only ${page.filters}`));
+    fill(byId("facts"), narrowing, ...facts.map(factLabel));
+    fill(byId("measures"), ...page.measures.map(measureButton)).hidden = page.measures.length < 2;
     fill(byId("notes"), ...page.notes.map((note) => element("li", "", note)));
-    byId("app").dataset.kind = page.kind;
-    byId("tab-zones").hidden = !TABS.includes("zones");
+    byId("app").classList.toggle("comparison", isComparison);
     byId("granularity").hidden = byId("timeline-switch").hidden = isComparison;
-    for (const tab of TABS)
+    for (const tab of TABS) {
+        byId(`tab-${tab}`).hidden = false;
         byId(`tab-${tab}`).addEventListener("click", () => change({ tab, sort: "" }));
+    }
     for (const [name, action] of Object.entries(ACTIONS))
         document.querySelector(`[data-action=${name}]`)?.addEventListener("click", action);
     searchBox.addEventListener("input", () =>
-        change({ search: searchBox.value }, { minor: settings.search !== "" }));
+        change({ search: searchBox.value, row: "", show: "", line: "" }, "search"));
     prefersDark.addEventListener("change", redraw);
     watchKeys();
 }
@@ -124,19 +137,18 @@ export function startControls(redraw) {
  */
 function chip(text, undo) {
     const made = button("chip", () => goTo(settings.tab, undo), text);
-    made.title = "Remove this filter";
-    return made;
+    return titled(made, `Remove this filter: ${text}`);
 }
 
 /** @param {Scene} scene */
-function filterChips({ hasIdle }) {
-    const time = parseSpan(settings.time);
+function filterChips({ hasIdle, timing }) {
+    const time = chosenTime();
     const threads = chosenThreads();
-    const several = `${threads.length} threads`;
+    const one = timing && timingTitle(timing);
     return [
-        time && chip(`${time[0] / 1e9} s to ${time[1] / 1e9} s`, { time: "" }),
-        threads.length > 0 &&
-            chip(threads.length > 1 ? several : threadText(threads[0]), { threads: "" }),
+        one && chip(one, { time: "", threads: "" }),
+        time && !one && chip(`${time[0] / 1e9} s to ${time[1] / 1e9} s`, { time: "" }),
+        threads.length > 0 && chip(threadsText(threads), { threads: "" }),
         settings.zone && chip(`zone ${settings.zone}`, { zone: "" }),
         hasIdle && !countsIdle() && chip("without idle threads", { idle: "1" }),
         settings.zoom && settings.tab === "flame" && chip("zoomed", { zoom: "" }),
@@ -144,33 +156,43 @@ function filterChips({ hasIdle }) {
 }
 
 /** @param {Scene} scene */
-function selectionText({ tally }) {
-    const { sum } = tally;
+function selectionText({ tally: { sum } }) {
     if (isComparison)
-        return `Time for one run: ${durationText(sum[BEFORE])} → ${durationText(sum[AFTER])}`;
-    return `${countText(sum[SAMPLES])} samples, ${durationText(sum[WEIGHT])}`;
+        return `For one run: ${sidesText(sum)}`;
+    const phrase = page.unit === "ns" ? "" : ` ${page.phrase}`;
+    return `${samplesText(sum[SAMPLES])}, ${weightText(sum[WEIGHT])}${phrase}`;
 }
 
 /** @param {Scene} scene */
 function matchesLabel({ matches, tally }) {
-    if (!matches || matches.functions.size === 0)
-        return matches && (settings.code === "all" ? "no match" : "not in my code");
-    const amount = totalOf(tally, matches.nodes);
-    return isComparison ? changeLabel(amount) : percentText(amount[WEIGHT], tally.sum[WEIGHT]);
+    if (!matches?.tally.sum.some(Boolean))
+        return matches && "no match";
+    return shareLabel(matches.tally.sum, tally.sum);
+}
+
+/**
+ * @param {number} state
+ * @param {Amount} sum
+ */
+function stateEntry(state, sum) {
+    const name = page.states[state];
+    const part = inState(sum, state);
+    if (isComparison) {
+        const growth = changeLabel(part, page.stateVerdicts?.[state] === "noise");
+        const entry = element("span", "", stateLabel(state), " ", growth);
+        return part[WEIGHT] > 0 && titled(entry, sidesText(part));
+    }
+    const toggle = () => goTo(settings.tab, { part: settings.part === name ? "" : name });
+    const share = element("small", "", percentText(part[WEIGHT], sum[WEIGHT]));
+    const made = titled(button("", toggle, stateLabel(state), share), "Keep only this state");
+    made.ariaPressed = String(settings.part === name);
+    return (part[WEIGHT] > 0 || settings.part === name) && made;
 }
 
 /** @param {Scene} scene */
 function legendEntries({ tally }) {
-    if (page.kind === "wall")
-        return page.parts.map((name, part) => {
-            const share = percentText(tally.sum[FIRST_PART + part], tally.sum[WEIGHT]);
-            const toggle = () => goTo(settings.tab, { part: settings.part === name ? "" : name });
-            const made = button("", toggle, stateLabel(part), element("small", "", share));
-            made.ariaPressed = String(settings.part === name);
-            made.hidden = tally.sum[FIRST_PART + part] === 0 && settings.part !== name;
-            made.title = "Keep only the samples in this state";
-            return made;
-        });
+    if (isWall)
+        return page.states.map((_, state) => stateEntry(state, tally.sum));
     const entries = isComparison
         ? { faster: "faster", slower: "slower" }
         : { user: "my code", library: "libraries" };
@@ -197,7 +219,8 @@ export function showControls(scene) {
     byId("recursion").hidden = !scene.recurses;
     for (const other of TABS) {
         byId(`tab-${other}`).ariaSelected = String(other === tab);
-        byId(other).hidden = other !== tab;
+        for (const part of document.querySelectorAll(`[data-tab-of=${other}]`))
+            part.toggleAttribute("hidden", other !== tab);
     }
     for (const [name, is] of Object.entries(pressed))
         document.querySelector(`[data-action=${name}]`)?.setAttribute("aria-pressed", String(is));
@@ -207,5 +230,5 @@ export function showControls(scene) {
     fill(byId("selection"), selectionText(scene));
     fill(byId("filters"), ...filterChips(scene));
     fill(byId("legend"), ...legendEntries(scene));
-    byId("empty").hidden = scene.tally.sum.some(Boolean) || tab === "zones";
+    byId("empty").hidden = scene.tally.sum.some(Boolean) || ["zones", "programs"].includes(tab);
 }

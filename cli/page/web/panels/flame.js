@@ -3,14 +3,15 @@
 import { isComparison, page } from "../model/data.js";
 import { RUNNING } from "../model/samples.js";
 import { remember } from "../model/scene.js";
-import { change, settings } from "../model/settings.js";
-import { FIRST_PART, WEIGHT } from "../model/tally.js";
+import { amend, change, settings } from "../model/settings.js";
+import { WEIGHT, inState } from "../model/tally.js";
 import { byId, element, fill, freshContext, onKeys, themeValue } from "../widgets/dom.js";
 import { changeText, percentText } from "../widgets/figures.js";
 import { scrollToRow } from "../widgets/rows.js";
 import { hideTooltip, showTooltip } from "../widgets/tooltip.js";
 import { FlameLayout, boxColour } from "./flame_layout.js";
-import { amountLine, growthOf, placeText, sourceSettings, stateLines } from "./labels.js";
+import { amountLine, growthOf, openSource, placeText, sourceSettings } from "./labels.js";
+import { stateLines } from "./labels.js";
 
 /**
  * @import { Branch } from "../model/branches.js"
@@ -22,6 +23,8 @@ const FLAME_ROW_HEIGHT = 24;
 const STATE_STRIPE_HEIGHT = 4;
 const ROOM_FOR_NAME = 26;
 const ROOM_FOR_FIGURE = 150;
+/** A search zooms in until its main match is this wide. */
+const ROOM_FOR_MATCH = 32;
 
 /** @param {Branch} branch */
 function branchName({ frame, shape }) {
@@ -41,7 +44,7 @@ function describeBranch(branch) {
         element(
             "table",
             "figures",
-            amountLine("Total", cost.total, whole),
+            amountLine("Total", cost.total, whole, isComparison ? branch.isNoise : undefined),
             cost.self[WEIGHT] > 0 && amountLine("Self", cost.self, whole),
             ...stateLines(cost.total, whole),
         ),
@@ -59,6 +62,10 @@ export class FlameGraph {
     #zoomed;
     /** The branch that the arrow keys move from. */
     #cursor;
+    /** The latest search that was led to, and the zoom that this chose. */
+    #led = { search: "", zoom: "" };
+    /** @type {(hits: unknown) => Map<Box, number>} The share of each box that matches. */
+    #sharesFor = remember(() => new Map());
 
     /** @param {Scene} scene */
     constructor(scene) {
@@ -72,16 +79,48 @@ export class FlameGraph {
 
     /** @param {Scene} scene */
     show(scene) {
+        this.#scene = scene;
+        const match = this.#leadToMatch();
         const zoomed = scene.tree().follow(settings.zoom);
         const moved = zoomed !== this.#zoomed;
-        this.#scene = scene;
         this.#zoomed = zoomed;
         if (moved) {
             this.#cursor = zoomed;
             hideTooltip();
             this.#scrollToZoom();
         }
+        if (match) {
+            this.#cursor = match;
+            this.#makeRoomFor(match.depth + 2);
+            scrollToRow(this.#scroller, match.depth + 1, FLAME_ROW_HEIGHT);
+            scrollToRow(this.#scroller, match.depth, FLAME_ROW_HEIGHT);
+        }
         this.#draw();
+    }
+
+    /**
+     * Finds a new search's main match, within the user's own zoom if that has any, and zooms in as
+     * far as it takes to read it.
+     */
+    #leadToMatch() {
+        const { matches, tree } = this.#scene;
+        const isNew = settings.search !== this.#led.search;
+        const start = tree().follow(settings.zoom === this.#led.zoom ? "" : settings.zoom);
+        this.#led.search = settings.search;
+        if (!isNew || !matches)
+            return undefined;
+        const within = start.mainHit(matches.inTree());
+        const match = within ?? tree().mainHit(matches.inTree());
+        if (!match)
+            return undefined;
+        const room = (match.cost.total[WEIGHT] * this.#sheet.clientWidth) / ROOM_FOR_MATCH;
+        const above = match.path().slice(within ? start.depth : 0);
+        const zoom = (above.find(({ cost }) => cost.total[WEIGHT] <= room) ?? match).link();
+        if (zoom !== settings.zoom) {
+            this.#led.zoom = zoom;
+            amend({ zoom });
+        }
+        return match;
     }
 
     get #layout() {
@@ -127,12 +166,28 @@ export class FlameGraph {
         fill(this.#labels, ...labels);
     }
 
-    /** @param {Branch | null} branch */
-    #emphasisOf(branch) {
-        const { matches } = this.#scene;
-        if (matches)
-            return branch?.frame && matches.functions.has(branch.frame.func) ? "match" : "faint";
-        return branch && branch.depth < this.#zoomed.depth ? "faint" : "";
+    /**
+     * A box that stands for thin ones counts as a match if any lies in or below them.
+     * @param {Box} box
+     */
+    #matchingShare(box) {
+        const hits = this.#scene.matches?.inTree();
+        if (!hits)
+            return 0;
+        const shares = this.#sharesFor(hits);
+        const { branch, thin = [] } = box;
+        const share = shares.get(box) ?? (branch
+            ? branch.weightOfHits(hits) / branch.cost.total[WEIGHT] || 0
+            : Number(thin.some((each) => each.weightOfMatches(hits) > 0)));
+        shares.set(box, share);
+        return share;
+    }
+
+    /** @param {Box} box */
+    #emphasisOf(box) {
+        if (this.#scene.matches)
+            return this.#matchingShare(box) > 0 ? "match" : "faint";
+        return box.branch && box.branch.depth < this.#zoomed.depth ? "faint" : "";
     }
 
     /**
@@ -140,23 +195,28 @@ export class FlameGraph {
      * @param {Box} box
      * @param {number} y
      */
-    #paint(context, { branch, x, width: room }, y) {
-        const emphasis = this.#emphasisOf(branch);
+    #paint(context, box, y) {
+        const { branch, x, width: room } = box;
         const width = room - Math.min(1.5, room / 4);
         const height = FLAME_ROW_HEIGHT - 2;
-        context.fillStyle =
-            emphasis ? themeValue(emphasis) : boxColour(branch, this.#scene.tally.sum);
-        context.beginPath();
-        context.roundRect(x, y, width, height, width > 8 ? 3 : 0);
-        context.fill();
-        if (page.kind !== "wall" || !branch)
-            return;
-        const { total } = branch.cost;
+        const share = this.#matchingShare(box);
+        /** @type {(colour: string, length: number) => void} */
+        const fillTo = (colour, length) => {
+            context.fillStyle = colour;
+            context.beginPath();
+            context.roundRect(x, y, length, height, width > 8 ? 3 : 0);
+            context.fill();
+        };
+        const isFaint = this.#emphasisOf(box) !== "";
+        fillTo(isFaint ? themeValue("faint") : boxColour(branch, this.#scene.tally.sum), width);
+        if (share > 0)
+            fillTo(themeValue("match"), branch ? Math.max(2, width * share) : Math.min(2, width));
         let right = x + width;
-        for (let part = page.parts.length - 1; part > RUNNING; part--) {
-            const length = (width * total[FIRST_PART + part]) / total[WEIGHT];
+        for (let state = page.states.length - 1; branch && state > RUNNING; state--) {
+            const { total } = branch.cost;
+            const length = (width * inState(total, state)[WEIGHT]) / total[WEIGHT];
             right -= length;
-            context.fillStyle = themeValue(`part-${part}`);
+            context.fillStyle = themeValue(`part-${state}`);
             context.fillRect(right, y + height - STATE_STRIPE_HEIGHT, length, STATE_STRIPE_HEIGHT);
         }
     }
@@ -165,19 +225,20 @@ export class FlameGraph {
      * @param {Box} box
      * @param {Branch} branch
      */
-    #label({ x, width }, branch) {
+    #label(box, branch) {
+        const { x, width } = box;
         const { total } = branch.cost;
         const figure = isComparison
             ? changeText(growthOf(total))
             : percentText(total[WEIGHT], this.#scene.tally.sum[WEIGHT]);
         const label = element(
             "div",
-            `box ${this.#emphasisOf(branch)}`,
+            `box ${this.#emphasisOf(box)}`,
             width >= ROOM_FOR_NAME && element("span", "", branchName(branch)),
             width >= ROOM_FOR_FIGURE && element("small", "", figure),
         );
         label.classList.toggle("user", !isComparison && Boolean(branch.frame?.func.user));
-        const isShown = branch.frame !== null && branch.frame.func === this.#scene.shown?.func;
+        const isShown = branch.frame?.func.hash === (this.#scene.shown?.func.hash ?? -1);
         label.classList.toggle("shown", isShown && branch !== this.#zoomed);
         label.role = "treeitem";
         label.ariaLevel = String(branch.depth + 1);
@@ -201,16 +262,8 @@ export class FlameGraph {
     /** @param {Branch} branch */
     #zoomTo(branch) {
         this.#cursor = branch;
-        change({ zoom: branch.link(), ...this.#sourceOf(branch) });
-    }
-
-    /**
-     * A folded call is answered for by the line that made it.
-     * @param {Branch} branch
-     */
-    #sourceOf(branch) {
-        const host = branch.path().findLast(({ frame }) => !frame?.func.folded) ?? branch;
-        return sourceSettings(host.frame, branch.shape.byLine);
+        this.#led.zoom = "";
+        change({ zoom: branch.link(), ...sourceSettings(branch.frame, branch.shape.byLine) });
     }
 
     #watchPointer() {
@@ -241,7 +294,7 @@ export class FlameGraph {
         this.#cursor = branch;
         scrollToRow(this.#scroller, branch.depth, FLAME_ROW_HEIGHT);
         this.#draw();
-        change(this.#sourceOf(branch), { minor: true });
+        openSource(branch.frame, branch.shape.byLine, "cursor");
         const { left, bottom } = byId("flame-cursor").getBoundingClientRect();
         showTooltip({ clientX: left, clientY: bottom + FLAME_ROW_HEIGHT }, describeBranch(branch));
     }

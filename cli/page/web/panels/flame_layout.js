@@ -9,8 +9,8 @@ import { growthOf } from "./labels.js";
  * @import { Branch } from "../model/branches.js"
  * @import { Amount } from "../model/tally.js"
  *
- * A box without a branch stands for siblings that are too thin to draw one by one.
- * @typedef {{branch: Branch | null, x: number, width: number}} Box
+ * A box without a branch stands for the `thin` ones, siblings too narrow to draw one by one.
+ * @typedef {{branch: Branch | null, x: number, width: number, thin?: Branch[]}} Box
  */
 
 const THINNEST_BOX = 1.5;
@@ -27,17 +27,19 @@ function rowBelow(above) {
     for (const { branch, x: left, width: room } of above) {
         let x = left;
         let rest = 0;
+        const thin = [];
         for (const child of branch?.children() ?? []) {
             const width = (room * child.cost.total[WEIGHT]) / (branch?.cost.total[WEIGHT] || 1);
             if (width < THINNEST_BOX) {
                 rest += width;
+                thin.push(child);
                 continue;
             }
             row.push({ branch: child, x, width });
             x += width;
         }
         if (rest >= 1)
-            row.push({ branch: null, x, width: rest });
+            row.push({ branch: null, x, width: rest, thin });
     }
     return row;
 }
@@ -67,8 +69,7 @@ export class FlameLayout {
 }
 
 /**
- * Deepens with the change relative to the box itself, and with the change relative to the whole,
- * so that a few samples of noise in a thin box stay pale.
+ * Deepens with the change relative to the box itself, and with the change relative to the whole.
  * @param {Amount} amount
  * @param {Amount} whole
  */
@@ -77,8 +78,8 @@ function changeColour(amount, whole) {
     const ofItself = size / Math.max(amount[BEFORE], amount[AFTER], 1);
     const ofWhole = size / Math.max(whole[BEFORE], whole[AFTER], 1);
     const strength = Math.min(ofItself * 2.5, Math.sqrt(ofWhole) * 2.5, 1);
-    const shade = Math.floor(strength * (SHADES - 0.01));
-    return shade === 0 ? "same" : `${growthOf(amount) > 0 ? "slower" : "faster"}-${shade}`;
+    const shade = Math.max(1, Math.floor(strength * (SHADES - 0.01)));
+    return `${growthOf(amount) > 0 ? "slower" : "faster"}-${shade}`;
 }
 
 /**
@@ -87,7 +88,7 @@ function changeColour(amount, whole) {
  */
 export function boxColour(branch, whole) {
     if (branch && isComparison)
-        return themeValue(changeColour(branch.cost.total, whole));
+        return themeValue(branch.isNoise ? "same" : changeColour(branch.cost.total, whole));
     if (!branch?.frame)
         return themeValue("same");
     const { user, hash } = branch.frame.func;

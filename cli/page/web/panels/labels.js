@@ -1,11 +1,11 @@
 // How a frame and an amount of time are described, wherever they appear.
 
-import { isComparison, page } from "../model/data.js";
+import { isComparison, isWall, page } from "../model/data.js";
 import { RUNNING } from "../model/samples.js";
 import { change } from "../model/settings.js";
-import { AFTER, BEFORE, FIRST_PART, SAMPLES, WEIGHT, ownOf } from "../model/tally.js";
-import { element } from "../widgets/dom.js";
-import { changeText, countText, durationText, percentText } from "../widgets/figures.js";
+import { AFTER, BEFORE, SAMPLES, WEIGHT, inState, ownOf } from "../model/tally.js";
+import { element, titled } from "../widgets/dom.js";
+import { changeText, countText, percentText, weightText } from "../widgets/figures.js";
 
 /**
  * @import { Frame, Func } from "../model/stacks.js"
@@ -27,13 +27,13 @@ export function placeText({ file, line, func }, withLine) {
 }
 
 /** @param {[Func, Callee]} entry */
-function calleeText([{ name }, { ns, leaves }]) {
+function calleeText([{ name }, { weight, leaves }]) {
     const telling = [...leaves].filter(
-        ([leaf, leafNs]) => leaf.name !== name && leafNs >= ns * TELLING_SHARE,
+        ([leaf, part]) => leaf.name !== name && part >= weight * TELLING_SHARE,
     );
     const causes = telling
         .sort((a, b) => b[1] - a[1])
-        .map(([leaf, leafNs]) => `${leaf.name} ${Math.round((100 * leafNs) / ns)}%`);
+        .map(([leaf, part]) => `${leaf.name} ${Math.round((100 * part) / weight)}%`);
     return causes.length > 0 ? `${name} (${causes.join(", ")})` : name;
 }
 
@@ -41,11 +41,9 @@ function calleeText([{ name }, { ns, leaves }]) {
 export function calleesLabel({ callees }) {
     if (!callees)
         return null;
-    const heaviest = [...callees].sort((a, b) => b[1].ns - a[1].ns).slice(0, MOST_CALLEES);
+    const heaviest = [...callees].sort((a, b) => b[1].weight - a[1].weight).slice(0, MOST_CALLEES);
     const more = callees.size > MOST_CALLEES ? ", …" : "";
-    const label = element("span", "callees", `→ ${heaviest.map(calleeText).join(", ")}${more}`);
-    label.title = label.textContent;
-    return label;
+    return titled(element("span", "callees", `→ ${heaviest.map(calleeText).join(", ")}${more}`));
 }
 
 /**
@@ -68,10 +66,10 @@ export function frameLabel(frame, withLine) {
  * @param {Amount} whole
  */
 export function shareBar(amount, whole) {
-    const parts = page.parts.length > 0 ? amount.slice(FIRST_PART) : [amount[WEIGHT]];
-    const pieces = parts.map((ns, part) => {
-        const piece = element("i", `part-${part}`);
-        piece.style.width = percentText(ns, whole[WEIGHT]);
+    const parts = isWall ? page.states.map((_, state) => inState(amount, state)) : [amount];
+    const pieces = parts.map((part, state) => {
+        const piece = element("i", `part-${state}`);
+        piece.style.width = percentText(part[WEIGHT], whole[WEIGHT]);
         return piece;
     });
     return element("span", "bar", ...pieces);
@@ -83,40 +81,60 @@ export function growthOf(amount) {
 }
 
 /**
+ * Only a change that was judged to be more than noise has a colour.
  * @param {Amount} amount
- * @param {boolean} isNoise
+ * @param {boolean} [isNoise] Absent if it was not judged.
  */
-export function changeLabel(amount, isNoise = false) {
+export function changeLabel(amount, isNoise) {
     const growth = growthOf(amount);
     const tone = isNoise || growth === 0 ? "noise" : growth > 0 ? "slower" : "faster";
-    return element("span", tone, changeText(growth));
+    return element("span", isNoise === undefined ? "" : tone, changeText(growth));
 }
 
-/** @param {Amount} amount */
-export function relativeChangeText(amount) {
-    if (!amount[BEFORE] || !amount[AFTER])
-        return amount[BEFORE] ? "gone" : amount[AFTER] ? "new" : "";
+/**
+ * @param {Amount} amount
+ * @param {boolean} [isNoise]
+ */
+export function relativeChangeText(amount, isNoise) {
+    if (isNoise || !amount[BEFORE])
+        return amount[WEIGHT] === 0 ? "" : isNoise ? "noise" : "new";
     const growth = growthOf(amount);
     return `${growth < 0 ? "−" : "+"}${percentText(Math.abs(growth), amount[BEFORE])}`;
 }
 
 /**
- * One line of a small table of figures, as in the tooltip.
- * @param {string} title
+ * A share of the whole, or in a comparison the change.
  * @param {Amount} amount
  * @param {Amount} whole
  */
-export function amountLine(title, amount, whole) {
+export function shareLabel(amount, whole) {
+    return isComparison ? changeLabel(amount) : percentText(amount[WEIGHT], whole[WEIGHT]);
+}
+
+/** @param {Amount} amount */
+export function sidesText(amount) {
+    return `${weightText(amount[BEFORE])} → ${weightText(amount[AFTER])}`;
+}
+
+/** @param {number} count */
+export function samplesText(count) {
+    return `${countText(count)} ${count === 1 ? "sample" : "samples"}`;
+}
+
+/**
+ * One line of a small table of figures, as in the tooltip.
+ * @param {Node | string} title
+ * @param {Amount} amount
+ * @param {Amount} whole
+ * @param {boolean} [isNoise]
+ */
+export function amountLine(title, amount, whole, isNoise) {
     const cells = isComparison
-        ? [
-            `${durationText(amount[BEFORE])} → ${durationText(amount[AFTER])}`,
-            changeLabel(amount),
-            relativeChangeText(amount),
-        ]
+        ? [sidesText(amount), changeLabel(amount, isNoise), relativeChangeText(amount, isNoise)]
         : [
             element("b", "", percentText(amount[WEIGHT], whole[WEIGHT])),
-            durationText(amount[WEIGHT]),
-            `${countText(amount[SAMPLES])} ${amount[SAMPLES] === 1 ? "sample" : "samples"}`,
+            weightText(amount[WEIGHT]),
+            amount[SAMPLES] > 0 ? samplesText(amount[SAMPLES]) : "",
         ];
     return figureLine(title, ...cells);
 }
@@ -130,9 +148,9 @@ function figureLine(title, ...cells) {
     return element("tr", "", element("th", "", title), ...figures);
 }
 
-/** @param {number} part */
-export function stateLabel(part) {
-    return element("span", "state", element("i", `swatch part-${part}`), page.parts[part]);
+/** @param {number} state */
+export function stateLabel(state) {
+    return element("span", "state", element("i", `swatch part-${state}`), page.states[state]);
 }
 
 /**
@@ -141,11 +159,12 @@ export function stateLabel(part) {
  */
 function blockedLabels(cost) {
     const own = ownOf(cost);
-    return (page.kind === "wall" ? own.slice(FIRST_PART) : []).map((ns, part) => {
-        if (part === RUNNING || ns === 0 || ns < own[WEIGHT] * TELLING_SHARE)
+    return page.states.map((_, state) => {
+        const ns = inState(own, state)[WEIGHT];
+        if (state === RUNNING || ns === 0 || ns < own[WEIGHT] * TELLING_SHARE)
             return null;
         const share = ns < own[WEIGHT] && ` ${Math.round((100 * ns) / own[WEIGHT])}%`;
-        return element("span", "tag", stateLabel(part), share);
+        return element("span", "tag", stateLabel(state), share);
     });
 }
 
@@ -165,9 +184,9 @@ export function rowLabel(frame, withLine, cost) {
  * @param {Amount} whole
  */
 export function stateLines(amount, whole) {
-    return (page.kind === "wall" ? amount.slice(FIRST_PART) : []).map((ns, part) => {
-        const share = percentText(ns, whole[WEIGHT]);
-        return ns > 0 && figureLine(stateLabel(part), share, durationText(ns));
+    return page.states.map((_, state) => {
+        const part = inState(amount, state);
+        return part[WEIGHT] > 0 && amountLine(stateLabel(state), part, whole);
     });
 }
 
@@ -186,8 +205,8 @@ export function sourceSettings(frame, atLine) {
 /**
  * @param {Frame | null} frame
  * @param {boolean} atLine
- * @param {boolean} passing The cursor is only passing by, which is no step for Back.
+ * @param {string} series As for `change`.
  */
-export function openSource(frame, atLine, passing = false) {
-    change(sourceSettings(frame, atLine), { minor: passing });
+export function openSource(frame, atLine, series = "") {
+    change(sourceSettings(frame, atLine), series);
 }

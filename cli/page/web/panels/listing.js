@@ -1,15 +1,17 @@
 // A source file, with the share of each line beside it.
 
 import { isComparison } from "../model/data.js";
+import { change } from "../model/settings.js";
 import { AFTER, BEFORE, WEIGHT, ownOf } from "../model/tally.js";
 import { byId, element } from "../widgets/dom.js";
-import { durationText, percentText } from "../widgets/figures.js";
+import { percentText, weightText } from "../widgets/figures.js";
 import { Rows } from "../widgets/rows.js";
-import { calleesLabel } from "./labels.js";
+import { calleesLabel, sourceSettings } from "./labels.js";
 
 /**
  * @import { SourceFile } from "../model/data.js"
- * @import { Scene } from "../model/scene.js"
+ * @import { Sums } from "../model/scene.js"
+ * @import { Frame } from "../model/stacks.js"
  * @import { Cost } from "../model/tally.js"
  */
 
@@ -32,17 +34,17 @@ export function codeLabel(text) {
 }
 
 /**
- * @param {Scene} scene
+ * @param {Sums} sums
  * @param {SourceFile} file
  */
-function costsOfLines(scene, file) {
-    const { place } = scene.stacks.by;
-    /** @type {Map<number, {cost: Cost, name: string}>} */
+function costsOfLines({ tally, costsBy }, file) {
+    const { place } = tally.stacks.by;
+    /** @type {Map<number, {cost: Cost, frame: Frame}>} */
     const costs = new Map();
-    scene.costsBy(place).forEach((cost, key) => {
+    costsBy(place).forEach((cost, key) => {
         const frame = place.frames[key];
         if (cost && frame.file === file && frame.line)
-            costs.set(frame.line, { cost, name: frame.func.name });
+            costs.set(frame.line, { cost, frame });
     });
     return costs;
 }
@@ -59,26 +61,32 @@ function lineNumbers(file, costs) {
         number > numbers[i - 1] + 1 && number in file.lines ? [0, number] : number);
 }
 
+/** @param {{file?: SourceFile, line: number}} place */
+export function lineSetting({ file, line }) {
+    return file?.side ? `${line}-${file.side}` : String(line);
+}
+
 export class Listing {
     #rows = new Rows(byId("listing"), LISTING_ROW_HEIGHT);
     /** @type {{file?: SourceFile, line?: number}} */
     #centred = {};
 
     /**
-     * @param {Scene} scene
+     * @param {Sums} sums
      * @param {SourceFile} file
      * @param {number} line
      */
-    show(scene, file, line) {
-        const costs = costsOfLines(scene, file);
+    show(sums, file, line) {
+        const costs = costsOfLines(sums, file);
         const numbers = lineNumbers(file, costs);
         const side = file.side === "before" ? BEFORE : AFTER;
-        const whole = scene.tally.sum[isComparison ? side : WEIGHT];
-        /** @param {number} ns */
-        const figure = (ns) => ns > 0 && (isComparison ? durationText(ns) : percentText(ns, whole));
+        const whole = sums.tally.sum[isComparison ? side : WEIGHT];
+        /** @param {number} part */
+        const figure = (part) =>
+            part > 0 && (isComparison ? weightText(part) : percentText(part, whole));
         this.#rows.show(numbers.length, (index) => {
             const number = numbers[index];
-            const { cost, name } = costs.get(number) ?? {};
+            const { cost, frame } = costs.get(number) ?? {};
             const own = cost ? ownOf(cost)[WEIGHT] : 0;
             const row = element(
                 "div",
@@ -86,15 +94,30 @@ export class Listing {
                 element("span", "total", figure(cost?.total[WEIGHT] ?? 0)),
                 element("span", "own", figure(own)),
                 element("span", "number", number ? String(number) : "⋮"),
-                number in file.lines ? codeLabel(file.lines[number]) : element("i", "quiet", name),
+                number in file.lines
+                    ? codeLabel(file.lines[number])
+                    : element("i", "quiet", frame?.func.name),
                 cost && calleesLabel(cost),
             );
             row.style.setProperty("--heat", percentText(Math.sqrt(own / whole) || 0, 1));
+            if (frame)
+                row.addEventListener("click", () => this.#choose(frame));
             return row;
         });
         if (this.#centred.file !== file || this.#centred.line !== line)
             this.#rows.centre(numbers.indexOf(line));
         this.#centred = { file, line };
+    }
+
+    /**
+     * A click that ends a selection of text chooses nothing, and a chosen line stays where it is.
+     * @param {Frame} frame
+     */
+    #choose(frame) {
+        if (!getSelection()?.isCollapsed)
+            return;
+        this.#centred.line = frame.line;
+        change({ ...sourceSettings(frame, true), line: lineSetting(frame) });
     }
 
     /** The next `show` scrolls to its line. */

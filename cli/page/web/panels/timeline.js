@@ -1,75 +1,38 @@
-// The timeline: a row for each thread and for each depth of its zones. Dragging selects a time.
+// The timeline: the rows of track_list.js over an axis of time. Dragging selects a time.
 
 import { page } from "../model/data.js";
-import { RUNNING } from "../model/samples.js";
+import { hasProcesses } from "../model/programs.js";
 import { remember } from "../model/scene.js";
-import { change, chosenThreads, parseSpan, settings, spellSpan } from "../model/settings.js";
-import { flagSubtrees } from "../model/tally.js";
-import { byId, clamp, element, fill, onKeys } from "../widgets/dom.js";
-import { durationText, momentText, percentText, roundStep } from "../widgets/figures.js";
+import { change, chosenThreads, chosenTime, parseSpan, settings } from "../model/settings.js";
+import { spellSpan } from "../model/settings.js";
+import { timingAt } from "../model/timings.js";
+import { byId, clamp, element, fill, onDrag, onKeys } from "../widgets/dom.js";
+import { bytesText, durationText, momentText, roundStep } from "../widgets/figures.js";
 import { Rows } from "../widgets/rows.js";
 import { hideTooltip, showTooltip } from "../widgets/tooltip.js";
-import { firstTimingAfter, paintTrack, timingName } from "./tracks.js";
+import { chooseThreads, figureTitle, listTracks, trackLabel } from "./track_list.js";
+import { highestHeap, paintTrack, timingNear } from "./tracks.js";
+import { chooseTiming, timesMedianText } from "./zones.js";
 
 /**
- * @import { Slice, Span, Timeline } from "../model/samples.js"
+ * @import { Span, Timeline } from "../model/samples.js"
  * @import { Scene } from "../model/scene.js"
- *
- * Without a lane it shows samples. Thread -1 stands for all.
- * @typedef {{thread: number, lane?: Slice, weight: number}} Track
+ * @import { Track } from "./track_list.js"
  */
 
 const TRACK_HEIGHT = 18;
-/** With more threads than this, the busiest come first. */
-const FEW_THREADS = 12;
 const TICK_SPACING = 90;
 const DRAG_PIXELS = 3;
 const KEY_STEPS = 20;
 const SHORTEST_WINDOW_NS = 1000;
 const HIGHLIGHT_DELAY_MS = 80;
+const ROOM_BELOW_TIMELINE = 160;
 
-/** @param {number} index */
-export function threadText(index) {
-    const { name, tid } = page.timeline?.threads[index] ?? { name: "All threads", tid: 0 };
-    return tid ? `${name} ${tid}` : name;
-}
-
-/**
- * @param {Scene} scene
- * @param {Timeline} timeline
- * @returns {Track[]}
- */
-function listTracks({ traces }, { threads }) {
-    const weights = threads.map(() => 0);
-    for (let trace = 0; trace < traces.weight.length; trace++)
-        if (traces.part[trace] === RUNNING)
-            weights[traces.thread[trace]] += traces.weight[trace];
-    const shown = [...threads.keys()].filter(
-        (i) => threads[i].events.last > threads[i].events.first || threads[i].lanes.length > 0,
-    );
-    if (shown.length > FEW_THREADS)
-        shown.sort((a, b) => weights[b] - weights[a]);
-    const tracks = shown.flatMap((thread) =>
-        [undefined, ...threads[thread].lanes].map((lane) => ({
-            thread,
-            lane,
-            weight: weights[thread],
-        })));
-    const weight = weights.reduce((a, b) => a + b, 0);
-    return shown.length > 1 ? [{ thread: -1, weight }, ...tracks] : tracks;
-}
-
-/** Samples stand out if they pass the filters, and run through what is searched for or open. */
+/** Samples stand out if they pass the filters, and run through what is open or searched for. */
 const layersOf = remember(
-    /** @type {(traces: Scene["traces"], stacks: Scene["stacks"], kept: Uint8Array,
-     *          nodes?: number[]) => Uint8Array} */
-    (traces, stacks, kept, nodes) => {
-        const inside = nodes && flagSubtrees(stacks, nodes);
-        return kept.map((passes, trace) => {
-            const standsOut = passes && (!inside || inside[stacks.nodeOfTrace[trace]]);
-            return 2 * traces.part[trace] + (standsOut ? 0 : 1);
-        });
-    },
+    /** @type {(traces: Scene["traces"], kept: Uint8Array, marked?: Uint8Array) => Uint8Array} */
+    (traces, kept, marked) => kept.map((passes, trace) =>
+        2 * traces.state[trace] + (passes && (!marked || marked[trace]) ? 0 : 1)),
 );
 
 export class TimelinePanel {
@@ -77,46 +40,60 @@ export class TimelinePanel {
     #axis = byId("axis");
     #rows = new Rows(this.#panel, TRACK_HEIGHT);
     #cursor = 0;
-    /** @type {{layers?: Uint8Array, look?: string}} What the rows were last drawn from. */
+    /** @type {{layers?: Uint8Array, look?: string, tracks?: Track[]}} What was last drawn. */
     #drawn = {};
     #pendingPaint = 0;
     #timeline;
-    #tracks;
+    /** @type {Track[]} */
+    #tracks = [];
+    #listFor = remember(listTracks);
+    /** @type {(...order: string[]) => void} A new order brings other threads to the top. */
+    #rewindFor = remember(() => void (this.#panel.scrollTop = this.#cursor = 0));
 
-    /**
-     * @param {Scene} scene
-     * @param {Timeline} timeline
-     */
-    constructor(scene, timeline) {
+    /** @param {Timeline} timeline */
+    constructor(timeline) {
         this.#timeline = timeline;
-        this.#tracks = listTracks(scene, timeline);
+        byId("timeline").classList.toggle("of-processes", hasProcesses);
+        byId("timeline").classList.toggle("untimed", !page.events);
         byId("time-zoom").addEventListener("click", () => this.#toggleWindow());
         new ResizeObserver(() => this.#drawAxis()).observe(this.#axis);
+        onDrag(byId("timeline-edge"), ({ clientY }) => {
+            const bottom = Math.min(clientY, innerHeight - ROOM_BELOW_TIMELINE);
+            const height = Math.max(TRACK_HEIGHT, bottom - this.#panel.getBoundingClientRect().top);
+            this.#panel.style.maxHeight = `${height}px`;
+        });
         this.#watchPointer();
         this.#watchKeys();
     }
 
     /** @param {Scene} scene */
-    show({ traces, stacks, kept, matches, shown }) {
-        byId("timeline").hidden = this.#tracks.length === 0 || settings.timeline === "hidden";
+    show({ traces, selection, matches, shown, timing }) {
+        const tracks = this.#listFor(this.#timeline, selection);
+        byId("timeline").hidden = tracks.length === 0 || settings.timeline === "hidden";
         if (byId("timeline").hidden)
             return;
-        const { theme } = document.documentElement.dataset;
-        const look = `${settings.window} ${settings.threads} ${theme}`;
+        const look = `${settings.window} ${document.documentElement.dataset.theme}`;
+        const isNew = tracks !== this.#drawn.tracks;
         const paint = () => {
-            const layers = layersOf(traces, stacks, kept, (matches ?? shown)?.nodes);
-            if (layers !== this.#drawn.layers || look !== this.#drawn.look)
+            const layers = layersOf(traces, selection.kept, (shown ?? matches)?.traces());
+            if (isNew || layers !== this.#drawn.layers || look !== this.#drawn.look)
                 this.#draw(layers);
-            this.#drawn = { layers, look };
+            this.#drawn = { layers, look, tracks };
         };
+        this.#tracks = tracks;
+        this.#rewindFor(settings.part, settings.zone, settings.time);
         // A new highlight takes a pass over every sample, which the graph need not wait for.
         clearTimeout(this.#pendingPaint);
-        if (look === this.#drawn.look)
+        if (look === this.#drawn.look && !isNew)
             this.#pendingPaint = setTimeout(paint, HIGHLIGHT_DELAY_MS);
         else
             paint();
+        if (timing && isNew)
+            this.#rows.reveal(tracks.findIndex(({ lane }) =>
+                lane && lane.first <= timing.row && timing.row < lane.last));
         this.#drawAxis();
-        byId("time-zoom").hidden = !settings.time && !settings.window;
+        byId("figure-title").textContent = figureTitle();
+        byId("time-zoom").hidden = !chosenTime() && !settings.window;
         byId("time-zoom").textContent = this.#canZoomIn() ? "Zoom to selection" : "Show whole run";
     }
 
@@ -153,7 +130,7 @@ export class TimelinePanel {
             ticks.push(tick);
         }
         fill(this.#axis, ...ticks);
-        this.#drawSelection(parseSpan(settings.time));
+        this.#drawSelection(chosenTime());
     }
 
     /** @param {Span | null} span */
@@ -180,8 +157,7 @@ export class TimelinePanel {
         }));
         this.#rows.show(this.#tracks.length, (index, first, last) => {
             const plot = plotOf(this.#axis.clientWidth);
-            const { thread, lane } = this.#tracks[index];
-            const canvas = plot.painted.get(index) ?? paintTrack(plot, thread, lane);
+            const canvas = plot.painted.get(index) ?? paintTrack(plot, this.#tracks[index]);
             plot.painted.set(index, canvas);
             for (const other of plot.painted.keys())
                 if (other < first || other >= last)
@@ -195,66 +171,56 @@ export class TimelinePanel {
      * @param {HTMLCanvasElement} canvas
      */
     #row(index, canvas) {
-        const { thread, lane, weight } = this.#tracks[index];
-        const about = page.timeline?.threads[thread];
-        const label = element("div", "thread");
-        const row = element("div", lane ? "track lane" : "track", label, canvas);
-        if (lane)
+        const track = this.#tracks[index];
+        const row = element("div", `track is-${track.kind}`, trackLabel(track), canvas);
+        if (track.lane)
             return row;
-        fill(
-            label,
-            element("span", "", about?.name ?? threadText(thread)),
-            about && about.tid > 0 && element("small", "", String(about.tid)),
-            element("small", "time", durationText(weight)),
-        );
-        label.title = about
-            ? `${threadText(thread)}, of ${about.process} (${about.pid}): ` +
-                `${percentText(weight, this.#tracks[0].weight)} of the running time`
-            : "";
+        const chosen = new Set(chosenThreads());
         row.role = "option";
-        row.ariaSelected = String(chosenThreads().includes(thread));
+        row.ariaSelected = String(
+            track.threads.length > 0 && track.threads.every((thread) => chosen.has(thread)));
         if (index === this.#cursor)
             row.id = "track-cursor";
         return row;
     }
 
     /**
-     * @param {number} thread
-     * @param {boolean} adds To those already chosen.
+     * The row under the pointer, and the moment of the pixel there with its length.
+     * @param {MouseEvent} event
      */
-    #chooseThread(thread, adds) {
-        const chosen = chosenThreads();
-        const others = chosen.filter((other) => other !== thread);
-        const threads = adds ? others : [];
-        if (thread >= 0 && (!chosen.includes(thread) || (!adds && others.length > 0)))
-            threads.push(thread);
-        change({ threads: threads.join(",") });
+    #pointAt({ clientX, clientY }) {
+        const [from, to] = this.#span;
+        const { left, width } = this.#axis.getBoundingClientRect();
+        const { top, bottom } = this.#panel.getBoundingClientRect();
+        const isInside = clientX >= left && clientY >= top && clientY < bottom;
+        const nsInPixel = (to - from) / width;
+        const track = isInside ? this.#tracks[this.#rows.indexAt(clientY)] : undefined;
+        return { track, moment: from + (clientX - left) * nsInPixel, nsInPixel };
     }
 
     /**
      * The timing of a zone that is under the pointer.
      * @param {MouseEvent} event
      */
-    #timingAt({ clientX, clientY }) {
-        const { lane, thread } = this.#tracks[this.#rows.indexAt(clientY)] ?? {};
-        const { start, duration } = this.#timeline.timings;
-        const row = lane ? firstTimingAfter(this.#timeline, lane, this.#momentAt(clientX)) : 0;
-        if (!lane || row === lane.last || start[row] > this.#momentAt(clientX + 2))
-            return null;
-        /** @type {Span} */
-        const span = [start[row], start[row] + Math.max(1, duration[row])];
-        return { name: timingName(this.#timeline, row), span, thread };
+    #timingAt(event) {
+        const { track, moment, nsInPixel } = this.#pointAt(event);
+        const row = track?.lane ? timingNear(this.#timeline, track.lane, moment, nsInPixel) : -1;
+        return row < 0 ? null : timingAt(this.#timeline, row);
     }
 
     /** @param {PointerEvent} event */
     #hover(event) {
-        const overPlot = event.clientX >= this.#axis.getBoundingClientRect().left;
-        const timing = overPlot && this.#timingAt(event);
+        const { track, moment, nsInPixel } = this.#pointAt(event);
+        const timing = this.#timingAt(event);
+        /** @type {Span} */
+        const pixel = [moment, moment + nsInPixel];
         if (timing)
             showTooltip(event, [
                 element("div", "name", timing.name),
-                element("div", "", durationText(timing.span[1] - timing.span[0])),
+                `${durationText(timing.duration)}, ${timesMedianText(timing)} the median`,
             ]);
+        else if (track?.kind === "heap")
+            showTooltip(event, [bytesText(highestHeap(this.#timeline, pixel))]);
         else
             hideTooltip();
     }
@@ -279,7 +245,7 @@ export class TimelinePanel {
         const timing = this.#timingAt(press);
         hideTooltip();
         if (!span && timing)
-            change({ time: spellSpan(timing.span), threads: String(timing.thread) });
+            chooseTiming(timing);
         else
             change({ time: span ? spellSpan(span) : "" });
     }
@@ -293,10 +259,10 @@ export class TimelinePanel {
             const track = this.#tracks[this.#rows.indexAt(event.clientY)];
             if (event.button !== 0 || event.clientX > right)
                 return;
-            if (event.clientX >= left)
+            if (event.clientX >= left && page.events)
                 area.setPointerCapture((press = event).pointerId);
             else if (track && this.#panel.contains(/** @type {Node} */ (event.target)))
-                this.#chooseThread(track.thread, event.ctrlKey || event.metaKey || event.shiftKey);
+                chooseThreads(track.threads, event.ctrlKey || event.metaKey || event.shiftKey);
         });
         area.addEventListener("pointermove", (event) => {
             const span = press && this.#dragged(press, event);
@@ -329,7 +295,7 @@ export class TimelinePanel {
         const shift = event.ctrlKey ? 0 : (sideways * length) / this.#axis.clientWidth;
         const start = clamp(centre - this.#shareOf(centre) * length + shift, first, last - length);
         const span = length < last - first ? spellSpan([start, start + length]) : "";
-        change({ window: span }, { minor: true });
+        change({ window: span }, "window");
     }
 
     #canZoomIn() {
@@ -353,7 +319,7 @@ export class TimelinePanel {
         const shift = resizes ? 0 : clamp(wanted, first - from, Math.max(0, last - from - 1));
         const end = to + (resizes ? wanted : shift);
         if (end > from + shift && end < last + step + (to - from))
-            change({ time: spellSpan([from + shift, end]) }, { minor: settings.time !== "" });
+            change({ time: spellSpan([from + shift, end]) }, "time");
     }
 
     /** @param {number} direction */
@@ -368,7 +334,7 @@ export class TimelinePanel {
     #watchKeys() {
         /** @param {KeyboardEvent} event */
         const choose = ({ shiftKey }) =>
-            this.#chooseThread(this.#tracks[this.#cursor].thread, shiftKey);
+            chooseThreads(this.#tracks[this.#cursor].threads, shiftKey);
         onKeys(this.#panel, {
             ArrowLeft: ({ shiftKey }) => this.#nudge(-1, shiftKey),
             ArrowRight: ({ shiftKey }) => this.#nudge(1, shiftKey),

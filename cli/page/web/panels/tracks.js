@@ -1,11 +1,14 @@
-// Paints the timeline's rows: how busy a thread was, and the zones that it was in.
+// Paints the timeline's rows: how busy threads were, the zones that they were in, and the heap.
 
 import { page } from "../model/data.js";
+import { firstRowPast } from "../model/samples.js";
+import { outliersOf, summaryOfZone, timingName } from "../model/timings.js";
 import { element, freshContext, themeValue } from "../widgets/dom.js";
 import { zoneColour } from "./zones.js";
 
 /**
  * @import { Slice, Span, Timeline } from "../model/samples.js"
+ * @import { Track } from "./track_list.js"
  *
  * @typedef {object} Plot
  * @property {Timeline} timeline
@@ -13,26 +16,29 @@ import { zoneColour } from "./zones.js";
  * @property {number} width
  * @property {number} height
  * @property {Uint8Array} layerOfTrace Twice its state, plus one if it is outside the selection.
- * @property {Map<Slice, Float32Array>} measured Long threads, which two rows need.
+ * @property {Map<Slice, Float32Array>} measured Long threads, which several rows need.
  */
 
 const BAR_WIDTH = 3;
-const LAYERS = 2 * Math.max(1, page.parts.length);
+const LAYERS = 2 * Math.max(1, page.states.length);
+/** In pixels: how wide an outlier is drawn at least, and how near the pointer must come. */
+const OUTLIER_WIDTH = 3;
+const ROOM_FOR_ZONE_NAME = 32;
 
 /**
- * The first row for which `isPast` holds, as it does for all later ones.
+ * Adds a thread's counts, such as of page faults, to the bars in which they were sampled.
+ * @param {Float32Array} counts
+ * @param {Plot} plot
  * @param {Slice} slice
- * @param {(row: number) => boolean} isPast
  */
-function firstRowPast({ first, last }, isPast) {
-    while (first < last) {
-        const middle = (first + last) >>> 1;
-        if (isPast(middle))
-            last = middle;
-        else
-            first = middle + 1;
+function addCounts(counts, { timeline, span, width, layerOfTrace }, slice) {
+    const { time, weight, trace } = timeline.events;
+    const barsInNs = width / BAR_WIDTH / (span[1] - span[0]);
+    for (let i = slice.first; i < slice.last && time[i] < span[1]; i++) {
+        const bar = Math.floor((time[i] - span[0]) * barsInNs);
+        if (bar >= 0)
+            counts[bar * LAYERS + layerOfTrace[trace[i]]] += weight[i];
     }
-    return first;
 }
 
 /**
@@ -64,14 +70,15 @@ function addActivity(busy, { timeline, span, width, layerOfTrace }, slice) {
 function paintActivity(context, plot, threads) {
     const bars = Math.ceil(plot.width / BAR_WIDTH);
     const busy = new Float32Array(bars * LAYERS);
+    const addThread = page.unit === "ns" ? addActivity : addCounts;
     for (const { events } of threads) {
         if (events.last - events.first < busy.length) {
-            addActivity(busy, plot, events);
+            addThread(busy, plot, events);
             continue;
         }
         const own = plot.measured.get(events) ?? new Float32Array(busy.length);
         if (!plot.measured.has(events))
-            addActivity(own, plot, events);
+            addThread(own, plot, events);
         plot.measured.set(events, own);
         own.forEach((share, i) => (busy[i] += share));
     }
@@ -99,16 +106,26 @@ function paintActivity(context, plot, threads) {
  * @param {Slice} lane
  * @param {number} moment
  */
-export function firstTimingAfter({ timings }, lane, moment) {
+function firstTimingAfter({ timings }, lane, moment) {
     return firstRowPast(lane, (row) => timings.start[row] + timings.duration[row] > moment);
 }
 
 /**
+ * The row of the timing at a moment, or of the longest outlier that is drawn there; else negative.
  * @param {Timeline} timeline
- * @param {number} row
+ * @param {Slice} lane
+ * @param {number} moment
+ * @param {number} nsInPixel
  */
-export function timingName({ timings }, row) {
-    return page.timeline?.zones[timings.zone[row]].name ?? "";
+export function timingNear(timeline, lane, moment, nsInPixel) {
+    const { start, duration } = timeline.timings;
+    const reach = OUTLIER_WIDTH * nsInPixel;
+    const [outlier] = outliersOf(timeline, lane)
+        .filter((row) =>
+            moment >= start[row] - reach && moment < start[row] + duration[row] + reach)
+        .sort((a, b) => duration[b] - duration[a]);
+    const row = firstTimingAfter(timeline, lane, moment);
+    return outlier ?? (row < lane.last && start[row] <= moment + 2 * nsInPixel ? row : -1);
 }
 
 /**
@@ -142,17 +159,66 @@ function paintZones(context, { timeline, span, width, height }, lane) {
 }
 
 /**
+ * Each is as tall as its share of its zone's longest timing, so that the worst is plain among many.
+ * @param {CanvasRenderingContext2D} context
  * @param {Plot} plot
- * @param {number} thread Negative for all.
- * @param {Slice | undefined} lane Without one, the thread's samples are painted.
+ * @param {Slice} lane
  */
-export function paintTrack(plot, thread, lane) {
+function paintOutliers(context, { timeline, span, width, height }, lane) {
+    const { start, duration } = timeline.timings;
+    const nsInPixel = (span[1] - span[0]) / width;
+    context.fillStyle = themeValue("slower");
+    for (const row of outliersOf(timeline, lane)) {
+        const left = (start[row] - span[0]) / nsInPixel;
+        const length = Math.max(OUTLIER_WIDTH, duration[row] / nsInPixel - 1);
+        const share = duration[row] / (summaryOfZone.get(timingName(timeline, row))?.max || 1);
+        const tall = length > ROOM_FOR_ZONE_NAME ? 3 : Math.max(2, share * height);
+        context.fillRect(left, height - tall, length, tall);
+    }
+}
+
+/**
+ * The most that was live at any moment of a span.
+ * @param {Timeline} timeline
+ * @param {Span} span
+ */
+export function highestHeap({ heap: { time, bytes } }, [from, to]) {
+    const next = firstRowPast({ first: 0, last: time.length }, (row) => time[row] > from);
+    let highest = 0;
+    for (let row = Math.max(0, next - 1); row < time.length && time[row] < to; row++)
+        highest = Math.max(highest, bytes[row]);
+    return highest;
+}
+
+/**
+ * @param {CanvasRenderingContext2D} context
+ * @param {Plot} plot
+ */
+function paintHeap(context, { timeline, span, width, height }) {
+    const nsInPixel = (span[1] - span[0]) / width;
+    const full = highestHeap(timeline, timeline.whole) || 1;
+    context.fillStyle = themeValue("heap");
+    for (let x = 0; x < width; x++) {
+        const from = span[0] + x * nsInPixel;
+        const tall = (highestHeap(timeline, [from, from + nsInPixel]) / full) * (height - 2);
+        context.fillRect(x, height - 1 - tall, 1, tall);
+    }
+}
+
+/**
+ * @param {Plot} plot
+ * @param {Track} track
+ */
+export function paintTrack(plot, { kind, threads, lane }) {
     const canvas = element("canvas");
     const context = freshContext(canvas, plot.width, plot.height);
-    const { threads } = plot.timeline;
-    if (lane)
+    if (lane) {
         paintZones(context, plot, lane);
-    else
-        paintActivity(context, plot, thread < 0 ? threads : [threads[thread]]);
+        paintOutliers(context, plot, lane);
+    } else if (kind === "heap") {
+        paintHeap(context, plot);
+    } else {
+        paintActivity(context, plot, threads.map((thread) => plot.timeline.threads[thread]));
+    }
     return canvas;
 }

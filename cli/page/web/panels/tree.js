@@ -1,25 +1,26 @@
 // The call tree as a table. What matters starts open, and a search opens the way to its matches.
 
-import { remember, rowMatches } from "../model/scene.js";
-import { settings } from "../model/settings.js";
-import { WEIGHT, flagSubtrees, hasAny, noCost, outermostNodes } from "../model/tally.js";
+import { remember } from "../model/scene.js";
+import { change, settings } from "../model/settings.js";
+import { WEIGHT, noCost } from "../model/tally.js";
 import { byId, element, onKeys } from "../widgets/dom.js";
 import { countText } from "../widgets/figures.js";
 import { Table } from "../widgets/table.js";
 import { costColumns } from "./columns.js";
-import { openSource, rowLabel } from "./labels.js";
+import { rowLabel, sourceSettings } from "./labels.js";
 
 /**
  * @import { Branch } from "../model/branches.js"
- * @import { Mark, Scene } from "../model/scene.js"
- * @import { Cost, Tally } from "../model/tally.js"
+ * @import { Scene } from "../model/scene.js"
+ * @import { Cost } from "../model/tally.js"
  *
  * @typedef {object} TreeRow
  * @property {Branch} branch
  * @property {Cost} cost
+ * @property {boolean} [isNoise]
  * @property {number} indent In pixels.
  * @property {number} rest If not 0, the row stands for so many minor children of the branch.
- * @property {boolean} inMatch It or a row above it matches the search.
+ * @property {boolean} inMatch It or a row above it matches the search, with all of its samples.
  */
 
 const OPEN_SHARE = 0.03;
@@ -31,16 +32,6 @@ const FORK_INDENT = 16;
 const CHAIN_INDENT = 5;
 /** Deeper than this, the rows in sight shift left together, so that any depth stays readable. */
 const DEEPEST_INDENT = 64;
-
-/** For Branch.touches. */
-const countFlagged = remember((/** @type {Tally} */ tally, /** @type {Mark} */ matches) => {
-    const nodes = outermostNodes(tally.stacks, (func) => matches.functions.has(func));
-    const flags = flagSubtrees(tally.stacks, nodes);
-    const before = new Int32Array(flags.length + 1);
-    for (let node = 0; node < flags.length; node++)
-        before[node + 1] = before[node] + Number(flags[node] && hasAny(tally.own, node));
-    return before;
-});
 
 /** @param {Branch[]} branches */
 function sumOfBranches(branches) {
@@ -56,13 +47,13 @@ export class TreeTable {
     /** @type {TreeRow[]} */
     #rows = [];
     /** The user's choices last while the tree and the search stay the same. */
-    #choicesFor = remember((/** @type {Branch} */ root, /** @type {Mark | null} */ matches) => {
+    #choicesFor = remember((/** @type {Branch} */ root, /** @type {string} */ search) => {
         this.#table.rewind();
         /** @type {Map<Branch, boolean>} */
         const open = new Map();
         /** @type {Set<Branch>} Those whose minor children are listed too. */
         const whole = new Set();
-        return { root, matches, open, whole };
+        return { root, search, open, whole, pointedAt: "" };
     });
     #scene;
 
@@ -77,12 +68,13 @@ export class TreeTable {
     }
 
     get #choices() {
-        return this.#choicesFor(this.#scene.tree(), this.#scene.matches);
+        return this.#choicesFor(this.#scene.tree(), settings.search);
     }
 
     /** @param {Scene} scene */
     show(scene = this.#scene) {
         this.#scene = scene;
+        const linked = this.#openWayToLink();
         this.#rows = this.#listRows();
         this.#table.show({
             rows: this.#rows,
@@ -96,8 +88,7 @@ export class TreeTable {
             ],
             decorate: (row, made) => {
                 made.ariaLevel = String(row.branch.depth + Math.sign(row.rest));
-                const func = !row.rest && row.branch.frame?.func;
-                if (scene.matches && func && rowMatches(scene.matches, func, row.cost))
+                if (!row.rest && this.#weightOfHits(row.branch) > 0)
                     made.classList.add("match");
                 if (row.rest || row.branch.children().length > 0)
                     made.ariaExpanded = String(this.#isOpen(row));
@@ -106,14 +97,43 @@ export class TreeTable {
                 if (how === "enter" || target?.matches(".twisty") || (how === "click" && row.rest))
                     this.#setOpen(row, !this.#isOpen(row));
                 else if (!row.rest)
-                    openSource(row.branch.frame, row.branch.shape.byLine, how === "move");
+                    this.#choose(row.branch, how === "move" ? "cursor" : "");
             },
         });
+        if (linked)
+            this.#table.point(this.#rows.findIndex((row) => row.branch === linked && !row.rest));
+    }
+
+    /**
+     * @param {Branch} branch
+     * @param {string} series
+     */
+    #choose(branch, series) {
+        const row = (this.#choices.pointedAt = branch.link());
+        change({ row, ...sourceSettings(branch.frame, branch.shape.byLine) }, series);
+    }
+
+    /** The branch that the settings put the cursor on, if that is elsewhere, as after a reload. */
+    #openWayToLink() {
+        const choices = this.#choices;
+        if (choices.pointedAt === settings.row)
+            return undefined;
+        choices.pointedAt = settings.row;
+        const linked = choices.root.follow(settings.row);
+        const least = this.#scene.tally.sum[WEIGHT] * MINOR_SHARE;
+        for (const { parent, cost } of linked.path()) {
+            if (parent)
+                choices.open.set(parent, true);
+            if (parent && cost.total[WEIGHT] < least)
+                choices.whole.add(parent);
+        }
+        return linked;
     }
 
     /** @param {Branch} branch */
-    #isMatch({ frame }) {
-        return Boolean(frame && this.#scene.matches?.functions.has(frame.func));
+    #weightOfHits(branch) {
+        const { matches } = this.#scene;
+        return matches ? branch.weightOfHits(matches.inTree()) : 0;
     }
 
     /** @param {TreeRow} row */
@@ -135,7 +155,7 @@ export class TreeTable {
     /** @param {Branch} branch */
     #leadsToMatch(branch) {
         const { matches } = this.#scene;
-        return !matches || branch.touches(countFlagged(branch.shape.tally, matches));
+        return !matches || branch.weightOfMatches(matches.inTree()) > 0;
     }
 
     /**
@@ -151,12 +171,14 @@ export class TreeTable {
         const listed = children.slice(0, lumps ? -minor.length : undefined);
         const forks = major > 1 || major === 0;
         const indent = branch.parent ? above + (forks ? FORK_INDENT : CHAIN_INDENT) : 0;
+        /** @type {TreeRow[]} */
         const rows = listed.map((child) => ({
             branch: child,
             cost: child.cost,
+            isNoise: child.isNoise,
             indent,
             rest: 0,
-            inMatch: inMatch || this.#isMatch(child),
+            inMatch: inMatch || this.#weightOfHits(child) >= (child.cost.total[WEIGHT] || 1),
         }));
         if (lumps)
             rows.push({ branch, cost: sumOfBranches(minor), indent, rest: minor.length, inMatch });

@@ -85,12 +85,40 @@ export function onKeys(target, actions) {
         const typing = event.target instanceof HTMLInputElement && event.target !== target;
         const pressing = event.target instanceof HTMLButtonElement && event.key === "Enter";
         const modified = event.ctrlKey || event.metaKey || event.altKey;
-        if (typing || pressing || modified || !Object.hasOwn(actions, event.key))
+        const covered = document.querySelector("dialog[open]");
+        if (typing || pressing || modified || covered || !Object.hasOwn(actions, event.key))
             return;
         event.preventDefault();
         event.stopPropagation();
         actions[event.key](event);
     });
+}
+
+/**
+ * @param {HTMLElement} handle
+ * @param {(event: PointerEvent) => void} move Called while the handle is being dragged.
+ */
+export function onDrag(handle, move) {
+    handle.addEventListener("pointerdown", (event) => {
+        event.preventDefault();
+        event.stopPropagation();
+        handle.setPointerCapture(event.pointerId);
+    });
+    handle.addEventListener("pointermove", (event) => {
+        if (handle.hasPointerCapture(event.pointerId))
+            move(event);
+    });
+}
+
+/**
+ * Gives an element a tooltip, for text that may be cut.
+ * @template {HTMLElement} Made
+ * @param {Made} made
+ * @param {string} title
+ */
+export function titled(made, title = made.textContent ?? "") {
+    made.title = title;
+    return made;
 }
 
 /**

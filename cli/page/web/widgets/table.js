@@ -22,6 +22,7 @@ import { Rows } from "./rows.js";
  * @property {Row[]} rows
  * @property {(row: Row, how: "click" | "move" | "enter", target?: Element) => void} choose
  * @property {(row: Row, made: HTMLElement) => void} [decorate]
+ * @property {(row: Row) => boolean} [isCurrent] Says where the cursor is, however rows move.
  * @property {{title: string, choose: (title: string) => void}} [order] The column sorted by.
  */
 
@@ -63,7 +64,7 @@ export class Table {
 
     /** @param {TableContents<Row>} contents */
     show(contents) {
-        const { columns, rows, order } = contents;
+        const { columns, rows, order, isCurrent } = contents;
         const compare = columns.find(({ title }) => title === order?.title)?.compare;
         const headings = columns.map((column) => this.#heading(column, order));
         const focused = [...this.#head.querySelectorAll("button")].findIndex(
@@ -73,6 +74,8 @@ export class Table {
             rows.sort(compare);
         this.#contents = contents;
         this.cursor = Math.min(this.cursor, rows.length - 1);
+        if (isCurrent && !(this.cursor >= 0 && isCurrent(rows[this.cursor])))
+            this.cursor = rows.findIndex(isCurrent);
         this.grid.ariaRowCount = String(rows.length + 1);
         fill(this.#head, ...headings).querySelectorAll("button")[focused]?.focus();
         this.#rows.show(rows.length, (index, first, last) => this.#row(index, first, last));
@@ -85,6 +88,15 @@ export class Table {
     }
 
     /**
+     * Puts the cursor on a row and brings that into sight, without choosing it.
+     * @param {number} index
+     */
+    point(index) {
+        this.cursor = index;
+        this.#rows.reveal(index);
+    }
+
+    /**
      * @param {number} index
      * @param {"click" | "move" | "enter"} how
      * @param {Element} [target]
@@ -93,8 +105,7 @@ export class Table {
         const { rows, choose } = this.#contents;
         if (rows.length === 0)
             return;
-        this.cursor = clamp(index, 0, rows.length - 1);
-        this.#rows.reveal(this.cursor);
+        this.point(clamp(index, 0, rows.length - 1));
         choose(rows[this.cursor], how, target);
     }
 
