@@ -8,7 +8,7 @@
 #include "profile/summary.h"
 #include "report/sheet.h"
 #include "report/stream_style.h"
-#include "view/ownership.h"
+#include "view/runtimes.h"
 
 struct info {
     const struct profile *profile;
@@ -259,11 +259,12 @@ static const char *symbols_of(const struct profile_module *module)
         [SYMBOLS_TABLE] = "symbol table only, so no source lines",
         [SYMBOLS_DWARF] = "DWARF",
         [SYMBOLS_PERF_MAP] = "perf map",
+        [SYMBOLS_GO_TABLE] = "Go's function table",
     };
     return texts[module->symbols];
 }
 
-static void print_module(const struct info *info, uint32_t index)
+static void print_module(const struct info *info, uint32_t index, struct ownership owner)
 {
     const struct profile_module *module = PROFILE_AT(info->profile, module, index);
     g_autofree char *samples = g_strdup_printf("%9s", text_count(info->module_samples[index]).text);
@@ -271,7 +272,7 @@ static void print_module(const struct info *info, uint32_t index)
         print_fact(info, samples, "code outside any file, in process %d", module->pid);
     else
         print_fact(info, samples, "%s", module->path);
-    print_fact(info, "", "  %s", ownership_describe(ownership_of_module(info->options, module)));
+    print_fact(info, "", "  %s", ownership_describe(owner));
     print_fact(info, "", "  debug info: %s%s%s", symbols_of(module),
                module->debug_path ? ", from " : "", module->debug_path ? module->debug_path : "");
     if (module->note)
@@ -295,8 +296,11 @@ static void print_modules(const struct info *info)
             g_array_append_val(order, i);
     g_array_sort_with_data(order, compare_by_samples, info->module_samples);
     print_title(info, "Modules, by the samples in their own code");
-    for (uint32_t i = 0; i < order->len; i++)
-        print_module(info, g_array_index(order, uint32_t, i));
+    g_autofree struct ownership *owners = ownership_of_modules(info->options, info->profile);
+    for (uint32_t i = 0; i < order->len; i++) {
+        uint32_t module = g_array_index(order, uint32_t, i);
+        print_module(info, module, owners[module]);
+    }
 }
 
 static void count_samples(const struct info *info)

@@ -137,6 +137,10 @@ struct recording_header {
     uint8_t closed;      /* nothing more will be written */
     struct run_ending ending;
 
+    uint64_t first_mounts, first_root; /* hashes of how the first process saw the file system */
+    uint32_t announcements;            /* of modules, counted; a futex that sprof run waits on */
+    uint32_t padding;
+
     uint64_t used;                            /* the end of the last block */
     uint64_t committed;                       /* how far the file has storage behind it */
     uint64_t free_blocks[BLOCK_SIZE_CLASSES]; /* a change count above a recording_ref */
@@ -161,6 +165,7 @@ enum block_kind {
     BLOCK_ZONE_HISTOGRAM,
     BLOCK_ZONE_EVENTS,
     BLOCK_FORMER_NAME,
+    BLOCK_FILE_PART, /* lasts, like the module that owns it */
     BLOCK_KINDS
 };
 
@@ -242,17 +247,32 @@ enum {
     KERNEL_UNNAMED,
 };
 
+/* What has been done so that a module's file can be read after the run. */
+enum file_state {
+    FILE_UNTOUCHED,
+    FILE_ONLY_LOADED, /* no stack passes through it, but a tail call may */
+    FILE_ANNOUNCED,
+    FILE_KEPT, /* by sprof run, or in the recording */
+};
+
 /* `count` bytes follow: the absolute path and a NUL. */
 struct module_block {
     struct block block;
     uint8_t kind; /* enum module_kind */
     uint8_t build_id_size;
     uint8_t is_executable; /* it was some process's main program */
-    uint8_t reserved;
-    int32_t pid; /* MODULE_ANONYMOUS only */
+    uint8_t file_state;    /* enum file_state; the only field that changes */
+    int32_t pid;           /* MODULE_ANONYMOUS, or a deleted file that has no build id */
     uint8_t build_id[BUILD_ID_MAX];
     uint64_t file_size, file_mtime_ns; /* identify a file that has no build id */
     char path[];
+};
+
+/* `count` bytes of a copy of a module's file. */
+struct file_part_block {
+    struct block block;
+    uint64_t file_size, offset;
+    uint8_t bytes[];
 };
 
 /* An exec or spawn was about to run this program (`count` bytes of path, with a NUL). One that no

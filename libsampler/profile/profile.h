@@ -108,12 +108,12 @@ enum language {
 
 struct profile_module {
     enum module_kind kind;
-    int32_t pid;           /* MODULE_ANONYMOUS only */
+    int32_t pid;           /* MODULE_ANONYMOUS, or a deleted file that has no build id */
     uint64_t recording_id; /* likewise: another recording's pid is another process */
     const char *path;
     const char *build_id; /* in hex, or NULL */
     uint64_t file_size, file_mtime_ns;
-    GBytes *image; /* MODULE_VDSO only */
+    GBytes *image; /* the vDSO's, or a file that a raw recording holds */
     bool is_executable;
     bool from_elsewhere; /* not known to be recorded here by this user; never saved */
     enum symbol_source symbols;

@@ -7,29 +7,36 @@
 
 enum { LONGEST_CHAIN = 4096 };
 
-/* Everything that tells one module from another, after the block's header. */
-#define IDENTITY(module) ((const char *)(module) + sizeof(struct block))
-enum { IDENTITY_SIZE = offsetof(struct module_block, path) - sizeof(struct block) };
+enum { FIELDS_SIZE = offsetof(struct module_block, path) - sizeof(struct block) };
+
+/* Everything after the block's header that tells one module from another. */
+static void copy_identity(char identity[FIELDS_SIZE], const struct module_block *module)
+{
+    memcpy(identity, &module->block + 1, FIELDS_SIZE);
+    identity[offsetof(struct module_block, file_state) - sizeof(struct block)] = 0;
+}
 
 recording_ref writer_add_module(const struct writer *writer, const struct module_block *wanted,
                                 const char *path, const void *image, size_t image_size)
 {
     size_t path_size = strlen(path) + 1, size = sizeof *wanted + path_size + image_size;
-    uint64_t hash = hash_bytes(hash_bytes(0, IDENTITY(wanted), IDENTITY_SIZE), path, path_size);
+    char identity[FIELDS_SIZE], other[FIELDS_SIZE];
+    copy_identity(identity, wanted);
+    uint64_t hash = hash_bytes(hash_bytes(0, identity, FIELDS_SIZE), path, path_size);
     recording_ref *chain = &writer->recording->module_index[hash % MODULE_INDEX_SIZE];
     recording_ref first = __atomic_load_n(chain, __ATOMIC_ACQUIRE), ref = first;
     struct module_block *module;
     for (int i = 0; i < LONGEST_CHAIN && (module = writer_record_at(writer, ref, size)); i++) {
+        copy_identity(other, module);
         if (module->block.count == path_size + image_size &&
-            memcmp(IDENTITY(module), IDENTITY(wanted), IDENTITY_SIZE) == 0 &&
-            memcmp(module->path, path, path_size) == 0)
+            memcmp(other, identity, FIELDS_SIZE) == 0 && memcmp(module->path, path, path_size) == 0)
             return ref;
         ref = module->block.next;
     }
 
     if (!(module = block_allocate(writer, size, 0)))
         return 0;
-    memcpy(&module->block + 1, IDENTITY(wanted), IDENTITY_SIZE);
+    memcpy(&module->block + 1, &wanted->block + 1, FIELDS_SIZE);
     memcpy(module->path, path, path_size);
     if (image)
         memcpy(module->path + path_size, image, image_size);

@@ -2,6 +2,7 @@
 
 #include "profile/ending.h"
 #include "report/heading.h"
+#include "report/symbol_advice.h"
 #include "report/vendored.h"
 #include "view/names/paths.h"
 #include "view/names/word_lists.h"
@@ -43,31 +44,40 @@ static void check_sample_count(GPtrArray *remedies, const struct view *view)
             text_count(samples).text, text_plural(samples));
 }
 
-static char *module_remedy(const struct profile_module *module, double lineless_percent)
+/* The time that a module spends in frames without a line, and the heaviest trace's frame. */
+struct lineless {
+    struct amount amount;
+    uint64_t most_weight;
+    const struct profile_frame *frame;
+};
+
+static char *module_remedy(const struct view *view, uint32_t index, const struct lineless *lineless)
 {
-    const char *name = module->path ? path_basename(module->path) : "";
+    const struct profile_module *module = PROFILE_AT(view->profile, module, index);
     if (module->note)
         return g_strconcat(module->note, ".", NULL);
-    if (lineless_percent < NOTABLE_PERCENT || module->symbols == SYMBOLS_PERF_MAP)
-        return NULL;
-    if (module->kind == MODULE_ANONYMOUS)
-        return g_strdup("Generated code has no names: have its runtime write /tmp/perf-PID.map "
-                        "(node --perf-basic-prof).");
-    if (module->kind != MODULE_FILE)
-        return NULL;
-    if (is_packaged(module))
-        return g_strdup_printf("%s was packaged without debug info (-g): install its -dbgsym "
-                               "package, or set DEBUGINFOD_URLS.",
-                               name);
-    return g_strdup_printf("%s has no %s: compile it with -g%s.", name,
-                           module->symbols == SYMBOLS_NONE ? "symbols" : "line numbers",
-                           module->symbols == SYMBOLS_NONE ? ", and do not strip it" : "");
+    return view_percent(view, lineless->amount) < NOTABLE_PERCENT
+               ? NULL
+               : symbol_advice(view->profile, module, lineless->frame);
+}
+
+static void add_lineless(struct lineless *lineless, const struct view *view,
+                         const struct view_frame *frame, struct amount amount)
+{
+    /* Under the name that was called, a shared body may have no line that is true. */
+    if (PROFILE_AT(view->profile, location, frame->location)->called_as)
+        return;
+    amount_add(&lineless->amount, amount);
+    if (amount.weight > lineless->most_weight) {
+        lineless->most_weight = amount.weight;
+        lineless->frame = view_symbol_of(view, frame);
+    }
 }
 
 static void check_modules(GPtrArray *remedies, const struct view *view)
 {
     const struct profile *profile = view->profile;
-    g_autofree struct amount *lineless = g_new0(struct amount, PROFILE_COUNT(profile, module));
+    g_autofree struct lineless *lineless = g_new0(struct lineless, PROFILE_COUNT(profile, module));
     g_autofree bool *shown = g_new0(bool, PROFILE_COUNT(profile, module));
     for (uint32_t i = 0; i < VIEW_COUNT(view, node); i++) {
         const struct view_frame *frame = VIEW_AT(view, frame, VIEW_AT(view, node, i)->frame);
@@ -80,14 +90,13 @@ static void check_modules(GPtrArray *remedies, const struct view *view)
         const struct view_frame *frame =
             VIEW_AT(view, frame, VIEW_AT(view, node, trace->node)->frame);
         if (frame->kind == FRAME_CODE && !frame->file && (frame->user || view->unfolded))
-            amount_add(&lineless[frame->module], trace->amount);
+            add_lineless(&lineless[frame->module], view, frame, trace->amount);
     }
     unsigned count = 0;
     for (uint32_t i = 0; i < PROFILE_COUNT(profile, module); i++) {
-        g_autofree char *remedy = shown[i] ? module_remedy(PROFILE_AT(profile, module, i),
-                                                           view_percent(view, lineless[i]))
-                                           : NULL;
-        if (remedy && count++ < MOST_MODULE_NOTES)
+        g_autofree char *remedy = shown[i] ? module_remedy(view, i, &lineless[i]) : NULL;
+        if (remedy && !g_ptr_array_find_with_equal_func(remedies, remedy, g_str_equal, NULL) &&
+            count++ < MOST_MODULE_NOTES)
             g_ptr_array_add(remedies, g_steal_pointer(&remedy));
     }
     if (count > MOST_MODULE_NOTES)

@@ -59,7 +59,9 @@ static bool find_new_locations(const struct profile *profile, enum reason *reaso
         if (!PROFILE_AT(profile, location, i)->frame_count)
             reasons[PROFILE_AT(profile, location, i)->module] = HAS_NEW_LOCATIONS;
     for (uint32_t i = 0; i < PROFILE_COUNT(profile, module); i++) {
-        if (PROFILE_AT(profile, module, i)->symbols == SYMBOLS_PENDING)
+        /* A library that no stack passes through is read only if a tail call leads there. */
+        const struct profile_module *module = PROFILE_AT(profile, module, i);
+        if (module->symbols == SYMBOLS_PENDING && (module->is_executable || module->image))
             reasons[i] = HAS_NEW_LOCATIONS;
         any |= reasons[i] != NO_REASON;
     }

@@ -14,6 +14,7 @@ struct loaded_image {
     const uint8_t *build_id;
     size_t build_id_size;
     bool is_executable, is_vdso;
+    bool is_only_loaded; /* no stack is known to pass through it */
 };
 
 recording_ref module_of_image(const struct loaded_image *image);

@@ -1,5 +1,6 @@
 #include "capture/process/session.h"
 
+#include "capture/handler/module_files.h"
 #include "capture/handler/rules.h"
 #include "capture/handler/signal_stack.h"
 #include "capture/process/process.h"
@@ -236,6 +237,7 @@ void session_finish(void)
         return;
     process_end();
     threads_stop();
+    module_files_rescue();
     /* After mlockall(MCL_FUTURE), what replaces the mapping would become resident. */
     KERNEL(SYS_munlockall);
     file.mapped_size = sampler.writer.mapped_size;

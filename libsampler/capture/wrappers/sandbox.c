@@ -25,7 +25,7 @@ static const short essential_calls[] = {
 
 /* These may fail. Some are made for us by libc, as a child joins the recording. */
 static const short other_calls[] = {
-    SYS_access, SYS_brk, SYS_clock_getres, SYS_close, SYS_fstat, SYS_ftruncate,
+    SYS_access, SYS_brk, SYS_clock_getres, SYS_close, SYS_fstat, SYS_ftruncate, SYS_futex,
     SYS_get_robust_list, SYS_getcwd, SYS_getdents64, SYS_getppid, SYS_getrandom, SYS_getuid,
     SYS_kill, SYS_mmap, SYS_mprotect, SYS_mremap, SYS_munlock, SYS_munlockall,
     SYS_munmap, SYS_nanosleep, SYS_newfstatat, SYS_open, SYS_openat, SYS_prctl,

@@ -69,7 +69,8 @@ static bool count_fits(const struct block *head)
 static bool is_wanted(const struct raw_reader *reader, const struct raw_block *block)
 {
     enum block_kind kind = block->head.kind;
-    if (kind == BLOCK_MODULE || kind == BLOCK_NODES || kind == BLOCK_ZONE_PATH)
+    if (kind == BLOCK_MODULE || kind == BLOCK_FILE_PART || kind == BLOCK_NODES ||
+        kind == BLOCK_ZONE_PATH)
         return true;
     const struct bench_run *bench = reader->input->options.bench;
     recording_ref ref = kind == BLOCK_THREAD ? block->ref : block->head.owner;

@@ -281,6 +281,7 @@ bool read_raw(struct input *input, struct profile *profile)
         return false;
     if (!raw_add_samples(&reader, sample_blocks) || !raw_add_zones(&reader))
         return false;
+    raw_add_files(&reader);
     add_run(&reader);
     return true;
 }

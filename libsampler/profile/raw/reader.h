@@ -156,3 +156,7 @@ uint32_t raw_take_locks(const struct raw_reader *reader, recording_ref *stack,
 void raw_add_lock_events(struct raw_reader *reader, recording_ref stack,
                          const struct profile_event *sample);
 void raw_drop_uncontended_locks(struct profile *profile);
+
+/* After the stacks: gives modules the copies of their files, and adds those that were only loaded.
+ */
+void raw_add_files(struct raw_reader *reader);

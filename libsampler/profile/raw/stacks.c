@@ -29,14 +29,14 @@ static uint32_t add_module(struct raw_reader *reader, recording_ref ref)
     size_t image_size = record.kind == MODULE_VDSO ? cursor_left(&text) : 0;
     g_autoptr(GBytes) image =
         image_size ? g_bytes_new(cursor_take(&text, image_size), image_size) : NULL;
-    bool anonymous = record.kind == MODULE_ANONYMOUS;
+    bool is_one_process = record.kind == MODULE_ANONYMOUS || record.pid;
     struct profile_module module = {.kind = record.kind,
                                     .path = path,
                                     .build_id = build_id,
                                     .file_size = record.file_size,
                                     .file_mtime_ns = record.file_mtime_ns,
-                                    .pid = anonymous ? record.pid : 0,
-                                    .recording_id = anonymous ? reader->header.id : 0,
+                                    .pid = record.pid,
+                                    .recording_id = is_one_process ? reader->header.id : 0,
                                     .is_executable = record.is_executable,
                                     .image = image};
     return profile_add_module(reader->profile, &module);
