@@ -175,6 +175,7 @@ static void put_frame(const struct writer *writer, const struct view_frame *fram
     json_put_text(json, "file", frame->file);
     json_put_known(json, "line", frame->line, 0);
     json_put_bool(json, "inlined", frame->inlined);
+    json_put_bool(json, "tail_call", frame->tail_call);
     json_put_text(json, "module", module ? module->path : NULL);
     json_put_text(json, "address", has_address(writer->view, frame) ? address : NULL);
     json_put_bool(json, "user", frame->user);
