@@ -39,6 +39,14 @@ static inline bool recording_is_active(const struct recording_header *recording,
            now_ns < recording->window_end_ns;
 }
 
+/* Only then can a total that the kernel keeps for a whole process be used. */
+static inline bool recording_covers_whole_run(const struct recording_header *recording)
+{
+    return recording->generation == 0 && recording->pause_word == 0 &&
+           recording->window_start_ns == recording->start_ns &&
+           recording->window_end_ns == UINT64_MAX;
+}
+
 /* Returns whether that changed anything. */
 static inline bool recording_set_paused(struct recording_header *recording, bool paused,
                                         uint64_t now_ns)

@@ -57,6 +57,19 @@ static uint64_t stat_field(const char *bracket, int number)
     return bracket ? strtoull(bracket, NULL, 10) : 0;
 }
 
+bool process_descends_from(int pid, int ancestor)
+{
+    enum { PARENT = 2 };
+    while (pid > 1 && pid != ancestor) {
+        char text[400];
+        snprintf(text, sizeof text, "/proc/%d/stat", pid);
+        if (!read_text(text, text, sizeof text))
+            return true;
+        pid = (int)stat_field(strrchr(text, ')'), PARENT);
+    }
+    return pid == ancestor;
+}
+
 /* Whether the process that had this pid at `seen_ns` still runs. */
 static bool still_runs(int pid, uint64_t seen_ns)
 {

@@ -19,6 +19,9 @@ bool recording_is_live(int fd);
  * but loaded no sampler, since it may start one that does. */
 bool recording_is_over(int fd);
 
+/* Whether `pid` is `ancestor` or one of its descendants. True if /proc does not tell. */
+bool process_descends_from(int pid, int ancestor);
+
 /* As in the header's fields of these names. */
 uint64_t own_pid_namespace(void);
 uint64_t own_boot(void);

@@ -4,6 +4,7 @@
 #include "arch/cpu.h"
 
 #include <stdint.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <time.h>
 
@@ -12,6 +13,12 @@
 static inline uint64_t nanoseconds_of(struct timespec time)
 {
     return time.tv_sec * NS_PER_SECOND + time.tv_nsec;
+}
+
+static inline int64_t cpu_time_in(const struct rusage *usage)
+{
+    return (usage->ru_utime.tv_sec + usage->ru_stime.tv_sec) * (int64_t)NS_PER_SECOND +
+           (usage->ru_utime.tv_usec + usage->ru_stime.tv_usec) * 1000;
 }
 
 /* Not by the vDSO, which faults in a program that has turned the time-stamp counter off. */

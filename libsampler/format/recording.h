@@ -26,6 +26,7 @@ enum {
     EXEC_HANDOVER_SIZE = 64,
     BUILD_ID_MAX = 32,
     PROCESS_DIED = 0x40000000,
+    UNKNOWN_PID = -1,
     THREAD_NAME_SIZE = 16,
     STACK_MAX_FRAMES = 1024, /* a deeper stack keeps half of this at each end, around a gap */
 };
@@ -137,6 +138,10 @@ struct recording_header {
     uint8_t closed;      /* nothing more will be written */
     struct run_ending ending;
 
+    int64_t time_offset_ns; /* of the creator's time namespace */
+    int64_t tree_cpu_ns;    /* by getrusage: of the command and of orphans, each with all that it
+                               waited for, once it has ended */
+
     uint64_t first_mounts, first_root; /* hashes of how the first process saw the file system */
     uint32_t announcements;            /* of modules, counted; a futex that sprof run waits on */
     uint32_t padding;
@@ -191,7 +196,7 @@ struct process_block {
     uint8_t forked;            /* 1 if this image came from fork, 0 if from exec */
     uint8_t foreign_pids;      /* its pid namespace is not the recorder's */
     uint8_t sandboxed;         /* sampling ended when it installed a seccomp filter */
-    uint8_t reserved;
+    uint8_t obstacle;          /* or for this other cause; see format/obstacles.h */
     char name[THREAD_NAME_SIZE];
     char arguments[];
 };
@@ -276,12 +281,13 @@ struct file_part_block {
 };
 
 /* An exec or spawn was about to run this program (`count` bytes of path, with a NUL). One that no
- * later process block answers for that pid ran unsampled: static, setuid or 32-bit. With a count
+ * later process block answers for that pid ran unsampled. With a count
  * of 0 it says instead that the child with this pid was found dead. */
 struct launch_block {
     struct block block;
-    int32_t pid; /* 0 if the launch failed, or its pid is not known yet */
-    uint32_t reserved;
+    int32_t pid;      /* 0 if the launch failed, or its pid is not known yet; or UNKNOWN_PID */
+    uint8_t obstacle; /* why, if so; see format/obstacles.h */
+    uint8_t reserved[3];
     uint64_t time_ns;
     char path[];
 };

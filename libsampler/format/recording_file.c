@@ -3,6 +3,7 @@
 #include "format/descriptor.h"
 #include "format/live_folder.h"
 #include "format/output_path.h"
+#include "format/time_namespace.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -79,6 +80,7 @@ static void write_header(struct recording_header *header, uint64_t id, uint64_t 
     header->start_ns = header->totals[0].start_ns = read_clock(CLOCK_MONOTONIC);
     header->start_unix_ns = read_clock(CLOCK_REALTIME);
     header->id = id;
+    read_time_offset(&header->time_offset_ns);
     header->boot = own_boot();
     header->creator_pid = getpid();
     recording_configure(header, settings);

@@ -1,9 +1,10 @@
 #include "capture/process/environment.h"
 
 #include "capture/handler/kernel.h"
+#include "capture/linking/binding.h"
 #include "format/recording_file.h"
 
-#include <dlfcn.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -12,9 +13,15 @@
 #define PRELOAD "LD_PRELOAD"
 #define PRELOAD_SEPARATORS " :"
 #define LIBRARY_NAME "libsampler.so"
+#define COMPANION_PREFIX "libsampler-"
+
+/* Several times what the library takes of each. */
+enum { LEAST_MEMORY_LIMIT = 32 << 20, LEAST_STACK_LIMIT = 128 << 10 };
 
 static char join_entry[JOIN_ENTRY_SIZE];
-static char library[PATH_MAX]; /* absolute; empty if LD_PRELOAD could not carry it */
+static char library[PATH_MAX];      /* absolute; empty if LD_PRELOAD could not carry it */
+static char preloads[2 * PATH_MAX]; /* that, and the companions that were preloaded with it */
+static long joined_as;              /* the user */
 
 static const char *value_in(const char *entry, const char *name)
 {
@@ -30,23 +37,98 @@ const char *environment_value(char *const *environment, const char *name)
     return value;
 }
 
-/* Where a list of preloads names the sampler, or NULL. */
-static const char *sampler_in(const char *list, size_t *length)
+struct preload {
+    const char *path;
+    size_t length;
+};
+
+/* Steps through a list of preloads, starting from {list, 0}. */
+static bool next_preload(struct preload *preload)
 {
-    for (; list && *list; list += *length + (list[*length] != '\0')) {
-        *length = strcspn(list, PRELOAD_SEPARATORS);
-        const char *slash = memrchr(list, '/', *length);
-        if (strncmp(slash ? slash + 1 : list, LIBRARY_NAME, strlen(LIBRARY_NAME)) == 0 ||
-            (*length && strncmp(list, library, *length) == 0 && !library[*length]))
-            return list;
+    preload->path += preload->length;
+    preload->path += strspn(preload->path, PRELOAD_SEPARATORS);
+    preload->length = strcspn(preload->path, PRELOAD_SEPARATORS);
+    return preload->length;
+}
+
+#define FOR_EACH_PRELOAD(name, environment)                                                        \
+    for (struct preload name = {environment_value(environment, PRELOAD) ?: "", 0};                 \
+         next_preload(&(name));)
+
+static bool name_starts_with(struct preload preload, const char *start)
+{
+    const char *slash = memrchr(preload.path, '/', preload.length);
+    return strncmp(slash ? slash + 1 : preload.path, start, strlen(start)) == 0;
+}
+
+static bool is_sampler(struct preload preload)
+{
+    return name_starts_with(preload, LIBRARY_NAME) ||
+           (strncmp(preload.path, library, preload.length) == 0 && !library[preload.length]);
+}
+
+static bool is_ours(struct preload preload)
+{
+    return is_sampler(preload) || name_starts_with(preload, COMPANION_PREFIX);
+}
+
+/* Where LD_PRELOAD names the sampler, or NULL. */
+static const char *sampler_in(char *const *environment)
+{
+    FOR_EACH_PRELOAD(preload, environment)
+    {
+        if (is_sampler(preload))
+            return preload.path;
     }
     return NULL;
 }
 
 bool environment_preloads_sampler(char *const *environment)
 {
-    size_t length;
-    return sampler_in(environment_value(environment, PRELOAD), &length);
+    return sampler_in(environment);
+}
+
+static bool is_below(int resource, uint64_t least)
+{
+    struct rlimit limit = {RLIM_INFINITY, RLIM_INFINITY};
+    KERNEL(SYS_prlimit64, 0, resource, NULL, &limit);
+    return limit.rlim_cur < least;
+}
+
+bool limits_are_low(void)
+{
+    return is_below(RLIMIT_AS, LEAST_MEMORY_LIMIT) || is_below(RLIMIT_DATA, LEAST_MEMORY_LIMIT) ||
+           is_below(RLIMIT_STACK, LEAST_STACK_LIMIT);
+}
+
+/* Landlock is only asked by open. Only access leaves out the capabilities that an exec drops. */
+static bool is_out_of_reach(const char *path, bool for_writing)
+{
+    if (KERNEL(SYS_faccessat, AT_FDCWD, path, for_writing ? R_OK | W_OK : R_OK) != 0)
+        return true;
+    long fd = KERNEL(SYS_openat, AT_FDCWD, path, (for_writing ? O_RDWR : O_RDONLY) | O_CLOEXEC);
+    if (fd >= 0)
+        KERNEL(SYS_close, fd);
+    return fd < 0 && fd != -EMFILE;
+}
+
+static bool is_for_other_recording(char *const *environment)
+{
+    const char *join = environment_value(environment, JOIN_VARIABLE);
+    return join && *join_entry && strcmp(join, value_in(join_entry, JOIN_VARIABLE)) != 0;
+}
+
+enum obstacle environment_obstacle(char *const *environment)
+{
+    if (is_for_other_recording(environment))
+        return OBSTACLE_OTHER_RECORDING;
+    if (limits_are_low())
+        return OBSTACLE_LOW_LIMIT;
+    const char *colon = strchr(join_entry, ':');
+    if (!(*library && is_out_of_reach(library, false)) && colon &&
+        !is_out_of_reach(colon + 1, true))
+        return OBSTACLE_NONE;
+    return KERNEL(SYS_getuid) != joined_as ? OBSTACLE_OTHER_USER : OBSTACLE_OUT_OF_REACH;
 }
 
 static size_t entry_count(char *const *environment)
@@ -57,52 +139,48 @@ static size_t entry_count(char *const *environment)
     return count;
 }
 
-size_t environment_room(char *const *environment)
+size_t environment_room(char *const *environment, bool preload)
 {
-    const char *list = environment_value(environment, PRELOAD) ?: "";
-    return (entry_count(environment) + 3) * sizeof(char *) + sizeof PRELOAD "=:" + strlen(list) +
-           strlen(library);
+    const char *named = sampler_in(environment);
+    bool is_right = !named;
+    if (preload)
+        is_right = environment_value(environment, JOIN_VARIABLE) &&
+                   (!*library || (named && *named == '/'));
+    if (is_right || is_for_other_recording(environment))
+        return 0;
+    return (entry_count(environment) + 3) * sizeof(char *) +
+           sizeof PRELOAD "=:" + strlen(environment_value(environment, PRELOAD) ?: "") +
+           strlen(preloads);
 }
 
-/* Writes the entry with the sampler's place in the list taken by `replacement`. */
-static void write_preloads(char *entry, const char *list, const char *replacement)
+static void append_preload(char *list, struct preload preload)
 {
-    size_t length = 0;
-    const char *place = sampler_in(list, &length);
-    const char *rest = place ? place + length : "";
-    entry =
-        mempcpy(stpcpy(entry, PRELOAD "="), list, place ? (size_t)(place - list) : strlen(list));
-    if (!place && *list)
-        *entry++ = ':';
-    stpcpy(stpcpy(entry, replacement), rest + (!*replacement && *rest));
+    char *end = list + strlen(list);
+    if (end > list && preload.length)
+        *end++ = ':';
+    *(char *)mempcpy(end, preload.path, preload.length) = '\0';
 }
 
-char *const *environment_for_child(char *const *environment, bool can_load_library, void *room)
+char **environment_for_child(char *const *environment, bool preload, void *room)
 {
-    const char *join = environment_value(environment, JOIN_VARIABLE);
-    const char *list = environment_value(environment, PRELOAD) ?: "";
-    size_t length = 0;
-    const char *named = sampler_in(list, &length);
-    bool nested_run = join && strcmp(join, value_in(join_entry, JOIN_VARIABLE)) != 0;
-    if (nested_run || (join && !library[0]))
-        return environment;
-    /* After a chroot or a setuid, the library may be out of reach. */
-    can_load_library = can_load_library && KERNEL(SYS_access, library, R_OK) == 0;
-    if (can_load_library ? join && named && named[0] == '/' : !named && library[0])
-        return environment;
-
     size_t count = entry_count(environment);
-    char **copy = room, **end = copy, *preloads = (char *)(copy + count + 3);
-    if (library[0])
-        write_preloads(preloads, list, can_load_library ? library : "");
-    else
-        stpcpy(stpcpy(preloads, PRELOAD "="), list);
+    char **copy = room, **end = copy, *entry = (char *)(copy + count + 3);
+    char *list = stpcpy(entry, PRELOAD "=");
+    struct preload ours = {preloads, preload ? strlen(preloads) : 0};
+    FOR_EACH_PRELOAD(found, environment)
+    {
+        bool is_replaced = is_ours(found) && (*library || !preload);
+        append_preload(list, is_replaced ? ours : found);
+        ours.length = is_replaced ? 0 : ours.length;
+    }
+    append_preload(list, ours);
+
     for (size_t i = 0; i < count; i++)
         if (!value_in(environment[i], PRELOAD))
             *end++ = environment[i];
-    if (*value_in(preloads, PRELOAD))
-        *end++ = preloads;
-    if (!join)
+    if (*list)
+        *end++ = entry;
+    if (preload && !environment_value(environment, JOIN_VARIABLE))
         *end++ = join_entry;
     *end = NULL;
     return copy;
@@ -110,30 +188,43 @@ char *const *environment_for_child(char *const *environment, bool can_load_libra
 
 /* Not setenv, which a shell replaces, nor malloc, which a raw fork may have left locked. The copy
  * lasts as long as the process. */
-void environment_set_own(bool can_load_library)
+void environment_set_own(bool preload)
 {
-    size_t size = environment_room(environ);
-    long room =
-        KERNEL(SYS_mmap, NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (room < 0)
-        return;
-    char *const *changed = environment_for_child(environ, can_load_library, (void *)room);
-    if (changed == environ)
-        KERNEL(SYS_munmap, room, size);
-    environ = (char **)changed;
+    size_t size = environment_room(__environ, preload);
+    long room = size ? KERNEL(SYS_mmap, NULL, size, PROT_READ | PROT_WRITE,
+                              MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)
+                     : -1;
+    if (room >= 0)
+        __environ = environment_for_child(__environ, preload, (void *)room);
 }
 
-void environment_pass_on(const char *entry)
+static void find_preloads(void)
 {
-    strncpy(join_entry, entry, sizeof join_entry - 1);
-    Dl_info self;
-    if (!dladdr(library, &self))
-        return;
-    if (self.dli_fname[0] == '/')
-        strncpy(library, self.dli_fname, sizeof library - 1);
-    else if (!realpath(self.dli_fname, library))
+    if (own_library_name()[0] == '/')
+        strncat(library, own_library_name(), sizeof library - 1);
+    else if (!realpath(own_library_name(), library))
         library[0] = '\0';
     if (strpbrk(library, PRELOAD_SEPARATORS))
         library[0] = '\0';
+    append_preload(preloads, (struct preload){library, strlen(library)});
+    FOR_EACH_PRELOAD(found, __environ)
+    {
+        if (*library && is_ours(found) && !is_sampler(found) &&
+            strlen(preloads) + found.length + 1 < sizeof preloads)
+            append_preload(preloads, found);
+    }
+}
+
+void environment_pass_on(const char *join)
+{
+    strncat(stpcpy(join_entry, JOIN_VARIABLE "="), join,
+            sizeof join_entry - sizeof JOIN_VARIABLE - 1);
+    joined_as = KERNEL(SYS_getuid);
+    find_preloads();
     environment_set_own(true);
+}
+
+bool environment_is_passed_on(void)
+{
+    return *join_entry;
 }

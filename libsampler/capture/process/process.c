@@ -6,15 +6,18 @@
 #include "capture/process/session.h"
 #include "capture/threads/threads.h"
 #include "format/recording_file.h"
+#include "format/time_namespace.h"
 #include "record/tasks.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/auxv.h>
 #include <sys/prctl.h>
 #include <unistd.h>
 
+enum { CLOCKS_AGREE_NS = 200000 };
 enum { LONGEST_COMMAND = 4096 - sizeof(struct process_block), HANDOVER_PID_SHIFT = 40 };
 
 static char command[LONGEST_COMMAND];
@@ -92,14 +95,28 @@ void process_note_ending(enum ending_kind kind, int code)
         sampler.writer.recording->ending = (struct run_ending){kind, code};
 }
 
+void process_follow_clock(void)
+{
+    /* All namespaces have the same time of day, so it shows when there is reason to ask. */
+    const struct recording_header *recording = sampler.writer.recording;
+    struct timespec now;
+    sampler.clock_gettime(CLOCK_REALTIME, &now);
+    int64_t by_day_ns = (int64_t)(nanoseconds_of(now) - recording->start_unix_ns), offset_ns;
+    int64_t ahead_ns = (int64_t)(monotonic_ns() - recording->start_ns) - by_day_ns;
+    if (llabs(ahead_ns) > CLOCKS_AGREE_NS && read_time_offset(&offset_ns))
+        sampler.clock_offset_ns = offset_ns - recording->time_offset_ns;
+}
+
 void process_enrol(bool forked)
 {
     if (!command_size)
         read_command();
+    process_follow_clock();
+    int parent_pid = forked && sampler.pid ? sampler.pid : getppid();
     sampler.pid = getpid();
     earlier_cpu_ns = forked ? 0 : take_handover_ns();
     struct process_block fields = {.pid = sampler.pid,
-                                   .parent_pid = getppid(),
+                                   .parent_pid = parent_pid,
                                    .start_ns = monotonic_ns(),
                                    .executable = lasting_objects[OBJECT_EXECUTABLE].module,
                                    .forked = forked,
@@ -120,13 +137,9 @@ void process_enrol(bool forked)
  * cannot be split, so it counts only if the recording has covered the whole run. */
 static uint64_t count_process_time(void)
 {
-    const struct recording_header *recording = sampler.writer.recording;
     threads_count_cpu_time();
     uint64_t cpu_ns = cpu_clock_ns(CLOCK_PROCESS_CPUTIME_ID);
-    bool whole_run = recording->generation == 0 && recording->pause_word == 0 &&
-                     recording->window_start_ns == recording->start_ns &&
-                     recording->window_end_ns == UINT64_MAX;
-    if (record && whole_run && cpu_ns > earlier_cpu_ns)
+    if (record && recording_covers_whole_run(sampler.writer.recording) && cpu_ns > earlier_cpu_ns)
         record->cpu_ns[0] = cpu_ns - earlier_cpu_ns;
     return cpu_ns;
 }
@@ -139,15 +152,42 @@ void process_before_exec(void)
                      __ATOMIC_RELAXED);
 }
 
-void process_note_sandbox(void)
+void process_note_sandbox(enum obstacle obstacle)
 {
-    if (record)
-        record->sandboxed = 1;
+    if (!record)
+        return;
+    record->sandboxed = !obstacle;
+    record->obstacle = obstacle;
+}
+
+int64_t cpu_of_children_ns(void)
+{
+    struct rusage usage = {0};
+    KERNEL(SYS_getrusage, RUSAGE_CHILDREN, &usage);
+    return cpu_time_in(&usage);
+}
+
+/* Whether its time will reach nobody who counts it. The command's reaches `sprof run`. */
+static bool is_top_of_its_tree(void)
+{
+    const struct recording_header *recording = sampler.writer.recording;
+    if (!record || record->foreign_pids)
+        return false;
+    if (is_command)
+        return !recording->supervised;
+    int parent = (int)KERNEL(SYS_getppid);
+    if (parent == recording->creator_pid)
+        return recording->supervised;
+    return (parent == 1 || parent != record->parent_pid) &&
+           !process_descends_from(parent, recording->creator_pid);
 }
 
 void process_end(void)
 {
-    count_process_time();
+    int64_t own_ns = (int64_t)count_process_time();
+    if (is_top_of_its_tree())
+        __atomic_fetch_add(&sampler.writer.recording->tree_cpu_ns, own_ns + cpu_of_children_ns(),
+                           __ATOMIC_RELAXED);
     uint64_t now_ns = monotonic_ns();
     if (record)
         record->end_ns = now_ns;

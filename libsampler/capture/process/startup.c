@@ -74,14 +74,13 @@ void startup_end_process(int status)
         run_on_spare_stack(end_process, &status);
 }
 
-void startup_end_sampling(void)
+void startup_end_sampling(enum obstacle obstacle)
 {
     process_note_ending(ENDING_UNKNOWN, 0);
-    process_note_sandbox();
-    bool had_file = session_file();
+    process_note_sandbox(obstacle);
     announce(NULL);
     session_stop_for_good();
-    if (had_file)
+    if (environment_is_passed_on())
         environment_set_own(false);
 }
 
@@ -114,6 +113,7 @@ static bool create_recording(struct recording_file *file, struct complaint *comp
         !output_path_expand(settings.output, getpid(), path, complaint) ||
         !session_prepare(complaint) || !recording_create(file, path, &settings, complaint))
         return false;
+    file->header->tree_cpu_ns = -cpu_of_children_ns(); /* an earlier image's */
     file->header->announcing_pid = settings.quiet ? 0 : getpid();
     return true;
 }
@@ -133,35 +133,51 @@ static void prepare_to_announce(const struct recording_file *file)
     __cxa_thread_atexit_impl(announce, NULL, &__dso_handle);
 }
 
-static void start_if_asked(void)
+/* Out of line, since its frame may be too much for a low limit on the stack. */
+__attribute__((noinline)) static void start_as_asked(const char *join)
 {
     struct recording_file file;
     struct complaint complaint;
-    const char *join = environment_value(__environ, JOIN_VARIABLE);
-    const char *output = environment_value(__environ, "SPROF_OUTPUT");
     if (join) {
         /* A descendant that cannot join keeps quiet; the report names it as unsampled. */
-        if (!recording_join(&file, join, &complaint))
+        if (!recording_join(&file, join, &complaint)) {
+            if (environment_preloads_sampler(__environ))
+                environment_pass_on(join);
             return;
+        }
         if (!session_prepare(&complaint)) {
             say(complaint.text, "", "");
             recording_leave(&file);
             return;
         }
-    } else if (!environment_preloads_sampler(__environ) && !(output && *output)) {
-        return;
     } else if (!create_recording(&file, &complaint)) {
         say(complaint.text, "; running without the profiler", "");
-        environment_pass_on(JOIN_VARIABLE "=");
+        environment_pass_on("");
         return;
     }
     char entry[JOIN_ENTRY_SIZE];
     recording_join_entry(&file, entry);
-    environment_pass_on(entry);
+    environment_pass_on(strchr(entry, '=') + 1);
     prepare_to_announce(&file);
     /* Unlike atexit, this runs after every library's destructors. */
     on_exit(at_exit, NULL);
     session_attach(&file);
+}
+
+static void start_if_asked(void)
+{
+    const char *join = environment_value(__environ, JOIN_VARIABLE);
+    const char *output = environment_value(__environ, "SPROF_OUTPUT");
+    if (!join && !environment_preloads_sampler(__environ) && !(output && *output))
+        return;
+    if (!limits_are_low()) {
+        start_as_asked(join);
+        return;
+    }
+    if (!join)
+        say("a limit leaves no room, so running without the profiler; ",
+            obstacle_remedy(OBSTACLE_LOW_LIMIT), "");
+    environment_set_own(false);
 }
 
 /* Its checks would take our probes of memory for the program's faults. */

@@ -2,6 +2,7 @@
 
 #include "capture/handler/memory.h"
 #include "capture/handler/sampler.h"
+#include "capture/process/process.h"
 #include "capture/process/session.h"
 #include "capture/process/startup.h"
 #include "capture/threads/threads.h"
@@ -10,6 +11,7 @@
 
 #include <errno.h>
 #include <linux/prctl.h>
+#include <linux/sched.h>
 #include <linux/seccomp.h>
 #include <pthread.h>
 
@@ -25,7 +27,7 @@ static const short essential_calls[] = {
 
 /* These may fail. Some are made for us by libc, as a child joins the recording. */
 static const short other_calls[] = {
-    SYS_access, SYS_brk, SYS_clock_getres, SYS_close, SYS_fstat, SYS_ftruncate, SYS_futex,
+    SYS_access, SYS_faccessat, SYS_fgetxattr, SYS_getgid, SYS_brk, SYS_clock_getres, SYS_close, SYS_fstat, SYS_ftruncate, SYS_futex,
     SYS_get_robust_list, SYS_getcwd, SYS_getdents64, SYS_getppid, SYS_getrandom, SYS_getuid,
     SYS_kill, SYS_mmap, SYS_mprotect, SYS_mremap, SYS_munlock, SYS_munlockall,
     SYS_munmap, SYS_nanosleep, SYS_newfstatat, SYS_open, SYS_openat, SYS_prctl,
@@ -72,6 +74,13 @@ bool sandbox_confines_caller(void)
            (confined_vfork_child && KERNEL(SYS_getpid) == confined_vfork_child);
 }
 
+static enum obstacle cause;
+
+static void end_sampling(void)
+{
+    startup_end_sampling(cause);
+}
+
 /* A null filter allows nothing. */
 static void prepare_for(const struct sock_fprog *filter)
 {
@@ -86,7 +95,7 @@ static void prepare_for(const struct sock_fprog *filter)
         return;
     }
     int error = errno;
-    pthread_once(&ending, startup_end_sampling);
+    pthread_once(&ending, end_sampling);
     errno = error;
     for (int word = 0; word < CALL_WORDS; word++)
         __atomic_fetch_or(&forbidden_calls[word], marks[word], __ATOMIC_RELAXED);
@@ -116,8 +125,10 @@ void sandbox_before_prctl(long option, long mode, long filter)
     if ((int)option == PR_SET_TSC && mode == PR_TSC_SIGSEGV)
         sampler.clock_gettime = read_clock_in_kernel;
     /* An emulator's way to trap every call, even the return from our handler. */
-    if ((int)option == PR_SET_SYSCALL_USER_DISPATCH && mode != PR_SYS_DISPATCH_OFF)
+    if ((int)option == PR_SET_SYSCALL_USER_DISPATCH && mode != PR_SYS_DISPATCH_OFF) {
+        cause = OBSTACLE_CALLS_TRAPPED;
         prepare_for(NULL);
+    }
     if ((int)option == PR_SET_SECCOMP && mode == SECCOMP_MODE_STRICT)
         sandbox_before_seccomp(SECCOMP_SET_MODE_STRICT, 0, 0);
     if ((int)option == PR_SET_SECCOMP && mode == SECCOMP_MODE_FILTER)
@@ -125,6 +136,15 @@ void sandbox_before_prctl(long option, long mode, long filter)
 }
 
 DECLARE_REAL(prctl);
+DECLARE_REAL(setns);
+
+EXPORT int setns(int fd, int kind)
+{
+    int result = REAL(setns)(fd, kind);
+    if (result == 0 && session_is_open() && (kind == 0 || kind & CLONE_NEWTIME))
+        process_follow_clock();
+    return result;
+}
 
 EXPORT int prctl(int option, long a, long b, long c, long d);
 EXPORT int prctl(int option, long a, long b, long c, long d)

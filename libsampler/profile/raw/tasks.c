@@ -1,4 +1,5 @@
 /* The processes, threads and launches of a raw recording. */
+#include "format/active_clock.h"
 #include "profile/compare.h"
 #include "profile/raw/reader.h"
 
@@ -273,7 +274,8 @@ static uint64_t add_saturating(uint64_t a, uint64_t b)
     return a + b < a ? UINT64_MAX : a + b;
 }
 
-/* A process's own clock also covers threads never seen, but is not read at a sudden death. */
+/* A process's own clock also covers threads never seen, but is not read at a sudden death. The
+ * time of the whole tree also covers exits, and programs that ran unsampled. */
 uint64_t raw_cpu_time(const struct raw_reader *reader)
 {
     const struct profile *profile = reader->profile;
@@ -289,5 +291,7 @@ uint64_t raw_cpu_time(const struct raw_reader *reader)
         if (process->row != NO_INDEX)
             total_ns = add_saturating(total_ns, MAX(own_ns, of_threads[process->row]));
     }
-    return total_ns;
+    const struct recording_header *header = &reader->header;
+    bool has_tree_time = header->tree_cpu_ns > 0 && recording_covers_whole_run(header);
+    return has_tree_time ? MAX(total_ns, (uint64_t)header->tree_cpu_ns) : total_ns;
 }
