@@ -4,7 +4,7 @@
 
 #include <dlfcn.h>
 #include <stdlib.h>
-#include <sys/mman.h>
+#include <string.h>
 
 #define LOOK_UP(function) (libunwind->function = find(library, LIBUNWIND_SYMBOL(function)))
 
@@ -61,18 +61,17 @@ const char *walker_bind(struct walker *walker, symbol_finder *find, void *librar
         if (decodes_sample(libunwind))
             return NULL;
     }
-    libunwind->space = NULL;
     return "this system's " LIBUNWIND_SONAME " is of a version that sprof cannot use";
 }
 
 struct walker *walker_create(const char **error)
 {
-    struct walker *walker =
-        mmap(NULL, sizeof *walker, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (walker == MAP_FAILED) {
+    struct walker *walker = aligned_alloc(_Alignof(struct walker), sizeof *walker);
+    if (!walker) {
         *error = "there is no memory for unwinding";
         return NULL;
     }
+    memset(walker, 0, sizeof *walker);
     void *library = dlopen(LIBUNWIND_SONAME, RTLD_NOW | RTLD_LOCAL);
     if (!(*error = library ? walker_bind(walker, dlsym, library) : dlerror()))
         return walker;
@@ -86,5 +85,5 @@ void walker_destroy(struct walker *walker)
         return;
     /* This is all that unw_destroy_addr_space does. */
     free(walker->libunwind.space);
-    munmap(walker, sizeof *walker);
+    free(walker);
 }

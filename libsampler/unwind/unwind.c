@@ -1,5 +1,6 @@
 #include "unwind/unwind.h"
 
+#include "unwind/inference.h"
 #include "unwind/tableless.h"
 #include "unwind/walker.h"
 
@@ -78,7 +79,7 @@ static uint32_t walk_plain_frames(struct walk_state *walk, const struct code_obj
     struct frame *frames = walk->frames;
     uint64_t *value = walk->registers->value;
     uintptr_t pc = value[FRAME_PC], sp = value[FRAME_SP], fp = value[FRAME_FP];
-    uintptr_t top = target->floor > sp ? target->floor : target->stack_high;
+    uintptr_t top = target->floor >= sp ? target->floor : target->stack_high;
     if (sp < target->stack_low || sp > top || top > target->stack_high)
         return 0;
     const uintptr_t shift = (uintptr_t)target->stack_bytes - target->stack_low;
@@ -161,6 +162,20 @@ __attribute__((noinline)) static int step_otherwise(struct walk_state *walk, str
     }
 }
 
+/* Some assembly has a table that says nothing of what it pushes, as glibc's arithmetic does. */
+__attribute__((noinline)) static struct rule
+check_empty_table(const struct walk_state *walk, const struct code_object *object, struct rule rule)
+{
+    uint64_t top;
+    if (rule.kind != RULE_OFFSETS || rule.base_register != FRAME_SP || rule.offset != 8 ||
+        !target_word(walk->target, walk->registers->value[FRAME_SP], &top) ||
+        follows_call(walk->target, top))
+        return rule;
+    struct rule inferred =
+        infer_rule(walk->target, object, walk->registers, true, &(struct code_range){0});
+    return rule_is_inferred(inferred) ? inferred : rule;
+}
+
 static enum walk_end walk_frames(struct walk_state *walk, bool in_runs)
 {
     static const struct code_object no_object;
@@ -177,6 +192,8 @@ static enum walk_end walk_frames(struct walk_state *walk, bool in_runs)
             object = object_at(walk, address);
         struct rule rule =
             walker_rule(walk->walker, target, object, walk->registers, walk->interrupted);
+        if (!in_runs && steps == 0)
+            rule = check_empty_table(walk, object, rule);
         /* A wrong table yields a return address that is none. */
         if (rule.kind >= RULE_INFERRED && !walk->interrupted && !follows_call(target, address + 1))
             return WALK_BAD_FRAME;
@@ -216,7 +233,7 @@ enum walk_end unwind(struct walker *walker, const struct target *target,
     walk.frames = frames;
     walk.object_count = 0;
     enum walk_end end = walk_frames(&walk, true);
-    /* A frame may have been based on a register that a run did not follow. */
+    /* A frame may have been based on a register that a run did not follow, or on an empty table. */
     if (end == WALK_BAD_FRAME) {
         walk.registers = &first;
         end = walk_frames(&walk, false);

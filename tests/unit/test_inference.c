@@ -123,6 +123,15 @@ ROUTINE(jumps_by_table,
         "1: jmp 2f\nnop\nnop\n2: pop %rbp\npop %rbx\nret\n");
 ROUTINE(jumps_to_second_pass,
         "push %rbx\nlea 1f(%rip), %rbx\n" SPIN "jmp *%rbx\nud2\n1: pop %rbx\nret\n");
+ROUTINE(has_empty_table, ".cfi_startproc\npush %rbx\npush $1\n" SPIN "pop %rax\npop %rbx\nret\n.cfi_endproc\n");
+/* As gcc realigns: under the frame pointer lies only a copy of the return address. */
+ROUTINE(realigns,
+        "lea 8(%rsp), %r10\nand $-256, %rsp\npush -8(%r10)\npush %rbp\nmov %rsp, %rbp\n" SPIN
+        "pop %rbp\nsub $8, %r10\nmovq %r10, %xmm0\nmovq %xmm0, %rsp\nret\n");
+/* It leaves return addresses all over the stack that the realigned frame skips. */
+ROUTINE(calls_realigned,
+        "push %rbx\nmov $-40, %rbx\nlea 2f(%rip), %rax\n1: mov %rax, (%rsp,%rbx,8)\ninc %rbx\njnz 1b\n"
+        "call realigns\n2: pop %rbx\nret\n");
 ROUTINE(probes_large_frame,
         "lea -0x4000(%rsp), %r11\n1: sub $0x1000, %rsp\norq $0, (%rsp)\ncmp %r11, %rsp\njne 1b\n"
         SPIN "add $0x4000, %rsp\nret\n");
@@ -147,7 +156,7 @@ static void tricks_of_assembly_are_followed(void **state)
     (void)state;
     void (*const routines[])(void) = {over_old_frames, aligns_stack,   keeps_stack_in_register,
                                       has_no_frame,    jumps_by_table, jumps_to_second_pass,
-                                      may_abort};
+                                      may_abort,       has_empty_table};
     for (size_t i = 0; i < sizeof routines / sizeof *routines; i++) {
         routine = routines[i];
         assert_walked(call_routine, false, 1);
@@ -158,6 +167,8 @@ static void doubt_gives_a_short_stack(void **state)
 {
     (void)state;
     routine = probes_large_frame;
+    assert_walked(call_routine, false, 0.5);
+    routine = calls_realigned;
     assert_walked(call_routine, false, 0.5);
     routine = hides_stack_pointer;
     struct stepping_result result = step_through(walker, false, call_routine);

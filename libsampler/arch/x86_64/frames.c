@@ -17,10 +17,15 @@ bool code_sets_frame_pointer(const uint8_t *code)
         return STARTS_WITH(code - 8, "\x48\x89\xac\x24");
     if (!STARTS_WITH(code, MOV_RSP_TO_RBP))
         return false;
-    for (int back = 1; back <= PATTERN_BYTES_BEFORE; back++)
-        if (code[-back] == PUSH_RBP)
-            return true;
-    return false;
+    bool has_pushed = false;
+    for (int back = 1; back <= PATTERN_BYTES_BEFORE; back++) {
+        /* push -8(%reg): gcc has realigned the stack, and the return address there is a copy. */
+        if (back >= 3 && code[-back] == 0xff && (code[1 - back] & 0xf8) == 0x70 &&
+            code[2 - back] == 0xf8)
+            return false;
+        has_pushed |= code[-back] == PUSH_RBP;
+    }
+    return has_pushed;
 }
 
 bool code_starts_prologue(const uint8_t *code)

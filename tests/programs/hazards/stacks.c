@@ -12,7 +12,9 @@
 
 /* clang-format off */
 FUNCTION(wild_table, ".cfi_startproc\n.cfi_def_cfa %rdi, 8\n" SPIN "ret\n.cfi_endproc\n");
-FUNCTION(misplaced_return, ".cfi_startproc\npush $0x1234\n" SPIN "pop %rax\nret\n.cfi_endproc\n");
+FUNCTION(misplaced_return,
+         ".cfi_startproc\n.cfi_def_cfa_offset 16\npush $0x1234\npush $0\n" SPIN
+         "add $16, %rsp\nret\n.cfi_endproc\n");
 /* Its frame's end is an expression that jumps back onto itself. */
 FUNCTION(looping_table,
          ".cfi_startproc\n.cfi_escape 0x0f, 3, 0x2f, 0xfd, 0xff\n" SPIN "ret\n.cfi_endproc\n");
