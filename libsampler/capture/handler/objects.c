@@ -1,6 +1,6 @@
 #include "capture/handler/objects.h"
 
-#include "capture/handler/modules.h"
+#include "capture/handler/module_files.h"
 #include "capture/handler/sampler.h"
 #include "format/hash.h"
 #include "unwind/cache_slot.h"
@@ -96,6 +96,16 @@ void object_describe_lasting(int which, const struct dl_phdr_info *info)
     object.module = module_of_image(&image);
     object.debug_frame = debug_frame_of(&object);
     lasting_objects[which] = object;
+}
+
+void object_note_loaded(const struct dl_phdr_info *info)
+{
+    struct loaded_image image = {
+        .name = info->dlpi_name, .bias = info->dlpi_addr, .is_only_loaded = true};
+    if (is_packaged_path(image.name))
+        return;
+    read_program_headers(&image, info->dlpi_phdr, info->dlpi_phnum);
+    module_of_image(&image);
 }
 
 static recording_ref cached_module(uint64_t fingerprint, const struct loaded_image *image)

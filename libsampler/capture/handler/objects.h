@@ -27,6 +27,9 @@ static inline const struct code_object *lasting_object_at(uintptr_t address)
 /* Before any walk, and again for a new recording. */
 void object_describe_lasting(int which, const struct dl_phdr_info *info);
 
+/* Records a library that may be on no stack, having always left it by a tail call. */
+void object_note_loaded(const struct dl_phdr_info *info);
+
 /* For an address outside any object, gives one that holds no address at all. */
 void object_find(uintptr_t address, struct code_object *object);
 

@@ -48,6 +48,8 @@ static int note_if_lasting(struct dl_phdr_info *info, size_t size, void *unused)
         lasting[OBJECT_SAMPLER] = *info;
     else if (image_holds(info, getauxval(AT_SYSINFO_EHDR)))
         lasting[OBJECT_VDSO] = *info;
+    else
+        object_note_loaded(info);
     return 0;
 }
 
