@@ -7,7 +7,10 @@ enum { LARGEST_FRAME = 1 << 20, LARGEST_TEXT = 256 << 20 };
 bool follows_call(const struct target *target, uintptr_t address)
 {
     struct instruction call;
-    return call_before(target, address, &call);
+    if (call_before(target, address, &call))
+        return true;
+    const uint8_t *code = target_pattern(target, address);
+    return code && code_resumes_interpreter(code);
 }
 
 static bool is_return_address(const struct target *target, uintptr_t address)
@@ -23,7 +26,12 @@ static struct rule rule_by_convention(const struct target *target, bool interrup
                                       const struct registers *registers)
 {
     const uint64_t *value = registers->value;
-    const uint8_t *code = interrupted ? target_pattern(target, value[FRAME_PC]) : NULL;
+    const uint8_t *code = target_pattern(target, value[FRAME_PC]);
+    unsigned size = code ? code_trampoline_frame_size(code) : 0;
+    if (size)
+        return (struct rule){
+            .kind = RULE_INFERRED, .base_register = FRAME_SP, .offset = (int32_t)size};
+    code = interrupted ? code : NULL;
     struct rule rule = {.kind = RULE_INFERRED, .base_register = FRAME_SP, .offset = 8};
     if (code && code_is_between_frames(code))
         return rule;

@@ -14,4 +14,5 @@ enum tableless_step { STEP_TAKEN, STEP_OUTERMOST, STEP_REFUSED };
 enum tableless_step tableless_step(const struct target *target, struct rule rule, bool *interrupted,
                                    struct registers *registers);
 
+/* Or is where a call is known to return to all the same. */
 bool follows_call(const struct target *target, uintptr_t address);

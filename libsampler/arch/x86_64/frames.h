@@ -26,3 +26,7 @@ bool code_starts_prologue(const uint8_t *code);
 bool code_is_between_frames(const uint8_t *code);
 /* What a signal's handler returns to. */
 bool code_returns_from_signal(const uint8_t *code);
+/* In one of CPython's perf trampolines, the frame's size with its return address; else 0. */
+unsigned code_trampoline_frame_size(const uint8_t *code);
+/* What HotSpot's interpreter pushes as a return address, instead of making a call. */
+bool code_resumes_interpreter(const uint8_t *code);

@@ -1,0 +1,24 @@
+/* Code that runtimes generate, where it departs from the convention of frame pointers. */
+#include "arch/frames.h"
+
+#include <string.h>
+
+#define STARTS_WITH(code, bytes) (memcmp(code, bytes, sizeof(bytes) - 1) == 0)
+#define PUSH_PADDING "\x48\x83\xec\x08"
+#define CALL_RCX "\xff\xd1"
+#define POP_AND_RETURN "\x48\x83\xc4\x08\xc3"
+
+unsigned code_trampoline_frame_size(const uint8_t *code)
+{
+    if (STARTS_WITH(code, PUSH_PADDING CALL_RCX))
+        return 8;
+    return STARTS_WITH(code, CALL_RCX POP_AND_RETURN) || STARTS_WITH(code, POP_AND_RETURN) ? 16 : 0;
+}
+
+bool code_resumes_interpreter(const uint8_t *code)
+{
+    /* It takes its stack pointer back from -16(%rbp): as an address, or later as an offset. */
+    return STARTS_WITH(code, "\x48\x8b\x65\xf0\x48\xc7\x45\xf0") ||
+           STARTS_WITH(code, "\x48\x8b\x4d\xf0\x48\x8d\x64\xcd") ||
+           STARTS_WITH(code, "\x4c\x8b\x55\xf0\x4a\x8d\x64\xd5");
+}
