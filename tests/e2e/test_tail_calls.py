@@ -1,0 +1,89 @@
+"""Frames and names that only the call sites can give back."""
+import pathlib
+
+import pytest
+
+from harness import PROGRAMS, Profile, preloaded, record, run, sprof
+
+pytestmark = pytest.mark.reading
+SOURCES = PROGRAMS / "symbols"
+RATE = ("-F", 2000)
+
+
+def build_tail_calls(compiler="gcc", *flags):
+    compile_ = (compiler, "-O2", "-g", *flags, "-L.", "-Wl,-rpath,$ORIGIN")
+    run(*compile_, "-shared", "-fPIC", SOURCES / "tail_library.c", "-o", "libinner.so")
+    run(*compile_, "-shared", "-fPIC", SOURCES / "tail_relay.c", "-linner", "-o", "librelay.so")
+    run(*compile_, SOURCES / "tail_calls.c", "-lrelay", "-linner", "-o", "app")
+    return "./app"
+
+
+def below_main(stack):
+    names = [frame["function"] for frame in stack["frames"]]
+    return stack["frames"][names.index("main") + 1:]
+
+
+def paths_to(profile, leaf):
+    """A restored frame has a "*", and a "?" too if its line is in doubt."""
+    return {" ".join(frame["function"] + "*" * frame["tail_call"] + "?" * (not frame["line"])
+                     for frame in below_main(stack))
+            for stack in profile.through(leaf) if stack["frames"][-1]["function"] == leaf}
+
+
+def assert_restored(profile):
+    assert paths_to(profile, "chain_leaf") == {"first* second* passes_on* chain_leaf"}
+    assert paths_to(profile, "fork_leaf") == {"forks*? joins* fork_leaf"}
+    assert paths_to(profile, "pointer_leaf") == {"through_pointer*? pointer_leaf"}
+    assert paths_to(profile, "circle_leaf") == {"circles*? circle_leaf"}
+    assert paths_to(profile, "library_leaf") == {
+        "enter_library* library_leaf", "leaves_program* relay* enter_library* library_leaf"}
+
+
+@pytest.mark.parametrize("compiler, flags", [
+    ("gcc", "-gdwarf-5"), ("gcc", "-gdwarf-4"), ("gcc", "-gsplit-dwarf"), ("gcc", "-flto"),
+    ("clang", "-gdwarf-5"), ("clang", "-gdwarf-4")])
+def test_only_what_is_certain_is_restored(compiler, flags):
+    _, profile = record(build_tail_calls(compiler, flags), options=RATE)
+    assert_restored(profile)
+    lines = (SOURCES / "tail_calls.c").read_text().splitlines()
+    for stack in profile.through("chain_leaf"):
+        first, _, inlined = below_main(stack)[:3]
+        assert "the one jump that fits" in lines[first["line"] - 1]
+        assert "the inlined jump" in lines[inlined["line"] - 1]
+
+
+def test_views_and_exports_mark_restored_frames():
+    _, profile = record(build_tail_calls(), options=RATE)
+    assert "second (tail call)" in sprof("report", "--focus", "second", "--width", 200).stdout
+    assert Profile("sprof.data", "--focus", "second").samples == profile.samples_in("second") > 0
+    for name in "svg", "speedscope":
+        sprof("export", "-f", name, "-o", name)
+        assert "tail call)" in pathlib.Path(name).read_text()
+    assert "main;first;second;passes_on;chain_leaf " in sprof("export", "-f", "folded").stdout
+
+
+def test_raw_and_finished_profiles_merge_into_the_same_stacks():
+    _, finished = record(build_tail_calls(), options=RATE)
+    preloaded("./app", env={"SPROF_OUTPUT": "raw.data", "SPROF_RATE": 2000})
+    raw = Profile("raw.data")
+    sprof("merge", "-o", "both.data", "sprof.data", "raw.data")
+    for merged in Profile("sprof.data", "raw.data"), Profile("both.data"):
+        assert_restored(merged)
+        for name in "first", "joins", "relay":
+            assert merged.samples_in(name) == finished.samples_in(name) + raw.samples_in(name)
+
+
+@pytest.mark.parametrize("compiler, linker", [("clang", "lld"), ("gcc", "gold"), ("gcc", "mold")])
+def test_a_folded_body_has_the_name_that_was_called_or_else_all(compiler, linker):
+    run(compiler, "-O2", "-g", "-ffunction-sections", f"-fuse-ld={linker}", "-Wl,--icf=all",
+        SOURCES / "twins.c", "-o", "app")
+    _, profile = record("./app", options=RATE)
+
+    def twins_below(caller):
+        leaves = [stack["frames"][-1] for stack in profile.through(caller)]
+        return {(leaf["function"], leaf["line"]) for leaf in leaves
+                if "twin" in (leaf["function"] or "")}
+    lines = (SOURCES / "twins.c").read_text().splitlines()
+    assert twins_below("directly") == {("called_twin", lines.index("TWIN(called_twin)") + 1)}
+    [(names, _)] = twins_below("indirectly")
+    assert sorted(names.split(" | ")) == ["called_twin", "idle_twin", "pointed_twin"]
