@@ -323,6 +323,18 @@ static uintptr_t end_of_stretch(struct code_reader *reader, uintptr_t start, str
     return at + 1;
 }
 
+/* The search's tables are left as they are, since clearing them takes longer than most searches. */
+static void inference_init(struct inference *inference, const struct target *target,
+                           const struct code_object *object, const struct registers *registers,
+                           bool interrupted)
+{
+    inference->registers = registers;
+    inference->pc = registers->value[FRAME_PC];
+    inference->interrupted = interrupted;
+    inference->reader = (struct code_reader){
+        .target = target, .object = object, .instructions_left = MOST_INSTRUCTIONS};
+}
+
 struct rule infer_rule(const struct target *target, const struct code_object *object,
                        const struct registers *registers, bool interrupted,
                        struct code_range *covered)
@@ -330,10 +342,7 @@ struct rule infer_rule(const struct target *target, const struct code_object *ob
     static struct rule (*const ways[])(struct inference *) = {infer_from_exits, infer_from_entry,
                                                               infer_frame_pointer};
     struct inference inference;
-    inference.registers = registers;
-    inference.pc = registers->value[FRAME_PC];
-    inference.interrupted = interrupted;
-    inference.reader = (struct code_reader){.target = target, .object = object};
+    inference_init(&inference, target, object, registers, interrupted);
     struct rule rule = no_rule;
     for (size_t i = 0; i < sizeof ways / sizeof *ways && rule.kind == RULE_NO_TABLE; i++) {
         inference.reader.instructions_left = MOST_INSTRUCTIONS;
@@ -344,4 +353,35 @@ struct rule infer_rule(const struct target *target, const struct code_object *ob
         *covered = (struct code_range){inference.pc,
                                        end_of_stretch(&inference.reader, inference.pc, rule)};
     return rule;
+}
+
+/* A path may avoid an alloca that the program took. */
+static bool has_fixed_frame(struct code_reader *reader, struct code_range function)
+{
+    struct instruction next;
+    for (uintptr_t at = function.start; at < function.end; at += next.length) {
+        if (!code_read(reader, at, &next))
+            return false;
+        bool is_fixed = next.operation == OP_COPY
+                            ? next.source == FRAME_SP || next.source == FRAME_FP
+                            : next.operation >= OP_PUSH && next.operation <= OP_LEAVE;
+        if (next.written & 1U << FRAME_SP && !is_fixed)
+            return false;
+    }
+    return true;
+}
+
+struct rule infer_rule_from_entry(const struct target *target, const struct code_object *object,
+                                  const struct registers *registers, struct code_range function)
+{
+    struct inference inference;
+    inference_init(&inference, target, object, registers, false);
+    if (!has_fixed_frame(&inference.reader, function) || !simulate_from(&inference, function.start))
+        return no_rule;
+    /* The table of a function's cold part starts in mid-frame, and so sets up no frame pointer. */
+    const struct value *values = inference.simulation.registers;
+    return values_are_related(values[FRAME_FP], values[FRAME_SP]) &&
+                   values[FRAME_SP].symbol == FRAME_SP
+               ? rule_after(&inference.simulation)
+               : no_rule;
 }

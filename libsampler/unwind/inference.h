@@ -13,3 +13,8 @@
 struct rule infer_rule(const struct target *target, const struct code_object *object,
                        const struct registers *registers, bool interrupted,
                        struct code_range *covered);
+
+/* For a frame of `function` whose frame pointer is not known: a RULE_INFERRED that is based on the
+ * stack pointer, if the frame is of a fixed size. Else RULE_NO_TABLE. */
+struct rule infer_rule_from_entry(const struct target *target, const struct code_object *object,
+                                  const struct registers *registers, struct code_range function);

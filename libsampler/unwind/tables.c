@@ -86,6 +86,12 @@ static int access_register(unw_addr_space_t space, unw_regnum_t number, unw_word
     return 0;
 }
 
+static struct code_range runtime_range(const struct query *query, uintptr_t start, uintptr_t end)
+{
+    uintptr_t bias = query->debug_frame ? query->object->bias : 0;
+    return (struct code_range){start + bias, end + bias};
+}
+
 static bool find_index_entries(const struct query *query, unw_dyn_remote_table_info_t *entries)
 {
     /* Version 1, with the 4-byte encodings that every linker uses. */
@@ -125,8 +131,11 @@ static int find_function(unw_addr_space_t space, unw_word_t address, unw_proc_in
         (!query->debug_frame && !find_index_entries(query, &entries)))
         return -UNW_ENOINFO;
     memcpy(&table.rest[query->libunwind->has_load_offset], &entries, sizeof entries);
-    return query->libunwind->dwarf_search_unwind_table(space, address, &table, function,
-                                                       need_unwind_info, argument);
+    int result = query->libunwind->dwarf_search_unwind_table(space, address, &table, function,
+                                                             need_unwind_info, argument);
+    if (result == 0)
+        query->decoded->function = runtime_range(query, function->start_ip, function->end_ip);
+    return result;
 }
 
 static int no_dynamic_code(unw_addr_space_t space, unw_word_t *list, void *argument)
@@ -152,8 +161,7 @@ static int keep_matching_row(void *argument, void *data, size_t size, unw_word_t
         return 0;
     if (size <= sizeof query->decoded->row.data) {
         memcpy(query->decoded->row.data, data, size);
-        uintptr_t bias = query->debug_frame ? query->object->bias : 0;
-        query->decoded->covered = (struct code_range){start + bias, end + bias};
+        query->decoded->covered = runtime_range(query, start, end);
     }
     return -UNW_ESTOPUNWIND;
 }

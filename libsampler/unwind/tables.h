@@ -32,9 +32,10 @@ struct table_row {
 };
 
 struct decoded_row {
-    struct rule rule;          /* never RULE_FRAME_POINTER */
-    struct code_range covered; /* the addresses that the row is for */
-    struct table_row row;      /* for RULE_ROW and RULE_SIGNAL_ROW */
+    struct rule rule;           /* never RULE_FRAME_POINTER */
+    struct code_range covered;  /* the addresses that the row is for */
+    struct code_range function; /* and those that its table is for */
+    struct table_row row;       /* for RULE_ROW and RULE_SIGNAL_ROW */
 };
 
 void table_accessors(unw_accessors_t *accessors);

@@ -156,23 +156,36 @@ __attribute__((noinline)) static int step_otherwise(struct walk_state *walk, str
         if (rule_is_inferred(rule) && !registers->value[rule.base_register])
             return WALK_BAD_FRAME;
         enum tableless_step step = tableless_step(target, rule, &walk->interrupted, registers);
-        return step == STEP_TAKEN       ? WALK_GOES_ON
-               : step == STEP_OUTERMOST ? WALK_COMPLETE
-                                        : WALK_NO_TABLE;
+        if (step == STEP_TAKEN)
+            return WALK_GOES_ON;
+        /* Something has called any code that was generated. */
+        return step == STEP_OUTERMOST && object->fingerprint ? WALK_COMPLETE : WALK_NO_TABLE;
     }
 }
 
 /* Some assembly has a table that says nothing of what it pushes, as glibc's arithmetic does. */
-__attribute__((noinline)) static struct rule
-check_empty_table(const struct walk_state *walk, const struct code_object *object, struct rule rule)
+static bool has_empty_table(const struct walk_state *walk, struct rule rule)
 {
     uint64_t top;
-    if (rule.kind != RULE_OFFSETS || rule.base_register != FRAME_SP || rule.offset != 8 ||
-        !target_word(walk->target, walk->registers->value[FRAME_SP], &top) ||
-        follows_call(walk->target, top))
-        return rule;
-    struct rule inferred =
-        infer_rule(walk->target, object, walk->registers, true, &(struct code_range){0});
+    return walk->depth == 0 && rule.base_register == FRAME_SP && rule.offset == 8 &&
+           target_word(walk->target, walk->registers->value[FRAME_SP], &top) &&
+           !follows_call(walk->target, top);
+}
+
+/* Turns to the instructions where a RULE_OFFSETS cannot work. Too rare to be worth caching. */
+__attribute__((noinline)) static struct rule reconsider(const struct walk_state *walk,
+                                                        const struct code_object *object,
+                                                        uintptr_t address, struct rule rule)
+{
+    struct rule inferred = rule;
+    if (walk->interrupted && has_empty_table(walk, rule)) {
+        inferred = infer_rule(walk->target, object, walk->registers, true, &(struct code_range){0});
+    } else if (rule.base_register == FRAME_FP && !walk->registers->value[FRAME_FP]) {
+        /* Of a thread that is blocked, the kernel tells only the pc and the stack pointer. */
+        struct decoded_row decoded;
+        table_decode(&walk->walker->libunwind, walk->target, object, address, &decoded);
+        inferred = infer_rule_from_entry(walk->target, object, walk->registers, decoded.function);
+    }
     return rule_is_inferred(inferred) ? inferred : rule;
 }
 
@@ -192,8 +205,8 @@ static enum walk_end walk_frames(struct walk_state *walk, bool in_runs)
             object = object_at(walk, address);
         struct rule rule =
             walker_rule(walk->walker, target, object, walk->registers, walk->interrupted);
-        if (!in_runs && steps == 0)
-            rule = check_empty_table(walk, object, rule);
+        if (!in_runs && rule.kind == RULE_OFFSETS)
+            rule = reconsider(walk, object, address, rule);
         /* A wrong table yields a return address that is none. */
         if (rule.kind >= RULE_INFERRED && !walk->interrupted && !follows_call(target, address + 1))
             return WALK_BAD_FRAME;
@@ -233,7 +246,7 @@ enum walk_end unwind(struct walker *walker, const struct target *target,
     walk.frames = frames;
     walk.object_count = 0;
     enum walk_end end = walk_frames(&walk, true);
-    /* A frame may have been based on a register that a run did not follow, or on an empty table. */
+    /* Again with care: a frame may have needed a register that a run did not follow. */
     if (end == WALK_BAD_FRAME) {
         walk.registers = &first;
         end = walk_frames(&walk, false);

@@ -236,6 +236,41 @@ static void the_stack_is_not_searched_for_return_addresses(void **state)
     assert_caller(1, without_table);
 }
 
+/* Its table is based on the frame pointer, and its code is `prologue` and then the call. */
+static enum walk_end walk_without_frame_pointer(const char *prologue, size_t size)
+{
+    uint64_t function = FUNCTION(CFA_DEFINE, FRAME_FP, 16, CFA_SAVED | FRAME_FP, 2);
+    uint8_t *code = process.code->data + (function - MADE_UP_CODE);
+    memset(code, 0x90, MADE_UP_FUNCTION_BYTES);
+    memcpy(code + MADE_UP_RETURN_OFFSET - 5, (uint8_t[5]){0xe8}, 5);
+    memcpy(code, prologue, size);
+    return_to(function);
+    return_to(leaf);
+    return_to(leaf);
+    made_up_word(&process, 0);
+    return_to(root);
+    return walk();
+}
+
+#define PUSH_AND_RESERVE_16 "\x55\x48\x89\xe5\x48\x83\xec\x10"
+
+static void an_unknown_frame_pointer_is_worked_out(void **state)
+{
+    (void)state;
+    assert_int_equal(walk_without_frame_pointer(PUSH_AND_RESERVE_16, 8), WALK_COMPLETE);
+    assert_int_equal(count, 3);
+    assert_caller(2, root);
+}
+
+static void an_unknown_frame_pointer_over_an_alloca_is_not(void **state)
+{
+    (void)state;
+    /* je past; sub %rax, %rsp */
+    assert_int_equal(walk_without_frame_pointer(PUSH_AND_RESERVE_16 "\x74\x03\x48\x29\xc4", 13),
+                     WALK_BAD_FRAME);
+    assert_int_equal(count, 2);
+}
+
 static void a_circle_of_frames_ends(void **state)
 {
     (void)state;
@@ -342,6 +377,8 @@ int main(void)
         TEST(a_cut_stack_is_kept_as_far_as_it_goes),
         TEST(what_follows_no_call_is_no_caller),
         TEST(the_stack_is_not_searched_for_return_addresses),
+        TEST(an_unknown_frame_pointer_is_worked_out),
+        TEST(an_unknown_frame_pointer_over_an_alloca_is_not),
         TEST(a_circle_of_frames_ends),
         TEST(a_floor_ends_the_walk_at_the_body),
         TEST(hidden_frames_are_left_out),
