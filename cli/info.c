@@ -118,6 +118,19 @@ static void print_zones(const struct info *info)
                    text_count(timings).text);
 }
 
+static bool is_unsampled_in_part(const struct profile_process *process)
+{
+    return process->unsampled || process->sandboxed || process->obstacle;
+}
+
+static bool has_unsampled_part(const struct profile *profile)
+{
+    for (uint32_t i = 0; i < PROFILE_COUNT(profile, process); i++)
+        if (is_unsampled_in_part(PROFILE_AT(profile, process, i)))
+            return true;
+    return false;
+}
+
 static void print_losses(const struct info *info)
 {
     const struct profile_summary *summary = &info->summary;
@@ -128,7 +141,13 @@ static void print_losses(const struct info *info)
         print_fact(info, label, "%s %s", text_count(summary->losses[cause]).text, loss_text(cause));
         label = "";
     }
-    if (*label)
+    if (summary->unsampled_programs)
+        print_fact(info, label, "all of %s program%s; see below",
+                   text_count(summary->unsampled_programs).text,
+                   text_plural(summary->unsampled_programs));
+    else if (*label && has_unsampled_part(info->profile))
+        print_fact(info, label, "the end of a program; see below");
+    else if (*label)
         print_fact(info, label, "nothing");
     if (summary->full)
         print_fact(info, "Full", "%s; later samples have neither time nor thread",
@@ -157,13 +176,17 @@ static void print_walks(const struct info *info)
 
 static void print_unsampled_programs(const struct info *info)
 {
-    if (!info->summary.unsampled_programs)
+    if (!has_unsampled_part(info->profile))
         return;
-    print_title(info, "Programs that never loaded the sampler (static, setuid or 32-bit ones)");
+    print_title(info, "Programs that ran unsampled");
     for (uint32_t i = 0; i < PROFILE_COUNT(info->profile, process); i++) {
         const struct profile_process *process = PROFILE_AT(info->profile, process, i);
-        if (process->unsampled)
-            print_fact(info, "", "%s (pid %d)", or_unknown(process->command), process->pid);
+        if (!is_unsampled_in_part(process))
+            continue;
+        g_autofree char *pid = process->pid ? g_strdup_printf(" (pid %d)", process->pid) : NULL;
+        print_fact(info, "", "%s%s %s", or_unknown(process->command), pid ?: "",
+                   process->sandboxed ? "installed a seccomp filter that ended the sampling"
+                                      : obstacle_text(process->obstacle));
     }
 }
 

@@ -20,6 +20,7 @@ static const int other_forwarded_signals[] = {SIGABRT, SIGALRM, SIGUSR1, SIGUSR2
 static sigset_t original_mask, ending, awaited;
 static struct sigaction original_child_action;
 static bool asked_to_end;
+static struct rusage usage;
 
 /* Keeps our own files off a closed stdin, stdout or stderr. The command finds those closed. */
 static void reserve_standard_descriptors(void)
@@ -154,7 +155,7 @@ static bool has_changed(pid_t child, int *status)
 {
     pid_t changed;
     do
-        changed = waitpid(getpid() == 1 ? -1 : child, status, WNOHANG | WUNTRACED);
+        changed = wait4(getpid() == 1 ? -1 : child, status, WNOHANG | WUNTRACED, &usage);
     while (changed > 0 && changed != child);
     return changed == child;
 }
@@ -173,6 +174,11 @@ int child_wait(pid_t child)
             take_default_action(SIGTSTP); /* the shell is waiting for us, not for the child */
         }
     }
+}
+
+const struct rusage *child_usage(void)
+{
+    return &usage;
 }
 
 int end_as(int wait_status)

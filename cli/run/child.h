@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdbool.h>
+#include <sys/resource.h>
 #include <sys/types.h>
 
 /* Comes first. From here on signals wait for us, in every thread, instead of ending us. */
@@ -28,6 +29,9 @@ void leave_descriptors_to_child(void);
 
 /* Passes signals on until the child has ended, and returns its status as waitpid gives it. */
 int child_wait(pid_t child);
+
+/* After that: what it used, with all that it waited for. */
+const struct rusage *child_usage(void);
 
 /* Dies of the same signal, or returns the same exit status. */
 int end_as(int wait_status);

@@ -6,6 +6,7 @@
 #include "format/live_folder.h"
 #include "format/output_path.h"
 #include "profile/files/load.h"
+#include "record/tasks.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -108,6 +109,24 @@ static void sample_from_outside(pid_t child, void *context)
     }
 }
 
+static long advise(void *start, size_t size, int advice)
+{
+    return madvise(start, size, advice) == 0 ? 0 : -errno;
+}
+
+/* So that the command is named if it never joins. */
+static struct launch_block *note_launch(struct recording_file *recording, const struct plan *plan)
+{
+    const struct writer writer = {
+        .recording = recording->header, .mapped_size = recording->mapped_size, .advise = advise};
+    const char *path = plan->program.path;
+    struct launch_block *launch =
+        writer_add_launch(&writer, 0, 0, read_clock(CLOCK_MONOTONIC), path, strlen(path));
+    if (launch)
+        launch->obstacle = plan->program.cause;
+    return launch;
+}
+
 int execution_start(struct execution *execution, struct plan *plan)
 {
     struct recording_file *recording = &execution->recording;
@@ -118,9 +137,12 @@ int execution_start(struct execution *execution, struct plan *plan)
     if (!plan->program.no_preload)
         plan->environment =
             g_environ_setenv(plan->environment, JOIN_VARIABLE, strchr(entry, '=') + 1, true);
+    struct launch_block *launch = plan->engine == ENGINE_PERF ? NULL : note_launch(recording, plan);
     execution->child = child_start(plan->program.path, plan->arguments, plan->environment,
                                    plan->engine == ENGINE_PERF ? sample_from_outside : NULL,
                                    &(struct launch){execution, plan});
+    if (launch && execution->child > 0)
+        launch->pid = execution->child;
     if (execution->child >= 0)
         return STATUS_OK;
     int status = program_cannot_run(plan->arguments[0], errno);
@@ -130,6 +152,8 @@ int execution_start(struct execution *execution, struct plan *plan)
 
 void execution_set_ending(struct execution *execution, int wait_status)
 {
+    __atomic_fetch_add(&execution->recording.header->tree_cpu_ns, cpu_time_in(child_usage()),
+                       __ATOMIC_RELAXED);
     execution->recording.header->ending =
         WIFSIGNALED(wait_status) ? (struct run_ending){ENDING_SIGNAL, WTERMSIG(wait_status)}
                                  : (struct run_ending){ENDING_EXIT, WEXITSTATUS(wait_status)};

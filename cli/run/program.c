@@ -1,27 +1,13 @@
 #include "cli/run/program.h"
 
 #include "cli/messages.h"
+#include "format/program_file.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <gelf.h>
-#include <link.h>
 #include <string.h>
-#include <sys/prctl.h>
 #include <sys/stat.h>
-#include <sys/statvfs.h>
-#include <sys/xattr.h>
 #include <unistd.h>
-
-/* The kernel's limits on a "#!" line, and on scripts that interpret scripts. */
-enum { SCRIPT_LINE_MAX = 256, SCRIPT_DEPTH_MAX = 5 };
-
-extern const ElfW(Ehdr) __ehdr_start; /* the linker's name for our own ELF header */
-
-struct elf_facts {
-    bool is_elf, is_32_bit, is_foreign, is_library;
-    char loader[PATH_MAX]; /* empty if it needs none */
-};
 
 /* 0, or the errno value with which an exec would fail. */
 static int execution_error(const char *path)
@@ -70,92 +56,25 @@ int program_cannot_run(const char *name, int cause)
     return cause == ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_EXECUTE;
 }
 
-static bool has_soname(Elf *elf, const GElf_Phdr *dynamic)
+static void judge_binary(struct program *program, const char *path, enum obstacle obstacle)
 {
-    Elf_Data *entries = elf_getdata_rawchunk(elf, dynamic->p_offset, dynamic->p_filesz, ELF_T_DYN);
-    for (size_t i = 0; entries && i < entries->d_size / sizeof(ElfW(Dyn)); i++)
-        if (((const ElfW(Dyn) *)entries->d_buf)[i].d_tag == DT_SONAME)
-            return true;
-    return false;
-}
-
-static void read_elf_facts(int fd, struct elf_facts *facts)
-{
-    elf_version(EV_CURRENT);
-    Elf *elf = elf_begin(fd, ELF_C_READ, NULL);
-    GElf_Ehdr header;
-    GElf_Phdr segment;
-    facts->is_elf = elf && gelf_getehdr(elf, &header);
-    facts->is_32_bit = facts->is_elf && header.e_ident[EI_CLASS] == ELFCLASS32;
-    facts->is_foreign = facts->is_elf && header.e_machine != __ehdr_start.e_machine;
-    for (int i = 0; facts->is_elf && gelf_getphdr(elf, i, &segment); i++) {
-        if (segment.p_type == PT_DYNAMIC && !facts->is_32_bit)
-            facts->is_library = has_soname(elf, &segment);
-        if (segment.p_type == PT_INTERP &&
-            pread(fd, facts->loader, MIN(segment.p_filesz, PATH_MAX - 1), segment.p_offset) < 0)
-            facts->is_elf = false;
-    }
-    elf_end(elf);
-}
-
-/* Whether the exec raises privileges, which makes the loader ignore LD_PRELOAD. */
-static const char *privilege_of(const char *path)
-{
-    struct stat status;
-    struct statvfs volume;
-    if (stat(path, &status) != 0 || statvfs(path, &volume) != 0 || volume.f_flag & ST_NOSUID ||
-        prctl(PR_GET_NO_NEW_PRIVS, 0, 0, 0, 0) == 1)
-        return NULL;
-    if (status.st_mode & S_ISUID && status.st_uid != getuid())
-        return "is setuid";
-    if (status.st_mode & S_ISGID && status.st_mode & S_IXGRP && status.st_gid != getgid())
-        return "is setgid";
-    if (getuid() != 0 && getxattr(path, "security.capability", NULL, 0) > 0)
-        return "has file capabilities";
-    return NULL;
-}
-
-static void judge_binary(struct program *program, const char *path, const struct elf_facts *facts)
-{
-    const char *cause = privilege_of(path);
-    const char *remedy = "profile a plain copy of it, made with cp";
-    program->no_preload = true;
-    if (facts->is_32_bit) {
-        cause = "is a 32-bit program";
-        remedy = "build it for 64 bits";
-    } else if (facts->is_foreign) {
-        cause = "is built for another processor";
-        remedy = "build it for this one";
-    } else if (strstr(facts->loader, "ld-musl")) {
-        program->reason_for_perf = cause ? NULL : "is linked with musl";
-        cause = "is linked with musl";
-        remedy = "link it with glibc";
-    } else if (!cause) {
-        /* Even a static program may start others, which can be sampled. */
-        program->no_preload = false;
-        if (!facts->is_elf || *facts->loader || facts->is_library)
-            return;
-        cause = program->reason_for_perf = "is statically linked";
-        remedy = "link it without -static (for Go: go build -ldflags=-linkmode=external)";
-    }
+    program->cause = obstacle;
+    if (obstacle == OBSTACLE_NONE || obstacle == OBSTACLE_OWN_LOADER)
+        return;
+    program->no_preload = obstacle_bars_library(obstacle);
+    program->reason_for_perf = obstacle_yields_to_perf(obstacle) ? obstacle_text(obstacle) : NULL;
     program->obstacle =
         g_strdup_printf("%s %s, so the sampler cannot be loaded into it and it runs unsampled; %s",
-                        path, cause, remedy);
+                        path, obstacle_text(obstacle), obstacle_remedy(obstacle));
 }
 
-/* The program that a script's first line leads to, or NULL if this is no script. */
-static char *interpreter_of(int fd)
+/* What runs a script: its interpreter, or the program that env is told to find. */
+static char *interpreter_of(const struct program_file *script)
 {
-    char line[SCRIPT_LINE_MAX + 1] = "", *rest;
-    if (pread(fd, line, SCRIPT_LINE_MAX, 0) < 2 || !g_str_has_prefix(line, "#!"))
-        return NULL;
-    line[strcspn(line, "\n")] = '\0';
-    const char *interpreter = strtok_r(line + 2, " \t", &rest);
-    const char *argument = interpreter ? strtok_r(NULL, " \t", &rest) : NULL;
     int cause;
-    char *through_env =
-        argument && strcmp(interpreter, "/usr/bin/env") == 0 ? search_path(argument, &cause) : NULL;
-    return through_env ?: g_strdup(interpreter);
+    bool through_env = *script->argument && strcmp(script->interpreter, "/usr/bin/env") == 0;
+    return (through_env ? search_path(script->argument, &cause) : NULL)
+               ?: g_strdup(script->interpreter);
 }
 
 static int lacks_interpreter(const struct program *program, const char *interpreter, int cause)
@@ -168,22 +87,15 @@ static int lacks_interpreter(const struct program *program, const char *interpre
 
 static int inspect(struct program *program, const char *path, int depth)
 {
-    struct elf_facts facts = {0};
-    g_autofree char *interpreter = NULL;
-    int fd = open(path, O_RDONLY | O_CLOEXEC);
-    if (fd >= 0) {
-        interpreter = interpreter_of(fd);
-        read_elf_facts(fd, &facts);
-        close(fd);
-    }
-    const char *needed = interpreter ?: *facts.loader && !facts.is_foreign ? facts.loader : NULL;
-    int cause = needed ? execution_error(needed) : 0;
+    const struct program_file file = program_file_read(AT_FDCWD, path);
+    g_autofree char *needed = file.is_script ? interpreter_of(&file) : g_strdup(file.interpreter);
+    int cause = *needed ? execution_error(needed) : 0;
     if (cause)
         return lacks_interpreter(program, needed, cause);
-    if (interpreter)
-        return depth < SCRIPT_DEPTH_MAX ? inspect(program, interpreter, depth + 1)
+    if (file.is_script)
+        return depth < SCRIPT_DEPTH_MAX ? inspect(program, needed, depth + 1)
                                         : program_cannot_run(program->path, ELOOP);
-    judge_binary(program, path, &facts);
+    judge_binary(program, path, file.obstacle);
     return STATUS_OK;
 }
 

@@ -6,8 +6,9 @@ static const struct {
     bool bars_library;
     const char *text, *remedy;
 } obstacles[OBSTACLES] = {
-    [OBSTACLE_NONE] = {false, "never started the sampler",
-                       "see that it gets as far as main, with glibc 2.35 or later"},
+    [OBSTACLE_NONE] =
+        {false, "never started the sampler",
+         "see that it is linked dynamically with glibc 2.35 or later, and not setuid"},
     [OBSTACLE_STATIC] = {false, "is statically linked",
                          "link it without -static (for Go: go build -ldflags=-linkmode=external)"},
     [OBSTACLE_NO_LIBC] = {false, "uses no libc",
@@ -37,6 +38,11 @@ static const struct {
 bool obstacle_bars_library(enum obstacle obstacle)
 {
     return obstacles[obstacle].bars_library;
+}
+
+bool obstacle_yields_to_perf(enum obstacle obstacle)
+{
+    return obstacle >= OBSTACLE_STATIC && obstacle <= OBSTACLE_OWN_LOADER;
 }
 
 const char *obstacle_text(enum obstacle obstacle)

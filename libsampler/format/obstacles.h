@@ -27,6 +27,9 @@ enum obstacle {
  * programs that this one starts may be sampled. */
 bool obstacle_bars_library(enum obstacle obstacle);
 
+/* Whether the perf engine can sample such a program. */
+bool obstacle_yields_to_perf(enum obstacle obstacle);
+
 /* What follows the program's name, as in "is statically linked"; and what to do about it. */
 const char *obstacle_text(enum obstacle obstacle);
 const char *obstacle_remedy(enum obstacle obstacle);

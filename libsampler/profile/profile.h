@@ -5,6 +5,7 @@
  * they may hold any bytes. Not thread-safe while it is being changed. */
 #pragma once
 
+#include "format/obstacles.h"
 #include "format/recording.h"
 
 #include <glib.h>
@@ -68,6 +69,7 @@ struct profile_process {
     uint32_t executable; /* a module, or NO_INDEX */
     bool unsampled;      /* it was launched, but never loaded the sampler */
     bool sandboxed;      /* sampling ended when it installed a seccomp filter */
+    uint8_t obstacle;    /* enum obstacle: why it was unsampled, or why else sampling ended */
     enum heap_outcome heap;
 };
 

@@ -187,37 +187,49 @@ static void check_recording(GPtrArray *remedies, const struct profile_summary *s
             text_plural(summary->losses[LOSS_NO_TIMER]));
 }
 
-/* The names of those that were sandboxed, or else of those that were unsampled; NULL if none. */
-static char *name_programs(const struct profile *profile, bool sandboxed)
+enum { SANDBOXED = OBSTACLES, SAMPLED };
+
+static int obstacle_of(const struct profile_process *process)
+{
+    if (process->sandboxed)
+        return SANDBOXED;
+    return process->unsampled || process->obstacle ? process->obstacle : SAMPLED;
+}
+
+/* The names of those that met this obstacle, and how many there are. */
+static char *name_programs(const struct profile *profile, int obstacle, unsigned *count)
 {
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
     GString *names = g_string_new(NULL);
     for (uint32_t i = 0; i < PROFILE_COUNT(profile, process); i++) {
         const struct profile_process *process = PROFILE_AT(profile, process, i);
-        if ((sandboxed ? process->sandboxed : process->unsampled) && process->name &&
+        if (obstacle_of(process) == obstacle && process->name &&
             g_hash_table_add(seen, (void *)process->name) &&
             g_hash_table_size(seen) <= MOST_PROGRAMS_NAMED)
             g_string_append_printf(names, "%s%s", names->len ? ", " : "", process->name);
     }
-    if (g_hash_table_size(seen) > MOST_PROGRAMS_NAMED)
+    *count = g_hash_table_size(seen);
+    if (*count > MOST_PROGRAMS_NAMED)
         g_string_append(names, " and others");
-    return g_string_free(names, names->len == 0);
+    return g_string_free(names, false);
 }
 
 static void check_unsampled_programs(GPtrArray *remedies, const struct profile *profile)
 {
-    g_autofree char *unsampled = name_programs(profile, false);
-    g_autofree char *sandboxed = name_programs(profile, true);
-    if (unsampled)
-        say(remedies,
-            "%s ran unsampled, as static, setuid and 32-bit programs do: --engine perf samples "
-            "static ones.",
-            unsampled);
-    if (sandboxed)
-        say(remedies,
-            "Sampling of %s ended at a seccomp filter that would not let it go on: to see the "
-            "rest, turn the program's sandbox off.",
-            sandboxed);
+    for (int obstacle = 0; obstacle <= SANDBOXED; obstacle++) {
+        unsigned count;
+        g_autofree char *names = name_programs(profile, obstacle, &count);
+        if (count && obstacle == SANDBOXED)
+            say(remedies,
+                "Sampling of %s ended at a seccomp filter that would not let it go on: to see the "
+                "rest, turn the program's sandbox off.",
+                names);
+        else if (count)
+            say(remedies, "%s ran unsampled, as %s %s: %s%s.", names, count > 1 ? "each" : "it",
+                obstacle_text(obstacle),
+                obstacle_yields_to_perf(obstacle) ? "use --engine perf, or " : "",
+                obstacle_remedy(obstacle));
+    }
 }
 
 static const char *unsampled_remedy(const struct profile *profile,
@@ -232,9 +244,11 @@ static const char *unsampled_remedy(const struct profile *profile,
         on_tick |= !PROFILE_AT(profile, thread, i)->precise;
         outside_threads_ns -= MIN(outside_threads_ns, PROFILE_AT(profile, thread, i)->cpu_ns);
     }
-    if (outside_threads_ns > summary->unsampled_ns / 2 &&
-        outside_threads_ns <= (uint64_t)PROFILE_COUNT(profile, process) * LONGEST_START_NS)
-        return "most of it is the start of processes, before any timer can run";
+    if (outside_threads_ns > summary->unsampled_ns / 2)
+        return outside_threads_ns <= (uint64_t)PROFILE_COUNT(profile, process) * LONGEST_START_NS
+                   ? "most of it is the start of processes and their exit, when no timer can run"
+                   : "most of it is in threads or programs that never ran the sampler; try "
+                     "--engine perf";
     if (on_tick && summary->clock == SAMPLING_CPU &&
         PROFILE_AT(profile, run, 0)->timer != TIMER_PRECISE)
         return "try --timer precise";

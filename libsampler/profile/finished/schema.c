@@ -144,6 +144,7 @@ static const struct column process_columns[] = {
     FLAG(unsampled),
     FIELD(sandboxed, .most = 1, .may_be_absent = true),
     LATER(heap, HEAP_UNSEEN),
+    LATER(obstacle, OBSTACLES - 1),
     {0},
 };
 #undef ROW

@@ -87,6 +87,11 @@ static const char *command_of(struct raw_reader *reader, const struct raw_proces
     return profile_intern(reader->profile, command->str);
 }
 
+static enum obstacle known_obstacle(uint8_t stored)
+{
+    return stored < OBSTACLES ? stored : OBSTACLE_NONE;
+}
+
 static uint32_t row_of_process(struct raw_reader *reader, struct raw_process *process)
 {
     if (process->row != NO_INDEX)
@@ -97,6 +102,7 @@ static uint32_t row_of_process(struct raw_reader *reader, struct raw_process *pr
                                   .name = name,
                                   .command = command_of(reader, process),
                                   .executable = raw_module(reader, process->record.executable),
+                                  .obstacle = known_obstacle(process->record.obstacle),
                                   .sandboxed = process->record.sandboxed};
     if (row.executable != NO_INDEX)
         PROFILE_AT(reader->profile, module, row.executable)->is_executable = true;
@@ -137,6 +143,7 @@ struct beginning {
     uint64_t time_ns;
     struct raw_process *process;    /* or */
     const struct raw_block *launch; /* with a pid */
+    uint8_t obstacle;
 };
 
 static int compare_beginnings(const void *left, const void *right)
@@ -151,7 +158,7 @@ static GArray *list_beginnings(const struct raw_reader *reader)
     GArray *list = g_array_new(false, false, sizeof(struct beginning));
     for (uint32_t i = 0; i < reader->processes->len; i++) {
         struct raw_process *process = process_at(reader, i);
-        struct beginning entry = {process->record.pid, process->record.start_ns, process, NULL};
+        struct beginning entry = {process->record.pid, process->record.start_ns, process, NULL, 0};
         g_array_append_val(list, entry);
     }
     for (uint32_t i = 0; i < reader->blocks->len; i++) {
@@ -160,7 +167,7 @@ static GArray *list_beginnings(const struct raw_reader *reader)
         if (!raw_copy_block(reader, block->ref, BLOCK_LAUNCH, &record, sizeof record) ||
             !record.pid)
             continue;
-        struct beginning entry = {record.pid, record.time_ns, NULL, block};
+        struct beginning entry = {record.pid, record.time_ns, NULL, block, record.obstacle};
         g_array_append_val(list, entry);
     }
     g_array_sort(list, compare_beginnings);
@@ -178,7 +185,8 @@ static void add_unsampled(struct raw_reader *reader, const struct beginning *lau
 {
     const char *path = launched_path(reader, launch->launch);
     g_autofree char *name = g_path_get_basename(path);
-    struct profile_process row = {.pid = launch->pid,
+    struct profile_process row = {.pid = MAX(launch->pid, 0),
+                                  .obstacle = known_obstacle(launch->obstacle),
                                   .name = name,
                                   .command = path,
                                   .executable = NO_INDEX,
