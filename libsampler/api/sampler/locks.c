@@ -1,5 +1,6 @@
 #include "api/sampler/locks.h"
 
+#include "capture/linking/binding.h"
 #include "capture/process/session.h"
 
 #include <pthread.h>
@@ -38,6 +39,8 @@ static void unlock_all(void)
  * first, so that they run with the locks held. */
 __attribute__((constructor)) static void watch_forks(void)
 {
+    if (!bind_symbols())
+        return;
     session_watch_forks();
     pthread_atfork(lock_all, unlock_all, unlock_all);
 }
