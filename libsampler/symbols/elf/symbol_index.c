@@ -2,7 +2,7 @@
 
 struct namesakes {
     const struct symbol *global, *local;
-    bool has_several_locals, is_imported;
+    bool has_several_locals;
 };
 
 static struct namesakes *namesakes_of(struct symbol_index *index, const char *versioned_name)
@@ -14,8 +14,9 @@ static struct namesakes *namesakes_of(struct symbol_index *index, const char *ve
     return namesakes;
 }
 
-static void add_imports(struct symbol_index *index)
+static void find_imports(struct symbol_index *index)
 {
+    index->imports = g_hash_table_new(g_str_hash, g_str_equal);
     const struct elf_file *file = index->file;
     const struct elf_section *table =
         elf_file_section(file, ".dynsym") ?: elf_file_section(file, ".symtab");
@@ -29,7 +30,8 @@ static void add_imports(struct symbol_index *index)
                 ? span_string(file->sections[table->header.sh_link].stored, entry.st_name)
                 : NULL;
         if (name)
-            namesakes_of(index, name)->is_imported = true;
+            g_hash_table_add(index->imports,
+                             (char *)symbol_plain_name(&(struct symbol){.name = name}));
     }
 }
 
@@ -47,7 +49,6 @@ static void build(struct symbol_index *index)
             namesakes->global = symbol;
         }
     }
-    add_imports(index);
 }
 
 static struct namesakes look_up(struct symbol_index *index, const char *name)
@@ -61,8 +62,12 @@ static struct namesakes look_up(struct symbol_index *index, const char *name)
 const struct symbol *symbol_index_find(struct symbol_index *index, const char *name,
                                        bool is_external)
 {
+    if (!index->imports)
+        find_imports(index);
+    if (is_external && g_hash_table_contains(index->imports, name))
+        return NULL;
     struct namesakes namesakes = look_up(index, name);
-    if (is_external && (namesakes.global || namesakes.is_imported))
+    if (is_external && namesakes.global)
         return namesakes.global;
     /* The linker makes hidden functions local too. */
     return namesakes.has_several_locals ? NULL : namesakes.local;

@@ -7,7 +7,7 @@
 struct symbol_index {
     const GArray *symbols;
     const struct elf_file *file; /* which says what the module imports */
-    GHashTable *by_name;
+    GHashTable *by_name, *imports;
 };
 
 /* The symbol that the name means in the module's own code. NULL if it is imported, or if several

@@ -32,12 +32,22 @@ static void explore(struct explorer *explorer, uint64_t entry)
         g_array_append_val(explorer->pending, place);
 }
 
+static bool is_named(const struct place *place, const char *name)
+{
+    const struct scope *scope = place->scope;
+    while (scope && scope->caller)
+        scope = scope->caller;
+    return g_strcmp0(name, place->symbol) == 0 ||
+           (scope && (g_strcmp0(name, scope->function->linkage_name) == 0 ||
+                      g_strcmp0(name, scope->function->name) == 0));
+}
+
 static void follow_call(struct explorer *explorer, struct call_target *target,
                         const struct place *callee)
 {
     /* By far the most calls are of this kind, and need no index. */
-    if (callee && !target->address && target->name && g_strcmp0(target->name, callee->symbol) == 0)
-        target->address = callee->function_address;
+    if (callee && !target->address && target->name && is_named(callee, target->name))
+        target->address = callee->entry ?: callee->function_address;
     resolve(explorer, target);
     if (!callee ||
         (target->address != callee->entry && target->address != callee->function_address))

@@ -83,8 +83,8 @@ static void look_up_elf(struct lookup *lookup, const struct lookup_request *requ
                     "the debug data in %s is damaged or did not fit in memory, so the symbol table "
                     "stands in for it",
                     debug ? debug->path : module->path);
-    struct symbol_index index = {look_up_symbols(lookup, program, debug, request), program ?: debug,
-                                 NULL};
+    struct symbol_index index = {.symbols = look_up_symbols(lookup, program, debug, request),
+                                 .file = program ?: debug};
     struct dwarf_lookup *dwarf =
         debug && !request->without_dwarf ? dwarf_lookup_create(lookup, debug, module->path) : NULL;
     if (dwarf && dwarf_describe(dwarf, lookup->places))
