@@ -1,5 +1,13 @@
 #include "symbols/dwarf/unit.h"
 
+enum { CACHED_ABBREVIATIONS = 128, CACHED_ATTRIBUTES = 256 };
+
+/* Most attributes that are asked for are absent, and then so from every DIE of that abbreviation.
+ */
+struct absences {
+    uint64_t bits[CACHED_ATTRIBUTES / 64];
+};
+
 struct dwarf_reader *dwarf_reader_create(const struct module_dwarf *module)
 {
     struct dwarf_reader *reader = g_new0(struct dwarf_reader, 1);
@@ -59,6 +67,7 @@ void unit_close(struct unit *unit)
     g_clear_pointer(&unit->handle, dwarf_handle_close);
     g_clear_pointer(&unit->range_lists, dwarf_handle_close);
     g_clear_pointer(&unit->children, g_hash_table_unref);
+    g_free(unit->absences);
     g_free(unit);
 }
 
@@ -114,11 +123,28 @@ void attribute_clear(Attribute *attribute)
     g_clear_pointer(&attribute->entry, dwarf_dealloc_attribute);
 }
 
+/* NULL if it is not cached. Many units are opened only for their root. */
+static uint64_t *absence_word(Die die, unsigned name)
+{
+    uint64_t code =
+        die.entry && die.entry != die.unit->root.entry ? dwarf_die_abbrev_code(die.entry) : 0;
+    if (!code || code >= CACHED_ABBREVIATIONS || name >= CACHED_ATTRIBUTES)
+        return NULL;
+    if (!die.unit->absences)
+        die.unit->absences = g_new0(struct absences, CACHED_ABBREVIATIONS);
+    return &die.unit->absences[code].bits[name / 64];
+}
+
 Attribute die_attribute(Die die, unsigned name)
 {
     Attribute attribute = {0};
+    uint64_t *absent = absence_word(die, name), bit = UINT64_C(1) << name % 64;
+    if (absent && *absent & bit)
+        return attribute;
     if (DWARF_CALL(die.unit->handle, dwarf_attr, die.entry, name, &attribute.entry))
         DWARF_CALL(die.unit->handle, dwarf_whatform, attribute.entry, &attribute.form);
+    else if (absent)
+        *absent |= bit;
     return attribute;
 }
 

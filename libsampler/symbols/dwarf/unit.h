@@ -47,6 +47,7 @@ struct unit {
     uint8_t *line_headers;            /* the handle's .debug_line: zeros, until files.c fills in */
     struct file_table *files;         /* files.c's */
     GHashTable *children;             /* functions.c's, by offset */
+    struct absences *absences;        /* unit.c's */
 };
 
 struct dwarf_reader *dwarf_reader_create(const struct module_dwarf *module);

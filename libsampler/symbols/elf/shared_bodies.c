@@ -10,10 +10,10 @@ static bool is_mangled(const char *name)
 /* In C, a second name for one function is weak, versioned or starts with an underscore. */
 static bool may_be_own_function(const struct symbol *symbol, bool is_system)
 {
-    if (!symbol->is_typed || symbol->is_resolver || symbol->is_outdated ||
-        strchr(symbol->name, '@'))
+    if (!is_mangled(symbol->name) && (is_system || symbol->is_weak || symbol->name[0] == '_'))
         return false;
-    return is_mangled(symbol->name) || (!is_system && !symbol->is_weak && symbol->name[0] != '_');
+    return symbol->is_typed && !symbol->is_resolver && !symbol->is_outdated &&
+           !strchr(symbol->name, '@');
 }
 
 /* Clones, and the variants of a constructor, have one name. */
@@ -57,10 +57,12 @@ bool find_shared_bodies(struct places places, const GArray *symbols, bool is_sys
     g_autofree GPtrArray **names = g_new0(GPtrArray *, places.end - places.begin + 1);
     for (guint i = 0; i < symbols->len; i++) {
         const struct symbol *symbol = &g_array_index(symbols, struct symbol, i);
+        if (!may_be_own_function(symbol, is_system))
+            continue;
         struct places covered =
             places_between(places, symbol->address, symbol->address + symbol->size);
         if (covered.begin == covered.end || covered.begin->function_address != symbol->address ||
-            covered.begin->function_size != symbol->size || !may_be_own_function(symbol, is_system))
+            covered.begin->function_size != symbol->size)
             continue;
         GPtrArray **list = &names[covered.begin - places.begin];
         g_ptr_array_add(*list ?: (*list = g_ptr_array_new()), (char *)symbol->name);

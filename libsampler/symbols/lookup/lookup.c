@@ -2,6 +2,8 @@
 
 static struct place *first_place_from(struct places run, uint64_t address)
 {
+    if (run.begin == run.end || address > run.end[-1].address)
+        return run.end;
     while (run.begin != run.end) {
         struct place *middle = run.begin + (run.end - run.begin) / 2;
         if (middle->address < address)

@@ -1,5 +1,6 @@
 #include "symbols/worker/calls.h"
 
+#include "arch/instruction.h"
 #include "profile/compare.h"
 #include "symbols/elf/shared_bodies.h"
 
@@ -13,6 +14,28 @@ struct explorer {
     GHashTable *seen; /* entries of functions */
     GArray *pending;  /* of struct place: the next step's */
 };
+
+/* Nearly every call's instruction shows that nothing came between. */
+static bool plainly_calls(const struct elf_file *program, const struct place *caller,
+                          const struct place *callee)
+{
+    uint64_t after = caller->address + 1;
+    struct span code = elf_file_bytes_at(program, after - LONGEST_CALL);
+    struct instruction call;
+    return code.size >= LONGEST_CALL && instruction_call_before(code.data, after, &call) &&
+           call.operation == OP_CALL && call.target == callee->function_address && !callee->sharers;
+}
+
+void mark_callers(struct lookup *lookup, const struct lookup_request *request,
+                  const struct elf_file *program)
+{
+    struct place *places = lookup->places.begin;
+    for (const struct seen_call *call = request->calls; call < request->calls + request->call_count;
+         call++)
+        if (!program || call->callee == NO_INDEX ||
+            !plainly_calls(program, &places[call->caller], &places[call->callee]))
+            places[call->caller].is_caller = true;
+}
 
 static void resolve(struct explorer *explorer, struct call_target *target)
 {

@@ -5,6 +5,11 @@
 #include "symbols/elf/symbol_index.h"
 #include "symbols/worker/module.h"
 
+/* Before DWARF is read: chooses the callers whose call sites are worth it. `program` may be NULL.
+ */
+void mark_callers(struct lookup *lookup, const struct lookup_request *request,
+                  const struct elf_file *program);
+
 /* Where a call's target is not the function that was seen below it, adds the target to the lookup's
  * further places, with its tail calls and all that they lead to in this module. Does the same for
  * the request's exported names. `dwarf` may be NULL. */

@@ -85,6 +85,7 @@ static void look_up_elf(struct lookup *lookup, const struct lookup_request *requ
                     debug ? debug->path : module->path);
     struct symbol_index index = {.symbols = look_up_symbols(lookup, program, debug, request),
                                  .file = program ?: debug};
+    mark_callers(lookup, request, program);
     struct dwarf_lookup *dwarf =
         debug && !request->without_dwarf ? dwarf_lookup_create(lookup, debug, module->path) : NULL;
     if (dwarf && dwarf_describe(dwarf, lookup->places))
@@ -102,8 +103,6 @@ struct lookup lookup_module(const struct lookup_request *request)
     for (size_t i = 0; i < request->address_count; i++)
         places[i] = (struct place){request->addresses[i],
                                    .by_symbol = request->by_symbol && request->by_symbol[i]};
-    for (size_t i = 0; i < request->call_count; i++)
-        places[request->calls[i].caller].is_caller = true;
     struct lookup lookup = {{places, places + request->address_count},
                             g_array_new(false, false, sizeof(struct place)),
                             .source = SYMBOLS_NONE,
