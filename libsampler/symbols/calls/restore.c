@@ -49,6 +49,7 @@ static uint32_t add_tail_location(struct profile *profile, struct found at)
     struct profile_location *location = PROFILE_AT(profile, location, index);
     if (at.place->role == PLACE_FUNCTION) {
         struct profile_frame *frame = PROFILE_AT(profile, frame, location->first_frame);
+        frame->file = frame->function_file;
         frame->line = frame->column = 0;
         location->frame_count = 1;
     }

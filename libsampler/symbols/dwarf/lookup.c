@@ -214,7 +214,9 @@ static void read_unit(size_t index, unsigned thread, void *data)
     struct dwarf_reader *reader = fresh_reader(work, thread);
     g_autoptr(Unit) unit = unit_open(reader, work->module.main, job->unit);
     if (unit) {
-        unit_find_lines(unit, places);
+        /* Entries are looked up apart from other places, and need no lines. */
+        if (first->role != PLACE_FUNCTION)
+            unit_find_lines(unit, places);
         /* A split unit's lines are in the program, and stand whatever its other part is like. */
         if (!reader->failed && unit_split_name(unit))
             keep_results(work->places, places);

@@ -8,7 +8,7 @@
 struct search {
     struct unit *unit;
     struct places places;
-    size_t unplaced; /* how many places have a line but no function yet */
+    size_t unplaced; /* how many places await a function */
     bool has_callers;
     bool everywhere; /* look for functions inside classes and other functions too */
 };
@@ -21,6 +21,11 @@ struct candidate {
     struct scope *scope; /* made when it first covers a place */
     uint64_t entry;      /* the start of its first range */
 };
+
+static bool awaits_function(const struct place *place)
+{
+    return place->position.file || place->role == PLACE_FUNCTION;
+}
 
 static struct scope *scope_of(const struct candidate *candidate, const struct place *place)
 {
@@ -46,7 +51,7 @@ static void claim_places(uint64_t start, uint64_t end, void *data)
             continue;
         if (!candidate->scope)
             candidate->scope = scope_of(candidate, place);
-        candidate->search->unplaced -= !place->scope && place->position.file;
+        candidate->search->unplaced -= !place->scope && awaits_function(place);
         place->scope = candidate->scope;
         if (candidate->caller)
             continue;
@@ -115,7 +120,7 @@ void unit_find_scopes(struct unit *unit, struct places places)
 {
     struct search search = {.unit = unit, .places = places};
     FOR_EACH_PLACE(place, places) {
-        search.unplaced += place->position.file != NULL;
+        search.unplaced += awaits_function(place);
         search.has_callers |= place->is_caller;
     }
     search_children(&search, unit->root, NULL, 0);

@@ -72,7 +72,8 @@ struct place {
     uint32_t unit;
 
     enum place_role role;
-    bool is_caller;
+    bool is_caller;             /* whose call site is wanted */
+    uint64_t called_address;    /* by its instruction */
     uint64_t entry;             /* of its function by DWARF, which knows a cold part's owner */
     struct call_target *target; /* of the call or jump here */
     struct jumps *jumps;        /* of a PLACE_FUNCTION */

@@ -12,18 +12,22 @@ struct explorer {
     struct dwarf_lookup *dwarf;
     struct symbol_index *index;
     GHashTable *seen; /* entries of functions */
-    GArray *pending;  /* of struct place: the next step's */
+    GArray *pending;  /* of struct place: the next step's functions */
+    GArray *jumps;    /* of struct place: those of all functions so far */
 };
 
-/* Nearly every call's instruction shows that nothing came between. */
-static bool plainly_calls(const struct elf_file *program, const struct place *caller,
-                          const struct place *callee)
+/* Where the caller's instruction goes, if that is a function of this module; else 0. */
+static uint64_t direct_target(const struct elf_file *program, const struct place *caller)
 {
     uint64_t after = caller->address + 1;
-    struct span code = elf_file_bytes_at(program, after - LONGEST_CALL);
+    struct span code =
+        program ? elf_file_bytes_at(program, after - LONGEST_CALL) : (struct span){0};
     struct instruction call;
-    return code.size >= LONGEST_CALL && instruction_call_before(code.data, after, &call) &&
-           call.operation == OP_CALL && call.target == callee->function_address && !callee->sharers;
+    if (code.size < LONGEST_CALL || !instruction_call_before(code.data, after, &call) ||
+        call.operation != OP_CALL)
+        return 0;
+    const struct elf_section *section = elf_file_code_section(program, call.target);
+    return section && !strstr(section->name, "plt") ? call.target : 0;
 }
 
 void mark_callers(struct lookup *lookup, const struct lookup_request *request,
@@ -31,10 +35,14 @@ void mark_callers(struct lookup *lookup, const struct lookup_request *request,
 {
     struct place *places = lookup->places.begin;
     for (const struct seen_call *call = request->calls; call < request->calls + request->call_count;
-         call++)
-        if (!program || call->callee == NO_INDEX ||
-            !plainly_calls(program, &places[call->caller], &places[call->callee]))
-            places[call->caller].is_caller = true;
+         call++) {
+        struct place *caller = &places[call->caller];
+        const struct place *callee = call->callee == NO_INDEX ? NULL : &places[call->callee];
+        caller->called_address = caller->called_address ?: direct_target(program, caller);
+        /* Nearly every call's instruction shows that nothing came between. */
+        caller->is_caller |= !callee || callee->sharers || !caller->called_address ||
+                             caller->called_address != callee->function_address;
+    }
 }
 
 static void resolve(struct explorer *explorer, struct call_target *target)
@@ -97,7 +105,7 @@ static void follow_jumps(struct explorer *explorer, const struct place *function
         const struct jump *jump = &g_array_index(function->jumps->list, struct jump, i);
         struct place place = {jump->address, .role = PLACE_JUMP, .entry = function->address,
                               .target = jump->target};
-        g_array_append_val(explorer->pending, place);
+        g_array_append_val(explorer->jumps, place);
         if (!jump->target)
             continue;
         resolve(explorer, jump->target);
@@ -112,39 +120,62 @@ static int compare_places(const void *left, const void *right)
     return ASCENDING(a->address, b->address);
 }
 
-static void take_step(struct explorer *explorer, bool may_go_on)
+static struct places describe(struct explorer *explorer, GArray *list)
 {
-    g_autoptr(GArray) step = explorer->pending;
-    explorer->pending = g_array_new(false, false, sizeof(struct place));
-    g_array_sort(step, compare_places);
-    struct places places = {(struct place *)step->data, (struct place *)step->data + step->len};
+    g_array_sort(list, compare_places);
+    struct places places = {(struct place *)list->data, (struct place *)list->data + list->len};
     const GArray *symbols = explorer->index->symbols;
     name_by_sized_symbols(places, symbols);
     explorer->lookup->has_shared_bodies |=
         find_shared_bodies(places, symbols, explorer->lookup->is_system);
     dwarf_describe(explorer->dwarf, places);
-    FOR_EACH_PLACE(place, places) {
-        if (place->jumps)
-            follow_jumps(explorer, place, may_go_on);
-        if (place->jumps || place->role == PLACE_JUMP)
-            g_array_append_vals(explorer->lookup->further_places, place, 1);
+    return places;
+}
+
+static void take_step(struct explorer *explorer, bool may_go_on)
+{
+    g_autoptr(GArray) step = explorer->pending;
+    explorer->pending = g_array_new(false, false, sizeof(struct place));
+    struct places functions = describe(explorer, step);
+    FOR_EACH_PLACE(function, functions)
+        if (function->jumps) {
+            follow_jumps(explorer, function, may_go_on);
+            g_array_append_vals(explorer->lookup->further_places, function, 1);
+        }
+}
+
+/* The instruction knows best: DWARF may name a function when one of its clones is called. */
+static struct call_target *target_of(struct place *caller)
+{
+    if (caller->is_caller && caller->called_address) {
+        caller->target = caller->target ?: g_new0(struct call_target, 1);
+        caller->target->address = caller->called_address;
     }
+    return caller->target;
 }
 
 void follow_calls(struct lookup *lookup, const struct lookup_request *request,
                   struct dwarf_lookup *dwarf, struct symbol_index *index)
 {
-    struct explorer explorer = {lookup, dwarf, index, g_hash_table_new(NULL, NULL),
+    struct explorer explorer = {lookup,
+                                dwarf,
+                                index,
+                                g_hash_table_new(NULL, NULL),
+                                g_array_new(false, false, sizeof(struct place)),
                                 g_array_new(false, false, sizeof(struct place))};
+    struct place *places = lookup->places.begin;
     for (const struct seen_call *call = request->calls; call < request->calls + request->call_count;
          call++) {
-        struct place *places = lookup->places.begin;
-        if (places[call->caller].target)
-            follow_call(&explorer, places[call->caller].target,
-                        call->callee == NO_INDEX ? NULL : &places[call->callee]);
+        struct call_target *target = target_of(&places[call->caller]);
+        if (target)
+            follow_call(&explorer, target, call->callee == NO_INDEX ? NULL : &places[call->callee]);
     }
     for (const char *const *name = request->exports; name && *name; name++)
         follow_export(&explorer, *name);
     for (unsigned steps = 1; dwarf && explorer.pending->len; steps++)
         take_step(&explorer, steps < MOST_STEPS);
+    if (explorer.jumps->len) {
+        describe(&explorer, explorer.jumps);
+        g_array_append_vals(lookup->further_places, explorer.jumps->data, explorer.jumps->len);
+    }
 }
