@@ -2,10 +2,10 @@
 
 #include "profile/ending.h"
 #include "report/heading.h"
+#include "report/stack_advice.h"
 #include "report/symbol_advice.h"
 #include "report/vendored.h"
 #include "view/names/paths.h"
-#include "view/names/word_lists.h"
 #include "view/ownership.h"
 #include "view/text.h"
 #include "view/view_internals.h"
@@ -104,41 +104,15 @@ static void check_modules(GPtrArray *remedies, const struct view *view)
             count - MOST_MODULE_NOTES, count == MOST_MODULE_NOTES + 1 ? " has" : "s have");
 }
 
-static bool has_go_runtime(const struct view *view)
-{
-    static const char *const switches[] = {"runtime.systemstack", "runtime.mcall",
-                                           "runtime.morestack", NULL};
-    for (uint32_t i = 0; i < VIEW_COUNT(view, frame); i++)
-        if (starts_with_any(VIEW_AT(view, frame, i)->full_name, switches))
-            return true;
-    return false;
-}
-
 static void check_stacks(GPtrArray *remedies, const struct view *view)
 {
     if (view->gaps_folded)
         say(remedies, "Stacks deeper than %s frames kept only their two ends.",
             text_count(STACK_MAX_FRAMES).text);
 
-    struct amount incomplete = {0}, untabled = {0}, uncopied = {0};
-    for (uint32_t i = 0; i < VIEW_COUNT(view, trace); i++) {
-        enum walk_end end = view_source(view, i)->end;
-        if (end != WALK_COMPLETE && end != WALK_UNRECORDED)
-            amount_add(&incomplete, VIEW_AT(view, trace, i)->amount);
-        if (end == WALK_NO_TABLE || end == WALK_BAD_FRAME)
-            amount_add(&untabled, VIEW_AT(view, trace, i)->amount);
-        if (end == WALK_COPY_ENDED)
-            amount_add(&uncopied, VIEW_AT(view, trace, i)->amount);
-    }
-    if (view_percent(view, incomplete) >= 1)
-        say(remedies, "%.0f%% of the stacks are incomplete, so callers miss their time: %s.",
-            view_percent(view, incomplete),
-            has_go_runtime(view) ? "walks end where Go's runtime changes stacks"
-            : uncopied.samples * 2 > incomplete.samples
-                ? "the kernel copies at most 64 KB of a stack; the signal engine has no such limit"
-            : untabled.samples * 2 >= incomplete.samples
-                ? "some code lacks unwind tables (for C, -fasynchronous-unwind-tables)"
-                : "'sprof info' says why");
+    char *advice = stack_advice(view);
+    if (advice)
+        g_ptr_array_add(remedies, advice);
 }
 
 static void check_openmp(GPtrArray *remedies, const struct view *view)

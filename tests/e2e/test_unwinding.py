@@ -6,7 +6,7 @@ import statistics
 
 import pytest
 
-from harness import BUILD, PROGRAMS, ROOT, Profile, build, record, run
+from harness import BUILD, PROGRAMS, ROOT, Profile, build, record, run, sprof
 from sampling import FAST, assert_sampled, functions, hazard, scenario, share_complete
 
 pytestmark = pytest.mark.hazard
@@ -157,6 +157,15 @@ def test_a_coroutine_is_kept_as_far_as_its_own_stack_goes():
     profile = scenario("stacks", "coroutine")
     assert_sampled(profile, "coroutine", 100)
     assert share_complete(profile.through("coroutine")) == 0
+
+
+@pytest.mark.parametrize("name, root, advice", [
+    ("coroutine", "coroutine", "in stacks at code that returns to no caller"),
+    ("jit", ".", "generated code that keeps no frame pointer"),
+    ("bad_tables", "no_table", ".cfi directives in assembly")])
+def test_the_report_says_why_stacks_are_incomplete(name, root, advice):
+    scenario("stacks", name)
+    assert advice in " ".join(sprof("report", "--focus", root).stderr.split())
 
 
 def test_a_program_started_through_the_loader_has_its_names():
