@@ -21,9 +21,9 @@ static const char *const end_names[WALK_ENDS] = {
 };
 
 static const char *const loss_names[LOSS_CAUSES] = {
-    [LOSS_FULL] = "full",           [LOSS_NO_TIMER] = "no_timer", [LOSS_WAITS] = "waits",
-    [LOSS_ZONES] = "zones",         [LOSS_DAMAGED] = "damaged",   [LOSS_OVERRUN] = "overrun",
-    [LOSS_THROTTLED] = "throttled", [LOSS_TRACKING] = "tracking",
+    [LOSS_FULL] = "full",       [LOSS_NO_TIMER] = "no_timer",   [LOSS_WAITS] = "waits",
+    [LOSS_ZONES] = "zones",     [LOSS_DAMAGED] = "damaged",     [LOSS_HEAP] = "heap",
+    [LOSS_OVERRUN] = "overrun", [LOSS_THROTTLED] = "throttled", [LOSS_TRACKING] = "tracking",
 };
 
 /* One trace of the view. Those of one thread and node make one entry of "stacks". */

@@ -76,6 +76,7 @@ enum loss {
     LOSS_OVERRUN,   /* samples that found the outside engine's buffer full */
     LOSS_THROTTLED, /* samples that the kernel withheld, to keep under its limit on the rate */
     LOSS_TRACKING,  /* records of switches, forks and mappings that found their buffer full */
+    LOSS_HEAP,      /* samples of the heap that found no room */
     LOSS_CAUSES
 };
 enum { LOSS_SLOTS = 16 }; /* what a file has room for */
@@ -128,7 +129,8 @@ struct recording_header {
 
     uint16_t machine; /* as in an ELF header */
     uint8_t measure;  /* enum measure: what the weights of samples are; time, or an event */
-    uint8_t reserved[5];
+    uint8_t heap_interval_adapts; /* up to the one that follows */
+    uint8_t reserved[4];
     uint64_t heap_interval; /* mean bytes between samples of the heap; 0 if it is not recorded */
 
     uint64_t boot;       /* of the machine that records */
@@ -171,6 +173,9 @@ enum block_kind {
     BLOCK_ZONE_EVENTS,
     BLOCK_FORMER_NAME,
     BLOCK_FILE_PART, /* lasts, like the module that owns it */
+    BLOCK_HEAP, /* this and the next are laid out in format/heap.h, and last while their process
+                   does */
+    BLOCK_HEAP_SITES,
     BLOCK_KINDS
 };
 

@@ -61,7 +61,7 @@ bool is_libc(const struct profile_module *module)
 
 bool is_sprof(const struct profile_module *module)
 {
-    static const char *const stems[] = {"libsampler", "libsampler-reader", NULL};
+    static const char *const stems[] = {"libsampler", "libsampler-reader", "libsampler-heap", NULL};
     return is_one_of(module, stems);
 }
 

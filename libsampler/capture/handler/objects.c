@@ -75,8 +75,10 @@ static uint64_t fingerprint_of(const struct code_object *object, const struct lo
 
 void object_describe_lasting(int which, const struct dl_phdr_info *info)
 {
-    struct code_object object = {
-        .start = UINTPTR_MAX, .bias = info->dlpi_addr, .is_hidden = which == OBJECT_SAMPLER};
+    struct code_object object = {.start = UINTPTR_MAX,
+                                 .bias = info->dlpi_addr,
+                                 .is_hidden =
+                                     which == OBJECT_SAMPLER || which == OBJECT_HEAP_WRAPPERS};
     for (int i = 0; i < info->dlpi_phnum; i++) {
         const Elf64_Phdr *header = &info->dlpi_phdr[i];
         uintptr_t start = object.bias + header->p_vaddr, end = start + header->p_memsz;
@@ -108,19 +110,22 @@ void object_note_loaded(const struct dl_phdr_info *info)
     module_of_image(&image);
 }
 
-static recording_ref cached_module(uint64_t fingerprint, const struct loaded_image *image)
+static recording_ref cached_module(uint64_t fingerprint, const struct loaded_image *image,
+                                   bool may_add)
 {
     /* A fork child may go on to a recording of its own. */
     uint64_t key = mix_hash(fingerprint, sampler.writer.recording->id) | 1, value[2] = {0};
     struct cache_slot *slot = &modules_by_fingerprint[(key >> 1) % KNOWN_OBJECTS];
     if (cache_slot_read(slot, key, value))
         return value[0];
+    if (!may_add)
+        return 0;
     value[0] = module_of_image(image);
     cache_slot_write(slot, key, value);
     return value[0];
 }
 
-void object_find(uintptr_t address, struct code_object *object)
+static void find(uintptr_t address, struct code_object *object, bool may_add)
 {
     struct dl_find_object found;
     if (_dl_find_object((void *)address, &found) != 0) {
@@ -139,8 +144,18 @@ void object_find(uintptr_t address, struct code_object *object)
         read_program_headers(&image, (const Elf64_Phdr *)(object->start + elf->e_phoff),
                              elf->e_phnum);
     object->fingerprint = fingerprint_of(object, &image);
-    object->module = cached_module(object->fingerprint, &image);
+    object->module = cached_module(object->fingerprint, &image, may_add);
     object->debug_frame = debug_frame_of(object);
+}
+
+void object_find(uintptr_t address, struct code_object *object)
+{
+    find(address, object, true);
+}
+
+void object_find_known(uintptr_t address, struct code_object *object)
+{
+    find(address, object, false);
 }
 
 bool object_add_debug_frame(uintptr_t address, const struct debug_frame *table)

@@ -12,7 +12,14 @@
 #include <stddef.h>
 
 /* The objects that are never unloaded and that most frames lie in. */
-enum { OBJECT_EXECUTABLE, OBJECT_LIBC, OBJECT_SAMPLER, OBJECT_VDSO, LASTING_OBJECTS };
+enum {
+    OBJECT_EXECUTABLE,
+    OBJECT_LIBC,
+    OBJECT_SAMPLER,
+    OBJECT_VDSO,
+    OBJECT_HEAP_WRAPPERS,
+    LASTING_OBJECTS
+};
 extern struct code_object lasting_objects[LASTING_OBJECTS] __attribute__((visibility("hidden")));
 
 /* NULL if the address is in none of them. */
@@ -32,6 +39,8 @@ void object_note_loaded(const struct dl_phdr_info *info);
 
 /* For an address outside any object, gives one that holds no address at all. */
 void object_find(uintptr_t address, struct code_object *object);
+/* The same with little stack and no system call, but the module is 0 unless it is known. */
+void object_find_known(uintptr_t address, struct code_object *object);
 
 /* Before any walk. Gives the object at `address` the table for good, unless too many have one. */
 bool object_add_debug_frame(uintptr_t address, const struct debug_frame *table);

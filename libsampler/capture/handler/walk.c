@@ -13,7 +13,7 @@ struct walker own_walker;
 struct own_thread {
     struct walk *walk;
     recording_ref anonymous_module;
-    signal_mask mask_before_decoding;
+    bool met_unknown_object;
 };
 
 static const void *read_own(void *context, uintptr_t address, size_t size)
@@ -25,7 +25,8 @@ static const void *read_own(void *context, uintptr_t address, size_t size)
 static void find_own_object(void *context, uintptr_t address, struct code_object *object)
 {
     struct own_thread *own = context;
-    object_find(address, object);
+    (own->walk->cached_only ? object_find_known : object_find)(address, object);
+    own->met_unknown_object |= object->fingerprint && !object->module;
     if (object->fingerprint)
         return;
     if (!own->anonymous_module)
@@ -39,27 +40,24 @@ static uint32_t gap_module(void *context)
     return module_for_gaps();
 }
 
-static void restore_signals(const struct own_thread *own)
-{
-    if (own->walk->signals_open)
-        change_signal_mask(SIG_SETMASK, own->mask_before_decoding);
-}
-
 static bool begin_decoding(void *context)
 {
-    struct own_thread *own = context;
-    if (own->walk->signals_open)
-        own->mask_before_decoding = change_signal_mask(SIG_BLOCK, ~(signal_mask)0);
-    if (rules_begin_decoding())
-        return true;
-    restore_signals(own);
-    return false;
+    const struct own_thread *own = context;
+    return !own->walk->cached_only && rules_begin_decoding();
 }
 
 static void end_decoding(void *context)
 {
+    (void)context;
     rules_end_decoding();
-    restore_signals(context);
+}
+
+void walk_find_stack_top(struct memory *memory, bool is_first_thread, uintptr_t stack_pointer)
+{
+    /* glibc puts the thread pointer at the top of the stacks that it makes. */
+    uintptr_t top = is_first_thread ? (uintptr_t)__libc_stack_end : thread_pointer();
+    if (top > stack_pointer)
+        memory_init(memory, top);
 }
 
 void walk_stack(struct walk *walk, struct registers *registers)
@@ -67,8 +65,9 @@ void walk_stack(struct walk *walk, struct registers *registers)
     static const struct target_ops ops = {read_own, find_own_object, gap_module, begin_decoding,
                                           end_decoding};
     memory_begin_walk(&walk->memory, registers->value[FRAME_SP]);
+    struct own_thread own = {.walk = walk};
     const struct target target = {.ops = &ops,
-                                  .context = &(struct own_thread){.walk = walk},
+                                  .context = &own,
                                   .stack_low = walk->memory.stack_low,
                                   .stack_high = walk->memory.stack_high,
                                   .stack_bytes = (const uint8_t *)walk->memory.stack_low,
@@ -79,4 +78,6 @@ void walk_stack(struct walk *walk, struct registers *registers)
                                   .body = walk->body,
                                   .stand_in = walk->wrapped_function};
     walk->end = unwind(&own_walker, &target, registers, walk->frames, &walk->count);
+    if (walk->cached_only && own.met_unknown_object)
+        walk->end = WALK_BUSY;
 }

@@ -15,7 +15,9 @@ struct walk {
     /* If not 0, the libc function that a wrapper has called. It stands for the wrapper's own code.
      */
     uintptr_t wrapped_function;
-    bool signals_open; /* else the caller has blocked them all */
+    /* Signals may be open, and the stack short: the walk ends with WALK_BUSY if the caches do not
+     * suffice. Otherwise the caller has blocked all signals. */
+    bool cached_only;
 
     enum walk_end end;
     uint32_t count;
@@ -23,6 +25,9 @@ struct walk {
 };
 
 extern struct walker own_walker __attribute__((visibility("hidden")));
+
+/* For the calling thread, at its first walk. */
+void walk_find_stack_top(struct memory *memory, bool is_first_thread, uintptr_t stack_pointer);
 
 /* Uses up `registers`. */
 void walk_stack(struct walk *walk, struct registers *registers);
