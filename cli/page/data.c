@@ -8,13 +8,17 @@
 #include "cli/page/timeline.h"
 #include "cli/page/zones.h"
 #include "report/heading.h"
+#include "report/heap_report.h"
 #include "report/remedies.h"
 #include "view/text.h"
 
 #include <math.h>
 
+/* Standard deviations are written in thousandths. */
+enum { DEVIATION_SCALE = 1000 };
+
 struct trace_columns {
-    struct column threads, zones, states, modes, sides, samples, weights;
+    struct column threads, zones, states, modes, sides, samples, weights, deviations;
 };
 
 struct view_options page_view_options(const struct view_options *given)
@@ -47,6 +51,8 @@ static void put_start(json_stream *json, const struct view *first, const struct 
         json_put_text(json, "idle", "1");
     if (first->total.samples == 0 && PROFILE_COUNT(first->profile, zone_total))
         json_put_text(json, "tab", "zones");
+    else if (given->layout == LAYOUT_LOCKS)
+        json_put_text(json, "tab", "locks");
     else if (given->layout == LAYOUT_FLAT)
         json_put_text(json, "tab", "flat");
     if (given->layout == LAYOUT_INVERTED)
@@ -80,7 +86,8 @@ static void add_trace(struct trace_columns *columns, const struct view *view, ui
 {
     const struct profile_trace *trace = PROFILE_AT(view->profile, trace, source);
     column_add(&columns->states, view_is_wall(view) ? trace->state : STATE_RUNNING);
-    column_add(&columns->modes, trace->mode);
+    if (view->measure == MEASURE_TIME)
+        column_add(&columns->modes, trace->mode);
     column_add(&columns->samples, amount.samples);
     column_add(&columns->weights, amount.weight);
 }
@@ -98,6 +105,9 @@ static void add_traces(struct trace_columns *columns, const struct view *view,
         add_trace(columns, view, i, amounts[i]);
         column_add(&columns->threads, thread == NO_INDEX ? 0 : thread);
         column_add(&columns->zones, optional_index(trace->zone));
+        if (measure_is_heap(view->measure))
+            column_add(&columns->deviations,
+                       llround(MIN(DEVIATION_SCALE * sqrt(amounts[i].variance), 1e18)));
     }
 }
 
@@ -126,6 +136,7 @@ static void put_traces(json_stream *json, struct trace_columns *columns)
     column_put(json, "side", &columns->sides);
     column_put(json, "samples", &columns->samples);
     column_put(json, "weight", &columns->weights);
+    column_put(json, "deviation", &columns->deviations);
     json_close(json);
 }
 
@@ -157,10 +168,20 @@ static char *describe_missing_timings(const struct profile *profile)
 
 static void put_profile_heading(json_stream *json, const struct view *view, bool has_untimed)
 {
+    bool of_heap = measure_is_heap(view->measure);
     struct profile_summary summary = profile_summarize_measure(view->profile, view->measure);
+    if (of_heap) {
+        g_autofree char *title = heap_list_title(view, true);
+        json_put_text(json, "listTitle", title);
+    }
     json_open_array(json, "facts");
-    put_sentence(json, heading_totals(&summary));
-    put_sentence(json, heading_usage(&summary));
+    if (of_heap) {
+        put_sentence(json,
+                     heap_totals(view->profile, view->options, &(struct text_style){.utf8 = true}));
+    } else {
+        put_sentence(json, heading_totals(&summary));
+        put_sentence(json, heading_usage(&summary));
+    }
     json_close(json);
     json_open_array(json, "notes");
     put_sentence(json, heading_selection(view));

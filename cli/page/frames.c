@@ -117,8 +117,28 @@ static void put_verdict(json_stream *json, const struct change *change)
     json_put_integer(json, "noise", (int64_t)MIN(change->noise_ns, 1e18));
 }
 
-/* For each function_key, a hash that is the same in every view of the profiles, which come upon
- * their frames in one order, and on a page that is made again. The caller owns the table. */
+/* A hash of a function's first frame. It is the same in every view of a profile, since all come
+ * upon their frames in one order, and on a page that is made again. */
+static uint32_t identity_of(const struct view *view, const struct view_frame *first)
+{
+    const struct profile_module *module = view_module_of(view, first);
+    const struct profile_frame *symbol = view_symbol_of(view, first);
+    g_autofree char *identity =
+        g_strdup_printf("%s %s %s %u", first->full_name, module && module->path ? module->path : "",
+                        symbol && symbol->function_file ? symbol->function_file : "",
+                        symbol ? symbol->function_line : 0);
+    return g_str_hash(identity);
+}
+
+uint32_t page_function_identity(const struct view *view, uint32_t function)
+{
+    const struct view_frame *first = VIEW_AT(view, frame, 0);
+    while (first->function != function)
+        first++;
+    return identity_of(view, first);
+}
+
+/* By function_key. The caller owns the table. */
 static GHashTable *identities_of(const struct page_view *view)
 {
     GHashTable *identities = g_hash_table_new(NULL, NULL);
@@ -126,16 +146,9 @@ static GHashTable *identities_of(const struct page_view *view)
         const struct view *side = view->sides[origin.side];
         for (origin.frame = 0; origin.frame < VIEW_COUNT(side, frame); origin.frame++) {
             void *key = GUINT_TO_POINTER(function_key(view, &origin));
-            if (g_hash_table_contains(identities, key))
-                continue;
-            const struct view_frame *frame = frame_of(view, &origin);
-            const struct profile_module *module = view_module_of(side, frame);
-            const struct profile_frame *symbol = view_symbol_of(side, frame);
-            g_autofree char *identity = g_strdup_printf(
-                "%s %s %s %u", frame->full_name, module && module->path ? module->path : "",
-                symbol && symbol->function_file ? symbol->function_file : "",
-                symbol ? symbol->function_line : 0);
-            g_hash_table_insert(identities, key, GUINT_TO_POINTER(g_str_hash(identity)));
+            if (!g_hash_table_contains(identities, key))
+                g_hash_table_insert(identities, key,
+                                    GUINT_TO_POINTER(identity_of(side, frame_of(view, &origin))));
         }
     }
     return identities;
@@ -178,6 +191,10 @@ static void put_function(json_stream *json, const struct page_view *view,
     json_put_bool(json, "folded", origin->folded);
     if (frame->kind != FRAME_CODE)
         json_put_bool(json, "isLabel", true);
+    if (module && module->kind == MODULE_KERNEL)
+        json_put_bool(json, "kernel", true);
+    if (frame->has_namesake && first_line_of(view->sides[origin->side], frame))
+        json_put_integer(json, "startLine", first_line_of(view->sides[origin->side], frame));
 }
 
 static void put_frame_columns(json_stream *json, const struct page_frames *frames,
@@ -185,7 +202,7 @@ static void put_frame_columns(json_stream *json, const struct page_frames *frame
 {
     static const char *const side_names[SIDES] = {"before", "after"};
     const struct page_view *view = frames->view;
-    struct column functions = {0}, files = {0}, lines = {0}, inlined = {0};
+    struct column functions = {0}, files = {0}, lines = {0}, inlined = {0}, tail_calls = {0};
     for (guint i = 0; i < frames->frames->len; i++) {
         const struct origin *origin = &g_array_index(frames->frames, struct origin, i);
         const struct view_frame *frame = frame_of(view, origin);
@@ -197,12 +214,14 @@ static void put_frame_columns(json_stream *json, const struct page_frames *frame
         column_add(&files, optional_index(file));
         column_add(&lines, file == NO_INDEX ? 0 : frame->line);
         column_add(&inlined, frame->inlined && !origin->folded);
+        column_add(&tail_calls, frame->tail_call && !origin->folded);
     }
     json_open_object(json, "frames");
     column_put(json, "func", &functions);
     column_put(json, "file", &files);
     column_put(json, "line", &lines);
     column_put(json, "inlined", &inlined);
+    column_put(json, "tailCall", &tail_calls);
     json_close(json);
 }
 

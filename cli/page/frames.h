@@ -26,6 +26,9 @@ uint32_t page_folded_frame(struct page_frames *frames, unsigned side, uint32_t f
 /* The page's number for the function of one of its frames. */
 uint32_t page_function_of(const struct page_frames *frames, uint32_t frame);
 
+/* What the page knows one of a view's functions by, in any view of the profile. */
+uint32_t page_function_identity(const struct view *view, uint32_t function);
+
 /* Writes "functions" and "frames", and adds their lines to `listings`. */
 void page_frames_put(json_stream *json, const struct page_frames *frames,
                      struct listings *listings);

@@ -1,6 +1,7 @@
 #include "cli/page/stacks.h"
 
 #include "cli/page/column.h"
+#include "cli/page/locks.h"
 #include "cli/page/verdicts.h"
 #include "view/idle.h"
 #include "view/numbering.h"
@@ -155,7 +156,9 @@ void page_stacks_put(json_stream *json, const struct page_view *view, enum recur
     if (fold_recursion(view, recursion))
         put_tree(json, "treeWithoutRecursion", view, frames);
     page_frames_put(json, frames, listings);
-    if (!view->comparison)
+    if (!view->comparison) {
         put_idle(json, view->sides[0]);
+        page_locks_put(json, view->sides[0], listings);
+    }
     json_close(json);
 }

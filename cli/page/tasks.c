@@ -33,7 +33,8 @@ static void put_process(json_stream *json, const struct profile *profile, uint32
     json_put_label(json, "command", process->command);
     json_put_integer(json, "pid", process->pid);
     json_put_known(json, "rank", PROFILE_AT(profile, run, process->run)->rank, -1);
-    json_put_bool(json, "unsampled", process->unsampled);
+    if (process->unsampled)
+        json_put_text(json, "obstacle", obstacle_text(process->obstacle));
     json_close(json);
 }
 

@@ -58,10 +58,10 @@ static bool has_several_peaks(const struct view *peak)
     return false;
 }
 
-static void print_totals(const heap_views *views, const struct text_style *style, FILE *out)
+static char *describe_totals(const heap_views *views, const struct text_style *style)
 {
     const struct view *peak = views->of[MEASURE_PEAK];
-    g_autoptr(GString) text = g_string_new("Heap: ");
+    GString *text = g_string_new("Heap: ");
     append_total(text, views->of[MEASURE_ALLOCATED], "allocated", style);
     g_string_append(text, " in ");
     append_total(text, views->of[MEASURE_ALLOCATIONS],
@@ -73,15 +73,22 @@ static void print_totals(const heap_views *views, const struct text_style *style
     g_string_append(text, ", ");
     append_total(text, views->of[MEASURE_LEAKED],
                  lacks_clean_up(peak->profile) ? "still live" : "leaked", style);
-    sentence_print(text->str, INK_BOLD, style, out);
+    return g_string_free(text, false);
+}
+
+char *heap_totals(const struct profile *profile, const struct view_options *options,
+                  const struct text_style *style)
+{
+    g_auto(heap_views) views = {0};
+    heap_views_open(&views, profile, options);
+    return describe_totals(&views, style);
 }
 
 void heap_print_totals(const struct profile *profile, const struct view_options *options,
                        const struct text_style *style, FILE *out)
 {
-    g_auto(heap_views) views = {0};
-    heap_views_open(&views, profile, options);
-    print_totals(&views, style, out);
+    g_autofree char *totals = heap_totals(profile, options, style);
+    sentence_print(totals, INK_BOLD, style, out);
 }
 
 char *heap_list_title(const struct view *view, bool of_lines)
@@ -142,7 +149,8 @@ void heap_print_summary(const struct profile *profile, const struct view_options
 {
     g_auto(heap_views) views = {0};
     heap_views_open(&views, profile, options);
-    print_totals(&views, style, out);
+    g_autofree char *totals = describe_totals(&views, style);
+    sentence_print(totals, INK_BOLD, style, out);
 
     g_autoptr(Sources) sources = view_options_sources(options, profile);
     const struct view *bytes = views.of[MEASURE_ALLOCATED], *calls = views.of[MEASURE_ALLOCATIONS];

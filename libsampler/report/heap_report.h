@@ -6,7 +6,10 @@
 
 #include <stdio.h>
 
-/* One sentence with all four measures, of the samples that the options select. */
+/* One sentence with all four measures, of the samples that the options select. The caller frees
+ * the first's. */
+char *heap_totals(const struct profile *profile, const struct view_options *options,
+                  const struct text_style *style);
 void heap_print_totals(const struct profile *profile, const struct view_options *options,
                        const struct text_style *style, FILE *out);
 

@@ -20,7 +20,7 @@ from harness import PROGRAMS, SPROF, run, sprof
 from measuring import Row, cost
 
 TIMER = pathlib.Path(__file__).with_name("time_page.mjs")
-GOALS = {"open": "2,000 ms", "zoom": "100 ms", "zoom, inverted": "100 ms"}
+GOALS = {"open": "1,000 ms", "zoom": "50 ms", "zoom, inverted": "50 ms"}
 
 
 def write(profile):

@@ -19,7 +19,7 @@ struct scaling {
     GPtrArray *stacks; /* of struct node_record */
 };
 
-struct writer {
+struct scaled_thread {
     struct thread_block *thread;
     struct samples_block *samples;
     uint64_t time_ns;
@@ -118,7 +118,8 @@ static struct node_record *next_stack(struct scaling *scaling)
                         below(scaling, SAMPLES_PER_REPEAT) ? 0 : NEW_CALLS);
 }
 
-static void add_sample(struct scaling *scaling, struct writer *writer, struct node_record *stack)
+static void add_sample(struct scaling *scaling, struct scaled_thread *writer,
+                       struct node_record *stack)
 {
     const struct block *block = writer->samples ? &writer->samples->block : NULL;
     if (!block || block->count == (block->size - sizeof *block) / sizeof(struct sample_record))
@@ -131,9 +132,9 @@ static void add_sample(struct scaling *scaling, struct writer *writer, struct no
     built_sample(scaling->recording, writer->samples, stack, writer->time_ns)->weight = weight;
 }
 
-static struct writer *add_threads(struct scaling *scaling, uint32_t processes, uint32_t each)
+static struct scaled_thread *add_threads(struct scaling *scaling, uint32_t processes, uint32_t each)
 {
-    struct writer *writers = g_new0(struct writer, processes * each);
+    struct scaled_thread *writers = g_new0(struct scaled_thread, processes * each);
     struct process_block *process = NULL;
     for (uint32_t i = 0; i < processes * each; i++) {
         if (i % each == 0)
@@ -162,7 +163,7 @@ int main(int count, char **words)
     struct scaling scaling = {real, recording, random, modules, .stacks = stacks};
     copy_modules(&scaling);
     copy_stacks(&scaling);
-    g_autofree struct writer *writers = add_threads(&scaling, processes, threads);
+    g_autofree struct scaled_thread *writers = add_threads(&scaling, processes, threads);
     for (size_t i = 0; i < samples; i++)
         add_sample(&scaling, &writers[i % (processes * threads)], next_stack(&scaling));
     return !g_file_set_contents_full(words[2], (char *)recording, recording->used,

@@ -9,6 +9,7 @@ import { settleFocus, showControls, startControls } from "./panels/controls.js";
 import { DetailsPanel } from "./panels/details.js";
 import { FlameGraph } from "./panels/flame.js";
 import { FlatTable } from "./panels/flat.js";
+import { LockTable } from "./panels/locks.js";
 import { ProgramTables } from "./panels/programs.js";
 import { TimelinePanel } from "./panels/timeline.js";
 import { TreeTable } from "./panels/tree.js";
@@ -30,8 +31,11 @@ const PANEL_MAKERS = {
     tree: (scene) => new TreeTable(scene),
     flat: () => new FlatTable(),
     zones: () => new ZoneTables(),
+    locks: () => new LockTable(),
     programs: () => new ProgramTables(),
 };
+
+const WARM_UP_MS = 100;
 
 /** @type {Map<string, Panel | null>} */
 const panels = new Map();
@@ -39,6 +43,7 @@ const panels = new Map();
 const views = new Map();
 const allSamples = readSamples();
 let latestDraw = 0;
+let pendingWarmUp = 0;
 
 /** @param {string} wanted */
 function viewOf(wanted) {
@@ -48,8 +53,21 @@ function viewOf(wanted) {
     return view;
 }
 
+/**
+ * Makes the sums that a first click or search needs, while the user is still looking.
+ * @param {Scene} scene
+ */
+async function warmUp(scene) {
+    const thisDraw = latestDraw;
+    scene.prepare(scene.stacks);
+    const { stacks } = await viewOf("all");
+    if (thisDraw === latestDraw)
+        scene.prepare(stacks);
+}
+
 async function drawPage() {
     const thisDraw = ++latestDraw;
+    clearTimeout(pendingWarmUp);
     byId("app").ariaBusy = "true";
     const [samples, view] = await Promise.all([allSamples, viewOf(settings.code)]);
     const folded = foldsRecursion() ? await view.withoutRecursion?.() : undefined;
@@ -64,6 +82,7 @@ async function drawPage() {
         panels.get(name)?.show(scene);
     }
     settleFocus();
+    pendingWarmUp = setTimeout(warmUp, WARM_UP_MS, scene);
     byId("app").ariaBusy = String(thisDraw !== latestDraw);
 }
 

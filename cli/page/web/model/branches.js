@@ -1,7 +1,7 @@
 // The call tree and its inversion. A branch finds its children when they are first asked for, so
 // the work follows what is on the screen and not the size of the profile.
 
-import { WEIGHT, addOwn, addRow, hasAny, noCost, valueAt } from "./tally.js";
+import { WEIGHT, addModes, addOwn, addRow, hasAny, noCost, valueAt } from "./tally.js";
 
 /**
  * @import { Hits } from "./search.js"
@@ -19,7 +19,7 @@ import { WEIGHT, addOwn, addRow, hasAny, noCost, valueAt } from "./tally.js";
 export class Branch {
     /** @type {Branch[] | undefined} */
     #children;
-    /** `self`, `lib` and `callees` are filled in with the children. */
+    /** All but `total` is filled in with the children. */
     cost = noCost();
     /** @type {number[]} The nodes of the stacks that this branch merges. */
     nodes = [];
@@ -62,6 +62,7 @@ export class Branch {
         const found = new Map();
         for (const node of this.nodes) {
             addRow(this.cost.self, tally.own, node);
+            addModes(this.cost, tally, node);
             let below = node + 1;
             while (below < end[node]) {
                 if (host[below] !== below && !showsFolded) {

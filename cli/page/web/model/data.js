@@ -13,6 +13,8 @@
  * @property {string} module
  * @property {boolean} user
  * @property {boolean} folded Library code whose time belongs to the line that called it.
+ * @property {boolean} [kernel]
+ * @property {number} [startLine] If another function in its file has its name.
  * @property {boolean} [isLabel] It stands for no code, but for a thread or a gap.
  * @property {Verdict} [verdict] On its own time, in a comparison.
  * @property {number} [noise] In a comparison.
@@ -35,17 +37,34 @@
  * @typedef {object} ViewData
  * @property {"mine" | "all"} code
  * @property {FunctionData[]} functions
- * @property {Record<"func" | "file" | "line" | "inlined", Column>} frames
+ * @property {Record<"func" | "file" | "line" | "inlined" | "tailCall", Column>} frames
  * @property {TreeData} tree
  * @property {TreeData} [treeWithoutRecursion] Absent if nothing recurses.
  * @property {Column} [idle] Flags the traces in which a pool's threads wait for work.
+ * @property {Lock[]} [locks]
+ *
+ * `count` locks that are alike. The holders share out the time that was waited.
+ * @typedef {{name: string, count: number, threads: number, waited: number} &
+ *     Record<"waiters" | "holders", LockLine[]>} Lock
+ * @typedef {Record<"weight" | "identity" | "file" | "line", number> &
+ *     Record<"name" | "reason", string>} LockLine
  *
  * @typedef {{name: string, tid: number, process: number}} Thread
- * @typedef {{name: string, command: string, pid: number, rank: number | null, unsampled: boolean}}
- * ProcessData
+ * @typedef {object} ProcessData
+ * @property {string} name
+ * @property {string} command
+ * @property {number} pid
+ * @property {number | null} rank
+ * @property {string} [obstacle] Why it was not sampled; it follows "it".
+ *
  * @typedef {{name: string, parent: number}} Zone
  * @typedef {{name: string} & Record<ZoneFigure, number | null>} ZoneSummary
  * @typedef {"count" | "sum" | "self" | "mean" | "std" | "min" | "p50" | "p99" | "max"} ZoneFigure
+ *
+ * A comparison has sides, and no threads or zones. Only time has modes. Only estimates of the heap
+ * have a standard deviation, in thousandths.
+ * @typedef {"thread" | "zone" | "state" | "mode" | "side" | "samples" | "weight" | "deviation"}
+ * TraceField
  *
  * @typedef {object} MeasureData
  * @property {string} name
@@ -56,8 +75,8 @@
  * @property {string[]} notes
  * @property {string[]} states What wall time is split into; empty for any other measure.
  * @property {Verdict[]} [stateVerdicts]
- * @property {Record<"thread" | "zone" | "state" | "mode" | "side" | "samples" | "weight", Column>}
- * traces A comparison has sides, and no threads or zones.
+ * @property {string} [listTitle] What its heaviest lines are called, unless "hottest".
+ * @property {Record<TraceField, Column>} traces
  * @property {ViewData[]} views
  * @property {[number, number]} [span] Of the timeline, which a comparison lacks.
  * @property {Record<"thread" | "count", Column>} [tracks] Absent if samples have no times.
@@ -96,6 +115,7 @@ export const page = {
         measureNamed(fileData.start.measure) ?? fileData.measures[0]),
 };
 export const isComparison = Boolean(page.compares);
+export const hasErrors = page.traces.deviation.count > 0;
 export const isWall = page.states.length > 0;
 
 /** @param {string} base64 */

@@ -18,7 +18,7 @@ import { isWall, page, readColumns } from "./data.js";
  * @property {{events: Slice, lanes: Lane[]}[]} threads
  *
  * @typedef {Record<"samples" | "weight", Float64Array>} Counts For each trace.
- * @typedef {Counts & Record<"thread" | "zone" | "state" | "mode" | "side", Float64Array>} Traces
+ * @typedef {Record<import("./data.js").TraceField, Float64Array>} Traces
  * @typedef {{traces: Traces, timeline: Timeline | null}} Samples
  *
  * @typedef {object} Filter

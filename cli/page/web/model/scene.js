@@ -169,6 +169,7 @@ export function sceneOf(samples, view, folded, everything = view.stacks) {
         ...sums,
         stacks,
         selection,
+        locks: view.locks,
         recurses: view.withoutRecursion !== undefined,
         hasIdle: view.idle !== undefined,
         matches: search ? findMatches() : undefined,
@@ -177,6 +178,8 @@ export function sceneOf(samples, view, folded, everything = view.stacks) {
             ? timingOver(timeline, threads[0], time)
             : null,
         ofEverything: () => sumsOf(everything, traces, selection),
+        /** @param {Stacks} of */
+        prepare: (of) => void sumsOf(of, traces, selection).costsBy(of.by.function),
         tree: () => {
             const { tally } = sumsOf(folded ?? stacks, traces, selection);
             return growTree(tally, isByLine(), inverted, showsFolded);

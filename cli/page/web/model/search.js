@@ -1,5 +1,6 @@
 // What a search matches. The rules are those of --focus, in libsampler/view/patterns.c.
 
+import { isComparison } from "./data.js";
 import { compileRegex } from "./regex.js";
 import { WEIGHT, valueAt } from "./tally.js";
 
@@ -48,8 +49,10 @@ export function matchFrames({ functions, frames }, search) {
     /** @param {string} path */
     const matchesPath = (path) =>
         path !== "" && (paths.get(path) ?? paths.set(path, matches(path)).get(path));
+    // A function that was renamed between two profiles goes by either name.
     const named = functions.map(({ name, shortName = name, fullName }) =>
-        matches(shortName) || fullName === search || (spellsTypes && matches(fullName)));
+        matches(shortName) || fullName === search || (spellsTypes && matches(fullName)) ||
+        (isComparison && matches(name)));
     /** @param {Frame} frame */
     const placed = ({ func, file, line }) =>
         matchesPath(func.module) ||

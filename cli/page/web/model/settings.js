@@ -33,14 +33,17 @@ const DEFAULTS = {
  * @typedef {typeof DEFAULTS} Settings
  */
 
-const hasZones = page.zoneSummaries.length > 0 || DEFAULTS.tab === "zones";
+const hasLocks = page.views.some(({ locks }) => locks?.length);
 export const TABS = [
     "flame",
     "tree",
     "flat",
-    ...(hasZones ? ["zones"] : []),
+    ...(page.zoneSummaries.length > 0 ? ["zones"] : []),
+    ...(hasLocks ? ["locks"] : []),
     ...(page.processes.length > 1 ? ["programs"] : []),
 ];
+if (!TABS.includes(DEFAULTS.tab))
+    DEFAULTS.tab = TABS[0];
 
 /** @type {Partial<Record<keyof Settings, string[]>>} Anything else in a URL means the default. */
 const CHOICES = {

@@ -3,10 +3,11 @@
 import { page, readColumn, readColumns } from "./data.js";
 
 /**
- * @import { FunctionData, SourceFile, TreeData, ViewData } from "./data.js"
+ * @import { FunctionData, Lock, SourceFile, TreeData, ViewData } from "./data.js"
  *
  * @typedef {FunctionData & {id: number, hash: number, frames: Frame[]}} Func
- * @typedef {{id: number, func: Func, file?: SourceFile, line: number, inlined: boolean}} Frame
+ * @typedef {{id: number, func: Func, file?: SourceFile, line: number} &
+ *     Record<"inlined" | "tailCall", boolean>} Frame
  *
  * Frames with one key are shown as one row. `frames` has one that stands for each key.
  * @typedef {{keyOfFrame: Int32Array, frames: Frame[]}} Grouping
@@ -34,6 +35,7 @@ import { page, readColumn, readColumns } from "./data.js";
  * @property {Stacks} stacks
  * @property {(() => Promise<Stacks>) | undefined} withoutRecursion Absent if nothing recurses.
  * @property {Float64Array | undefined} idle
+ * @property {Lock[]} locks
  */
 
 /**
@@ -120,6 +122,7 @@ async function readTables(view) {
         file: columns.file[id] ? page.files[columns.file[id] - 1] : undefined,
         line: columns.line[id],
         inlined: columns.inlined[id] === 1,
+        tailCall: columns.tailCall[id] === 1,
     }));
     for (const frame of frames)
         frame.func.frames.push(frame);
@@ -149,5 +152,6 @@ export async function readView(view) {
         stacks: await readStacks(view.tree),
         withoutRecursion: folded && (() => (foldedStacks ??= readStacks(folded))),
         idle: view.idle && (await readColumn(view.idle)),
+        locks: view.locks ?? [],
     };
 }

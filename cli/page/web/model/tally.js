@@ -1,20 +1,32 @@
 // Sums of the selected samples over a view's stacks.
 
-import { isComparison, isWall, page } from "./data.js";
+import { hasErrors, isComparison, isWall, page } from "./data.js";
+import { RUNNING } from "./samples.js";
 
 /**
  * @import { Counts, Traces } from "./samples.js"
  * @import { Func, Grouping, Stacks } from "./stacks.js"
  *
  * Samples and their weight; in a comparison that weight by side; and for wall time, each side's by
- * state. Tables of amounts are flat arrays, since there may be millions.
+ * state; or for the heap, its variance. Tables of amounts are flat arrays, since there may be
+ * millions.
  * @typedef {number[]} Amount
- * @typedef {{stacks: Stacks, own: Float64Array, total: Float64Array, sum: Amount}} Tally
+ *
+ * @typedef {object} Tally
+ * @property {Stacks} stacks
+ * @property {Float64Array} own
+ * @property {Float64Array} total
+ * @property {Amount} sum
+ * @property {Map<number, Modes>} modes Of the few nodes that have any.
+ *
+ * The samples and the weight, in pairs, of running time by mode. That in user code is left at 0.
+ * @typedef {number[]} Modes
  *
  * @typedef {object} Cost
  * @property {Amount} total Here or below; a sample counts once however deep it recurses.
  * @property {Amount} self In this very code.
  * @property {Amount} lib In the library frames that were folded into it.
+ * @property {Modes | null} modes Of `self` and `lib` together.
  * @property {Map<Func, Callee> | null} callees The time of `lib`, by the function that was called.
  *
  * @typedef {{weight: number, leaves: Map<Func, number>}} Callee With where its time really went.
@@ -26,7 +38,10 @@ export const BEFORE = 2;
 export const AFTER = 3;
 const SIDE_COUNT = isComparison ? 2 : 1;
 const FIRST_STATE = isComparison ? AFTER + 1 : WEIGHT + 1;
-const AMOUNT_WIDTH = FIRST_STATE + SIDE_COUNT * page.states.length;
+export const VARIANCE = FIRST_STATE + SIDE_COUNT * page.states.length;
+const AMOUNT_WIDTH = VARIANCE + Number(hasErrors);
+/** As enum sample_mode. */
+export const MODES = { unknown: 0, user: 1, syscall: 2, fault: 3 };
 
 /**
  * The part of an amount that was spent in one state, without its samples.
@@ -56,7 +71,7 @@ export function noAmount() {
 
 /** @returns {Cost} */
 export function noCost() {
-    return { total: noAmount(), self: noAmount(), lib: noAmount(), callees: null };
+    return { total: noAmount(), self: noAmount(), lib: noAmount(), modes: null, callees: null };
 }
 
 /**
@@ -83,14 +98,48 @@ export function ownOf(cost) {
 }
 
 /**
+ * @param {Cost} cost
+ * @param {Tally} tally
+ * @param {number} node
+ */
+export function addModes(cost, { modes }, node) {
+    const more = modes.size > 0 && modes.get(node);
+    if (more)
+        cost.modes = more.map((value, i) => value + (cost.modes?.[i] ?? 0));
+}
+
+/**
+ * @param {Stacks} stacks
+ * @param {Traces} traces
+ * @param {Counts & {kept: Uint8Array}} selection
+ */
+function modesOfNodes({ nodeOfTrace }, { mode, state }, { samples, weight, kept }) {
+    /** @type {Map<number, Modes>} */
+    const modes = new Map();
+    if (isComparison || !(mode.includes(MODES.syscall) || mode.includes(MODES.fault)))
+        return modes;
+    for (let trace = 0; trace < kept.length; trace++) {
+        if (!kept[trace] || mode[trace] === MODES.user || state[trace] !== RUNNING)
+            continue;
+        const pairs = modes.get(nodeOfTrace[trace]) ?? [0, 0, 0, 0, 0, 0, 0, 0];
+        pairs[2 * mode[trace] + SAMPLES] += samples[trace];
+        pairs[2 * mode[trace] + WEIGHT] += weight[trace];
+        modes.set(nodeOfTrace[trace], pairs);
+    }
+    return modes;
+}
+
+/**
  * Adds the samples that end at a node to the cost of the row that shows them.
  * @param {Cost} cost
  * @param {Tally} tally
  * @param {number} node
  */
-export function addOwn(cost, { stacks, own }, node) {
+export function addOwn(cost, tally, node) {
+    const { stacks, own } = tally;
     if (!hasAny(own, node))
         return;
+    addModes(cost, tally, node);
     const host = stacks.host[node];
     addRow(host === node ? cost.self : cost.lib, own, node);
     if (host === node)
@@ -111,7 +160,8 @@ export function addOwn(cost, { stacks, own }, node) {
  * @param {Counts & {kept: Uint8Array}} selection
  * @returns {Tally}
  */
-export function tallyOf(stacks, traces, { samples, weight, kept }) {
+export function tallyOf(stacks, traces, selection) {
+    const { samples, weight, kept } = selection;
     const own = new Float64Array(stacks.frame.length * AMOUNT_WIDTH);
     for (let trace = 0; trace < kept.length; trace++) {
         const at = stacks.nodeOfTrace[trace] * AMOUNT_WIDTH;
@@ -122,6 +172,8 @@ export function tallyOf(stacks, traces, { samples, weight, kept }) {
         const side = isComparison ? traces.side[trace] : 0;
         if (isComparison)
             own[at + BEFORE + side] += weight[trace];
+        if (hasErrors)
+            own[at + VARIANCE] += (traces.deviation[trace] / 1000) ** 2;
         if (isWall)
             own[at + FIRST_STATE + SIDE_COUNT * traces.state[trace] + side] += weight[trace];
     }
@@ -129,7 +181,8 @@ export function tallyOf(stacks, traces, { samples, weight, kept }) {
     for (let node = stacks.frame.length - 1; node > 0; node--)
         for (let i = 0; i < AMOUNT_WIDTH; i++)
             total[stacks.parent[node] * AMOUNT_WIDTH + i] += total[node * AMOUNT_WIDTH + i];
-    return { stacks, own, total, sum: [...total.subarray(0, AMOUNT_WIDTH)] };
+    const modes = modesOfNodes(stacks, traces, selection);
+    return { stacks, own, total, modes, sum: [...total.subarray(0, AMOUNT_WIDTH)] };
 }
 
 /**

@@ -1,10 +1,10 @@
 // The columns of figures that the tree and the flat table share.
 
-import { isComparison, page } from "../model/data.js";
+import { hasErrors, isComparison, page } from "../model/data.js";
 import { settings } from "../model/settings.js";
 import { AFTER, BEFORE, SAMPLES, WEIGHT } from "../model/tally.js";
 import { countText, percentText, weightText } from "../widgets/figures.js";
-import { changeLabel, growthOf, relativeChangeText, shareBar } from "./labels.js";
+import { changeLabel, errorText, growthOf, relativeChangeText, shareBar } from "./labels.js";
 
 /**
  * @import { Amount, Cost } from "../model/tally.js"
@@ -12,11 +12,11 @@ import { changeLabel, growthOf, relativeChangeText, shareBar } from "./labels.js
  * @typedef {import("../widgets/table.js").TableColumn<CostRow>} CostColumn
  */
 
-const UNIT_TITLES = { ns: "Time", bytes: "Bytes", count: "Count" };
+const UNIT_STYLES = { ns: "count", bytes: "wide", count: "wider" };
 const COUNT_HINTS = {
-    total: "Samples here or in anything called from here",
-    self: "Samples in this very code",
-    lib: "Samples in the library code that it calls",
+    total: "here or in anything called from here",
+    self: "in this very code",
+    lib: "in the library code that it calls",
 };
 
 /**
@@ -29,14 +29,20 @@ function figureColumn(title, size, cell, style = "figure") {
     return { title, style, cell, compare: (a, b) => size(b) - size(a) };
 }
 
-/** @param {"total" | "self" | "lib"} field */
+/**
+ * As in the terminal, time is in samples and any other measure in its own unit.
+ * @param {"total" | "self" | "lib"} field
+ */
 function countColumn(field) {
+    const isTime = page.unit === "ns";
     const column = figureColumn(
         field[0].toUpperCase() + field.slice(1),
         ({ cost }) => cost[field][WEIGHT],
-        ({ cost }) => cost[field][SAMPLES] > 0 && countText(cost[field][SAMPLES]),
+        ({ cost: { [field]: amount } }) => amount[SAMPLES] > 0 &&
+            (isTime ? countText(amount[SAMPLES]) : weightText(amount[WEIGHT])),
     );
-    return { ...column, style: "figure count", hint: COUNT_HINTS[field] };
+    const hint = `${isTime ? "Samples" : "The amount"} ${COUNT_HINTS[field]}`;
+    return { ...column, style: `figure ${UNIT_STYLES[page.unit]}`, hint };
 }
 
 /** @param {(cost: Cost) => Amount} amountOf */
@@ -76,13 +82,14 @@ export function costColumns(title, amountOf, whole) {
         shareBar(amountOf(row.cost), whole),
         percentText(weightOf(row), whole[WEIGHT]),
     ];
+    /** @type {CostColumn[]} */
+    const [time, error] = [
+        { title: "Time", style: "figure quiet", cell: (row) => weightText(weightOf(row)) },
+        { title: "Error", style: "figure quiet", cell: ({ cost }) => errorText(amountOf(cost)) },
+    ];
     return [
         figureColumn(title, weightOf, share, "share"),
-        {
-            title: UNIT_TITLES[page.unit],
-            style: "figure wide quiet",
-            cell: (row) => weightText(weightOf(row)),
-        },
+        ...(page.unit === "ns" ? [time] : hasErrors ? [error] : []),
         countColumn("total"),
         countColumn("self"),
         ...(settings.code === "all" ? [] : [countColumn("lib")]),

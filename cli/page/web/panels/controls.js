@@ -1,6 +1,6 @@
 // The header, the toolbar, the line of active filters, and the keys that work everywhere.
 
-import { isComparison, isWall, page } from "../model/data.js";
+import { hasErrors, isComparison, isWall, page } from "../model/data.js";
 import { threadsText } from "../model/programs.js";
 import { countsIdle, foldsRecursion, isByLine } from "../model/scene.js";
 import { TABS, change, chosenThreads, chosenTime, settings } from "../model/settings.js";
@@ -8,7 +8,8 @@ import { SAMPLES, WEIGHT, inState } from "../model/tally.js";
 import { button, byId, element, fill, onKeys, titled } from "../widgets/dom.js";
 import { countText, percentText, weightText } from "../widgets/figures.js";
 import { timingTitle } from "./hot_lines.js";
-import { changeLabel, samplesText, shareLabel, sidesText, stateLabel } from "./labels.js";
+import { changeLabel, errorText, samplesText, shareLabel, sidesText } from "./labels.js";
+import { stateLabel } from "./labels.js";
 
 /**
  * @import { Scene } from "../model/scene.js"
@@ -112,12 +113,13 @@ function measureButton({ name }) {
 export function startControls(redraw) {
     byId("title").textContent = byId("title").title = page.title;
     const facts = page.facts.flatMap((sentence) =>
-        isComparison ? sentence : sentence.split(";")[0].split(", "));
+        isComparison ? sentence : sentence.replace(/^Heap: |;.*/, "").split(", "));
     const narrowing = page.filters && titled(element("li", "narrowed", `Only ${page.filters}`));
     fill(byId("facts"), narrowing, ...facts.map(factLabel));
     fill(byId("measures"), ...page.measures.map(measureButton)).hidden = page.measures.length < 2;
     fill(byId("notes"), ...page.notes.map((note) => element("li", "", note)));
     byId("app").classList.toggle("comparison", isComparison);
+    byId("app").dataset.unit = page.unit;
     byId("granularity").hidden = byId("timeline-switch").hidden = isComparison;
     for (const tab of TABS) {
         byId(`tab-${tab}`).hidden = false;
@@ -159,7 +161,9 @@ function filterChips({ hasIdle, timing }) {
 function selectionText({ tally: { sum } }) {
     if (isComparison)
         return `For one run: ${sidesText(sum)}`;
-    const phrase = page.unit === "ns" ? "" : ` ${page.phrase}`;
+    const phrase = page.unit === "count" ? ` ${page.phrase}` : "";
+    if (hasErrors)
+        return `${weightText(sum[WEIGHT])}${phrase} ${errorText(sum)}`;
     return `${samplesText(sum[SAMPLES])}, ${weightText(sum[WEIGHT])}${phrase}`;
 }
 
@@ -193,9 +197,10 @@ function stateEntry(state, sum) {
 function legendEntries({ tally }) {
     if (isWall)
         return page.states.map((_, state) => stateEntry(state, tally.sum));
+    const hasKernel = tally.stacks.functions.some(({ kernel }) => kernel);
     const entries = isComparison
         ? { faster: "faster", slower: "slower" }
-        : { user: "my code", library: "libraries" };
+        : { user: "my code", library: "libraries", ...(hasKernel && { kernel: "kernel" }) };
     return Object.entries(settings.tab === "flame" ? entries : {}).map(([name, text]) =>
         element("span", "state", element("i", `swatch of-${name}`), text));
 }
@@ -230,5 +235,6 @@ export function showControls(scene) {
     fill(byId("selection"), selectionText(scene));
     fill(byId("filters"), ...filterChips(scene));
     fill(byId("legend"), ...legendEntries(scene));
-    byId("empty").hidden = scene.tally.sum.some(Boolean) || ["zones", "programs"].includes(tab);
+    byId("empty").hidden =
+        scene.tally.sum.some(Boolean) || !["flame", "tree", "flat"].includes(tab);
 }

@@ -9,6 +9,7 @@ import { CallerList } from "./callers.js";
 import { hotEntries, searchEntries, timingEntries, timingTitle } from "./hot_lines.js";
 import { amountLine, stateLines } from "./labels.js";
 import { Listing, lineSetting } from "./listing.js";
+import { holderEntries } from "./locks.js";
 
 /**
  * @import { SourceFile } from "../model/data.js"
@@ -19,7 +20,6 @@ import { Listing, lineSetting } from "./listing.js";
  * @typedef {{file?: SourceFile, line: number}} Place
  */
 
-const WARM_UP_MS = 100;
 const VERDICTS = {
     faster: "fell by more than noise",
     slower: "grew by more than noise",
@@ -94,13 +94,13 @@ function listOf(scene) {
     if (timing && timeline)
         return [timingTitle(timing), timingEntries(scene, timeline, timing)];
     const changes = page.unit === "ns" ? "Largest changes in own time" : "Largest changes";
-    return [isComparison ? changes : "Hottest lines", hotEntries(scene, tally.sum)];
+    const title = isComparison ? changes : page.listTitle ?? "Hottest lines";
+    return [title, hotEntries(scene, tally.sum)];
 }
 
 export class DetailsPanel {
     #listing = new Listing();
     #callers = new CallerList();
-    #warmUp = 0;
 
     constructor() {
         onDrag(byId("splitter"), ({ clientX }) => {
@@ -124,13 +124,11 @@ export class DetailsPanel {
             byId("hot").classList.toggle("of-timing", !scene.matches && scene.timing !== null);
             fill(byId("hot"), ...entries);
             this.#listing.forget();
-            // The sums that a first click needs are made while the user is still looking.
-            clearTimeout(this.#warmUp);
-            this.#warmUp = setTimeout(() => scene.costsBy(scene.stacks.by.function), WARM_UP_MS);
             return;
         }
         byId("details-title").textContent = shown.func.name;
         fill(byId("summary"), ...functionSummary(shown));
+        fill(byId("holders"), ...holderEntries(scene.locks, shown.func));
         this.#showSource(shown, shown.tally.stacks !== scene.stacks);
         this.#callers.show(scene, shown);
     }

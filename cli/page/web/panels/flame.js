@@ -11,7 +11,7 @@ import { scrollToRow } from "../widgets/rows.js";
 import { hideTooltip, showTooltip } from "../widgets/tooltip.js";
 import { FlameLayout, boxColour } from "./flame_layout.js";
 import { amountLine, growthOf, openSource, placeText, sourceSettings } from "./labels.js";
-import { stateLines } from "./labels.js";
+import { modeLabels, stateLines } from "./labels.js";
 
 /**
  * @import { Branch } from "../model/branches.js"
@@ -34,6 +34,11 @@ function branchName({ frame, shape }) {
 }
 
 /** @param {Branch} branch */
+function isTailCall({ nodes, shape: { inverted, tally: { stacks } } }) {
+    return !inverted && nodes.every((node) => node && stacks.frames[stacks.frame[node]].tailCall);
+}
+
+/** @param {Branch} branch */
 function describeBranch(branch) {
     const { frame, cost, shape } = branch;
     const whole = shape.tally.sum;
@@ -41,6 +46,7 @@ function describeBranch(branch) {
     return [
         element("div", "name", frame?.func.fullName ?? branchName(branch)),
         frame && element("div", "place", placeText(frame, shape.byLine)),
+        isTailCall(branch) && element("div", "quiet", "It had left the stack by a tail call."),
         element(
             "table",
             "figures",
@@ -48,6 +54,7 @@ function describeBranch(branch) {
             cost.self[WEIGHT] > 0 && amountLine("Self", cost.self, whole),
             ...stateLines(cost.total, whole),
         ),
+        ...modeLabels(cost),
     ];
 }
 
@@ -240,6 +247,7 @@ export class FlameGraph {
         label.classList.toggle("user", !isComparison && Boolean(branch.frame?.func.user));
         const isShown = branch.frame?.func.hash === (this.#scene.shown?.func.hash ?? -1);
         label.classList.toggle("shown", isShown && branch !== this.#zoomed);
+        label.classList.toggle("tail-call", isTailCall(branch));
         label.role = "treeitem";
         label.ariaLevel = String(branch.depth + 1);
         label.ariaLabel = `${branchName(branch)}, ${figure}`;

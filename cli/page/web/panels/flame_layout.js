@@ -91,6 +91,6 @@ export function boxColour(branch, whole) {
         return themeValue(branch.isNoise ? "same" : changeColour(branch.cost.total, whole));
     if (!branch?.frame)
         return themeValue("same");
-    const { user, hash } = branch.frame.func;
-    return themeValue(`${user ? "user" : "library"}-${(hash >>> 8) % SHADES}`);
+    const { user, kernel, hash } = branch.frame.func;
+    return themeValue(kernel ? "kernel" : `${user ? "user" : "library"}-${(hash >>> 8) % SHADES}`);
 }

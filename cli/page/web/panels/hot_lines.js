@@ -9,7 +9,7 @@ import { button, byId, element } from "../widgets/dom.js";
 import { countText, durationText, percentText, weightText } from "../widgets/figures.js";
 import { flatRows } from "./flat.js";
 import { changeLabel, frameLabel, growthOf, openSource, relativeChangeText } from "./labels.js";
-import { rowLabel, shareBar, shareLabel } from "./labels.js";
+import { errorText, rowLabel, shareBar, shareLabel } from "./labels.js";
 import { codeLabel } from "./listing.js";
 import { timesMedianText } from "./zones.js";
 
@@ -94,7 +94,9 @@ export function hotEntries(sums, whole, isJudged = true) {
         const figures = isComparison
             ? [changeLabel(own, isNoise), element("small", "", relativeChangeText(own, isNoise))]
             : [percentText(own[WEIGHT], whole[WEIGHT]), shareBar(own, whole)];
-        return hotEntry(row, element("span", "amount", ...figures));
+        const size = page.unit !== "ns" && !isComparison &&
+            element("small", "", `${weightText(own[WEIGHT])} ${errorText(own)}`);
+        return hotEntry(row, element("span", "amount", ...figures, size));
     });
 }
 

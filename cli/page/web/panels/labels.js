@@ -1,11 +1,11 @@
 // How a frame and an amount of time are described, wherever they appear.
 
-import { isComparison, isWall, page } from "../model/data.js";
+import { hasErrors, isComparison, isWall, page } from "../model/data.js";
 import { RUNNING } from "../model/samples.js";
 import { change } from "../model/settings.js";
-import { AFTER, BEFORE, SAMPLES, WEIGHT, inState, ownOf } from "../model/tally.js";
+import { AFTER, BEFORE, MODES, SAMPLES, VARIANCE, WEIGHT, inState, ownOf } from "../model/tally.js";
 import { element, titled } from "../widgets/dom.js";
-import { changeText, countText, percentText, weightText } from "../widgets/figures.js";
+import { changeText, countText, decimalText, percentText, weightText } from "../widgets/figures.js";
 
 /**
  * @import { Frame, Func } from "../model/stacks.js"
@@ -14,6 +14,8 @@ import { changeText, countText, percentText, weightText } from "../widgets/figur
 
 const MOST_CALLEES = 3;
 const TELLING_SHARE = 0.2;
+const LEAST_MODE_PERCENT = 10;
+const LEAST_MODE_SAMPLES = 3;
 
 /**
  * @param {Frame} frame
@@ -23,7 +25,8 @@ export function placeText({ file, line, func }, withLine) {
     const module = func.module.slice(func.module.lastIndexOf("/") + 1);
     if (!file)
         return func.name.startsWith(`${module}+`) ? "" : module;
-    return withLine && line ? `${file.shortPath}:${line}` : file.shortPath;
+    const number = withLine ? line : func.startLine;
+    return number ? `${file.shortPath}:${number}` : file.shortPath;
 }
 
 /** @param {[Func, Callee]} entry */
@@ -38,7 +41,7 @@ function calleeText([{ name }, { weight, leaves }]) {
 }
 
 /** @param {Cost} cost */
-export function calleesLabel({ callees }) {
+function calleesLabel({ callees }) {
     if (!callees)
         return null;
     const heaviest = [...callees].sort((a, b) => b[1].weight - a[1].weight).slice(0, MOST_CALLEES);
@@ -57,6 +60,7 @@ export function frameLabel(frame, withLine) {
         name,
         element("span", "place", placeText(frame, withLine)),
         withLine && frame.inlined && element("span", "tag", "inlined"),
+        withLine && frame.tailCall && !frame.inlined && element("span", "tag", "tail call"),
     ];
 }
 
@@ -116,6 +120,15 @@ export function sidesText(amount) {
     return `${weightText(amount[BEFORE])} → ${weightText(amount[AFTER])}`;
 }
 
+/**
+ * What chance may add to an estimate or take from it, 19 times in 20.
+ * @param {Amount} amount
+ */
+export function errorText(amount) {
+    const percent = (200 * Math.sqrt(amount[VARIANCE])) / amount[WEIGHT];
+    return percent >= 0.05 ? `±${decimalText(percent, Number(percent < 0.95))}%` : "";
+}
+
 /** @param {number} count */
 export function samplesText(count) {
     return `${countText(count)} ${count === 1 ? "sample" : "samples"}`;
@@ -134,7 +147,7 @@ export function amountLine(title, amount, whole, isNoise) {
         : [
             element("b", "", percentText(amount[WEIGHT], whole[WEIGHT])),
             weightText(amount[WEIGHT]),
-            amount[SAMPLES] > 0 ? samplesText(amount[SAMPLES]) : "",
+            hasErrors ? errorText(amount) : amount[SAMPLES] > 0 ? samplesText(amount[SAMPLES]) : "",
         ];
     return figureLine(title, ...cells);
 }
@@ -169,13 +182,45 @@ function blockedLabels(cost) {
 }
 
 /**
- * A row's frame, and why its own time went there.
+ * The kernel's notable parts of a row's own time, by the rule of attribution_bracket: samples of
+ * unknown mode are taken to be like the others.
+ * @param {Cost} cost
+ */
+export function modeLabels(cost) {
+    const { modes } = cost;
+    if (!modes)
+        return [];
+    const own = ownOf(cost);
+    const running = (isWall ? inState(own, RUNNING) : own)[WEIGHT];
+    const unknown = modes[2 * MODES.unknown + WEIGHT];
+    if (running <= 2 * unknown)
+        return [];
+    const scale = (100 * running) / (running - unknown) / own[WEIGHT];
+    return Object.entries({ "system calls": MODES.syscall, "page faults": MODES.fault })
+        .filter(([, mode]) => modes[2 * mode + SAMPLES] >= LEAST_MODE_SAMPLES)
+        .map(([name, mode]) => ({ name, percent: scale * modes[2 * mode + WEIGHT] }))
+        .filter(({ percent }) => percent >= LEAST_MODE_PERCENT)
+        .sort((a, b) => b.percent - a.percent)
+        .map(({ name, percent }) =>
+            element("span", "tag mode", `${name} ${decimalText(percent, 0)}%`));
+}
+
+/**
+ * Why a row's own time went there.
+ * @param {Cost} cost
+ */
+export function reasonLabels(cost) {
+    return [...blockedLabels(cost), ...modeLabels(cost), calleesLabel(cost)];
+}
+
+/**
+ * A row's frame, and its reasons.
  * @param {Frame} frame
  * @param {boolean} withLine
  * @param {Cost} cost
  */
 export function rowLabel(frame, withLine, cost) {
-    return [...frameLabel(frame, withLine), ...blockedLabels(cost), calleesLabel(cost)];
+    return [...frameLabel(frame, withLine), ...reasonLabels(cost)];
 }
 
 /**

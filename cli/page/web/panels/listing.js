@@ -6,7 +6,7 @@ import { AFTER, BEFORE, WEIGHT, ownOf } from "../model/tally.js";
 import { byId, element } from "../widgets/dom.js";
 import { percentText, weightText } from "../widgets/figures.js";
 import { Rows } from "../widgets/rows.js";
-import { calleesLabel, sourceSettings } from "./labels.js";
+import { reasonLabels, sourceSettings } from "./labels.js";
 
 /**
  * @import { SourceFile } from "../model/data.js"
@@ -97,7 +97,7 @@ export class Listing {
                 number in file.lines
                     ? codeLabel(file.lines[number])
                     : element("i", "quiet", frame?.func.name),
-                cost && calleesLabel(cost),
+                ...(cost ? reasonLabels(cost) : []),
             );
             row.style.setProperty("--heat", percentText(Math.sqrt(own / whole) || 0, 1));
             if (frame)

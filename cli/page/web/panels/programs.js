@@ -22,10 +22,10 @@ const PROGRAM_COLUMNS = [
 ];
 
 /** @param {Process} process */
-function commandLabel({ name, telling, command, unsampled }) {
+function commandLabel({ name, telling, command, obstacle }) {
     return [
         element("span", "name", name),
-        unsampled && element("span", "tag", "not sampled"),
+        obstacle && element("span", "tag", `not sampled: it ${obstacle}`),
         telling && titled(element("code", "telling", telling), command),
         titled(element("span", "place command", command)),
     ];

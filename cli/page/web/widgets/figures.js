@@ -17,7 +17,7 @@ export function countText(count) {
  * @param {number} value
  * @param {number} digits
  */
-function decimalText(value, digits) {
+export function decimalText(value, digits) {
     const scale = 10 ** digits;
     const isHalf = (value * 2 ** (digits + 1)) % 2 === 1;
     return (isHalf ? (2 * Math.round((value * scale) / 2)) / scale : value).toFixed(digits);
