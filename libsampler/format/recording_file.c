@@ -174,9 +174,12 @@ bool recording_create_in_memory(struct recording_file *file, const struct settin
 
 bool recording_join(struct recording_file *file, const char *value, struct complaint *complaint)
 {
-    char *path;
-    uint64_t id = strtoull(value, &path, 16);
-    snprintf(file->path, sizeof file->path, "%s", *path == ':' ? path + 1 : "");
+    /* Every exec comes here, and would pay for the pages of strtoull and printf. */
+    uint64_t id = 0;
+    for (; *value && *value != ':'; value++)
+        id = id << 4 | (*value <= '9' ? *value - '0' : *value - 'a' + 10);
+    *file->path = '\0';
+    strncat(file->path, *value ? value + 1 : "", sizeof file->path - 1);
     AUTO_CLOSE int fd = open(file->path, O_RDWR | O_CLOEXEC | O_NONBLOCK);
     if (fd < 0)
         return complain(complaint, "cannot join %s: %m", file->path);

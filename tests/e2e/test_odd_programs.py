@@ -26,7 +26,7 @@ def test_a_handler_leaves_from_a_small_stack(way_out):
 
 
 @pytest.mark.parametrize("name", ["own_thread_pointer", "counter_turned_off", "timer_never_made",
-                                  "wild_pointers", "calls_trapped"])
+                                  "wild_pointers", "calls_trapped", "reset_through_libcs_handle"])
 def test_it_is_unharmed_and_sampled(name):
     run(hazard("oddities"), name)
     assert scenario("oddities", name).through("count")

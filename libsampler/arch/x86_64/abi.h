@@ -28,3 +28,15 @@ static inline void *resolve_indirect_function(void *resolver)
 {
     return ((void *(*)(void))resolver)();
 }
+
+/* Exports a function of two words that jumps to the one which `choose` picks for them. That one
+ * sees the first caller's return address, which C cannot promise. */
+#define EXPORT_DISPATCHER(function, choose)                                                        \
+    __asm__(".pushsection .text\n.globl " #function "\n.type " #function ", @function\n" #function \
+            ":\n.cfi_startproc\n"                                                                  \
+            "sub $24, %rsp\n.cfi_adjust_cfa_offset 24\n"                                           \
+            "mov %rdi, (%rsp)\nmov %rsi, 8(%rsp)\n"                                                \
+            "call " #choose "\n"                                                                   \
+            "mov (%rsp), %rdi\nmov 8(%rsp), %rsi\n"                                                \
+            "add $24, %rsp\n.cfi_adjust_cfa_offset -24\n"                                          \
+            "jmp *%rax\n.cfi_endproc\n.size " #function ", . - " #function "\n.popsection")

@@ -4,10 +4,34 @@
 
 static uint32_t decoders, suspensions;
 
+bool (*rules_start_decoder)(void);
+
+static void pause_briefly(void)
+{
+    /* Sleeping lets a thread of lower priority finish. */
+    KERNEL(SYS_nanosleep, &(struct timespec){.tv_nsec = 10000}, NULL);
+}
+
+/* Whoever starts it has signals blocked and waits for nothing, so the others may wait for that. */
+static bool decoder_is_ready(void)
+{
+    static enum { NOT_STARTED, STARTING, READY } state;
+    for (__typeof__(state) seen;; pause_briefly()) {
+        if ((seen = __atomic_load_n(&state, __ATOMIC_ACQUIRE)) == READY)
+            return true;
+        if (seen == NOT_STARTED && __atomic_compare_exchange_n(&state, &seen, STARTING, false,
+                                                               __ATOMIC_ACQUIRE, __ATOMIC_RELAXED))
+            break;
+    }
+    bool started = rules_start_decoder();
+    __atomic_store_n(&state, started ? READY : NOT_STARTED, __ATOMIC_RELEASE);
+    return started;
+}
+
 bool rules_begin_decoding(void)
 {
     __atomic_fetch_add(&decoders, 1, __ATOMIC_SEQ_CST);
-    if (__atomic_load_n(&suspensions, __ATOMIC_SEQ_CST) == 0)
+    if (__atomic_load_n(&suspensions, __ATOMIC_SEQ_CST) == 0 && decoder_is_ready())
         return true;
     rules_end_decoding();
     return false;
@@ -27,9 +51,8 @@ bool rules_may_be_calling(void)
 void rules_suspend_decoding(void)
 {
     __atomic_fetch_add(&suspensions, 1, __ATOMIC_SEQ_CST);
-    /* Sleeping lets a decoder of lower priority finish. */
     while (__atomic_load_n(&decoders, __ATOMIC_SEQ_CST) != 0)
-        KERNEL(SYS_nanosleep, &(struct timespec){.tv_nsec = 10000}, NULL);
+        pause_briefly();
 }
 
 void rules_resume_decoding(bool in_fork_child)

@@ -4,6 +4,9 @@
 
 #include <stdbool.h>
 
+/* Called for the first decoding, which many processes never come to. See process/unwinder.h. */
+extern bool (*rules_start_decoder)(void) __attribute__((visibility("hidden")));
+
 /* With all signals blocked. Fails while decoding is suspended. */
 bool rules_begin_decoding(void);
 void rules_end_decoding(void);

@@ -74,6 +74,18 @@ static void *address_from(const struct link_map *map, const char *name, const ch
     return elf_address(&object, search_from(map, name, version, &object));
 }
 
+void *programs_symbol(const char *name)
+{
+    return address_from(first_map, name, NULL);
+}
+
+void *wrapper_just_before(const char *name, const void *function)
+{
+    bool is_next =
+        function == libc_symbol(name) && function == address_from(own_map->l_next, name, NULL);
+    return is_next ? elf_address(&self, elf_find(&self, name, NULL)) : NULL;
+}
+
 /* Relocated data is often read-only by now. The kernel says so if it is asked to write there. */
 static void overwrite(uintptr_t *place, uintptr_t value)
 {
@@ -205,7 +217,7 @@ static void bind_import(const struct elf_relocation *relocation, const void *unu
     if (is_defined && (is_before_libc || !libcs))
         *relocation->place = (uintptr_t)elf_address(&self, own);
     else if (is_shared_with_program(relocation->name))
-        *relocation->place = (uintptr_t)address_from(first_map, relocation->name, NULL);
+        *relocation->place = (uintptr_t)programs_symbol(relocation->name);
     else if (libcs)
         *relocation->place = (uintptr_t)elf_address(&libc, libcs);
 }

@@ -23,6 +23,12 @@ bool bind_symbols(void);
 /* libc's own, whatever stands in front of it; or NULL. */
 void *libc_symbol(const char *name);
 
+/* The one that the program gets, of a name that libc has. */
+void *programs_symbol(const char *name);
+
+/* Our wrapper of that name, if `function` is libc's and nothing stands between the two; or NULL. */
+void *wrapper_just_before(const char *name, const void *function);
+
 /* The path that this library was loaded by. */
 const char *own_library_name(void);
 

@@ -40,11 +40,16 @@ static long map(long address, long size, long protection, long flags, long fd, l
     return system_call(SYS_mmap, address, size, protection, flags, fd, offset);
 }
 
-/* For the one address space, which lasts. The program's allocator may not be ready yet. */
-static long allocate(long size)
+/* For its one address space, which lasts. */
+static void *allocate(size_t size)
 {
-    long address = map(0, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    return address == -1 ? 0 : address;
+    static uint64_t space[(256 << 10) / sizeof(uint64_t)];
+    return size <= sizeof space ? space : NULL;
+}
+
+static void *allocate_zeroed(size_t count, size_t size)
+{
+    return allocate(count * size);
 }
 
 /* What it gets in place of libc's. It runs only with signals blocked, and our accessors check its
@@ -61,6 +66,7 @@ static const struct {
     {"syscall", system_call},
     {"mmap", map},
     {"malloc", allocate},
+    {"calloc", allocate_zeroed},
     {"free", succeed},
     {"__errno_location", private_errno},
 };
@@ -89,6 +95,9 @@ static void relocate(const struct elf_relocation *relocation, const void *unused
 
 bool libunwind_image_relocate(void)
 {
+    static bool is_relocated;
+    if (is_relocated)
+        return true;
     uintptr_t bias = (uintptr_t)&libunwind_image;
     const Elf64_Phdr *segments = (const Elf64_Phdr *)(bias + libunwind_image.e_phoff);
     for (const Elf64_Phdr *segment = segments; segment < segments + libunwind_image.e_phnum;
@@ -97,11 +106,12 @@ bool libunwind_image_relocate(void)
         if (segment->p_type == PT_DYNAMIC)
             image = elf_object_at(bias, (const Elf64_Dyn *)start);
         if (segment->p_type == PT_LOAD && segment->p_flags & PF_W &&
-            mprotect((void *)page, start + segment->p_memsz - page, PROT_READ | PROT_WRITE) != 0)
+            raw_syscall(SYS_mprotect, (long)page, (long)(start + segment->p_memsz - page),
+                        PROT_READ | PROT_WRITE, 0, 0, 0) != 0)
             return false;
     }
     elf_for_each_relocation(&image, relocate, NULL);
-    return true;
+    return is_relocated = true;
 }
 
 void *libunwind_image_symbol(void *unused, const char *name)

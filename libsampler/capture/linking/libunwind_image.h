@@ -4,7 +4,7 @@
 
 #include <stdbool.h>
 
-/* Makes it ready to run; once. Fails with errno set. */
+/* Makes it ready to run. Signal-safe, but not thread-safe. */
 bool libunwind_image_relocate(void);
 
 /* With the signature of dlsym. */

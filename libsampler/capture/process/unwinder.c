@@ -1,21 +1,19 @@
 #include "capture/process/unwinder.h"
 
+#include "capture/handler/rules.h"
 #include "capture/handler/walk.h"
 #include "capture/linking/libunwind_image.h"
 #include "unwind/loading.h"
 
-#include <errno.h>
+/* Signal-safe, since this libunwind's malloc is not libc's. */
+static bool start_libunwind(void)
+{
+    return libunwind_image_relocate() && !walker_bind(&own_walker, libunwind_image_symbol, NULL);
+}
 
 bool unwinder_load(struct complaint *complaint)
 {
-    static bool relocated, bound;
-    if (bound)
-        return true;
-    if (!relocated && !(relocated = libunwind_image_relocate()))
-        return complain(complaint, "cannot start libunwind: %m");
-    const char *error = walker_bind(&own_walker, libunwind_image_symbol, NULL);
-    if ((bound = !error))
-        return true;
-    errno = ELIBACC;
-    return complain(complaint, "%s", error);
+    (void)complaint;
+    rules_start_decoder = start_libunwind;
+    return true;
 }

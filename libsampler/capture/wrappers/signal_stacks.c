@@ -4,8 +4,6 @@
 #include "capture/handler/signal_stack.h"
 #include "capture/wrappers/real.h"
 
-#include <dlfcn.h>
-
 enum { LEAST_STACK_ACCEPTED = 2048 }; /* the kernel's MINSIGSTKSZ, which is not libc's */
 
 DECLARE_REAL(sigaltstack);
@@ -76,6 +74,6 @@ bool wrappers_are_active(void)
 {
     /* Another library may stand in front of us, so the proof is a call that gets through. */
     uint32_t before = __atomic_load_n(&calls, __ATOMIC_RELAXED);
-    ((__typeof__(sigaltstack) *)dlsym(RTLD_DEFAULT, "sigaltstack"))(NULL, NULL);
+    ((__typeof__(sigaltstack) *)programs_symbol("sigaltstack"))(NULL, NULL);
     return __atomic_load_n(&calls, __ATOMIC_RELAXED) != before;
 }

@@ -1,6 +1,7 @@
 /* Programs that change what a signal handler or a wrapper would take for granted. */
 #include "scenario.h"
 #include <asm/prctl.h>
+#include <dlfcn.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 
@@ -50,6 +51,18 @@ SCENARIO(wild_pointers)
     REQUIRE(execve("/bin/true", words, wild_entry) == -1 && errno == EFAULT);
     REQUIRE(execve("/bin/true", wild, environ) == -1 && errno == EFAULT);
     REQUIRE(execve((char *)wild, words, environ) == -1 && errno == EFAULT);
+    count();
+}
+
+/* As Python's ctypes would. */
+SCENARIO(reset_through_libcs_handle)
+{
+    void *libc = dlopen("libc.so.6", RTLD_NOW);
+    __typeof__(signal) *set_disposition = dlsym(libc, "signal");
+    __typeof__(sigaction) *set_action = dlsym(libc, "sigaction");
+    REQUIRE(set_disposition(SIGPROF, SIG_DFL) == SIG_DFL);
+    REQUIRE(set_action(SIGPROF, &(struct sigaction){.sa_handler = SIG_DFL}, NULL) == 0);
+    REQUIRE(dlsym(RTLD_NEXT, "signal") == dlsym(RTLD_DEFAULT, "signal"));
     count();
 }
 
