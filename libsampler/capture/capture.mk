@@ -1,5 +1,5 @@
 HANDLER_OBJECTS := $(ARCH_OBJECTS) $(filter-out %/loading.o,$(UNWIND_OBJECTS)) $(RECORD_OBJECTS) \
-	$(call objects_in,libsampler/capture/handler)
+	$(call objects_in,libsampler/capture/timers libsampler/capture/handler)
 SAMPLER_SONAME := libsampler.so.1
 SYMBOL_VERSIONS := libsampler/arch/$(ARCH)/libc_versions.map libsampler/capture/exports.map
 OBJCOPY ?= objcopy
@@ -42,4 +42,4 @@ $(BUILD)/libsampler.so: $(BUILD)/$(SAMPLER_SONAME)
 # Its cleanup must run when a C++ body throws.
 $(BUILD)/obj/libsampler/api/sampler/bench.o: OBJECT_FLAGS += -fexceptions
 
-$(BUILD)/tests/unit/test_lockstep: $(BUILD)/obj/libsampler/capture/handler/lockstep.o
+$(BUILD)/tests/unit/test_timers: $(call objects_in,libsampler/capture/timers)

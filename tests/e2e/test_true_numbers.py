@@ -66,9 +66,9 @@ def test_so_does_one_that_spins_in_step_with_the_sampling(clock, period_ns, seco
     assert_true_shares(result, profile, points=8)
 
 
-def test_a_thread_that_computes_stays_on_the_tick_timer():
+def test_a_thread_that_computes_uses_the_precise_timer():
     [thread] = scenario("signals", "only_compute", options=()).json["threads"]
-    assert thread["timer"] == "tick"
+    assert thread["timer"] == "precise"
 
 
 @pytest.mark.parametrize("optimisation", ["-O0", "-O2"])

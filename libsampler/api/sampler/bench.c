@@ -4,6 +4,7 @@
 
 #include "api/sampler/errors.h"
 #include "api/sampler/reader.h"
+#include "capture/handler/timers.h"
 #include "capture/threads/threads.h"
 #include "capture/wrappers/signals.h"
 #include "format/zones.h"
@@ -63,12 +64,12 @@ __attribute__((noinline)) static uint64_t call_body(const struct bench *bench, u
     struct thread *thread = thread_in_bench();
     if (thread) {
         thread->walk.floor = (uintptr_t)&start_ns;
-        __atomic_store_n(&thread->muted, false, __ATOMIC_RELEASE);
+        __atomic_store_n(&thread->account.muted, false, __ATOMIC_RELEASE);
     }
     while (calls--)
         body(argument);
     if ((thread = thread_in_bench()))
-        __atomic_store_n(&thread->muted, true, __ATOMIC_RELEASE);
+        __atomic_store_n(&thread->account.muted, true, __ATOMIC_RELEASE);
     return monotonic_ns() - start_ns;
 }
 
@@ -137,7 +138,8 @@ static int begin_sampling(struct bench *bench, uint32_t rate_hz)
     bench->activity.capacity = ROOM_FOR_ZONE_EVENTS;
     const struct plan plan = {.period_ns = NS_PER_SECOND / rate_hz,
                               .wall = bench->options.clock == SPROF_CLOCK_WALL,
-                              .always_precise = true};
+                              .tick_ns = sampler.tick_ns,
+                              .timer = TIMER_PRECISE};
     struct thread *thread = thread_begin_bench(&plan, &bench->activity);
     if (!thread)
         return api_fail(ENOMEM, "there is no memory for sampling");
@@ -145,7 +147,7 @@ static int begin_sampling(struct bench *bench, uint32_t rate_hz)
         change_signal_mask(SIG_UNBLOCK, SIGNAL_BIT(SIGPROF)) & SIGNAL_BIT(SIGPROF);
     thread->walk.body = (uintptr_t)bench->body;
     bench->run.thread = thread->writer.ref;
-    if (!thread->precise)
+    if (!uses_precise_timer(thread))
         return api_fail(EAGAIN, "cannot create a timer; raise ulimit -i");
     return thread->writer.ref ? 0
                               : api_fail(ENOSPC, "the recording is full; call sprof_clear first");
@@ -167,7 +169,8 @@ static int measure(struct bench *bench)
     do
         add_timing(bench, time_batch(bench));
     while ((thread = thread_in_bench()) &&
-           __atomic_load_n(&thread->sample_count, __ATOMIC_RELAXED) <= bench->options.min_samples &&
+           __atomic_load_n(&thread->account.sample_count, __ATOMIC_RELAXED) <=
+               bench->options.min_samples &&
            monotonic_ns() < bench->deadline_ns);
     return thread ? 0 : api_fail(ECHILD, "the body forked, and the bench goes on in the parent");
 }

@@ -1,10 +1,7 @@
 #include "capture/handler/handler.h"
 
-#include "capture/handler/off_tick.h"
-#include "capture/handler/precise.h"
 #include "capture/handler/program_signal.h"
-#include "capture/handler/samples.h"
-#include "capture/handler/tick.h"
+#include "capture/handler/timers.h"
 
 #include <errno.h>
 
@@ -15,7 +12,7 @@ struct delivery {
     struct thread *thread;
     const siginfo_t *info;
     ucontext_t *context;
-    bool from_tick_timer;
+    bool from_tick;
 };
 
 static void take_sample(void *argument)
@@ -29,25 +26,18 @@ static void take_sample(void *argument)
     /* The kernel sets the alternate stack from the context when the handler returns. */
     if (delivery->context->uc_stack.ss_size == 0)
         delivery->context->uc_stack = signal_stack_of(thread);
-    if (delivery->from_tick_timer)
-        refresh_thread_name(thread);
-    /* Even the tick timer's signal meets a call, if that blocked just after the tick. */
-    struct interrupted_call call = interrupted_call_in(delivery->context, &thread->walk.memory);
-    thread->failed_calls_met += call.outcome == CALL_FAILS;
-    uint64_t sampled_ns = thread->sampled_ns;
-    if (thread->precise)
-        precise_on_signal(thread, delivery->context, delivery->from_tick_timer, call);
-    else if (delivery->from_tick_timer)
-        tick_on_signal(thread, delivery->context, delivery->info->si_overrun);
-    if (thread->plan.may_promote && thread->sampled_ns != sampled_ns)
-        off_tick_after_sample(thread, delivery->context);
-    fail_call_for_next_signal(delivery->context, call);
+    struct interruption where = interruption_read(thread, delivery->context, delivery->from_tick);
+    timers_handle(thread,
+                  (struct timer_event){.kind = delivery->from_tick ? EVENT_TICK : EVENT_EXPIRY,
+                                       .overruns = delivery->info->si_overrun},
+                  &where);
+    interruption_yield(thread, delivery->context);
 
     if (thread->adopted_itself)
         errno = error;
 }
 
-void knock(struct thread *thread)
+void send_own_signal(struct thread *thread)
 {
     siginfo_t info = {.si_signo = SIGPROF, .si_code = SI_QUEUE};
     info.si_value.sival_ptr = timer_value(NULL, false);
@@ -65,13 +55,12 @@ bool take_sent_sigprof(struct thread *thread, siginfo_t *info)
     return true;
 }
 
-/* The program has blocked the signal that it sent, so the mark stays and a knock waits with it. A
- * knock would merge with a signal of the precise timer's, and newer kernels drop both if that timer
+/* The program has blocked the signal that it sent, so the mark stays and one of ours waits with it.
+ * That would merge with a signal of the precise timer's, and newer kernels drop both if that timer
  * is then set again. */
 __attribute__((noinline)) static void keep_sent_sigprof(struct thread *thread)
 {
-    if (thread->precise)
-        precise_park(thread);
+    timers_park(thread);
     const signal_mask sigprof = SIGNAL_BIT(SIGPROF);
     siginfo_t other = {0};
     while (KERNEL(SYS_rt_sigtimedwait, &sigprof, &other, &(struct timespec){0}, sizeof sigprof) > 0)
@@ -79,10 +68,10 @@ __attribute__((noinline)) static void keep_sent_sigprof(struct thread *thread)
             send_again(&other);
             break;
         }
-    knock(thread);
+    send_own_signal(thread);
 }
 
-/* A knock can outlive an exec, so it names no state. */
+/* One from send_own_signal can outlive an exec, so it names no state. */
 static struct thread *thread_meant_by(const siginfo_t *info)
 {
     if (info->si_code == SI_TIMER)

@@ -1,5 +1,6 @@
-/* The SIGPROF handler. This folder holds all that it can reach, and the build checks what that may
- * call: it never allocates, takes no loader lock, uses no descriptor and leaves errno alone. */
+/* The SIGPROF handler. This folder and those that it includes hold all that it can reach, and the
+ * build checks what that may call:
+ * it never allocates, takes no loader lock, uses no descriptor and leaves errno alone. */
 #pragma once
 
 #include "capture/handler/thread.h"
@@ -12,23 +13,7 @@ static inline void *timer_value(struct thread *thread, bool precise)
     return (void *)((uintptr_t)TIMER_TAG << TIMER_TAG_SHIFT | (uintptr_t)thread | precise);
 }
 
-/* NO_TIMER if the kernel gives it none. */
-static inline int create_timer(struct thread *thread, clockid_t clock, bool precise)
-{
-    struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID,
-                             .sigev_signo = SIGPROF,
-                             .sigev_value.sival_ptr = timer_value(thread, precise),
-                             ._sigev_un._tid = thread->tid};
-    int timer = NO_TIMER;
-    if (KERNEL(SYS_timer_create, clock, &event, &timer) != 0)
-        return NO_TIMER;
-    /* Programs delete timers that they never made, and those are 0. */
-    if (timer == 0 && KERNEL(SYS_timer_create, clock, &event, &timer) == 0)
-        KERNEL(SYS_timer_delete, 0);
-    return timer;
-}
-
-/* A timer's, or a knock. */
+/* A timer's, or one from send_own_signal. */
 static inline bool is_our_signal(const siginfo_t *info)
 {
     return info->si_signo == SIGPROF && (info->si_code == SI_TIMER || info->si_code == SI_QUEUE) &&
@@ -45,7 +30,7 @@ static inline struct thread *thread_of_timer(const siginfo_t *info)
 }
 
 /* Makes sure that some SIGPROF is on its way to the thread. */
-void knock(struct thread *thread);
+void send_own_signal(struct thread *thread);
 
 /* If the program has sent the thread a SIGPROF, makes `info` describe it; see wrappers/sending.c.
  */

@@ -89,11 +89,14 @@ static inline clockid_t cpu_clock_of_thread(int tid)
     return (clockid_t)(~(unsigned)tid << 3 | 6);
 }
 
-static inline uint64_t times_thread_blocked(void)
+/* The calling thread's CPU time as the kernel's ticks have counted it. */
+enum { OWN_TICKED_CLOCK = -4 };
+
+static inline struct rusage thread_usage(void)
 {
     struct rusage usage = {0};
     KERNEL(SYS_getrusage, RUSAGE_THREAD, &usage);
-    return usage.ru_nvcsw;
+    return usage;
 }
 
 /* A delay of 0 disarms the timer, and an interval of 0 fires it once. */

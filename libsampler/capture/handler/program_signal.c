@@ -1,6 +1,6 @@
 #include "capture/handler/program_signal.h"
 
-#include "capture/handler/interrupted_call.h"
+#include "capture/handler/interruption.h"
 #include "capture/handler/signal_stack.h"
 
 enum { ACTIONS_KEPT = 8 };
@@ -47,13 +47,6 @@ void send_again(siginfo_t *info)
         KERNEL(SYS_kill, pid, SIGPROF);
 }
 
-/* A stack of our own is not to be had here, so this stays out of the handler's usual frame. */
-__attribute__((noinline)) static void interrupt_call(ucontext_t *context)
-{
-    struct memory memory = {0};
-    fail_call(context, interrupted_call_in(context, &memory));
-}
-
 bool block_in_earnest(ucontext_t *context)
 {
     signal_mask mask = mask_of(&context->uc_sigmask);
@@ -81,7 +74,7 @@ void deliver_to_program(siginfo_t *info, ucontext_t *context)
     if (action.sa_flags & SA_RESETHAND)
         set_program_action(&(struct sigaction){.sa_handler = SIG_DFL});
     if (!(action.sa_flags & SA_RESTART))
-        interrupt_call(context);
+        interruption_fail_call(context);
     signal_mask mask = mask_of(&context->uc_sigmask) | mask_of(&action.sa_mask) |
                        (action.sa_flags & SA_NODEFER ? 0 : SIGNAL_BIT(SIGPROF));
     run_program_handler(action.sa_sigaction, action.sa_flags, mask, SIGPROF, info, context);

@@ -3,15 +3,9 @@
 #pragma once
 
 #include "capture/handler/kernel.h"
+#include "capture/timers/plan.h"
 #include "format/active_clock.h"
 #include "record/writer.h"
-
-/* How a thread is sampled. */
-struct plan {
-    uint64_t period_ns;
-    bool wall;
-    bool always_precise, may_promote; /* with neither, only the tick timer is used */
-};
 
 struct sampler {
     /* Its recording is NULL until the first start. Once set that stays mapped, though at exit to

@@ -4,107 +4,76 @@
  * blocked. The memory is never unmapped, but serves another thread after this one has ended. */
 #pragma once
 
-#include "capture/handler/lockstep.h"
+#include "capture/handler/call_mark.h"
 #include "capture/handler/openmp.h"
 #include "capture/handler/sampler.h"
 #include "capture/handler/walk.h"
+#include "capture/timers/machine.h"
 #include "record/samples.h"
 
-/* Blocked time in wall mode, from the moment that it was noticed. */
-struct wait {
-    struct stack stack;
-    uint8_t state; /* enum thread_state; STATE_RUNNING means no wait */
-    recording_ref zone;
-    uint64_t since_active_ns, since_cpu_ns;
+/* handler/timers.h looks after these. */
+struct thread_timers {
+    int tick, precise; /* or NO_TIMER; set under the pool's lock */
+    uint64_t took_ns;  /* for the machine's next event */
+    uint64_t faults;   /* how many page faults the thread had taken when that was last asked */
+    struct timer_machine machine;
 };
 
-/* When the precise timer takes its samples; see handler/precise.h. */
-struct schedule {
-    /* On the thread's CPU clock, or in wall mode on the active clock. */
-    uint64_t period_start_ns, deadline_ns;
-    uint64_t expiry_ns;               /* when the timer fires, CLOCK_MONOTONIC */
-    uint64_t unwatched;               /* samples that came due while the thread was parked */
-    uint64_t owed;                    /* and those that the tick timer missed */
-    uint64_t read_at_ns, read_cpu_ns; /* when a wait last read the CPU clock */
-    uint64_t arming_ns[2];            /* what setting the timer took, the last two times */
-    uint64_t blocked_since_ns, blocked_cpu_ns; /* if the last signal found the thread blocked */
-    uint32_t probes;                           /* how often it may be woken to see if it still is */
-    bool parked;                               /* only the tick timer is watching */
-    bool stale;     /* sampling was off, so the deadline means nothing; set by whoever starts it */
-    bool set_aside; /* a wrapper has disarmed the timer for its call */
-    uint8_t ticks_aside;
+/* What has been recorded for the thread; see handler/samples.h. */
+struct thread_account {
+    uint64_t counted_cpu_ns;            /* how far its CPU clock has been accounted for; atomic */
+    uint64_t active_cpu_ns, sampled_ns; /* in all; the first is atomic */
+    uint64_t sample_count;
+    struct recorded_wait wait; /* in progress, unless its state is STATE_RUNNING */
+    bool muted;                /* its samples are dropped and its CPU time is not counted */
 };
 
-enum { PHASES_KEPT = 12 };
-
-/* Whether the thread wakes in step with the tick; see capture/timers/phase_lock.h. */
-struct phase_watch {
-    uint32_t quick_calls, count, unlocked_windows, failures;
-    uint32_t harmonics; /* a bit for each that the last window was locked to */
-    bool on_trial;
-    uint64_t next_phase_ns, next_trial_ns, switches;
-    uint16_t phases[PHASES_KEPT];
+/* What pthread_create passes to the new thread. */
+struct thread_start {
+    void *(*function)(void *);
+    void *argument;
+    bool blocks_sigprof;
 };
 
-/* For how long the thread has not blocked; see handler/off_tick.c. */
-struct run {
-    uint64_t switches, since_ns;
-    uint32_t samples_in_libc; /* in a row */
+/* For threads/thread_pool.c. */
+struct pool_entry {
+    struct thread *next, *next_spare;
+    bool in_use;
 };
 
 struct thread {
-    struct thread *next, *next_spare; /* in the lists of capture/threads/thread_pool.c */
-    struct thread_zones *zones; /* capture/zones/ owns this, and keeps it for the next thread */
+    /* These two are kept for the next thread; the rest starts as zeros. */
+    struct pool_entry pool;
+    struct thread_zones *zones; /* capture/zones/ owns this */
 
-    /* What every wrapper reads. A call gets a closer look if `careful`, or when the count runs out.
-     */
-    bool careful, precise; /* also set by whoever starts or stops sampling */
-    int32_t calls_to_skip;
-    uint32_t chances_to_look_around;
-    bool sent_sigprof;         /* by the program, and not yet delivered; atomic */
-    uint32_t failed_calls_met; /* times that our signal came as a call failed with EINTR */
-    uint32_t held_calls;       /* since the last sample */
-
-    recording_ref zone; /* the innermost open zone, which goes into each sample */
-    bool muted;         /* its samples are dropped and its CPU time is not counted */
-
-    /* Only in a thread's second state, for sprof_bench; see capture/threads/threads.h. */
-    struct recording_header *bench; /* stands in for the recording's pauses and window */
-    struct thread *usual;           /* the first state, or NULL */
-    uint64_t sample_count;
-
-    struct plan plan;
     int tid;
-    int tick_timer, precise_timer; /* or NO_TIMER; set under the pool's lock */
-    bool in_use, adopted_itself;
-    bool lends_tls;        /* it has made a raw clone, whose wrappers find this state too */
-    uintptr_t handle;      /* its pthread_t, once it has adopted itself */
-    stack_t program_stack; /* the alternate stack that it asked for; see handler/signal_stack.h */
-    struct {
-        void *(*function)(void *);
-        void *argument;
-        bool blocks_sigprof;
-    } start; /* from pthread_create to the new thread */
+    bool adopted_itself;
+    bool lends_tls;     /* it has made a raw clone, whose wrappers find this state too */
+    bool sent_sigprof;  /* by the program, and not yet delivered; atomic */
+    recording_ref zone; /* the innermost open zone, which goes into each sample */
+    uintptr_t handle;   /* its pthread_t, once it has adopted itself */
 
+    struct thread_calls calls;
+    struct thread_timers timers;
+    struct thread_account account;
     struct thread_writer writer;
-    uint64_t counted_cpu_ns;            /* how far its CPU clock has been accounted for; atomic */
-    uint64_t tick_sampled_to_ns;        /* how far the tick timer's samples stand for that clock */
-    uint64_t active_cpu_ns, sampled_ns; /* in all; the first is atomic */
-    uint64_t random;
-    struct schedule schedule;
-    struct wait wait;
-    struct phase_watch phase_watch;
-    struct run run;
-    struct {
-        int32_t clock_reads_left;
-        uint64_t late_at_ns, switches; /* when the tick timer was last seen to be late */
-    } starvation;                      /* see wrappers/clocks.c */
-    struct lockstep lockstep;
+    struct thread_start start;
     struct membership openmp;
+    stack_t program_stack; /* the alternate stack that it asked for; see handler/signal_stack.h */
+
+    /* sprof_bench gives a thread a second state; see capture/threads/threads.h. */
+    struct recording_header *bench; /* in that one, stands in for the recording's pauses */
+    struct thread *usual;           /* in that one, the first state or NULL */
+    bool has_bench;                 /* in the first */
 
     /* This ends in a large array, which is touched only as deep as its stacks go. */
     struct walk walk;
 } __attribute__((aligned(64)));
+
+static inline const struct plan *plan_of(const struct thread *thread)
+{
+    return &thread->timers.machine.plan;
+}
 
 /* The header that says when this thread is sampled. */
 static inline struct recording_header *activity_of(const struct thread *thread)
@@ -134,10 +103,3 @@ struct thread_local_state {
 };
 extern __thread struct thread_local_state this_thread
     __attribute__((tls_model("initial-exec"), visibility("hidden")));
-
-/* Uniform in [0, bound). */
-static inline uint64_t random_below(struct thread *thread, uint64_t bound)
-{
-    thread->random = thread->random * UINT64_C(6364136223846793005) + 1442695040888963407;
-    return (uint64_t)((__uint128_t)thread->random * bound >> 64);
-}

@@ -3,6 +3,7 @@
 #include "capture/handler/module_files.h"
 #include "capture/handler/rules.h"
 #include "capture/handler/signal_stack.h"
+#include "capture/process/loaded_code.h"
 #include "capture/process/process.h"
 #include "capture/process/unwinder.h"
 #include "capture/threads/threads.h"
@@ -51,9 +52,13 @@ static void start_sampling(void)
     struct plan plan = {.period_ns = at_tick_rate ? sampler.tick_ns
                                                   : NS_PER_SECOND / (recording->rate_hz ?: 1),
                         .wall = recording->clock == SAMPLING_WALL};
-    plan.always_precise =
-        plan.wall || recording->timer == TIMER_PRECISE || plan.period_ns < sampler.tick_ns;
-    plan.may_promote = recording->timer == TIMER_AUTO && !plan.always_precise && !needs_watchdog;
+    plan.tick_ns = sampler.tick_ns;
+    /* Without the wrappers, nothing would guard a call against the precise timer. */
+    plan.timer = plan.wall || plan.period_ns < plan.tick_ns         ? TIMER_PRECISE
+                 : recording->timer == TIMER_AUTO && needs_watchdog ? TIMER_TICK
+                                                                    : recording->timer;
+    if (plan.timer == TIMER_AUTO)
+        loaded_code_update();
     sampler.plan = plan;
     signals_take_sigprof();
     threads_start();

@@ -2,6 +2,7 @@
 
 #include "capture/handler/signal_stack.h"
 #include "capture/process/environment.h"
+#include "capture/process/loaded_code.h"
 #include "capture/process/process.h"
 #include "capture/process/session.h"
 #include "capture/wrappers/real.h"
@@ -204,6 +205,8 @@ EXPORT void __gmon_start__(void);
 EXPORT void __gmon_start__(void)
 {
     start_once();
+    if (sampler.running && sampler.plan.timer == TIMER_AUTO)
+        loaded_code_update();
 }
 
 /* ASan refuses to start unless it comes first, though our wrappers pass every call on to it. */

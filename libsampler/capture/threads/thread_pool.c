@@ -29,7 +29,7 @@ static struct thread *map_state(void)
         return NULL;
     }
     struct thread *thread = (struct thread *)(base + below);
-    thread->next = all;
+    thread->pool.next = all;
     __atomic_store_n(&all, thread, __ATOMIC_RELEASE);
     return thread;
 }
@@ -39,9 +39,8 @@ struct thread *thread_pool_take(void)
     struct thread *thread = spare ?: map_state();
     if (!thread)
         return NULL;
-    spare = thread->next_spare;
-    memset(&thread->careful, 0,
-           offsetof(struct thread, walk.frames) - offsetof(struct thread, careful));
+    spare = thread->pool.next_spare;
+    memset(&thread->tid, 0, offsetof(struct thread, walk.frames) - offsetof(struct thread, tid));
     thread_writer_open(&thread->writer, &sampler.writer, 0, &(struct thread_block){0});
     return thread;
 }
@@ -55,10 +54,10 @@ static void mark_tid(int tid, bool is_assigned)
 void thread_pool_assign(struct thread *thread, int tid)
 {
     thread->tid = tid;
-    thread->tick_timer = thread->precise_timer = NO_TIMER;
+    thread->timers.tick = thread->timers.precise = NO_TIMER;
     mark_tid(tid, true);
     assigned++;
-    __atomic_store_n(&thread->in_use, true, __ATOMIC_RELEASE);
+    __atomic_store_n(&thread->pool.in_use, true, __ATOMIC_RELEASE);
 }
 
 struct thread *thread_pool_find(int tid)
@@ -73,17 +72,17 @@ struct thread *thread_pool_find(int tid)
 
 static void unassign(struct thread *thread)
 {
-    if (!thread->in_use)
+    if (!thread->pool.in_use)
         return;
     mark_tid(thread->tid, false);
     assigned--;
-    thread->in_use = false;
+    thread->pool.in_use = false;
 }
 
 void thread_pool_give_back(struct thread *thread)
 {
     unassign(thread);
-    thread->next_spare = spare;
+    thread->pool.next_spare = spare;
     spare = thread;
 }
 
@@ -97,7 +96,7 @@ void thread_pool_reset(struct thread *kept)
     /* Another thread may have been anywhere in this file, but the list of all is always whole. */
     thread_pool_release_lock();
     spare = NULL;
-    for (struct thread *thread = all; thread; thread = thread->next)
+    for (struct thread *thread = all; thread; thread = thread->pool.next)
         if (thread == kept)
             unassign(thread);
         else

@@ -3,13 +3,13 @@
 #pragma once
 
 #include "capture/handler/thread.h"
-#include "capture/handler/thread_pool_lock.h"
+#include "capture/threads/thread_pool_lock.h"
 
 /* The head of the list of all states, in use or not. Walking it needs no lock. */
 struct thread *thread_pool_first(void);
 #define FOR_EACH_THREAD(thread)                                                                    \
-    for (struct thread * (thread) = thread_pool_first(); (thread); (thread) = (thread)->next)      \
-        if ((thread)->in_use)
+    for (struct thread * (thread) = thread_pool_first(); (thread); (thread) = (thread)->pool.next) \
+        if ((thread)->pool.in_use)
 
 /* These need the lock. */
 struct thread *thread_pool_take(void); /* blank, or NULL */

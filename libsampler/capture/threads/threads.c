@@ -1,21 +1,19 @@
 #include "capture/threads/threads.h"
 
-#include "capture/handler/precise.h"
+#include "capture/handler/code_survey.h"
 #include "capture/handler/program_signal.h"
 #include "capture/handler/samples.h"
 #include "capture/handler/signal_stack.h"
-#include "capture/handler/tick.h"
+#include "capture/handler/timers.h"
 #include "capture/threads/tasks.h"
 #include "capture/threads/thread_pool.h"
-#include "capture/timers/thread_timers.h"
 #include "capture/zones/zones.h"
-#include "format/hash.h"
 
 #include <pthread.h>
 #include <string.h>
 #include <sys/single_threaded.h>
 
-enum { CHANCES_PER_LOOK = 8, LOOK_AROUND_NS = 50000000 };
+enum { LOOK_AROUND_NS = 50000000 };
 enum { MOST_PAUSES = 1000, PAUSE_NS = 200000 };
 
 int threads_unsampled_tid;
@@ -29,23 +27,64 @@ static bool has_end_key;
 static void add_record(struct thread *thread)
 {
     uint64_t now_ns = monotonic_ns();
-    thread->random = mix_hash(now_ns, thread->tid);
-    thread->wait = (struct wait){0};
+    thread->account.wait = (struct recorded_wait){0};
     const struct thread_block fields = {
         .tid = thread->tid, .start_ns = now_ns, .bench = thread->bench != NULL};
     thread_writer_open(&thread->writer, &sampler.writer, sampler.process, &fields);
+}
+
+/* A thread that is blocked already may never wake, so in wall mode its wait is found from outside.
+ */
+static void find_wait_in_progress(void *argument)
+{
+    struct thread *thread = argument;
+    struct registers before, after;
+    enum thread_state state = state_in_system_call(task_blocked_in(thread->tid, &before));
+    if (state == STATE_RUNNING)
+        return;
+    struct registers walked = before;
+    walk_stack(&thread->walk, &walked);
+    uint64_t active_ns = active_clock_ns(activity_of(thread), monotonic_ns());
+    if (task_blocked_in(thread->tid, &after) >= 0 && memcmp(&before, &after, sizeof after) == 0)
+        publish_wait(thread,
+                     &(struct recorded_wait){record_walk(thread), state, thread->zone, active_ns});
+}
+
+static void start_timers(struct thread *thread)
+{
+    struct plan plan = sampler.plan;
+    /* The wrappers guard only the bench's precise timer. */
+    if (thread->has_bench) {
+        plan.period_ns = plan.period_ns > plan.tick_ns ? plan.period_ns : plan.tick_ns;
+        plan.wall = false;
+        plan.timer = TIMER_TICK;
+    }
+    if (plan.wall && !thread->account.wait.state && thread != this_thread.thread &&
+        thread->tid != KERNEL(SYS_gettid))
+        call_on_stack(find_wait_in_progress, thread, thread);
+    if (timers_create(thread, &plan) || thread->writer.record->no_timer ||
+        !task_is_alive(thread->tid))
+        return;
+    thread->writer.record->no_timer = true;
+    count_loss(LOSS_NO_TIMER, 1);
+}
+
+/* On the thread itself. Otherwise this would wait for its first tick or wrapped call. */
+static void arm_precise_timer(struct thread *thread)
+{
+    timers_handle_here(thread, (struct timer_event){.kind = EVENT_RETURN}, STATE_IO);
 }
 
 static void enrol(struct thread *thread, int tid)
 {
     thread_pool_assign(thread, tid);
     add_record(thread);
-    thread_timers_start(thread);
+    start_timers(thread);
 }
 
 static void release(struct thread *thread)
 {
-    thread_timers_stop(thread);
+    timers_delete(thread);
     zones_thread_end(thread);
     thread_writer_close(&thread->writer, monotonic_ns());
     thread_pool_give_back(thread);
@@ -64,13 +103,7 @@ static void end_own_thread(void *rounds)
         return;
     /* A signal that is already queued names this state, which another thread may get next. */
     signal_mask mask = thread_pool_lock() | SIGNAL_BIT(SIGPROF);
-    const struct wait cancelled = thread->wait;
-    if (cancelled.state)
-        precise_end_wait(thread, &cancelled);
-    if (sampler.running) {
-        count_cpu_time(thread, cpu_clock_ns(CLOCK_THREAD_CPUTIME_ID), monotonic_ns());
-        tick_settle(thread);
-    }
+    timers_settle(thread);
     refresh_thread_name(thread);
     signal_stack_give_back(thread);
     this_thread.thread = NULL;
@@ -91,8 +124,8 @@ static void move_in(struct thread *thread)
     stack_t stack = {0}, ours = signal_stack_of(thread);
     if (KERNEL(SYS_sigaltstack, NULL, &stack) == 0 && (stack.ss_flags & SS_DISABLE))
         KERNEL(SYS_sigaltstack, &ours, NULL);
-    if (thread->precise)
-        precise_start(thread);
+    if (uses_precise_timer(thread) || survey_result() == CODE_CLEAN)
+        arm_precise_timer(thread);
 }
 
 /* `reserved` is NULL or a blank state. */
@@ -218,12 +251,10 @@ void threads_adopt_strangers(void)
         threads_adopt_all();
 }
 
-void threads_look_around(struct thread *caller)
+void threads_look_around(uint64_t now_ns)
 {
     static uint64_t next_ns;
-    if (caller->chances_to_look_around++ % CHANCES_PER_LOOK != 0)
-        return;
-    uint64_t now_ns = monotonic_ns(), due_ns = __atomic_load_n(&next_ns, __ATOMIC_RELAXED);
+    uint64_t due_ns = __atomic_load_n(&next_ns, __ATOMIC_RELAXED);
     if (now_ns < due_ns)
         return;
     __atomic_store_n(&next_ns, now_ns + LOOK_AROUND_NS, __ATOMIC_RELAXED);
@@ -243,12 +274,12 @@ void threads_start(void)
     release_the_dead();
     __atomic_store_n(&sampler.running, true, __ATOMIC_RELEASE);
     FOR_EACH_THREAD(thread) {
-        thread_timers_start(thread);
+        start_timers(thread);
     }
     if (!this_thread.thread && !this_thread.ended)
         adopt_self(NULL, &pool_lock);
-    else if (this_thread.thread && this_thread.thread->precise)
-        precise_start(this_thread.thread);
+    else if (this_thread.thread && uses_precise_timer(this_thread.thread))
+        arm_precise_timer(this_thread.thread);
     if (!__libc_single_threaded)
         adopt_all();
 }
@@ -270,7 +301,7 @@ void threads_stop(void)
     /* Timers first: once the sampler is not running, the wrappers hold nothing back. */
     LOCK_THREAD_POOL();
     FOR_EACH_THREAD(thread) {
-        thread_timers_stop(thread);
+        timers_delete(thread);
     }
     __atomic_store_n(&sampler.running, false, __ATOMIC_RELEASE);
 }
@@ -284,24 +315,6 @@ void threads_await_quiet(void)
     }
 }
 
-void thread_make_precise(struct thread *thread, bool make_up)
-{
-    LOCK_THREAD_POOL();
-    if (!precise_add_timer(thread))
-        return;
-    thread->writer.record->precise = true;
-    if (make_up)
-        precise_take_over(thread);
-    else
-        precise_start(thread);
-}
-
-void thread_make_imprecise(struct thread *thread)
-{
-    LOCK_THREAD_POOL();
-    precise_abandon(thread);
-}
-
 void thread_note_name(uintptr_t handle, const char *name)
 {
     LOCK_THREAD_POOL();
@@ -313,6 +326,18 @@ void thread_note_name(uintptr_t handle, const char *name)
     }
 }
 
+static void set_has_bench(struct thread *usual, bool has_bench)
+{
+    usual->has_bench = has_bench;
+    if (!sampler.running || sampler.plan.timer == TIMER_TICK)
+        return;
+    count_cpu_time(usual, cpu_clock_ns(CLOCK_THREAD_CPUTIME_ID), monotonic_ns());
+    timers_delete(usual);
+    start_timers(usual);
+    if (uses_precise_timer(usual))
+        arm_precise_timer(usual);
+}
+
 struct thread *thread_begin_bench(const struct plan *plan, struct recording_header *activity)
 {
     struct thread *usual = thread_adopt_caller() ?: this_thread.thread;
@@ -322,20 +347,17 @@ struct thread *thread_begin_bench(const struct plan *plan, struct recording_head
     struct thread *thread = thread_pool_take();
     if (!thread)
         return NULL;
-    /* The wrappers will guard only the new state's precise timer. */
-    if (usual && usual->precise)
-        precise_abandon(usual);
+    if (usual)
+        set_has_bench(usual, true);
     thread->bench = activity;
     thread->usual = usual;
-    thread->plan = *plan;
-    thread->muted = true;
+    thread->account.muted = true;
     thread->tid = (int)KERNEL(SYS_gettid);
-    thread->tick_timer = thread->precise_timer = NO_TIMER;
+    thread->timers.tick = thread->timers.precise = NO_TIMER;
     add_record(thread);
     refresh_thread_name(thread);
-    thread_timers_start(thread);
-    if (thread->precise)
-        precise_start(thread);
+    timers_create(thread, plan);
+    arm_precise_timer(thread);
     this_thread.thread = thread;
     threads_in_bench++;
     zones_update_gate();
@@ -348,7 +370,7 @@ void thread_end_bench(void)
     if (!thread)
         return;
     /* A signal that is already queued names this state, so it must arrive first. */
-    thread_timers_stop(thread);
+    timers_delete(thread);
     change_signal_mask(SIG_SETMASK, change_signal_mask(SIG_UNBLOCK, SIGNAL_BIT(SIGPROF)));
     struct thread *usual = thread->usual;
     signal_mask mask = thread_pool_lock();
@@ -357,9 +379,9 @@ void thread_end_bench(void)
     release(thread);
     threads_in_bench--;
     zones_update_gate();
+    if (usual)
+        set_has_bench(usual, false);
     thread_pool_unlock(&mask);
-    if (usual && usual->plan.always_precise)
-        thread_make_precise(usual, false);
 }
 
 void threads_forget_parent(void)
@@ -369,8 +391,9 @@ void threads_forget_parent(void)
         this_thread.thread = this_thread.thread->usual;
     }
     threads_in_bench = 0;
+    survey_forget_readers();
     zones_update_gate();
-    for (struct thread *other = thread_pool_first(); other; other = other->next)
+    for (struct thread *other = thread_pool_first(); other; other = other->pool.next)
         if (other != this_thread.thread)
             zones_discard(other);
     struct thread *thread = this_thread.thread;
@@ -379,14 +402,11 @@ void threads_forget_parent(void)
     thread_pool_reset(thread);
     if (!thread) {
         /* If it was adopted from outside, its state has just gone back to the pool. */
-        for (struct thread *spare = thread_pool_first(); spare; spare = spare->next)
+        for (struct thread *spare = thread_pool_first(); spare; spare = spare->pool.next)
             signal_stack_give_back(spare);
         return;
     }
-    thread->careful = thread->precise = thread->lends_tls = thread->sent_sigprof = false;
-    thread->phase_watch = (struct phase_watch){0};
-    thread->run = (struct run){0};
-    thread->lockstep = (struct lockstep){0};
+    thread->lends_tls = thread->sent_sigprof = thread->has_bench = thread->calls.needs_step = false;
     thread_pool_assign(thread, sampler.pid);
     add_record(thread);
     refresh_thread_name(thread);

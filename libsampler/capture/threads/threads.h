@@ -28,15 +28,10 @@ void thread_adopt_other(int tid);
 void threads_adopt_all(void);
 void threads_adopt_strangers(void);
 /* The last, but only now and then: for threads that were started in a way that no wrapper sees. */
-void threads_look_around(struct thread *caller);
+void threads_look_around(uint64_t now_ns);
 
 /* A thread of our own that is never adopted, or 0. */
 extern int threads_unsampled_tid;
-
-/* Moves the calling thread to the precise timer, if it can have one. With `make_up`, its first
- * sample also stands for the time that the tick timer has missed. */
-void thread_make_precise(struct thread *thread, bool make_up);
-void thread_make_imprecise(struct thread *thread);
 
 void thread_note_name(uintptr_t handle, const char *name);
 

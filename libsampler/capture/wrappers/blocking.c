@@ -1,127 +1,130 @@
-/* The libc functions that may block. Signal waits are in wrappers/signal_waits.c. */
-#include "capture/wrappers/hold.h"
+/* The libc functions that may block. See also locks.c and signal_waits.c. */
+#include "capture/process/exit_notice.h"
+#include "capture/wrappers/calls.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <pthread.h>
 #include <stdio.h>
+#include <sys/ioctl.h>
+#include <sys/socket.h>
 
-#define PARAMETERS long a, long b, long c, long d, long e, long f
-#define ARGUMENTS a, b, c, d, e, f
+enum {
+    READ = CALL_INPUT | CALL_MOVES_BYTES,
+    READ_VECTOR = CALL_INPUT | CALL_MOVES_VECTOR,
+    WRITE = CALL_OUTPUT | CALL_MOVES_BYTES,
+    WRITE_VECTOR = CALL_OUTPUT | CALL_MOVES_VECTOR,
+    AT = CALL_AT_OFFSET,
+    OPEN = CALL_DOES_IO | CALL_REPEATABLE | CALL_SELDOM_WAITS,
+    WAIT_FOR_LOCK = CALL_LOCKS | CALL_REPEATABLE,
+    MASKED_IO = CALL_DOES_IO | CALL_MASKED,
+    BRIEF_MASKED_IO = MASKED_IO | CALL_SELDOM_WAITS,
+    LONGEST_UNBROKEN_RANDOM = 256,
+};
 
-/* Out of line, so that a wrapper's usual path is a test and a jump. */
-#define WRAP_IF(function, version, condition, its_state, its_flags)                                \
-    DECLARE_REAL_VERSION(function, version);                                                       \
-    __attribute__((noinline)) static long careful_##function(PARAMETERS)                           \
-    {                                                                                              \
-        return call_with_care(&(struct blocking_call){                                             \
-            address_of_real(&real_##function), its_state, its_flags, {ARGUMENTS}});                \
-    }                                                                                              \
-    EXPORT long wrap_##function(PARAMETERS) __asm__(#function);                                    \
-    EXPORT long wrap_##function(PARAMETERS)                                                        \
-    {                                                                                              \
-        if (__builtin_expect(!real_##function.address || (condition), 0))                          \
-            return careful_##function(ARGUMENTS);                                                  \
-        return ((any_function *)real_##function.address)(ARGUMENTS);                               \
-    }
+static unsigned receiving(long flags)
+{
+    return flags & MSG_WAITALL ? MASKED_IO : CALL_INPUT;
+}
 
-#define WRAP(function, state) WRAP_IF(function, NULL, call_needs_care(), state, 0)
-#define WRAP_SLEEP(function) WRAP_WAIT(function, HOLD_BY_DISARMING | NONZERO_IF_WOKEN)
-#define WRAP_WAIT(function, how) WRAP_IF(function, NULL, call_needs_care(), STATE_SLEEP, how)
+/* What a driver does about a signal is its own affair. */
+static unsigned controlling(unsigned request)
+{
+    bool is_query = request == FIONREAD || request == FIONBIO || request == FIOCLEX ||
+                    request == FIONCLEX || request == TCGETS || request == TIOCGWINSZ;
+    return is_query ? OPEN : MASKED_IO;
+}
+
+/* With no descriptors to watch, these are ways to sleep. */
+static unsigned polling(long descriptors)
+{
+    return CALL_REPEATABLE | (descriptors ? CALL_DOES_IO : CALL_SLEEPS);
+}
+
+static long poll_for_ms(struct blocking_call *call, int argument)
+{
+    return (int)call->arguments[argument] > 0 ? call_polling(call, argument, 0)
+                                              : call_blocking(call);
+}
+
+/* In wall mode, the last wait of a child that was killed ends when its parent finds it dead. */
+static long wait_for_child(struct blocking_call *call, bool describes_child)
+{
+    long result = call_blocking(call);
+    const siginfo_t *child = (const siginfo_t *)call->arguments[2];
+    if (sampler.running && sampler.plan.wall)
+        death_note_child(!describes_child        ? (int)result
+                         : !(int)result && child ? child->si_pid
+                                                 : 0);
+    return result;
+}
+#define WRAP_WAIT(function, describes_child)                                                       \
+    WRAP_AS(function, CALL_SLEEPS | CALL_REPEATABLE, wait_for_child(&call, describes_child))
 
 /* stdio reads through calls that cannot be wrapped. It blocks when its buffer is empty. */
 static bool may_block(long stream)
 {
     const FILE *file = (const FILE *)stream;
-    return file && file->_IO_read_ptr >= file->_IO_read_end && file->_fileno >= 0 &&
-           call_needs_care();
+    return file && file->_IO_read_ptr >= file->_IO_read_end && file->_fileno >= 0;
 }
-#define WRAP_STREAM(function, stream) WRAP_IF(function, NULL, may_block(stream), STATE_IO, 0)
+#define WRAP_STREAM(function, stream) WRAP_IF(function, CALL_DOES_IO, may_block(stream))
 
 static bool waits_for_lock(long command)
 {
-    return ((int)command == F_SETLKW || (int)command == F_OFD_SETLKW) && call_needs_care();
+    return (int)command == F_SETLKW || (int)command == F_OFD_SETLKW;
 }
-
-/* A lock that is free costs no system call, and must not start to. */
-static inline bool is_taken(long mutex)
-{
-    return thread_is_careful() &&
-           __atomic_load_n(&((pthread_mutex_t *)mutex)->__data.__lock, __ATOMIC_RELAXED) != 0;
-}
-
-#define WRAP_LOCK(function, try_function)                                                          \
-    DECLARE_REAL(function);                                                                        \
-    DECLARE_REAL(try_function);                                                                    \
-    __attribute__((noinline)) static int careful_##function(long lock)                             \
-    {                                                                                              \
-        int result = ((int (*)(long))address_of_real(&real_##try_function))(lock);                 \
-        if (result != EBUSY)                                                                       \
-            return result;                                                                         \
-        return (int)call_with_care(                                                                \
-            &(struct blocking_call){address_of_real(&real_##function), STATE_LOCK, 0, {lock}});    \
-    }                                                                                              \
-    EXPORT int wrap_##function(long lock) __asm__(#function);                                      \
-    EXPORT int wrap_##function(long lock)                                                          \
-    {                                                                                              \
-        if (__builtin_expect(!real_##function.address || thread_is_careful(), 0))                  \
-            return careful_##function(lock);                                                       \
-        return ((int (*)(long))real_##function.address)(lock);                                     \
-    }
 
 /* clang-format off */
-WRAP(read, STATE_IO) WRAP(__read_chk, STATE_IO) WRAP(readv, STATE_IO)
-WRAP(pread, STATE_IO) WRAP(pread64, STATE_IO) WRAP(__pread_chk, STATE_IO)
-WRAP(__pread64_chk, STATE_IO) WRAP(preadv, STATE_IO) WRAP(preadv64, STATE_IO)
-WRAP(preadv2, STATE_IO) WRAP(preadv64v2, STATE_IO)
-WRAP(write, STATE_IO) WRAP(writev, STATE_IO) WRAP(pwrite, STATE_IO) WRAP(pwrite64, STATE_IO)
-WRAP(pwritev, STATE_IO) WRAP(pwritev64, STATE_IO) WRAP(pwritev2, STATE_IO)
-WRAP(pwritev64v2, STATE_IO)
-WRAP(sendfile, STATE_IO) WRAP(sendfile64, STATE_IO) WRAP(splice, STATE_IO) WRAP(tee, STATE_IO)
-WRAP(vmsplice, STATE_IO) WRAP(copy_file_range, STATE_IO)
-WRAP(open, STATE_IO) WRAP(open64, STATE_IO) WRAP(openat, STATE_IO) WRAP(openat64, STATE_IO)
-WRAP(__open_2, STATE_IO) WRAP(__open64_2, STATE_IO) WRAP(__openat_2, STATE_IO)
-WRAP(__openat64_2, STATE_IO) WRAP(creat, STATE_IO) WRAP(creat64, STATE_IO) WRAP(close, STATE_IO)
-WRAP(ioctl, STATE_IO) WRAP(tcdrain, STATE_IO) WRAP(getrandom, STATE_IO)
-WRAP(fsync, STATE_IO) WRAP(fdatasync, STATE_IO) WRAP(msync, STATE_IO) WRAP(syncfs, STATE_IO)
-WRAP(fallocate, STATE_IO) WRAP(fallocate64, STATE_IO) WRAP(posix_fallocate, STATE_IO)
-WRAP(posix_fallocate64, STATE_IO) WRAP(aio_suspend, STATE_IO) WRAP(aio_suspend64, STATE_IO)
-WRAP(eventfd_read, STATE_IO) WRAP(eventfd_write, STATE_IO)
+WRAP(read, READ) WRAP(__read_chk, READ) WRAP(readv, READ_VECTOR)
+WRAP(pread, READ | AT) WRAP(pread64, READ | AT) WRAP(__pread_chk, READ | AT)
+WRAP(__pread64_chk, READ | AT) WRAP(preadv, READ_VECTOR | AT) WRAP(preadv64, READ_VECTOR | AT)
+WRAP(preadv2, READ_VECTOR | AT) WRAP(preadv64v2, READ_VECTOR | AT)
+WRAP(write, WRITE) WRAP(writev, WRITE_VECTOR) WRAP(pwrite, WRITE | AT) WRAP(pwrite64, WRITE | AT)
+WRAP(pwritev, WRITE_VECTOR | AT) WRAP(pwritev64, WRITE_VECTOR | AT)
+WRAP(pwritev2, WRITE_VECTOR | AT) WRAP(pwritev64v2, WRITE_VECTOR | AT)
+WRAP(eventfd_read, CALL_INPUT) WRAP(eventfd_write, CALL_OUTPUT)
+WRAP(open, OPEN) WRAP(open64, OPEN) WRAP(openat, OPEN) WRAP(openat64, OPEN)
+WRAP(__open_2, OPEN) WRAP(__open64_2, OPEN) WRAP(__openat_2, OPEN) WRAP(__openat64_2, OPEN)
+WRAP(creat, OPEN) WRAP(creat64, OPEN)
+WRAP(ioctl, controlling(b)) WRAP(tcdrain, CALL_INPUT)
+WRAP(getrandom, b > LONGEST_UNBROKEN_RANDOM ? BRIEF_MASKED_IO : OPEN)
+WRAP(sendfile, MASKED_IO) WRAP(sendfile64, MASKED_IO) WRAP(splice, MASKED_IO) WRAP(tee, MASKED_IO)
+WRAP(vmsplice, MASKED_IO) WRAP(copy_file_range, BRIEF_MASKED_IO)
+/* A signal can make the last close drop what a terminal or a FUSE file has not written yet. */
+WRAP(close, BRIEF_MASKED_IO) WRAP(fclose, BRIEF_MASKED_IO)
+WRAP(fsync, MASKED_IO) WRAP(fdatasync, MASKED_IO) WRAP(msync, MASKED_IO) WRAP(syncfs, MASKED_IO)
+WRAP(fallocate, BRIEF_MASKED_IO) WRAP(fallocate64, BRIEF_MASKED_IO)
+WRAP(posix_fallocate, BRIEF_MASKED_IO) WRAP(posix_fallocate64, BRIEF_MASKED_IO)
+WRAP(aio_suspend, MASKED_IO) WRAP(aio_suspend64, MASKED_IO)
 
-WRAP(accept, STATE_IO) WRAP(accept4, STATE_IO) WRAP(connect, STATE_IO) WRAP(getaddrinfo, STATE_IO)
-WRAP(recv, STATE_IO) WRAP(__recv_chk, STATE_IO) WRAP(recvfrom, STATE_IO)
-WRAP(__recvfrom_chk, STATE_IO) WRAP(recvmsg, STATE_IO) WRAP(recvmmsg, STATE_IO)
-WRAP(send, STATE_IO) WRAP(sendto, STATE_IO) WRAP(sendmsg, STATE_IO) WRAP(sendmmsg, STATE_IO)
-WRAP(msgrcv, STATE_IO) WRAP(msgsnd, STATE_IO) WRAP(mq_receive, STATE_IO)
-WRAP(mq_timedreceive, STATE_IO) WRAP(mq_send, STATE_IO) WRAP(mq_timedsend, STATE_IO)
+WRAP(accept, CALL_INPUT) WRAP(accept4, CALL_INPUT) WRAP(connect, MASKED_IO)
+WRAP(getaddrinfo, MASKED_IO)
+WRAP(recv, receiving(d)) WRAP(__recv_chk, receiving(e)) WRAP(recvfrom, receiving(d))
+WRAP(__recvfrom_chk, receiving(e)) WRAP(recvmsg, receiving(c)) WRAP(recvmmsg, MASKED_IO)
+WRAP(send, WRITE) WRAP(sendto, WRITE) WRAP(sendmsg, CALL_OUTPUT | CALL_MOVES_MESSAGE)
+WRAP(sendmmsg, MASKED_IO)
+WRAP(msgrcv, CALL_INPUT) WRAP(msgsnd, CALL_OUTPUT) WRAP(mq_receive, CALL_INPUT)
+WRAP(mq_timedreceive, CALL_INPUT) WRAP(mq_send, CALL_OUTPUT) WRAP(mq_timedsend, CALL_OUTPUT)
 
-/* With no descriptors to watch, these are ways to sleep. */
-WRAP(poll, b ? STATE_IO : STATE_SLEEP) WRAP(__poll_chk, b ? STATE_IO : STATE_SLEEP)
-WRAP(select, (int)a ? STATE_IO : STATE_SLEEP) WRAP(epoll_wait, STATE_IO)
+WRAP_AS(poll, polling(b), poll_for_ms(&call, 2)) WRAP_AS(__poll_chk, polling(b), poll_for_ms(&call, 2))
+WRAP_AS(epoll_wait, CALL_INPUT, poll_for_ms(&call, 3))
+/* It leaves the time that remains in its time-out. */
+WRAP(select, polling((int)a))
 
-WRAP_SLEEP(nanosleep) WRAP_SLEEP(clock_nanosleep) WRAP_SLEEP(usleep) WRAP_SLEEP(sleep)
-WRAP_SLEEP(thrd_sleep) WRAP_SLEEP(pause)
-WRAP_WAIT(wait, RETURNS_CHILD) WRAP_WAIT(waitpid, RETURNS_CHILD) WRAP_WAIT(waitid, DESCRIBES_CHILD)
-WRAP_WAIT(wait3, RETURNS_CHILD) WRAP_WAIT(wait4, RETURNS_CHILD) WRAP(pclose, STATE_SLEEP)
+WRAP(nanosleep, CALL_TIMED_SLEEP) WRAP(clock_nanosleep, CALL_TIMED_SLEEP)
+WRAP(usleep, CALL_TIMED_SLEEP) WRAP(sleep, CALL_TIMED_SLEEP) WRAP(thrd_sleep, CALL_TIMED_SLEEP)
+WRAP(pause, CALL_TIMED_SLEEP)
+WRAP_WAIT(wait, false) WRAP_WAIT(waitpid, false) WRAP_WAIT(wait3, false) WRAP_WAIT(wait4, false)
+WRAP_WAIT(waitid, true) WRAP(pclose, CALL_SLEEPS | CALL_MASKED)
 
-WRAP(flock, STATE_LOCK) WRAP(lockf, STATE_LOCK) WRAP(lockf64, STATE_LOCK)
-WRAP_IF(fcntl, NULL, waits_for_lock(b), STATE_LOCK, 0)
-WRAP_IF(fcntl64, NULL, waits_for_lock(b), STATE_LOCK, 0)
-WRAP(semop, STATE_LOCK) WRAP(semtimedop, STATE_LOCK)
-WRAP(sem_wait, STATE_LOCK) WRAP(sem_timedwait, STATE_LOCK) WRAP(sem_clockwait, STATE_LOCK)
-WRAP_IF(pthread_cond_wait, "GLIBC_2.3.2", call_needs_care(), STATE_LOCK, 0)
-WRAP_IF(pthread_cond_timedwait, "GLIBC_2.3.2", call_needs_care(), STATE_LOCK, 0)
-WRAP(pthread_cond_clockwait, STATE_LOCK) WRAP(pthread_barrier_wait, STATE_LOCK)
-WRAP(pthread_join, STATE_LOCK) WRAP(pthread_timedjoin_np, STATE_LOCK)
-WRAP(pthread_clockjoin_np, STATE_LOCK) WRAP(thrd_join, STATE_LOCK)
-WRAP(cnd_wait, STATE_LOCK) WRAP(cnd_timedwait, STATE_LOCK) WRAP(mtx_timedlock, STATE_LOCK)
-WRAP(pthread_mutex_timedlock, STATE_LOCK) WRAP(pthread_mutex_clocklock, STATE_LOCK)
-WRAP(pthread_rwlock_timedrdlock, STATE_LOCK) WRAP(pthread_rwlock_timedwrlock, STATE_LOCK)
-WRAP(pthread_rwlock_clockrdlock, STATE_LOCK) WRAP(pthread_rwlock_clockwrlock, STATE_LOCK)
-WRAP_IF(pthread_mutex_lock, NULL, is_taken(a), STATE_LOCK, 0)
-WRAP_LOCK(pthread_rwlock_rdlock, pthread_rwlock_tryrdlock)
-WRAP_LOCK(pthread_rwlock_wrlock, pthread_rwlock_trywrlock)
-WRAP_IF(mtx_lock, NULL, is_taken(a), STATE_LOCK, 0)
+WRAP(flock, WAIT_FOR_LOCK) WRAP(lockf, WAIT_FOR_LOCK) WRAP(lockf64, WAIT_FOR_LOCK)
+WRAP_IF(fcntl, WAIT_FOR_LOCK, waits_for_lock(b)) WRAP_IF(fcntl64, WAIT_FOR_LOCK, waits_for_lock(b))
+WRAP(semop, WAIT_FOR_LOCK) WRAP(semtimedop, d ? CALL_LOCKS | CALL_MASKED : WAIT_FOR_LOCK)
+WRAP(sem_wait, WAIT_FOR_LOCK) WRAP(sem_timedwait, WAIT_FOR_LOCK) WRAP(sem_clockwait, WAIT_FOR_LOCK)
+WRAP(pthread_cond_wait, CALL_LOCKS) WRAP(pthread_cond_timedwait, CALL_LOCKS)
+WRAP(pthread_cond_clockwait, CALL_LOCKS) WRAP(pthread_barrier_wait, CALL_LOCKS)
+WRAP(pthread_join, CALL_LOCKS) WRAP(pthread_timedjoin_np, CALL_LOCKS)
+WRAP(pthread_clockjoin_np, CALL_LOCKS) WRAP(thrd_join, CALL_LOCKS)
+WRAP(cnd_wait, CALL_LOCKS) WRAP(cnd_timedwait, CALL_LOCKS)
 
 WRAP_STREAM(fgets, c) WRAP_STREAM(fgets_unlocked, c) WRAP_STREAM(__fgets_chk, d)
 WRAP_STREAM(__fgets_unlocked_chk, d) WRAP_STREAM(getdelim, d)

@@ -1,7 +1,7 @@
 /* The program's ways to send SIGPROF to one of its threads.
  *
  * The kernel drops such a signal if one of ours is pending there. So the sender marks the thread
- * and then knocks, and whichever SIGPROF arrives first delivers the program's. */
+ * and then sends one of ours, and whichever SIGPROF arrives first delivers the program's. */
 #include "capture/handler/handler.h"
 #include "capture/handler/program_signal.h"
 #include "capture/threads/thread_pool.h"
@@ -13,7 +13,7 @@ DECLARE_REAL(raise);
 DECLARE_REAL(tgkill);
 DECLARE_REAL(pthread_kill);
 
-static bool sent_by_knocking(pthread_t handle, int signal)
+static bool sent_by_mark(pthread_t handle, int signal)
 {
     /* Without a handler, the signal may be meant for a sigwait or a signalfd. */
     bool ends_in_handler = program_handles_sigprof() ||
@@ -25,7 +25,7 @@ static bool sent_by_knocking(pthread_t handle, int signal)
         if (thread->handle != handle)
             continue;
         __atomic_store_n(&thread->sent_sigprof, true, __ATOMIC_RELEASE);
-        knock(thread);
+        send_own_signal(thread);
         return true;
     }
     return false;
@@ -41,17 +41,17 @@ static pthread_t handle_of(int tid)
 
 EXPORT int raise(int signal)
 {
-    return sent_by_knocking(pthread_self(), signal) ? 0 : REAL(raise)(signal);
+    return sent_by_mark(pthread_self(), signal) ? 0 : REAL(raise)(signal);
 }
 
 EXPORT int tgkill(pid_t pid, pid_t tid, int signal)
 {
-    return signal == SIGPROF && pid == sampler.pid && sent_by_knocking(handle_of(tid), signal)
+    return signal == SIGPROF && pid == sampler.pid && sent_by_mark(handle_of(tid), signal)
                ? 0
                : REAL(tgkill)(pid, tid, signal);
 }
 
 EXPORT int pthread_kill(pthread_t handle, int signal)
 {
-    return sent_by_knocking(handle, signal) ? 0 : REAL(pthread_kill)(handle, signal);
+    return sent_by_mark(handle, signal) ? 0 : REAL(pthread_kill)(handle, signal);
 }

@@ -1,7 +1,7 @@
 /* The functions that start a shell from inside libc, with the process's own environment. */
 #include "capture/process/environment.h"
 #include "capture/process/session.h"
-#include "capture/wrappers/hold.h"
+#include "capture/wrappers/calls.h"
 #include "record/tasks.h"
 
 #include <paths.h>
@@ -81,8 +81,8 @@ DECLARE_REAL(wordexp);
 EXPORT int system(const char *command)
 {
     WITH_SHELL_ENVIRONMENT();
-    return (int)call_with_care(
-        &(struct blocking_call){REAL(system), STATE_SLEEP, HOLD_BY_DISARMING, {(long)command}});
+    return (int)call_blocking(
+        &(struct blocking_call){REAL(system), CALL_SLEEPS | CALL_DISARMED, {(long)command}});
 }
 
 EXPORT FILE *popen(const char *command, const char *mode)

@@ -1,18 +1,17 @@
 /* The calls that wait for signals, or under a signal mask of their own. */
 #include "capture/handler/handler.h"
 #include "capture/handler/program_signal.h"
-#include "capture/wrappers/hold.h"
+#include "capture/wrappers/calls.h"
 
 #include <errno.h>
 
-static long call_under_mask(struct blocking_call call, int mask_argument)
+static long call_under_mask(struct blocking_call *call)
 {
-    const sigset_t *mask = (const sigset_t *)call.arguments[mask_argument];
     signal_mask believed = this_thread.blocked_with_sigprof;
-    call.flags = mask ? HOLD_BY_DISARMING : 0;
-    /* If the call's mask has SIGPROF it is blocked in earnest, and otherwise not at all. */
-    this_thread.blocked_with_sigprof = mask ? 0 : believed;
-    long result = call_with_care(&call);
+    call->traits |= CALL_DISARMED;
+    /* If the call's mask has SIGPROF it is really blocked, and otherwise not at all. */
+    this_thread.blocked_with_sigprof = 0;
+    long result = call_blocking(call);
     this_thread.blocked_with_sigprof = believed;
     return result;
 }
@@ -20,7 +19,7 @@ static long call_under_mask(struct blocking_call call, int mask_argument)
 static uint32_t failed_calls_met(void)
 {
     return this_thread.thread
-               ? __atomic_load_n(&this_thread.thread->failed_calls_met, __ATOMIC_RELAXED)
+               ? __atomic_load_n(&this_thread.thread->calls.failures_met, __ATOMIC_RELAXED)
                : 0;
 }
 
@@ -28,42 +27,48 @@ static uint32_t failed_calls_met(void)
  * that one is still pending. The call must not return before its handler has run. */
 static bool ended_too_soon(int result, const sigset_t *mask, uint32_t met_before)
 {
-    return result == -1 && mask && failed_calls_met() != met_before && errno == EINTR &&
+    return result == -1 && failed_calls_met() != met_before && errno == EINTR &&
            (pending_signals() & ~mask_of(mask) & ~SIGNAL_BIT(SIGPROF));
 }
 
-static long call_masked(const struct blocking_call *call, int mask_argument)
+static long call_masked(struct blocking_call *call, const sigset_t *mask)
 {
-    const sigset_t *mask = (const sigset_t *)call->arguments[mask_argument];
     long result;
     uint32_t met;
     do {
         met = failed_calls_met();
-        result = call_needs_care() || this_thread.blocked_with_sigprof
-                     ? call_under_mask(*call, mask_argument)
-                     : make_plain(call);
+        result = call_under_mask(call);
     } while (ended_too_soon((int)result, mask, met));
     return result;
 }
 
-#define WRAP_MASKED(function, state, mask_argument)                                                \
-    DECLARE_REAL(function);                                                                        \
-    EXPORT long wrap_##function(long a, long b, long c, long d, long e,                            \
-                                long f) __asm__(#function);                                        \
-    EXPORT long wrap_##function(long a, long b, long c, long d, long e, long f)                    \
-    {                                                                                              \
-        void *real = address_of_real(&real_##function);                                            \
-        return call_masked(&(struct blocking_call){real, state, 0, {a, b, c, d, e, f}},            \
-                           mask_argument);                                                         \
-    }
+enum timeout_form { IN_MILLISECONDS, IN_TIMESPEC, IN_TIMESPEC_WITH_SETS };
+
+/* Its time-out comes just before its mask. */
+static long poll_masked(struct blocking_call *call, int mask_argument, enum timeout_form form)
+{
+    static const struct timespec no_wait;
+    long timeout = call->arguments[mask_argument - 1];
+    const struct timespec *time = (const struct timespec *)timeout;
+    if (call->arguments[mask_argument])
+        return call_masked(call, (const sigset_t *)call->arguments[mask_argument]);
+    call->traits |= CALL_REPEATABLE;
+    if (form == IN_MILLISECONDS ? (int)timeout <= 0 : !time || !(time->tv_sec | time->tv_nsec))
+        return call_blocking(call);
+    if (form != IN_TIMESPEC_WITH_SETS)
+        return call_polling(call, mask_argument - 1, form == IN_TIMESPEC ? (long)&no_wait : 0);
+    /* A first look would empty the sets. */
+    call->traits |= CALL_MASKED;
+    return call_blocking(call);
+}
 
 /* clang-format off */
-WRAP_MASKED(ppoll, b ? STATE_IO : STATE_SLEEP, 3)
-WRAP_MASKED(__ppoll_chk, b ? STATE_IO : STATE_SLEEP, 3)
-WRAP_MASKED(pselect, (int)a ? STATE_IO : STATE_SLEEP, 5)
-WRAP_MASKED(epoll_pwait, STATE_IO, 4)
-WRAP_MASKED(epoll_pwait2, STATE_IO, 4)
-WRAP_MASKED(sigsuspend, STATE_SLEEP, 0)
+WRAP_AS(ppoll, b ? CALL_DOES_IO : CALL_SLEEPS, poll_masked(&call, 3, IN_TIMESPEC))
+WRAP_AS(__ppoll_chk, b ? CALL_DOES_IO : CALL_SLEEPS, poll_masked(&call, 3, IN_TIMESPEC))
+WRAP_AS(pselect, (int)a ? CALL_DOES_IO : CALL_SLEEPS, poll_masked(&call, 5, IN_TIMESPEC_WITH_SETS))
+WRAP_AS(epoll_pwait, CALL_DOES_IO, poll_masked(&call, 4, IN_MILLISECONDS))
+WRAP_AS(epoll_pwait2, CALL_DOES_IO, poll_masked(&call, 4, IN_TIMESPEC))
+WRAP_AS(sigsuspend, CALL_SLEEPS, call_masked(&call, (const sigset_t *)a))
 /* clang-format on */
 
 DECLARE_REAL(sigtimedwait);
@@ -72,12 +77,12 @@ EXPORT int sigtimedwait(const sigset_t *set, siginfo_t *info, const struct times
 {
     siginfo_t own_info;
     info = info ?: &own_info;
-    const struct blocking_call call = {
-        REAL(sigtimedwait), STATE_SLEEP, HOLD_BY_DISARMING, {(long)set, (long)info, (long)timeout}};
+    struct blocking_call call = {
+        REAL(sigtimedwait), CALL_SLEEPS | CALL_DISARMED, {(long)set, (long)info, (long)timeout}};
     int signal;
     /* One of ours can only have been pending from the start, so no time has passed. */
     do
-        signal = (int)call_with_care(&call);
+        signal = (int)call_blocking(&call);
     while (signal == SIGPROF && is_our_signal(info) &&
            !take_sent_sigprof(this_thread.thread, info));
     return signal;

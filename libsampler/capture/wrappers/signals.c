@@ -4,6 +4,7 @@
 #include "capture/handler/handler.h"
 #include "capture/handler/program_signal.h"
 #include "capture/handler/signal_stack.h"
+#include "capture/wrappers/calls.h"
 #include "capture/wrappers/other_handlers.h"
 #include "capture/wrappers/real.h"
 #include "capture/wrappers/signal_stacks.h"
@@ -179,20 +180,12 @@ bool signals_raw_mask(int how, const signal_mask *set, signal_mask *old)
     return can_stand_in(set, old, sizeof *set) && change_program_mask(how, set, old) == 0;
 }
 
-/* A handler that leaves a wrapped call by longjmp would leave our signal held. */
-static void release_hold(void)
-{
-    const struct thread *thread = this_thread.thread;
-    if (thread && thread->precise && thread->walk.wrapped_function && !program_uses_sigprof())
-        change_signal_mask(SIG_UNBLOCK, SIGNAL_BIT(SIGPROF));
-}
-
 #define WRAP_JUMP(function)                                                                        \
     DECLARE_REAL(function);                                                                        \
     EXPORT void wrap_##function(void *place, int value) __asm__(#function);                        \
     EXPORT void wrap_##function(void *place, int value)                                            \
     {                                                                                              \
-        release_hold();                                                                            \
+        calls_abandon();                                                                           \
         ((void (*)(void *, int))address_of_real(&real_##function))(place, value);                  \
     }
 
@@ -205,7 +198,7 @@ DECLARE_REAL(__longjmp_chk);
 EXPORT void wrap_checked_longjmp(void *place, int value) __asm__("__longjmp_chk");
 EXPORT void wrap_checked_longjmp(void *place, int value)
 {
-    release_hold();
+    calls_abandon();
     void (*jump)(void *, int) =
         address_of_real(is_on_program_signal_stack() ? &real_siglongjmp : &real___longjmp_chk);
     jump(place, value);

@@ -1,8 +1,8 @@
 /* syscall(), through which a program can do anything that the other wrappers watch for. */
-#include "capture/handler/interrupted_call.h"
+#include "capture/handler/interruption.h"
 #include "capture/process/session.h"
 #include "capture/process/startup.h"
-#include "capture/wrappers/hold.h"
+#include "capture/wrappers/calls.h"
 #include "capture/wrappers/sandbox.h"
 #include "capture/wrappers/signals.h"
 
@@ -31,11 +31,21 @@ static bool futex_waits(long operation)
            operation == FUTEX_WAIT_REQUEUE_PI;
 }
 
-static unsigned hold_flags(long number)
+static unsigned traits_of(long number, long second, long fourth)
 {
     switch (number) {
+    case SYS_read:
+    case SYS_pread64:
+        return CALL_INPUT | CALL_MOVES_BYTES | (number == SYS_read ? 0 : CALL_AT_OFFSET);
+    case SYS_write:
+    case SYS_pwrite64:
+        return CALL_OUTPUT | CALL_MOVES_BYTES | (number == SYS_write ? 0 : CALL_AT_OFFSET);
+    case SYS_futex:
+        /* Only this one has a relative time-out. */
+        return CALL_LOCKS |
+               ((second & FUTEX_CMD_MASK) == FUTEX_WAIT && fourth ? CALL_MASKED : CALL_REPEATABLE);
     case SYS_io_uring_enter:
-        return HOLD_BY_DISARMING | HOLD_ALWAYS;
+        return CALL_DOES_IO | CALL_DISARMED | CALL_ALWAYS_MASKED;
     case SYS_ppoll:
     case SYS_pselect6:
     case SYS_epoll_pwait:
@@ -43,9 +53,9 @@ static unsigned hold_flags(long number)
     case SYS_io_pgetevents:
     case SYS_rt_sigsuspend:
     case SYS_rt_sigtimedwait:
-        return HOLD_BY_DISARMING;
+        return state_in_system_call(number) | CALL_DISARMED;
     default:
-        return 0;
+        return state_in_system_call(number) | CALL_MASKED;
     }
 }
 
@@ -97,9 +107,8 @@ EXPORT long wrap_syscall(long number, long a, long b, long c, long d, long e, lo
     default:
         break;
     }
-    enum thread_state state = state_in_system_call(number);
-    if (state == STATE_RUNNING || (number != SYS_io_uring_enter && !call_needs_care()))
+    if (state_in_system_call(number) == STATE_RUNNING)
         return real(number, a, b, c, d, e, f);
-    return call_with_care(
-        &(struct blocking_call){real, state, hold_flags(number), {number, a, b, c, d, e, f}});
+    return call_blocking(&(struct blocking_call){
+        real, traits_of(number, (int)b, d) | CALL_BY_NUMBER, {number, a, b, c, d, e, f}});
 }

@@ -9,7 +9,5 @@ void thread_pool_unlock(const signal_mask *restored);
 #define LOCK_THREAD_POOL()                                                                         \
     __attribute__((cleanup(thread_pool_unlock), unused)) signal_mask pool_lock = thread_pool_lock()
 
-/* For the handler, which never waits, and has its signals blocked already. */
-bool thread_pool_try_lock(void);
-/* Also frees the lock in a fork child. */
+/* For a fork child. */
 void thread_pool_release_lock(void);

@@ -1,4 +1,4 @@
-#include "capture/handler/thread_pool_lock.h"
+#include "capture/threads/thread_pool_lock.h"
 
 #include <linux/futex.h>
 
@@ -6,7 +6,7 @@ enum { UNLOCKED = 0, LOCKED, CONTENDED };
 
 static uint32_t lock;
 
-bool thread_pool_try_lock(void)
+static bool thread_pool_try_lock(void)
 {
     uint32_t expected = UNLOCKED;
     return __atomic_compare_exchange_n(&lock, &expected, LOCKED, false, __ATOMIC_ACQUIRE,
