@@ -122,6 +122,9 @@ static void put_processes(const struct writer *writer)
         json_put_integer(json, "run", process->run);
         json_put_bool(json, "unsampled", process->unsampled);
         json_put_bool(json, "sandboxed", process->sandboxed);
+        json_put_text(json, "cause",
+                      process->unsampled || process->obstacle ? obstacle_text(process->obstacle)
+                                                              : NULL);
         json_close(json);
     }
     json_close(json);
