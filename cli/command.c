@@ -2,13 +2,10 @@
 
 #include <string.h>
 
-const struct command *const commands[] = {&run_command,    &attach_command,
-                                          &report_command, &annotate_command,
-                                          &zones_command,  &diff_command,
-                                          &view_command,   &export_command,
-                                          &info_command,   &merge_command,
-                                          &top_command,    &ctl_command,
-                                          &help_command,   NULL};
+const struct command *const commands[] = {
+    &run_command,     &attach_command, &report_command, &annotate_command, &zones_command,
+    &compare_command, &diff_command,   &view_command,   &export_command,   &info_command,
+    &merge_command,   &top_command,    &ctl_command,    &help_command,     NULL};
 
 const struct command *command_named(const char *name)
 {

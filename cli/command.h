@@ -73,8 +73,8 @@ struct command {
 };
 
 extern const struct command run_command, attach_command, report_command, annotate_command,
-    zones_command, diff_command, view_command, export_command, info_command, merge_command,
-    top_command, ctl_command, help_command;
+    zones_command, compare_command, diff_command, view_command, export_command, info_command,
+    merge_command, top_command, ctl_command, help_command;
 
 /* In the order that help lists them; ends with NULL. */
 extern const struct command *const commands[];

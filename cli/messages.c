@@ -109,7 +109,6 @@ static void *show_progress(G_GNUC_UNUSED void *unused)
             draw_progress(++seconds);
         next_us += G_USEC_PER_SEC;
     }
-    erase_progress();
     g_mutex_unlock(&lock);
     return NULL;
 }
@@ -184,10 +183,24 @@ void progress_begin(const char *activity)
         catch_interrupt();
 }
 
+void progress_show(const char *text)
+{
+    enum { LOG_INTERVAL_US = 10 * G_USEC_PER_SEC };
+    static gint64 logged_us;
+    if (terminal_of(stderr).can_redraw) {
+        fprintf(stderr, ERASE_LINE "%s", text);
+        progress_visible = true;
+    } else if (!logged_us || g_get_monotonic_time() - logged_us >= LOG_INTERVAL_US) {
+        logged_us = g_get_monotonic_time();
+        note("%c%s", g_ascii_tolower(text[0]), text + 1);
+    }
+}
+
 void progress_end(void)
 {
     set_activity(NULL);
     if (progress_thread)
         g_thread_join(g_steal_pointer(&progress_thread));
+    erase_progress();
     release_interrupt();
 }

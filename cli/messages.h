@@ -18,4 +18,6 @@ int unknown_command(const char *name);
  * Messages may be printed meanwhile, but results only after progress_end. Until then, Ctrl-C
  * during a download of debug info ends only that. */
 void progress_begin(const char *activity);
+/* For work that knows its own progress: shows it at once, and in a log now and then. */
+void progress_show(const char *text);
 void progress_end(void);

@@ -1,6 +1,5 @@
 #include "cli/messages.h"
 #include "cli/run/child.h"
-#include "cli/run/file_keeper.h"
 #include "cli/run/finish.h"
 #include "cli/run/preload.h"
 #include "cli/run/series.h"
@@ -24,14 +23,9 @@ static int run_once(void)
     if (status != STATUS_OK)
         return W_EXITCODE(status, 0);
     leave_descriptors_to_child();
-    witness_start();
-    struct file_keeper keeper;
-    file_keeper_start(&keeper, &execution.recording);
     if (plan.rotate_ns)
         rotation_start(&rotation, &plan, &execution);
-    int wait_status = child_wait(execution.child);
-    file_keeper_stop(&keeper);
-    execution_set_ending(&execution, wait_status);
+    int wait_status = execution_wait(&execution);
     witness_dismiss();
     if (plan.rotate_ns)
         rotation_stop(&rotation);

@@ -1,5 +1,6 @@
 #include "cli/diff/comparison.h"
 
+#include "cli/diff/callers.h"
 #include "cli/diff/matching.h"
 #include "cli/diff/repeats.h"
 #include "view/idle.h"
@@ -30,8 +31,6 @@ static void open_side(struct comparison *comparison, enum side which, const stru
     side->sources = view_options_sources(options, profile);
     side->summary = profile_summarize_measure(profile, side->view->measure);
     side->batch_of_run = g_new(uint32_t, PROFILE_COUNT(profile, run) + 1);
-    comparison->series[which] = series_of(profile, side->view->measure, side->batch_of_run);
-    comparison->series[which].assumed_percent = assumed_noise_percent(&side->summary);
 }
 
 /* Own time means something else where libraries are folded, so both sides must agree. If only one
@@ -48,35 +47,26 @@ static void fold_alike(struct comparison *comparison)
     side->view = view_create(profile, &side->options);
 }
 
-/* For each of the view's traces, whether it is of a slow batch. NULL if all are: a filter that
- * selects only those is asking about them. */
-static bool *slow_traces(const struct compared_side *side, const bool slow[MAX_BATCHES])
+static void drop_runs_left_out(const struct compared_side *side)
 {
-    uint32_t count = VIEW_COUNT(side->view, trace), kept = 0;
+    uint32_t count = VIEW_COUNT(side->view, trace);
     g_autofree bool *dropped = g_new0(bool, count + 1);
-    for (uint32_t i = 0; i < count; i++) {
-        dropped[i] = slow[batch_of_thread(side, view_source(side->view, i)->thread)];
-        kept += !dropped[i];
-    }
-    return kept || !count ? g_steal_pointer(&dropped) : NULL;
+    for (uint32_t i = 0; i < count; i++)
+        dropped[i] = batch_of_thread(side, view_source(side->view, i)->thread) == NO_INDEX;
+    view_drop_traces(side->view, dropped);
 }
 
-static void set_slow_runs_aside(struct comparison *comparison)
+static void find_both_series(struct comparison *comparison, bool every_run)
 {
-    struct compared_side *sides = comparison->sides;
-    struct tally recorded[SIDES];
-    for (enum side side = BEFORE; side < SIDES; side++)
-        recorded[side] = series_tally(sides[side].view->profile, sides[side].batch_of_run);
-    bool slow[SIDES][MAX_BATCHES];
-    if (!find_slow_batches(comparison->series, recorded, slow))
-        return;
+    const struct compared_side *sides = comparison->sides;
+    enum measure measure = comparison_measure(comparison);
+    find_series((const struct profile *[]){sides[BEFORE].view->profile, sides[AFTER].view->profile},
+                measure, measure == MEASURE_TIME && !every_run, comparison->series,
+                (uint32_t *[]){sides[BEFORE].batch_of_run, sides[AFTER].batch_of_run});
     for (enum side side = BEFORE; side < SIDES; side++) {
-        g_autofree bool *dropped = slow_traces(&sides[side], slow[side]);
-        if (!dropped)
-            continue;
-        view_drop_traces(sides[side].view, dropped);
-        series_set_aside(&comparison->series[side], slow[side], &recorded[side],
-                         sides[side].batch_of_run, PROFILE_COUNT(sides[side].view->profile, run));
+        comparison->series[side].assumed_percent = assumed_noise_percent(&sides[side].summary);
+        if (comparison->series[side].slow_runs)
+            drop_runs_left_out(&sides[side]);
     }
 }
 
@@ -134,9 +124,10 @@ static void set_idle_aside(struct comparison *comparison)
         drop_waits(&comparison->sides[which], waits);
 }
 
-static void tally_trace(const struct comparison *comparison, enum side side,
-                        const struct view_trace *trace, struct tally *tally)
+void comparison_tally(const struct comparison *comparison, enum side side, uint32_t index,
+                      struct tally *tally)
 {
+    const struct view_trace *trace = VIEW_AT(comparison->sides[side].view, trace, index);
     const struct profile *profile = comparison->sides[side].view->profile;
     uint32_t thread = PROFILE_AT(profile, trace, trace->source)->thread;
     tally->batch_ns[batch_of_thread(&comparison->sides[side], thread)] += trace->amount.weight;
@@ -153,7 +144,7 @@ static struct change *judge_rows(const struct comparison *comparison, uint32_t c
         const uint32_t *rows = side == BEFORE ? before_rows : after_rows;
         for (uint32_t i = 0; i < VIEW_COUNT(view, trace); i++) {
             const struct view_trace *trace = VIEW_AT(view, trace, i);
-            tally_trace(comparison, side, trace, &tallies[rows[frame_of(view, trace)]][side]);
+            comparison_tally(comparison, side, i, &tallies[rows[frame_of(view, trace)]][side]);
         }
     }
     uint32_t candidates = 0;
@@ -186,10 +177,8 @@ static void judge_totals(struct comparison *comparison)
     tally_pair total = {0}, states[THREAD_STATES] = {0};
     for (enum side side = BEFORE; side < SIDES; side++) {
         const struct view *view = comparison->sides[side].view;
-        for (uint32_t i = 0; i < VIEW_COUNT(view, trace); i++) {
-            const struct view_trace *trace = VIEW_AT(view, trace, i);
-            tally_trace(comparison, side, trace, &states[view_source(view, i)->state][side]);
-        }
+        for (uint32_t i = 0; i < VIEW_COUNT(view, trace); i++)
+            comparison_tally(comparison, side, i, &states[view_source(view, i)->state][side]);
         for (int state = 0; state < THREAD_STATES; state++)
             tally_add(&total[side], &states[state][side]);
     }
@@ -220,6 +209,35 @@ static void judge_wall_time(struct comparison *comparison)
     comparison->wall = judge_change(exact, tallies, 1);
 }
 
+/* Drift would slow a function alike for all its callers. */
+static void explain_functions(struct comparison *comparison)
+{
+    for (uint32_t i = 0; i < COMPARED_COUNT(comparison, function); i++) {
+        struct compared_function *function = COMPARED_AT(comparison, function, i);
+        if (!function->own.may_be_drift)
+            continue;
+        g_autoptr(GArray) calls = find_culprit_calls(comparison, function, false);
+        if (calls->len && !g_array_index(calls, struct culprit_call, 0).own.may_be_drift)
+            rule_out_drift(&function->own);
+    }
+}
+
+/* A total has not drifted if most of its change is in functions that have not. */
+static void explain_totals(struct comparison *comparison)
+{
+    double explained_ns = 0;
+    for (uint32_t i = 0; i < COMPARED_COUNT(comparison, function); i++) {
+        const struct change *own = &COMPARED_AT(comparison, function, i)->own;
+        explained_ns += own->verdict != VERDICT_NOISE && !own->may_be_drift ? change_ns(own) : 0;
+    }
+    struct change *totals[THREAD_STATES + 2] = {&comparison->total, &comparison->wall};
+    for (int state = 0; state < THREAD_STATES; state++)
+        totals[state + 2] = &comparison->states[state];
+    for (size_t i = 0; i < G_N_ELEMENTS(totals); i++)
+        if (totals[i]->may_be_drift && explained_ns / change_ns(totals[i]) > 0.5)
+            rule_out_drift(totals[i]);
+}
+
 struct comparison *comparison_create(const struct profile *before, const struct profile *after,
                                      const struct view_options *options)
 {
@@ -230,8 +248,7 @@ struct comparison *comparison_create(const struct profile *before, const struct 
     open_side(comparison, BEFORE, before, options);
     open_side(comparison, AFTER, after, options);
     fold_alike(comparison);
-    if (!options->keep_slow_runs && comparison_measure(comparison) == MEASURE_TIME)
-        set_slow_runs_aside(comparison);
+    find_both_series(comparison, options->keep_slow_runs);
 
     g_autofree double *before_ns = own_time_of_frames(comparison->sides[BEFORE].view);
     g_autofree double *after_ns = own_time_of_frames(comparison->sides[AFTER].view);
@@ -242,6 +259,8 @@ struct comparison *comparison_create(const struct profile *before, const struct 
     judge_totals(comparison);
     judge_wall_time(comparison);
     judge_functions_and_lines(comparison);
+    explain_functions(comparison);
+    explain_totals(comparison);
     return comparison;
 }
 

@@ -61,6 +61,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Comparison, comparison_destroy)
 /* The functions that have own time on either side, in change_order. The caller frees the array. */
 GPtrArray *comparison_ranked_functions(const struct comparison *comparison);
 
+/* Adds one of the traces of a side's view to `tally`. */
+void comparison_tally(const struct comparison *comparison, enum side side, uint32_t trace,
+                      struct tally *tally);
+
 static inline enum measure comparison_measure(const struct comparison *comparison)
 {
     return comparison->sides[AFTER].view->measure;

@@ -1,3 +1,3 @@
 COMPARISON_OBJECTS := $(addprefix $(BUILD)/obj/cli/diff/, \
-	comparison.o match_functions.o match_lines.o noise.o repeats.o wording.o zones.o)
-$(BUILD)/tests/unit/test_diff_noise $(BUILD)/tests/unit/test_diff_matching: $(COMPARISON_OBJECTS)
+	callers.o comparison.o match_functions.o match_lines.o noise.o repeats.o turns.o wording.o zones.o)
+$(addprefix $(BUILD)/tests/unit/test_diff_,noise matching turns callers): $(COMPARISON_OBJECTS)

@@ -4,30 +4,33 @@
 
 #include <glib.h>
 #include <math.h>
-#include <stdlib.h>
 
 /* How often chance alone gives a verdict, either way, among one set of candidates. */
 #define FALSE_VERDICT_CHANCE 0.025
 #define SINGLE_VERDICT_DEVIATIONS 2.2414 /* the normal quantile for that chance */
 
-/* How seldom the spread of the other runs must give one as far out, for it to be set aside. */
-#define SLOW_RUN_CHANCE 0.03
+/* The same for runs made by turns. It leaves room for the early looks, and the choice of pairs. */
+#define PAIRED_VERDICT_CHANCE 0.004
+
+/* Between two recordings a machine may slow all of a program by up to this factor, and one part of
+ * it by this factor more than the rest. */
+#define MOST_DRIFT 1.33
+#define MOST_UNEVEN_DRIFT 1.15
 
 enum {
     /* Repeats shrink the assumed noise only this far: two series also differ by the machine's
      * drift and by the layout of their code, which no spread within either shows. */
     MOST_RUNS_CREDITED = 6,
     LEAST_CANDIDATE_SAMPLES = 5,
-    /* The runs that are kept were chosen for agreeing, so verdicts on them are this much stricter.
-     */
-    SLOW_RUN_PENALTY = 8,
     /* Student's quantile for two runs allows for any spread at all. The true one is taken to be at
        most this multiple of the one seen, or this share of the time if that is more. */
     WORST_SPREAD_FACTOR = 4,
     WORST_SPREAD_PERCENT = 25,
-    /* Past this multiple of the least variance, the machine is never quiet, and every run counts.
+    /* Two copies of one program can differ by this much, through where their pages happen to lie.
      */
-    QUIET_VARIANCE = 2,
+    LEAST_PAIRED_NOISE_PERCENT = 1,
+    /* A few pairs may agree by luck, so a pair's deviation is never taken as less. */
+    LEAST_PAIR_DEVIATION_PERCENT = 3,
 };
 
 /* Of one side's mean time for a run. */
@@ -88,6 +91,12 @@ static double observed_variance(const struct series *series, const struct tally 
     return squares / (series->batches - 1) / series->runs;
 }
 
+static double worst_variance(const struct series *series, double seen, double ns)
+{
+    return fmax(square(WORST_SPREAD_FACTOR) * seen,
+                square(ns * WORST_SPREAD_PERCENT / 100) / series->runs);
+}
+
 static struct variance variance_of(const struct series both[SIDES], const struct tally *tally,
                                    const double ns[SIDES], enum side side)
 {
@@ -100,9 +109,7 @@ static struct variance variance_of(const struct series both[SIDES], const struct
     };
     if (variance.freedom)
         variance.estimated = fmax(0, observed_variance(series, tally, mean) - variance.known);
-    variance.worst =
-        variance.known + fmax(square(WORST_SPREAD_FACTOR) * variance.estimated,
-                              square(mean * WORST_SPREAD_PERCENT / 100) / series->runs);
+    variance.worst = variance.known + worst_variance(series, variance.estimated, mean);
     return variance;
 }
 
@@ -137,7 +144,7 @@ static void lend_spread(const struct series series[SIDES], struct variance varia
     }
 }
 
-static double noise_of(const struct variance variances[SIDES], uint32_t candidates)
+static double noise_of(const struct variance variances[SIDES], double chance)
 {
     double sum = 0, uncertainty = 0; /* of the sum, as in Welch's test */
     for (enum side side = BEFORE; side < SIDES; side++) {
@@ -145,11 +152,77 @@ static double noise_of(const struct variance variances[SIDES], uint32_t candidat
         if (variances[side].freedom)
             uncertainty += square(variances[side].estimated) / variances[side].freedom;
     }
-    double z = normal_quantile(FALSE_VERDICT_CHANCE / candidates);
+    double z = normal_quantile(chance);
     if (uncertainty == 0)
         return sqrt(sum) * z;
     return fmin(sqrt(sum) * student_quantile(z, square(sum) / uncertainty),
                 sqrt(variances[BEFORE].worst + variances[AFTER].worst) * z);
+}
+
+static double noise_between_series(const struct series series[SIDES],
+                                   const struct tally tallies[SIDES], const double ns[SIDES],
+                                   uint32_t candidates)
+{
+    struct variance variances[SIDES];
+    for (enum side side = BEFORE; side < SIDES; side++)
+        variances[side] = variance_of(series, &tallies[side], ns, side);
+    lend_spread(series, variances);
+    return noise_of(variances, FALSE_VERDICT_CHANCE / candidates);
+}
+
+double paired_deviations(uint32_t freedom)
+{
+    return student_quantile(normal_quantile(PAIRED_VERDICT_CHANCE), freedom);
+}
+
+/* What the machine does to both runs of a pair is not in their difference. */
+static double noise_within_pairs(const struct series series[SIDES],
+                                 const struct tally tallies[SIDES], const double ns[SIDES],
+                                 uint32_t candidates)
+{
+    struct tally differences = tallies[AFTER];
+    tally_subtract(&differences, &tallies[BEFORE]);
+    double percent_ns = series->assumed_percent > 0 ? ns[BEFORE] / 100 : 0, least = 0;
+    for (enum side side = BEFORE; side < SIDES; side++)
+        least += sampling_variance(&series[side], fmax(ns[side], pooled_time(series, ns))) +
+                 tallies[side].variance / square(series->runs);
+    least = fmax(least, square(LEAST_PAIR_DEVIATION_PERCENT * percent_ns) / series->runs);
+    double observed = observed_variance(series, &differences, ns[AFTER] - ns[BEFORE]);
+    double z = normal_quantile(PAIRED_VERDICT_CHANCE / candidates);
+    double measured = fmin(sqrt(observed) * student_quantile(z, series->batches - 1),
+                           sqrt(worst_variance(series, observed, fmax(ns[BEFORE], ns[AFTER]))) * z);
+    return fmax(fmax(measured, sqrt(least) * z), LEAST_PAIRED_NOISE_PERCENT * percent_ns);
+}
+
+static bool is_beyond_drift(const double ns[SIDES])
+{
+    return ns[AFTER] >= MOST_DRIFT * ns[BEFORE] || ns[BEFORE] >= MOST_DRIFT * ns[AFTER];
+}
+
+/* Drift slows all of a program about alike, so a part that has moved against the rest has not
+ * drifted. */
+static bool may_be_drift(const struct series series[SIDES], const struct change *change)
+{
+    const double *ns = change->ns;
+    if (series->by_turns || series->assumed_percent == 0)
+        return false;
+    double rest[SIDES];
+    for (enum side side = BEFORE; side < SIDES; side++) {
+        rest[side] = series[side].recorded_ns - ns[side];
+        if (!isfinite(rest[side]) || rest[side] <= series[side].recorded_ns / 4)
+            return !is_beyond_drift(ns);
+    }
+    if (is_beyond_drift(rest) && is_beyond_drift(ns))
+        return false;
+    double expected = ns[BEFORE] * CLAMP(rest[AFTER] / rest[BEFORE], 1 / MOST_DRIFT, MOST_DRIFT);
+    double excess = copysign(1, change_ns(change)) * (ns[AFTER] - expected);
+    return excess <= fmax(change->noise_ns, (MOST_UNEVEN_DRIFT - 1) * fmin(expected, ns[AFTER]));
+}
+
+void rule_out_drift(struct change *change)
+{
+    change->may_be_drift = false;
+    change->verdict = change_ns(change) > 0 ? VERDICT_SLOWER : VERDICT_FASTER;
 }
 
 struct change judge_change(const struct series series[SIDES], const struct tally tallies[SIDES],
@@ -158,91 +231,23 @@ struct change judge_change(const struct series series[SIDES], const struct tally
     struct change change = {.verdict = VERDICT_NOISE};
     for (enum side side = BEFORE; side < SIDES; side++)
         change.ns[side] = mean_of(&series[side], &tallies[side]);
-
-    struct variance variances[SIDES];
-    for (enum side side = BEFORE; side < SIDES; side++)
-        variances[side] = variance_of(series, &tallies[side], change.ns, side);
-    lend_spread(series, variances);
-    change.noise_ns =
-        noise_of(variances, MAX(candidates, 1) * (has_slow_runs(series) ? SLOW_RUN_PENALTY : 1));
-
-    if (fabs(change_ns(&change)) > change.noise_ns)
+    change.noise_ns = (series->by_turns ? noise_within_pairs : noise_between_series)(
+        series, tallies, change.ns, MAX(candidates, 1));
+    if (!(fabs(change_ns(&change)) > change.noise_ns))
+        return change;
+    change.may_be_drift = may_be_drift(series, &change);
+    if (!change.may_be_drift || has_repeats(series))
         change.verdict = change_ns(&change) > 0 ? VERDICT_SLOWER : VERDICT_FASTER;
     return change;
 }
 
-static int compare_times(const void *left, const void *right)
+struct series series_of_runs(uint32_t runs, bool by_turns)
 {
-    return ASCENDING(*(const double *)left, *(const double *)right);
-}
-
-static double batch_mean(const struct series *series, const struct tally *tally, uint32_t batch)
-{
-    return tally->batch_ns[batch] / series->batch_runs[batch];
-}
-
-/* Whether the `kept` fastest batches agree, on the two sides together, and the rest lie beyond both
- * their spread and the least noise of a single run. */
-static bool rest_stands_out(const struct series series[SIDES], double sorted[SIDES][MAX_BATCHES],
-                            const uint32_t kept[SIDES])
-{
-    double means[SIDES] = {0}, squares = 0; /* the squares are of shares of the mean */
-    for (enum side side = BEFORE; side < SIDES; side++) {
-        for (uint32_t i = 0; i < kept[side]; i++)
-            means[side] += sorted[side][i] / kept[side];
-        for (uint32_t i = 0; means[side] > 0 && i < kept[side]; i++)
-            squares += square(sorted[side][i] / means[side] - 1);
-    }
-    uint32_t freedom = kept[BEFORE] + kept[AFTER] - SIDES;
-    /* Two runs agree by luck too often to speak against a third, and so do three against two. */
-    if (freedom <= MAX(series[BEFORE].batches - kept[BEFORE], series[AFTER].batches - kept[AFTER]))
-        return false;
-    double deviations = student_quantile(normal_quantile(SLOW_RUN_CHANCE), freedom);
-    for (enum side side = BEFORE; side < SIDES; side++) {
-        struct series single = series[side];
-        single.runs = 1;
-        double mean = means[side], sampling = sampling_variance(&single, mean);
-        double observed = squares / freedom * square(mean);
-        double least = sampling + assumed_variance(&single, mean);
-        double margin = fmax(deviations * sqrt(fmax(observed, sampling)),
-                             SINGLE_VERDICT_DEVIATIONS * sqrt(least));
-        if (kept[side] < series[side].batches && (mean == 0 || observed > QUIET_VARIANCE * least ||
-                                                  sorted[side][kept[side]] <= mean + margin))
-            return false;
-    }
-    return true;
-}
-
-/* About two thirds. */
-static uint32_t fewest_kept(const struct series *series)
-{
-    return series->batches - (series->batches + 1) / 3;
-}
-
-bool find_slow_batches(const struct series series[SIDES], const struct tally tallies[SIDES],
-                       bool slow[SIDES][MAX_BATCHES])
-{
-    double sorted[SIDES][MAX_BATCHES];
-    for (enum side side = BEFORE; side < SIDES; side++) {
-        for (uint32_t batch = 0; batch < series[side].batches; batch++)
-            sorted[side][batch] = batch_mean(&series[side], &tallies[side], batch);
-        qsort(sorted[side], series[side].batches, sizeof(double), compare_times);
-    }
-    /* Slow runs hide each other, so every number of them is tried, and the greatest is taken. */
-    uint32_t kept[SIDES] = {series[BEFORE].batches, series[AFTER].batches};
-    for (uint32_t before = fewest_kept(&series[BEFORE]); before <= series[BEFORE].batches; before++)
-        for (uint32_t after = fewest_kept(&series[AFTER]); after <= series[AFTER].batches; after++)
-            if (before + after < kept[BEFORE] + kept[AFTER] &&
-                rest_stands_out(series, sorted, (uint32_t[]){before, after})) {
-                kept[BEFORE] = before;
-                kept[AFTER] = after;
-            }
-    for (enum side side = BEFORE; side < SIDES; side++)
-        for (uint32_t batch = 0; batch < series[side].batches; batch++)
-            slow[side][batch] =
-                kept[side] < series[side].batches &&
-                batch_mean(&series[side], &tallies[side], batch) >= sorted[side][kept[side]];
-    return kept[BEFORE] < series[BEFORE].batches || kept[AFTER] < series[AFTER].batches;
+    struct series series = {.runs = runs, .by_turns = by_turns};
+    series.batches = MIN(runs, by_turns ? MAX_BATCHES : SERIES_BATCHES);
+    for (uint32_t repeat = 0; repeat < runs; repeat++)
+        series.batch_runs[batch_of_repeat(&series, repeat)]++;
+    return series;
 }
 
 bool is_candidate(const struct series series[SIDES], const struct tally tallies[SIDES])

@@ -1,5 +1,6 @@
 #include "cli/diff/print.h"
 
+#include "cli/diff/callers.h"
 #include "cli/diff/matching.h"
 #include "cli/diff/wording.h"
 #include "cli/diff/zones.h"
@@ -84,7 +85,7 @@ static void append_figures(const struct printer *printer, const struct change *c
 static void append_judged(const struct printer *printer, const struct change *change,
                           double base_ns)
 {
-    const char *word = verdict_text(printer->comparison, change->verdict);
+    const char *word = verdict_text(printer->comparison, change);
     append_figures(printer, change, base_ns, ink_of(change->verdict));
     text_append_inked(printer->row, word, ink_of(change->verdict), &printer->style);
     text_append_left(printer->row, "", VERDICT_WIDTH + 2 - strlen(word));
@@ -220,6 +221,26 @@ static void print_lines(const struct printer *printer, const struct compared_fun
         print_line(printer, g_array_index(telling, uint32_t, i));
 }
 
+static void print_calls(const struct printer *printer, const struct compared_function *function)
+{
+    const struct comparison *comparison = printer->comparison;
+    g_autoptr(GArray) calls = find_culprit_calls(comparison, function, printer->style.utf8);
+    for (guint i = 0; i < calls->len; i++) {
+        const struct culprit_call *call = &g_array_index(calls, struct culprit_call, i);
+        g_autofree char *place =
+            label_place(view_of(printer, call->side), call->frame, true, printer->style.utf8);
+        g_autofree char *text = g_strconcat("called from ", call->path, "  ", place, NULL);
+        append_figures(printer, &call->own, comparison->total.ns[BEFORE], INK_PLAIN);
+        g_string_append(printer->row, "  ");
+        if (text_width(text) > room_left(printer)) {
+            line_print(printer->row, printer->out);
+            text_append_left(printer->row, "", 8);
+        }
+        append_rest(printer, text, INK_PLAIN);
+        line_print(printer->row, printer->out);
+    }
+}
+
 static void print_function(const struct printer *printer, const struct compared_function *function,
                            GHashTable *const longer_names[SIDES])
 {
@@ -243,6 +264,7 @@ static void print_function(const struct printer *printer, const struct compared_
     }
     line_print(printer->row, printer->out);
     print_lines(printer, function);
+    print_calls(printer, function);
 }
 
 static bool is_above_floor(const struct comparison *comparison, const struct change *own)

@@ -1,5 +1,6 @@
 #include "cli/diff/repeats.h"
 
+#include "cli/diff/turns.h"
 #include "profile/compare.h"
 
 #include <string.h>
@@ -50,73 +51,94 @@ static uint32_t number_repeats(const struct profile *profile, uint32_t *repeat_o
     return repeats;
 }
 
-static uint32_t batch_of_repeat(const struct series *series, uint32_t repeat)
-{
-    return (uint64_t)repeat * series->batches / series->runs;
-}
+/* One side, before its repeats are put in batches. */
+struct repeats {
+    const struct profile *profile;
+    uint32_t count;
+    uint32_t *of_run;
+    uint64_t *starts; /* in Unix time */
+    double *weights;
+    double sample_ns;
+};
 
 /* Heavy samples scatter more than light ones, so each counts in the mean by its own weight. */
-static void weigh_samples(const struct profile *profile, enum measure measure,
-                          struct series *series)
+static struct repeats repeats_of(const struct profile *profile, enum measure measure,
+                                 uint32_t *repeat_of_run)
 {
+    uint32_t count = MAX(number_repeats(profile, repeat_of_run), 1);
+    struct repeats repeats = {
+        profile, count, repeat_of_run, g_new0(uint64_t, count), g_new0(double, count), 0};
+    for (uint32_t run = 0; run < PROFILE_COUNT(profile, run); run++) {
+        uint64_t *start = &repeats.starts[repeat_of_run[run]];
+        *start = MIN(*start ?: UINT64_MAX, PROFILE_AT(profile, run, run)->start_unix_ns);
+    }
     double sum_ns = 0, squares = 0;
     for (uint32_t i = 0; i < PROFILE_COUNT(profile, trace); i++) {
         const struct profile_trace *trace = PROFILE_AT(profile, trace, i);
         if (trace->measure != measure)
             continue;
+        repeats.weights[repeat_of_run[profile_run_of_thread(profile, trace->thread)]] +=
+            trace->weight;
         sum_ns += trace->weight;
         squares += (double)trace->weight * trace->weight / MAX(trace->samples, 1);
     }
-    series->sample_ns = sum_ns > 0 && !measure_is_heap(measure) ? squares / sum_ns : 0;
-    series->recorded_ns = sum_ns / series->runs;
+    repeats.sample_ns = sum_ns > 0 && !measure_is_heap(measure) ? squares / sum_ns : 0;
+    return repeats;
 }
 
-struct series series_of(const struct profile *profile, enum measure measure, uint32_t *batch_of_run)
+static bool were_made_by_turns(const struct repeats both[SIDES])
 {
-    g_autofree uint32_t *repeat_of_run = g_new0(uint32_t, PROFILE_COUNT(profile, run) + 1);
-    uint32_t repeats = number_repeats(profile, repeat_of_run);
-    struct series series = {.runs = MAX(repeats, 1)};
-    series.batches = MIN(series.runs, MAX_BATCHES);
-    for (uint32_t repeat = 0; repeat < series.runs; repeat++)
-        series.batch_runs[batch_of_repeat(&series, repeat)]++;
-    for (uint32_t run = 0; run < PROFILE_COUNT(profile, run); run++)
-        batch_of_run[run] = batch_of_repeat(&series, repeat_of_run[run]);
-    series.threads = (double)PROFILE_COUNT(profile, thread) / series.runs;
-    weigh_samples(profile, measure, &series);
+    const uint64_t *before = both[BEFORE].starts, *after = both[AFTER].starts;
+    bool by_turns = both[BEFORE].count == both[AFTER].count && both[BEFORE].count > 1;
+    for (uint32_t i = 0; by_turns && i < both[BEFORE].count; i++)
+        by_turns = before[i] != after[i] &&
+                   (i == 0 || MAX(before[i - 1], after[i - 1]) < MIN(before[i], after[i]));
+    return by_turns;
+}
+
+/* For each pair, whether it is kept. */
+static bool *quiet_pairs_of(const struct repeats both[SIDES])
+{
+    uint32_t count = both[BEFORE].count;
+    g_autofree struct run_pair *pairs = g_new(struct run_pair, count);
+    for (uint32_t i = 0; i < count; i++)
+        pairs[i] = (struct run_pair){{both[BEFORE].weights[i], both[AFTER].weights[i]}};
+    bool *kept = g_new(bool, count);
+    choose_quiet_pairs(pairs, count, kept);
+    return kept;
+}
+
+/* Turns the runs' repeats into their batches. `kept` may be NULL. */
+static struct series put_in_batches(const struct repeats *repeats, bool by_turns, const bool *kept)
+{
+    uint32_t runs = 0;
+    for (uint32_t i = 0; i < repeats->count; i++)
+        runs += !kept || kept[i];
+    struct series series = series_of_runs(runs, by_turns);
+    series.slow_runs = repeats->count - runs;
+    series.sample_ns = repeats->sample_ns;
+    series.threads = (double)PROFILE_COUNT(repeats->profile, thread) / repeats->count;
+    g_autofree uint32_t *batches = g_new(uint32_t, repeats->count);
+    for (uint32_t i = 0, place = 0; i < repeats->count; i++) {
+        batches[i] = kept && !kept[i] ? NO_INDEX : batch_of_repeat(&series, place++);
+        series.recorded_ns += batches[i] == NO_INDEX ? 0 : repeats->weights[i] / runs;
+    }
+    for (uint32_t run = 0; run < PROFILE_COUNT(repeats->profile, run); run++)
+        repeats->of_run[run] = batches[repeats->of_run[run]];
     return series;
 }
 
-struct tally series_tally(const struct profile *profile, const uint32_t *batch_of_run)
+void find_series(const struct profile *const profiles[SIDES], enum measure measure, bool leave_out,
+                 struct series series[SIDES], uint32_t *const batch_of_run[SIDES])
 {
-    struct tally tally = {0};
-    for (uint32_t i = 0; i < PROFILE_COUNT(profile, trace); i++) {
-        const struct profile_trace *trace = PROFILE_AT(profile, trace, i);
-        if (trace->measure == MEASURE_TIME)
-            tally.batch_ns[batch_of_run[profile_run_of_thread(profile, trace->thread)]] +=
-                trace->weight;
+    struct repeats both[SIDES];
+    for (enum side side = BEFORE; side < SIDES; side++)
+        both[side] = repeats_of(profiles[side], measure, batch_of_run[side]);
+    bool by_turns = were_made_by_turns(both);
+    g_autofree bool *kept = by_turns && leave_out ? quiet_pairs_of(both) : NULL;
+    for (enum side side = BEFORE; side < SIDES; side++) {
+        series[side] = put_in_batches(&both[side], by_turns, kept);
+        g_free(both[side].starts);
+        g_free(both[side].weights);
     }
-    return tally;
-}
-
-void series_set_aside(struct series *series, const bool slow[MAX_BATCHES],
-                      const struct tally *recorded, uint32_t *batch_of_run, uint32_t run_count)
-{
-    uint32_t renumbered[MAX_BATCHES], kept = 0;
-    double kept_ns = 0, slow_ns = 0;
-    for (uint32_t batch = 0; batch < series->batches; batch++) {
-        renumbered[batch] = slow[batch] ? NO_INDEX : kept;
-        if (slow[batch]) {
-            series->slow_runs += series->batch_runs[batch];
-            slow_ns += recorded->batch_ns[batch];
-        } else {
-            series->batch_runs[kept++] = series->batch_runs[batch];
-            kept_ns += recorded->batch_ns[batch];
-        }
-    }
-    series->batches = kept;
-    series->runs -= series->slow_runs;
-    series->recorded_ns = kept_ns / series->runs;
-    series->slow_ns = slow_ns / MAX(series->slow_runs, 1);
-    for (uint32_t run = 0; run < run_count; run++)
-        batch_of_run[run] = renumbered[batch_of_run[run]];
 }

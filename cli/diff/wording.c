@@ -7,8 +7,11 @@ const char *verdict_word(enum verdict verdict)
     return verdict == VERDICT_FASTER ? "faster" : verdict == VERDICT_SLOWER ? "slower" : "noise";
 }
 
-const char *verdict_text(const struct comparison *comparison, enum verdict verdict)
+const char *verdict_text(const struct comparison *comparison, const struct change *change)
 {
+    enum verdict verdict = change->verdict;
+    if (verdict == VERDICT_NOISE && change->may_be_drift)
+        return "unsure";
     if (comparison_measure(comparison) == MEASURE_TIME || verdict == VERDICT_NOISE)
         return verdict_word(verdict);
     return verdict == VERDICT_FASTER ? "less" : "more";
@@ -55,8 +58,10 @@ const char *comparison_total_name(const struct comparison *comparison)
 char *comparison_headline(const struct comparison *comparison)
 {
     const struct change *total = &comparison->total;
-    const char *opening =
-        total->verdict == VERDICT_NOISE ? "within noise" : verdict_text(comparison, total->verdict);
+    g_autofree char *opening = total->verdict == VERDICT_NOISE
+                                   ? g_strdup(total->may_be_drift ? "unclear" : "within noise")
+                                   : g_strconcat(total->may_be_drift ? "probably " : "",
+                                                 verdict_text(comparison, total), NULL);
     struct figure noise = total->ns[BEFORE] > 0 ? signed_percent(total->noise_ns, total->ns[BEFORE])
                                                 : signed_amount(comparison, total->noise_ns);
     return g_strdup_printf(
@@ -75,10 +80,17 @@ static char *origin_of_noise(const struct comparison *comparison)
         return g_strdup("Noise is that of sampling; --heap-interval 1 has none.");
     if (before == 1 && after == 1)
         return g_strdup_printf("With one run a side only sampling noise is known, and %.0f%% is "
-                               "allowed for the machine's. 'sprof run --repeat 5' measures that.",
+                               "allowed for the machine's.",
                                hypot(comparison->series[BEFORE].assumed_percent,
                                      comparison->series[AFTER].assumed_percent) /
                                    M_SQRT2);
+    uint32_t left_out = comparison->series[BEFORE].slow_runs;
+    if (left_out)
+        return g_strdup_printf("Noise is from the %u quickest of %u pairs of runs made by turns; "
+                               "the machine disturbed the others (--every-run counts them).",
+                               before, before + left_out);
+    if (comparison->series[BEFORE].by_turns)
+        return g_strdup_printf("Noise is from %u pairs of runs made by turns.", before);
     if (before == 1 || after == 1)
         return g_strdup_printf("Noise is from the variance between the %u %s runs; the single %s "
                                "run is taken to vary as they do.",
@@ -92,17 +104,10 @@ static char *origin_of_noise(const struct comparison *comparison)
 char *comparison_caveat(const struct comparison *comparison)
 {
     g_autofree char *origin = origin_of_noise(comparison);
-    GString *text = g_string_new(origin);
-    for (enum side side = BEFORE; side < SIDES; side++) {
-        const struct series *series = &comparison->series[side];
-        if (series->slow_runs)
-            g_string_append_printf(
-                text, " %u %s run%s took %.0f%% longer than the others, and %s left out.",
-                series->slow_runs, side == BEFORE ? "earlier" : "later",
-                text_plural(series->slow_runs), 100 * (series->slow_ns / series->recorded_ns - 1),
-                series->slow_runs == 1 ? "is" : "are");
-    }
-    if (has_slow_runs(comparison->series))
-        g_string_append(text, " --every-run leaves none out.");
-    return g_string_free(text, false);
+    return g_strconcat(origin,
+                       comparison->total.may_be_drift
+                           ? " The change is spread evenly, as when a machine drifts between two "
+                             "recordings; 'sprof compare' can tell."
+                           : "",
+                       NULL);
 }

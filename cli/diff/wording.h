@@ -18,8 +18,9 @@ const char *comparison_total_name(const struct comparison *comparison);
 /* "faster", "slower" or "noise". */
 const char *verdict_word(enum verdict verdict);
 
-/* The same, but "less" or "more" for another measure than time. */
-const char *verdict_text(const struct comparison *comparison, enum verdict verdict);
+/* The same, but "less" or "more" for another measure than time, and "unsure" for what may be drift.
+ */
+const char *verdict_text(const struct comparison *comparison, const struct change *change);
 
 struct figure compared_amount(const struct comparison *comparison, double amount); /* 250 ms */
 struct figure signed_amount(const struct comparison *comparison, double amount);   /* +4 MiB */

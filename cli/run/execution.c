@@ -2,6 +2,8 @@
 
 #include "cli/messages.h"
 #include "cli/run/child.h"
+#include "cli/run/file_keeper.h"
+#include "cli/run/witness.h"
 #include "format/descriptor.h"
 #include "format/live_folder.h"
 #include "format/output_path.h"
@@ -150,13 +152,19 @@ int execution_start(struct execution *execution, struct plan *plan)
     return status;
 }
 
-void execution_set_ending(struct execution *execution, int wait_status)
+int execution_wait(struct execution *execution)
 {
+    witness_start();
+    struct file_keeper keeper;
+    file_keeper_start(&keeper, &execution->recording);
+    int wait_status = child_wait(execution->child);
+    file_keeper_stop(&keeper);
     __atomic_fetch_add(&execution->recording.header->tree_cpu_ns, cpu_time_in(child_usage()),
                        __ATOMIC_RELAXED);
     execution->recording.header->ending =
         WIFSIGNALED(wait_status) ? (struct run_ending){ENDING_SIGNAL, WTERMSIG(wait_status)}
                                  : (struct run_ending){ENDING_EXIT, WEXITSTATUS(wait_status)};
+    return wait_status;
 }
 
 struct profile *execution_load(const struct execution *execution, bool previous_generation)

@@ -29,8 +29,8 @@ void execution_stop_engine(struct execution *execution);
 /* Ends an execution that has recorded nothing, and gives the earlier profile its name back. */
 void execution_undo(struct execution *execution);
 
-/* Stores how the command ended. Comes before execution_collect. */
-void execution_set_ending(struct execution *execution, int wait_status);
+/* Stands in for the command until it has ended, stores how it did, and returns its wait status. */
+int execution_wait(struct execution *execution);
 
 /* These two return NULL, with a message printed, if the recording cannot be read. */
 struct profile *execution_load(const struct execution *execution, bool previous_generation);

@@ -2,7 +2,6 @@
 
 #include "cli/messages.h"
 #include "cli/run/child.h"
-#include "cli/run/file_keeper.h"
 #include "cli/run/finish.h"
 #include "cli/run/witness.h"
 #include "profile/files/growing_file.h"
@@ -120,12 +119,7 @@ static int record(struct series *series, struct plan *plan)
         int status = execution_start(&execution, plan);
         if (status != STATUS_OK)
             return W_EXITCODE(status, 0);
-        witness_start();
-        struct file_keeper keeper;
-        file_keeper_start(&keeper, &execution.recording);
-        int wait_status = child_wait(execution.child);
-        file_keeper_stop(&keeper);
-        execution_set_ending(&execution, wait_status);
+        int wait_status = execution_wait(&execution);
         if (!add_execution(series, plan, &execution))
             return or_our_failure(wait_status);
         if (!goes_on(series, plan, wait_status))

@@ -12,7 +12,7 @@ pytestmark = pytest.mark.reading
 
 TIME = r"(-|[\d.]+ [num]?s)"
 ROW = re.compile(rf"^ +{TIME} +{TIME} +(?:0|[-+][\d.]+ [num]?s) +\S+  "
-                 r"(faster|slower|noise)? +(.*)$", re.M)
+                 r"(faster|slower|noise|unsure)? +(.*)$", re.M)
 MILLISECONDS = {"ns": 1e-6, "us": 1e-3, "ms": 1, "s": 1000}
 Row = collections.namedtuple("Row", "before after verdict label")
 
@@ -87,9 +87,25 @@ def test_filters_apply_to_both_sides(among_profiles):
                "CPU time of --focus 'parse'", 200, 200, "noise")
     assert row_of(diff("--focus", "parse", "base", "halved").stdout, "parse").after == 0
     diff("--fail-above", 5, "--focus", "parse", "halved", "base", status=3)
-    assert_row(diff("--granularity", "module", "base", "grown").stdout, "paced", 400, 500, "slower")
+    by_module = diff("--granularity", "module", "halved", "base").stdout
+    assert_row(by_module, "paced", 200, 400, "slower")
     narrow = diff("--width", 70, "base", "grown", env={"LANG": "C"}).stdout
     assert narrow.isascii() and max(map(len, narrow.splitlines())) <= 70
+
+
+def test_one_run_a_side_does_not_take_what_may_be_drift_for_a_change(profiles):
+    record("drifted", 230, 230)
+    for pair in (profiles / "base", "drifted"), ("drifted", profiles / "base"):
+        text = diff("--fail-above", 5, *pair).stdout
+        assert text.startswith("Unclear") and "sprof compare" in " ".join(text.split())
+        assert row_of(text, "CPU time").verdict == "unsure"
+        assert row_of(text, "parse").verdict in ("noise", "unsure")
+
+
+def test_the_caller_that_made_a_helper_grow_is_named(among_profiles):
+    result = sprof("diff", "--hide", "^clock_ns$", "--fail-above", 5, "base", "grown", status=3)
+    assert re.search(r"called from render +paced.c:\d+", result.stdout)
+    assert "called from parse" not in result.stdout and "called from render" in result.stderr
 
 
 def test_rates_run_counts_and_thread_counts_do_not_matter(profiles):

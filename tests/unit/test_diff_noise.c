@@ -1,6 +1,7 @@
 /* How often a comparison's verdicts are wrong, on simulated runs whose truth is known. */
 #include "cli/diff/wording.h"
 #include "cli/diff/zones.h"
+#include "tests/unit/support/normal.h"
 #include "tests/unit/support/report_fixture.h"
 
 #include <math.h>
@@ -16,18 +17,14 @@ enum { PAIRS = 400, FUNCTIONS = 12 };
 struct recipe {
     unsigned runs;
     double seconds, rate_hz;
-    double jitter;    /* the deviation of a run's speed, and again, halved, of each function's */
-    double growth;    /* of the whole */
-    double extra;     /* in the last function, as a share of the whole */
-    double disturbed; /* the chance that a run is 3 to 20% slower */
+    double jitter; /* the deviation of a run's speed, and again, halved, of each function's */
+    double growth; /* of the whole */
+    double extra;  /* in the last function, as a share of the whole */
+    double drift;  /* the deviation of the speed of a whole series */
+    bool by_turns;
 };
 
 static const struct recipe STEADY = {.runs = 1, .seconds = 2, .rate_hz = 250, .jitter = 0.015};
-
-static double normal(GRand *random)
-{
-    return sqrt(-2 * log(1 - g_rand_double(random))) * cos(2 * G_PI * g_rand_double(random));
-}
 
 static uint32_t add_run(struct profile *profile, struct profile_run run)
 {
@@ -43,8 +40,6 @@ static void simulate_run(struct profile *profile, const struct recipe *recipe, G
     for (int k = 0; k < FUNCTIONS; k++)
         shares += 1.0 / (k + 1);
     double scale = recipe->seconds * (1 + recipe->growth) * exp(recipe->jitter * normal(random));
-    if (recipe->disturbed > 0 && g_rand_double(random) < recipe->disturbed)
-        scale *= g_rand_double_range(random, 1.03, 1.20);
     for (int k = 0; k < FUNCTIONS; k++) {
         double share = 1.0 / (k + 1) / shares + (k == FUNCTIONS - 1 ? recipe->extra : 0);
         total += seconds[k] = scale * share * exp(recipe->jitter / 2 * normal(random));
@@ -66,11 +61,22 @@ static void simulate_run(struct profile *profile, const struct recipe *recipe, G
     }
 }
 
+static void make_by_turns(struct profile *before, struct profile *after)
+{
+    for (uint32_t run = 0; run < PROFILE_COUNT(before, run); run++) {
+        PROFILE_AT(before, run, run)->start_unix_ns = 1 + 2 * run + run % 2;
+        PROFILE_AT(after, run, run)->start_unix_ns = 2 + 2 * run - run % 2;
+    }
+}
+
 static struct profile *simulate(const struct recipe *recipe, GRand *random)
 {
     struct profile *profile = profile_create();
+    struct recipe drifted = *recipe;
+    if (recipe->drift > 0)
+        drifted.seconds *= exp(recipe->drift * normal(random));
     for (unsigned run = 0; run < recipe->runs; run++)
-        simulate_run(profile, recipe, random);
+        simulate_run(profile, &drifted, random);
     return profile;
 }
 
@@ -83,6 +89,8 @@ static unsigned percent_slower(struct recipe before, struct recipe after)
     for (int pair = 0; pair < PAIRS; pair++) {
         g_autoptr(Profile) earlier = simulate(&before, random);
         g_autoptr(Profile) later = simulate(&after, random);
+        if (before.by_turns)
+            make_by_turns(earlier, later);
         g_autoptr(Comparison) comparison = comparison_create(earlier, later, options);
         bool slower = comparison->total.verdict == VERDICT_SLOWER;
         for (uint32_t i = 0; i < COMPARED_COUNT(comparison, function); i++)
@@ -135,12 +143,31 @@ static void many_runs_of_a_sample_or_two_are_judged_soundly(void **state G_GNUC_
     assert_in_range(percent_slower(brief, grown), 95, 100);
 }
 
-static void ten_percent_is_caught_in_two_seconds(void **state G_GNUC_UNUSED)
+static void single_runs_do_not_take_drift_for_a_change(void **state G_GNUC_UNUSED)
+{
+    struct recipe drifting = STEADY;
+    drifting.drift = 0.08;
+    assert_in_range(percent_slower(drifting, drifting), 0, 5);
+}
+
+static void single_runs_catch_what_drift_cannot_explain(void **state G_GNUC_UNUSED)
 {
     struct recipe spread = STEADY, gathered = STEADY;
-    spread.growth = gathered.extra = 0.1;
-    assert_in_range(percent_slower(STEADY, spread), 95, 100);
+    spread.growth = 0.45;
+    gathered.extra = 0.1;
+    assert_in_range(percent_slower(STEADY, spread), 99, 100);
     assert_in_range(percent_slower(STEADY, gathered), 99, 100);
+}
+
+static void runs_by_turns_raise_few_alarms_for_any_function(void **state G_GNUC_UNUSED)
+{
+    static const unsigned pairs[] = {2, 6, 25};
+    for (size_t i = 0; i < G_N_ELEMENTS(pairs); i++) {
+        struct recipe same = repeated(pairs[i], 0.04);
+        same.seconds = 0.5;
+        same.by_turns = true;
+        assert_in_range(percent_slower(same, same), 0, 1);
+    }
 }
 
 static void repeats_catch_it_on_a_noisy_machine(void **state G_GNUC_UNUSED)
@@ -159,25 +186,6 @@ static void repeats_catch_what_single_runs_cannot(void **state G_GNUC_UNUSED)
     assert_in_range(percent_slower(often, often_grown), 95, 100);
 }
 
-static void more_runs_catch_no_less_when_some_are_disturbed(void **state G_GNUC_UNUSED)
-{
-    static const unsigned runs[] = {1, 3, 4, 5, 8, 12};
-    unsigned caught_by_one = 0;
-    for (size_t i = 0; i < G_N_ELEMENTS(runs); i++) {
-        struct recipe same = repeated(runs[i], 0.01);
-        same.disturbed = 0.05;
-        struct recipe grown = same;
-        grown.growth = 0.1;
-        unsigned caught = percent_slower(same, grown);
-        if (runs[i] == 1) {
-            caught_by_one = caught;
-            continue;
-        }
-        assert_in_range(caught, MAX(caught_by_one, 95), 100);
-        assert_in_range(percent_slower(same, same), 0, 5);
-    }
-}
-
 /* Runs of these lengths, up to a 0. What a run takes beyond 1,500 ms is in `stall`. */
 static struct profile *runs_of(const unsigned *milliseconds)
 {
@@ -191,33 +199,17 @@ static struct profile *runs_of(const unsigned *milliseconds)
     return profile;
 }
 
-static void only_runs_that_stand_out_are_set_aside(void **state G_GNUC_UNUSED)
+static void repeats_say_when_a_change_may_be_drift(void **state G_GNUC_UNUSED)
 {
-    static const struct {
-        unsigned runs[SIDES][6];
-        const char *options;
-        double mean_ms[SIDES];
-        enum verdict verdict;
-    } cases[] = {
-        {{{995, 1150, 1005}, {1090, 1100, 1110}}, "", {1000, 1100}, VERDICT_SLOWER},
-        {{{990, 1000, 1010}, {1300, 1095, 1105}}, "", {1000, 1100}, VERDICT_SLOWER},
-        {{{995, 1150, 1005}, {1300, 1095, 1105}}, "", {1000, 1100}, VERDICT_SLOWER},
-        {{{1000, 990, 1300, 1000, 1010}, {1100}}, "", {1000, 1100}, VERDICT_SLOWER},
-        {{{990, 1000, 1010}, {995, 1005, 2000}}, "", {1000, 1000}, VERDICT_NOISE},
-        {{{990, 1000, 1010}, {995, 1005, 2100}}, "--focus stall", {0, 200}, VERDICT_NOISE},
-        {{{1000, 1000, 1030}, {1000, 1000, 1000}}, "", {1010, 1000}, VERDICT_NOISE},
-        {{{900, 1000, 1100}, {950, 1050, 1150}}, "", {1000, 1050}, VERDICT_NOISE},
-        {{{1000, 1000, 1000}, {1000, 1300, 1300}}, "", {1000, 1200}, VERDICT_NOISE},
-        {{{2, 2, 2}, {2, 2, 3}}, "", {2, 2.333}, VERDICT_NOISE},
-    };
-    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
-        g_autoptr(Profile) before = runs_of(cases[i].runs[BEFORE]);
-        g_autoptr(Profile) after = runs_of(cases[i].runs[AFTER]);
-        g_autoptr(view_options) options = options_from(cases[i].options);
+    g_autoptr(Profile) before = runs_of((unsigned[]){1000, 1000, 1000, 0});
+    g_autoptr(Profile) after = runs_of((unsigned[]){1100, 1100, 1100, 0});
+    g_autoptr(view_options) options = options_from("");
+    for (int by_turns = 0; by_turns < 2; by_turns++) {
+        if (by_turns)
+            make_by_turns(before, after);
         g_autoptr(Comparison) comparison = comparison_create(before, after, options);
-        for (enum side side = BEFORE; side < SIDES; side++)
-            assert_true(fabs(comparison->total.ns[side] / 1e6 - cases[i].mean_ms[side]) < 0.01);
-        assert_int_equal(comparison->total.verdict, cases[i].verdict);
+        g_autofree char *headline = comparison_headline(comparison);
+        assert_true(g_str_has_prefix(headline, by_turns ? "Slower" : "Probably slower"));
     }
 }
 
@@ -231,11 +223,13 @@ static void a_gross_change_is_told_from_two_uneven_runs(void **state G_GNUC_UNUS
     assert_int_equal(COMPARED_AT(comparison, function, 0)->own.verdict, VERDICT_SLOWER);
 }
 
-static void a_slow_run_is_named_and_leaves_every_figure(void **state G_GNUC_UNUSED)
+static void a_disturbed_pair_is_named_and_leaves_every_figure(void **state G_GNUC_UNUSED)
 {
-    static const unsigned milliseconds[] = {1000, 1300, 1000, 0};
-    g_autoptr(Profile) before = runs_of((unsigned[]){1000, 1000, 1000, 0});
+    static const unsigned milliseconds[] = {1000, 1000, 1400, 1000, 1000, 1000, 1000, 1000, 0};
+    g_autoptr(Profile) before =
+        runs_of((unsigned[]){1000, 1000, 1000, 1000, 1000, 1000, 1000, 1000, 0});
     g_autoptr(Profile) after = runs_of(milliseconds);
+    make_by_turns(before, after);
     for (uint32_t run = 0; milliseconds[run]; run++) {
         uint64_t ns = PROFILE_AT(after, run, run)->wall_ns = milliseconds[run] * UINT64_C(1000000);
         PROFILE_AT(after, run, run)->duration_ns = ns;
@@ -256,13 +250,13 @@ static void a_slow_run_is_named_and_leaves_every_figure(void **state G_GNUC_UNUS
                                           &COMPARED_AT(comparison, function, 0)->own,
                                           &g_array_index(zones, struct compared_zone, 0).time};
         for (size_t i = 0; i < G_N_ELEMENTS(changes); i++)
-            assert_int_equal(llround(changes[i]->ns[AFTER] / 1e6), every_run ? 1100 : 1000);
+            assert_int_equal(llround(changes[i]->ns[AFTER] / 1e6), every_run ? 1050 : 1000);
         g_autofree char *caveat = comparison_caveat(comparison);
-        assert_int_equal(!strstr(caveat, "1 later run took 30% longer"), every_run);
+        assert_int_equal(!strstr(caveat, "7 quickest of 8 pairs"), every_run);
     }
 }
 
-static enum verdict verdict_on_wall_time(uint64_t cpu_ms)
+static bool wall_time_is_beyond_noise(uint64_t cpu_ms)
 {
     g_autoptr(Profile) before = sketch_profile(SAMPLING_WALL, 1);
     g_autoptr(Profile) after = sketch_profile(SAMPLING_WALL, 1);
@@ -272,13 +266,13 @@ static enum verdict verdict_on_wall_time(uint64_t cpu_ms)
     PROFILE_AT(after, run, 0)->cpu_ns = cpu_ms * 1100000;
     g_autoptr(view_options) options = options_from("");
     g_autoptr(Comparison) comparison = comparison_create(before, after, options);
-    return comparison->total.verdict;
+    return change_ns(&comparison->total) > comparison->total.noise_ns;
 }
 
 static void waiting_for_cores_widens_the_noise_of_wall_time(void **state G_GNUC_UNUSED)
 {
-    assert_int_equal(verdict_on_wall_time(1000), VERDICT_SLOWER);
-    assert_int_equal(verdict_on_wall_time(300), VERDICT_NOISE);
+    assert_true(wall_time_is_beyond_noise(1000));
+    assert_false(wall_time_is_beyond_noise(300));
 }
 
 /* Each run takes 100 ms. */
@@ -327,13 +321,14 @@ int main(void)
         cmocka_unit_test(repeats_keep_alarms_rare_on_any_machine),
         cmocka_unit_test(different_rates_raise_no_more_alarms),
         cmocka_unit_test(many_runs_of_a_sample_or_two_are_judged_soundly),
-        cmocka_unit_test(ten_percent_is_caught_in_two_seconds),
+        cmocka_unit_test(single_runs_do_not_take_drift_for_a_change),
+        cmocka_unit_test(single_runs_catch_what_drift_cannot_explain),
+        cmocka_unit_test(runs_by_turns_raise_few_alarms_for_any_function),
         cmocka_unit_test(repeats_catch_it_on_a_noisy_machine),
         cmocka_unit_test(repeats_catch_what_single_runs_cannot),
-        cmocka_unit_test(more_runs_catch_no_less_when_some_are_disturbed),
-        cmocka_unit_test(only_runs_that_stand_out_are_set_aside),
+        cmocka_unit_test(repeats_say_when_a_change_may_be_drift),
         cmocka_unit_test(a_gross_change_is_told_from_two_uneven_runs),
-        cmocka_unit_test(a_slow_run_is_named_and_leaves_every_figure),
+        cmocka_unit_test(a_disturbed_pair_is_named_and_leaves_every_figure),
         cmocka_unit_test(waiting_for_cores_widens_the_noise_of_wall_time),
         cmocka_unit_test(only_true_repeats_divide_the_time),
     };
