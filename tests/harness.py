@@ -78,7 +78,7 @@ class Profile:
         self.stacks = [
             {**stack, **part, "frames": [self.json["frames"][i] for i in stack["frames"]]}
             for stack in self.json["stacks"] for part in stack.get("parts", [{}])]
-        self.weight_ns = sum(stack["weight_ns"] for stack in self.stacks)
+        self.weight_ns = sum(stack.get("weight_ns", 0) for stack in self.stacks)
 
     def through(self, function):
         """The stacks that pass through `function`."""

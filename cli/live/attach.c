@@ -11,6 +11,7 @@
 #include <poll.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -159,9 +160,15 @@ struct profile *attachment_load(const attachment *attachment, uint64_t last_ns, 
                                 GError **error)
 {
     const struct load_options options = {.timeline = timeline, .last_ns = last_ns, .trusted = true};
+    if (attachment->engine)
+        return load_own(attachment, &options, error);
     g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", attachment->fd);
-    return attachment->engine ? load_own(attachment, &options, error)
-                              : profile_load(path, &options, error);
+    struct profile *profile = profile_load(path, &options, error);
+    struct stat status;
+    if (profile && fstat(attachment->fd, &status) == 0 && status.st_uid != geteuid())
+        for (uint32_t i = 0; i < PROFILE_COUNT(profile, module); i++)
+            PROFILE_AT(profile, module, i)->provider = status.st_uid;
+    return profile;
 }
 
 const char *attachment_idleness(const attachment *attachment)

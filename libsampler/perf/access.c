@@ -160,11 +160,13 @@ bool perf_access_check(const struct perf_request *request, struct perf_access *a
     access->sees_kernel = try_event(MEASURE_TIME, true, 0) == 0;
     access->counts_losses = try_event(MEASURE_TIME, false, PERF_FORMAT_LOST) == 0;
     int cause = try_event(request->measure, access->sees_kernel, 0);
+    if (cause == EACCES || cause == EPERM)
+        return refuse_for_paranoia(request, "this event", PARANOID_FOR_KERNEL, error);
     if (cause)
         return fail(error, PERF_ERROR_NO_EVENT,
-                    "this machine has no counter for %s (%s), as is usual in virtual machines; "
+                    "this machine has no counter for %s, as is usual in virtual machines; "
                     "page-faults and context-switches need none",
-                    measure_name(request->measure, request->clock), g_strerror(cause));
+                    measure_name(request->measure, request->clock));
     return check_waits(request, access->sees_kernel, error);
 }
 

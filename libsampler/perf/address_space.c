@@ -199,7 +199,7 @@ struct outside_walk {
     const struct stack_copy *copy;
     const mapped_code *met[FILES_PER_WALK];
     unsigned met_count;
-    bool outran_copy;
+    uint64_t missed; /* an address on the stack that was needed but not copied, or 0 */
 };
 
 static const void *read_generated_code(struct outside_walk *walk, uint64_t address, size_t size)
@@ -230,7 +230,8 @@ static const void *read_memory(void *context, uintptr_t address, size_t size)
     for (unsigned i = walk->met_count; !bytes && i-- > 0;)
         bytes = image_read(walk->met[i]->file->image, address - walk->met[i]->bias, size);
     uint64_t above = address - walk->copy->registers.value[FRAME_SP];
-    walk->outran_copy |= !bytes && above < walk->copy->size + LARGEST_FRAME;
+    if (!bytes && !walk->missed && above < walk->copy->size + LARGEST_FRAME)
+        walk->missed = address + size - 1;
     return bytes;
 }
 
@@ -265,6 +266,20 @@ static uint32_t gap_module(void *context)
     return writer_add_gap_module(((struct outside_walk *)context)->space->files->writer);
 }
 
+/* The kernel's copy stops at a page that was never touched, as in a large buffer. Reading that page
+ * gives it the shared page of zeros, which costs the process nothing and lets later copies pass. */
+static void bridge_untouched_pages(struct address_space *space, const struct stack_copy *copy,
+                                   uint64_t needed)
+{
+    uint64_t bottom = copy->registers.value[FRAME_SP];
+    if (copy->size >= copy->room || needed - bottom >= copy->room)
+        return;
+    for (uint64_t at = bottom + copy->size; at / PAGE_BYTES <= needed / PAGE_BYTES;
+         at += PAGE_BYTES)
+        if (!address_space_peek(space, copy->tid, at, &(char){0}, 1))
+            return;
+}
+
 struct walk_result address_space_walk(struct address_space *space, struct walker *walker,
                                       const struct stack_copy *copy,
                                       struct frame frames[UNWIND_MAX_FRAMES])
@@ -280,7 +295,7 @@ struct walk_result address_space_walk(struct address_space *space, struct walker
     walk.space = space;
     walk.copy = copy;
     walk.met_count = 0;
-    walk.outran_copy = false;
+    walk.missed = 0;
     struct registers registers = copy->registers;
     uint64_t bottom = registers.value[FRAME_SP];
     const struct target target = {.ops = &ops,
@@ -291,8 +306,10 @@ struct walk_result address_space_walk(struct address_space *space, struct walker
                                   .initial_stack_pointer = space->initial_stack_pointer};
     struct walk_result result;
     result.end = unwind(walker, &target, &registers, frames, &result.count);
-    if (result.end != WALK_COMPLETE && walk.outran_copy)
+    if (result.end != WALK_COMPLETE && walk.missed) {
         result.end = WALK_COPY_ENDED;
+        bridge_untouched_pages(space, copy, walk.missed);
+    }
     result.stack_used = MIN(registers.value[FRAME_SP] - bottom, copy->size);
     return result;
 }

@@ -31,7 +31,7 @@ struct stack_copy {
     uint64_t time_ns;
     struct registers registers;
     const uint8_t *bytes;
-    size_t size;
+    size_t size, room; /* how much was copied, and how much was asked for */
 };
 
 struct walk_result {

@@ -9,9 +9,11 @@
 #include <string.h>
 #include <sys/auxv.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #define DELETED " (deleted)"
 #define VDSO_NAME "[vdso]"
+#define NOBODY 65534
 
 /* lld leaves a page between segments, which the file does not have. */
 enum { MOST_PAGES_OF_PADDING = 3 };
@@ -95,7 +97,19 @@ static void read_version(const struct image *image, uint64_t *size, uint64_t *ch
     *changed_ns = nanoseconds_of(status.st_mtim);
 }
 
-static void add_module(struct code_file *file, const char *mapped_path)
+/* Whose word a file is, if we are root and it is not root's own. Anyone may be root in a container.
+ */
+static uint32_t provider_of(const struct image *image, int root)
+{
+    struct stat file, theirs, ours;
+    if (geteuid() != 0 || fstat(image->fd, &file) != 0)
+        return 0;
+    bool is_contained = fstat(root, &theirs) == 0 && stat("/", &ours) == 0 &&
+                        (theirs.st_dev != ours.st_dev || theirs.st_ino != ours.st_ino);
+    return file.st_uid ?: is_contained ? NOBODY : 0;
+}
+
+static void add_module(struct code_file *file, const char *mapped_path, int root)
 {
     const struct image *image = file->image;
     struct module_block module = {.kind = file->inode ? MODULE_FILE : MODULE_VDSO,
@@ -107,8 +121,14 @@ static void add_module(struct code_file *file, const char *mapped_path)
     length -= g_str_has_suffix(mapped_path, DELETED) ? strlen(DELETED) : 0;
     g_autofree char *path = g_strndup(mapped_path, length);
     const Elf64_Ehdr *vdso = file->inode ? NULL : (const Elf64_Ehdr *)image->header_address;
-    file->module = writer_add_module(file->owner->writer, &module, path, vdso,
-                                     vdso ? vdso->e_shoff + vdso->e_shnum * sizeof(Elf64_Shdr) : 0);
+    uint32_t provider = provider_of(image, root);
+    const struct writer *writer = file->owner->writer;
+    if (vdso)
+        file->module = writer_add_module(writer, &module, path, vdso,
+                                         vdso->e_shoff + vdso->e_shnum * sizeof(Elf64_Shdr));
+    else
+        file->module =
+            writer_add_module(writer, &module, path, &provider, provider ? sizeof provider : 0);
     uint64_t hash = mix_hash(mix_hash(file->device, file->inode), file->changed_ns);
     file->fingerprint = hash_bytes(hash, image->build_id, image->build_id_size);
 }
@@ -135,7 +155,7 @@ struct code_file *code_file_of(struct code_files *files, int tid, int root,
         return NULL;
     file = g_rc_box_dup(sizeof wanted, &wanted);
     read_version(file->image, &file->size, &file->changed_ns);
-    add_module(file, mapping->path);
+    add_module(file, mapping->path, root);
     announce(files, file->module, tid);
     /* An image in memory ends with its process, so no other may use it. */
     if (is_vdso || !file->image->header_address)

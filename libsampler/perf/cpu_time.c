@@ -149,19 +149,30 @@ void cpu_time_settle(struct tracker *tracker, uint64_t time_ns, bool by_clocks)
             settle_process(tracker, process, time_ns, by_clocks);
 }
 
+/* The periods that are under way will never be whole, and stay unsampled. Returns their time. */
+static int64_t abandon_periods(const struct tracker *tracker, struct followed_thread *thread)
+{
+    int64_t tail_ns = CLAMP(thread->unsampled_ns, 0, time_under_way(tracker, thread));
+    thread->process->unsampled_ns -= tail_ns;
+    thread->unsampled_ns -= tail_ns;
+    return tail_ns;
+}
+
+void cpu_time_restart_periods(struct tracker *tracker)
+{
+    GHashTableIter all;
+    g_hash_table_iter_init(&all, tracker->threads);
+    for (struct followed_thread *thread; g_hash_table_iter_next(&all, NULL, (void **)&thread);)
+        abandon_periods(tracker, thread);
+}
+
 void cpu_time_end_thread(struct tracker *tracker, struct followed_thread *thread, uint64_t time_ns)
 {
-    struct followed_process *process = thread->process;
     if (thread->presence == ON_CPU)
         count_thread(tracker, thread, time_ns);
     thread->presence = OFF_CPU;
-    int64_t under_way_ns = time_under_way(tracker, thread);
-    if (process->has_run)
-        settle_process(tracker, process, time_ns, false);
-    /* Its last periods will never be whole, and stay unsampled. */
-    int64_t tail_ns = CLAMP(thread->unsampled_ns, 0, under_way_ns);
-    process->unsampled_ns -= tail_ns;
-    tracker->tails_ns += tail_ns;
-    thread->unsampled_ns = 0;
+    if (thread->process->has_run)
+        settle_process(tracker, thread->process, time_ns, false);
+    tracker->tails_ns += abandon_periods(tracker, thread);
     thread->cpus = 0;
 }

@@ -21,3 +21,6 @@ void cpu_time_read_clocks(struct tracker *tracker, bool idle_too);
 /* Brings the recording up to `time_ns`. */
 void cpu_time_settle(struct tracker *tracker, uint64_t time_ns, bool by_clocks);
 void cpu_time_end_thread(struct tracker *tracker, struct followed_thread *thread, uint64_t time_ns);
+
+/* Comes before the events are replaced. */
+void cpu_time_restart_periods(struct tracker *tracker);

@@ -160,9 +160,8 @@ static void retune(struct perf_engine *engine)
     if (!tuner_advise(&engine->tuner, &engine->tracker, &tuning))
         return;
     g_autoptr(GArray) pids = followed_pids(&engine->tracker);
+    cpu_time_restart_periods(&engine->tracker);
     engine->tuner.gave_up = !events_retune(&engine->events, pids, tuning);
-    /* The periods that were under way are lost. */
-    engine->tracker.has_gaps = true;
 }
 
 static uint64_t time_to_next_drain(const struct perf_engine *engine)

@@ -69,7 +69,7 @@ static void read_user_part(struct tracker *tracker, const struct followed_thread
     struct stack_copy copy = {.tid = thread->tid, .time_ns = sample->time_ns};
     registers_from_perf(&copy.registers, field);
     field += REGISTER_COUNT;
-    uint64_t room = *field++;
+    uint64_t room = copy.room = *field++;
     copy.bytes = (const uint8_t *)field;
     copy.size = room && abi == PERF_SAMPLE_REGS_ABI_64 ? field[room / sizeof *field] : 0;
     /* In an exec or an exit, the registers are those of a program that is gone. */

@@ -3,7 +3,7 @@
 #include "format/nanoseconds.h"
 
 enum {
-    SAMPLES_TO_JUDGE_DEPTH = 200,
+    SAMPLES_TO_JUDGE_DEPTH = 100,
     SMALLEST_STACK_COPY = 4096,
     SPEED_UP = 4,
     SHORTEST_PERIOD_NS = 200000, /* a sample then takes a few percent of the program's time */
@@ -21,16 +21,20 @@ struct tuning tuning_at_start(uint32_t rate_hz)
     return (struct tuning){LARGEST_STACK_COPY, period_ns};
 }
 
+static void forget_coverage(struct tuner *tuner, const struct tracker *tracker)
+{
+    tuner->gap_ns = tuner->now_ns;
+    tuner->tails_ns = tracker->tails_ns;
+    tuner->cpu_ns = tracker->cpu_ns;
+    tuner->sampled_ns = tracker->sampled_ns;
+}
+
 void tuner_observe(struct tuner *tuner, const struct tracker *tracker, uint64_t time_ns)
 {
     tuner->now_ns = time_ns;
     tuner->rings_are_busy |= tracker->events->rings.was_busy;
-    if (tracker->has_gaps || tracker->events->rings.was_full || !tracker->active) {
-        tuner->gap_ns = time_ns;
-        tuner->tails_ns = tracker->tails_ns;
-        tuner->cpu_ns = tracker->cpu_ns;
-        tuner->sampled_ns = tracker->sampled_ns;
-    }
+    if (tracker->has_gaps || tracker->events->rings.was_full || !tracker->active)
+        forget_coverage(tuner, tracker);
 }
 
 /* The kernel copies only as far as the stack goes, but takes the whole size out of the ring. So the
@@ -76,5 +80,6 @@ bool tuner_advise(struct tuner *tuner, struct tracker *tracker, struct tuning *t
     if (tuning->stack_bytes > now.stack_bytes)
         tuner->samples = tracker->samples;
     tuner->rings_are_busy = false;
+    forget_coverage(tuner, tracker);
     return true;
 }

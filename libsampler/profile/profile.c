@@ -238,6 +238,7 @@ uint32_t profile_add_module(struct profile *profile, const struct profile_module
     struct profile_module *row = PROFILE_AT(profile, module, index);
     row->is_executable |= key.is_executable;
     row->from_elsewhere |= key.from_elsewhere;
+    row->provider = row->provider ?: key.provider;
     if (image && !row->image)
         row->image = g_bytes_ref(image);
     return index;

@@ -117,6 +117,7 @@ struct profile_module {
     uint64_t file_size, file_mtime_ns;
     GBytes *image; /* the vDSO's, or a file that a raw recording holds */
     bool is_executable;
+    uint32_t provider;   /* if not 0, the uid of a user whose program root has attached to */
     bool from_elsewhere; /* not known to be recorded here by this user; never saved */
     enum symbol_source symbols;
     const char *debug_path; /* where the symbols came from, if not `path`; or NULL */

@@ -7,6 +7,7 @@
 
 struct source_origin {
     uint64_t built_ns; /* when the oldest of them was written; UINT64_MAX if unknown */
+    uint32_t provider; /* of any of them that has one */
     bool only_system;  /* all are the system's, so a relative path is not the working folder's */
     bool named_here;   /* by one that was recorded here, so the name is no stranger's choice */
 };

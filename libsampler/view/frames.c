@@ -31,6 +31,7 @@ struct frames {
     GStringChunk *strings;
     GHashTable *short_paths;
     struct ownership *module_owners;
+    bool *holds_libc; /* for each module: it is a static program */
     bool has_rust_main, has_jvm;
     GHashTable *namesakes; /* see namesakes_find */
     struct numbering symbol_numbers, function_numbers, frame_numbers;
@@ -77,6 +78,32 @@ static void locate_projects(const struct profile *profile, struct ownership *own
     }
 }
 
+/* In a static program that has lines, whatever has none is the C library's. */
+static bool *find_static_programs(const struct profile *profile)
+{
+    static const char *const starters[] = {"__libc_start_", "libc_start_main", NULL};
+    bool *holds_libc = g_new0(bool, PROFILE_COUNT(profile, module));
+    for (uint32_t i = 0; i < PROFILE_COUNT(profile, location); i++) {
+        const struct profile_location *location = PROFILE_AT(profile, location, i);
+        const struct profile_module *module = PROFILE_AT(profile, module, location->module);
+        if (!location->frame_count || !module->is_executable || module->symbols != SYMBOLS_DWARF)
+            continue;
+        const char *function = PROFILE_AT(profile, frame, location->first_frame)->function;
+        holds_libc[location->module] |= function && starts_with_any(function, starters);
+    }
+    return holds_libc;
+}
+
+/* The module that a frame is named and judged by. */
+static const struct profile_module *home_of(const struct frames *frames, uint32_t module,
+                                            const struct profile_frame *source)
+{
+    static const struct profile_module libc = {.kind = MODULE_FILE, .path = "libc.so"};
+    bool is_libcs = frames->holds_libc[module] && !source->file && source->function &&
+                    !strpbrk(source->function, ":(") && !is_main(source->function);
+    return is_libcs ? &libc : PROFILE_AT(frames->view->profile, module, module);
+}
+
 struct frames *frames_create(struct view *view)
 {
     const struct profile *profile = view->profile;
@@ -86,6 +113,7 @@ struct frames *frames_create(struct view *view)
         .strings = g_string_chunk_new(1 << 14),
         .short_paths = short_paths_create(profile),
         .module_owners = ownership_of_modules(view->options, profile),
+        .holds_libc = find_static_programs(profile),
         .has_rust_main = has_rust_main(profile),
         .has_jvm = profile_has_runtime(profile, RUNTIME_JAVA),
         .namesakes = namesakes_find(profile),
@@ -104,6 +132,7 @@ void frames_destroy(struct frames *frames)
     g_hash_table_unref(frames->short_paths);
     g_hash_table_unref(frames->namesakes);
     g_free(frames->module_owners);
+    g_free(frames->holds_libc);
     numbering_clear(&frames->symbol_numbers);
     numbering_clear(&frames->function_numbers);
     numbering_clear(&frames->frame_numbers);
@@ -179,8 +208,7 @@ static char *short_shared_names(const struct profile_module *module, const char 
 static struct symbol name_symbol(struct frames *frames, const struct profile_location *location,
                                  const struct profile_frame *source)
 {
-    const struct profile_module *module =
-        PROFILE_AT(frames->view->profile, module, location->module);
+    const struct profile_module *module = home_of(frames, location->module, source);
     const char *whole = source->function
                             ? source->function
                             : keep(frames, g_strdup_printf("%s+0x%" PRIx64, module_name(module),
@@ -251,6 +279,8 @@ static bool is_users(const struct frames *frames, uint32_t module,
 {
     struct ownership owner =
         ownership_of_frame(frames->view->options, frames->module_owners[module], source);
+    if (owner.rule != OWNED_BY_OPTION && is_libc(home_of(frames, module, source)))
+        return false;
     if (owner.rule == OWNED_BY_OPTION ||
         PROFILE_AT(frames->view->profile, module, module)->symbols != SYMBOLS_PERF_MAP)
         return owner.user;
@@ -271,8 +301,7 @@ static struct symbol symbol_of(struct frames *frames, const struct profile_locat
         struct symbol symbol = name_symbol(frames, location, source);
         struct ownership owner = frames->module_owners[location->module];
         symbol.user = is_users(frames, location->module, source);
-        symbol.marks =
-            symbol_marks(&symbol, PROFILE_AT(view->profile, module, location->module), source);
+        symbol.marks = symbol_marks(&symbol, home_of(frames, location->module, source), source);
         if (owner.rule == OWNED_BY_SYSTEM_FOLDER && !symbol.user)
             symbol.marks |= MARK_PACKAGE | (is_librarys_own(view, source) ? MARK_OPENS : 0);
         /* rustc writes a C main, with no lines, that only starts its runtime. */

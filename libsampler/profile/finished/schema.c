@@ -36,6 +36,7 @@ static const struct column module_columns[] = {
     OPTIONAL_TEXT(note),
     LATER(lacks_debug_parts, 1),
     LATER(language, LANGUAGES - 1),
+    LATER(provider, UINT32_MAX),
     {0},
 };
 #undef ROW

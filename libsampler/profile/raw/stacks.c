@@ -39,6 +39,9 @@ static uint32_t add_module(struct raw_reader *reader, recording_ref ref)
                                     .recording_id = is_one_process ? reader->header.id : 0,
                                     .is_executable = record.is_executable,
                                     .image = image};
+    if (record.kind == MODULE_FILE && cursor_left(&text) == sizeof module.provider)
+        memcpy(&module.provider, cursor_take(&text, sizeof module.provider),
+               sizeof module.provider);
     return profile_add_module(reader->profile, &module);
 }
 

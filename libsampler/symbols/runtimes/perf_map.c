@@ -1,9 +1,11 @@
 #include "symbols/runtimes/perf_map.h"
 
+#include "format/descriptor.h"
 #include "symbols/lookup/limits.h"
 #include "symbols/lookup/regular_file.h"
 #include "symbols/runtimes/jit_names.h"
 
+#include <fcntl.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -87,7 +89,10 @@ char *perf_map_path(int32_t pid)
 void look_up_perf_map(struct lookup *lookup, const char *path, uint64_t started_unix_ns)
 {
     struct stat status;
-    int fd = regular_file_open(path, &status);
+    /* A link would let the process choose among the files that only root can read. */
+    AUTO_CLOSE int handle = open(path, O_PATH | O_CLOEXEC | (geteuid() == 0 ? O_NOFOLLOW : 0));
+    g_autofree char *held = g_strdup_printf("/proc/self/fd/%d", handle);
+    int fd = regular_file_open(held, &status);
     if (fd < 0)
         return;
     g_autoptr(GMappedFile) map = g_mapped_file_new_from_fd(fd, false, NULL);

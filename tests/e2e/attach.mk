@@ -1,0 +1,1 @@
+TEST_PACKAGES += musl-tools procps redis-server redis-tools
