@@ -39,7 +39,7 @@ static bool keep_through_descendants(const struct profile_module *module)
 }
 
 /* The command can write anything into the recording, so the block is copied before it is used. */
-static void keep(struct module_block *shared, size_t room)
+static void keep(struct module_block *shared, size_t room, uint64_t recording_id)
 {
     struct module_block block = *shared;
     g_autofree char *path = g_strndup(shared->path, MIN(room, PATH_MAX));
@@ -47,6 +47,7 @@ static void keep(struct module_block *shared, size_t room)
         span_to_hex((struct span){block.build_id, MIN(block.build_id_size, BUILD_ID_MAX)});
     struct profile_module module = {.kind = block.kind,
                                     .pid = block.pid,
+                                    .recording_id = recording_id,
                                     .path = path,
                                     .build_id = build_id,
                                     .file_size = block.file_size,
@@ -68,7 +69,7 @@ static void keep_announced(struct file_keeper *keeper)
             struct module_block *module = recording_at(recording, ref);
             if (module->file_state == FILE_ANNOUNCED &&
                 g_hash_table_add(keeper->tried, GUINT_TO_POINTER(ref)))
-                keep(module, end - path_offset);
+                keep(module, end - path_offset, recording->id);
             ref = module->block.next;
         }
     }

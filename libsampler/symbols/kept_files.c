@@ -29,7 +29,7 @@ static uint64_t bytes_copied;
 static char *key_of(const struct profile_module *module)
 {
     if (module->kind == MODULE_ANONYMOUS)
-        return g_strdup_printf("pid %d", module->pid);
+        return g_strdup_printf("pid %d of %" PRIu64, module->pid, module->recording_id);
     return module->build_id ? g_strdup(module->build_id)
                             : g_strdup_printf("%s %" PRIu64 " %" PRIu64, module->path,
                                               module->file_size, module->file_mtime_ns);
@@ -164,6 +164,11 @@ void kept_files_find(const struct profile_module *module, char **path, char **de
     G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
     g_autofree char *key = key_of(module);
     const struct kept *kept = kept_modules ? g_hash_table_lookup(kept_modules, key) : NULL;
+    if (!kept && kept_modules && module->kind == MODULE_ANONYMOUS) {
+        g_autofree char *of_any_recording =
+            key_of(&(struct profile_module){.kind = MODULE_ANONYMOUS, .pid = module->pid});
+        kept = g_hash_table_lookup(kept_modules, of_any_recording);
+    }
     *path = kept ? g_strdup(kept->path) : NULL;
     *debug_path = kept ? g_strdup(kept->debug_path) : NULL;
 }
