@@ -26,11 +26,12 @@ struct column {
     uint32_t continued; /* how many frames go on from the column before */
 };
 
-static void turn_into_members(char **label, const char *category)
+static void turn_into_members(char **label, const char *category, bool tail_call)
 {
     g_autofree char *name = json_quote(*label);
     g_free(*label);
-    *label = g_strdup_printf("\"name\":%s,\"cat\":\"%s\",\"ph\":\"X\"", name, category);
+    *label = g_strdup_printf("\"name\":%s,\"cat\":\"%s\",\"ph\":\"X\"%s", name, category,
+                             tail_call ? ",\"args\":{\"tail_call\":true}" : "");
 }
 
 static void put_name(const struct writer *writer, const char *kind, const char *name)
@@ -151,10 +152,11 @@ void export_chrome(const struct view *view, FILE *out)
 {
     g_auto(GStrv) frames = label_frames(view);
     for (uint32_t i = 0; frames[i]; i++)
-        turn_into_members(&frames[i], VIEW_AT(view, frame, i)->user ? "user" : "library");
+        turn_into_members(&frames[i], VIEW_AT(view, frame, i)->user ? "user" : "library",
+                          VIEW_AT(view, frame, i)->tail_call);
     g_auto(GStrv) zones = label_zones(view->profile);
     for (uint32_t i = 0; zones[i]; i++)
-        turn_into_members(&zones[i], "zone");
+        turn_into_members(&zones[i], "zone", false);
 
     g_auto(json_stream) json = json_stream_start(out);
     g_autoptr(Timeline) timeline = timeline_create(view);

@@ -19,7 +19,7 @@ static void disarm(char *label)
 
 void export_folded(const struct view *view, FILE *out)
 {
-    g_auto(GStrv) labels = label_frames_for_matching(view);
+    g_auto(GStrv) labels = label_frames(view);
     for (char **label = labels; *label; label++)
         disarm(*label);
     g_autofree struct cost *costs = costs_of_nodes(view);

@@ -12,30 +12,17 @@ char *label_text(const char *text)
     return g_string_free(label, false);
 }
 
-static GStrv label_each_frame(const struct view *view, bool marks_bare_names)
+GStrv label_frames(const struct view *view)
 {
     GStrv labels = g_new0(char *, VIEW_COUNT(view, frame) + 1);
     for (uint32_t i = 0; i < VIEW_COUNT(view, frame); i++) {
         const struct view_frame *frame = VIEW_AT(view, frame, i);
-        g_autofree char *longer = NULL;
+        g_autofree char *placed = NULL;
         if (frame->line && frame->short_path)
-            longer = g_strdup_printf("%s (%s:%u%s)", frame->name, frame->short_path, frame->line,
-                                     frame->tail_call ? ", tail call" : "");
-        else if (frame->tail_call && marks_bare_names)
-            longer = g_strconcat(frame->name, " (tail call)", NULL);
-        labels[i] = label_text(longer ?: frame->name);
+            placed = g_strdup_printf("%s (%s:%u)", frame->name, frame->short_path, frame->line);
+        labels[i] = label_text(placed ?: frame->name);
     }
     return labels;
-}
-
-GStrv label_frames(const struct view *view)
-{
-    return label_each_frame(view, true);
-}
-
-GStrv label_frames_for_matching(const struct view *view)
-{
-    return label_each_frame(view, false);
 }
 
 GStrv label_zones(const struct profile *profile)

@@ -7,11 +7,8 @@
 /* The caller frees each label. NULL gives "". */
 char *label_text(const char *text);
 
-/* One for each of the view's frames: its name, and at line granularity "name (file:line)". A
- * restored tail call says so. */
+/* One for each of the view's frames: its name, and at line granularity "name (file:line)". */
 GStrv label_frames(const struct view *view);
-/* The same, but a bare name stays bare, since other tools match functions by it. */
-GStrv label_frames_for_matching(const struct view *view);
 
 /* One for each of the profile's zones. */
 GStrv label_zones(const struct profile *profile);

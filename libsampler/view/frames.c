@@ -184,6 +184,9 @@ static char *short_name_in(const struct profile_module *module, const char *func
 {
     if (is_sprof(module) && !g_str_has_prefix(function, "sprof_"))
         return g_strdup("[sprof]");
+    /* With debug data, qsort has its own frame back. */
+    if (module->symbols == SYMBOLS_DWARF && g_str_equal(function, "qsort_r"))
+        return g_strdup(function);
     return is_libc(module) ? name_in_libc(function) : name_shorten(function);
 }
 
