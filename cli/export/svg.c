@@ -31,7 +31,6 @@ static const struct {
 
 struct box {
     const char *label;
-    bool tail_call;
     const struct view_frame *frame; /* NULL for the box of all samples */
     uint32_t node, parent, depth;
     struct amount total;
@@ -88,7 +87,6 @@ static GArray *lay_out_boxes(const struct view *view, char **labels)
     for (uint32_t i = 0; i < base; i++) {
         const struct view_node *node = VIEW_AT(view, node, i);
         struct box box = {.label = labels[node->frame],
-                          .tail_call = VIEW_AT(view, frame, node->frame)->tail_call,
                           .frame = VIEW_AT(view, frame, node->frame),
                           .node = i,
                           .parent = MIN(node->parent, base),
@@ -137,7 +135,7 @@ static void put_tooltip(const struct writer *writer, const struct box *box)
             text_amount(view_unit(writer->view), box->total.weight).text);
     if (box->blocked_ns)
         fprintf(writer->out, ", of which %s blocked", text_duration(box->blocked_ns).text);
-    fputs(box->tail_call ? ", tail call)</title>" : ")</title>", writer->out);
+    fputs(box->frame && box->frame->tail_call ? ", tail call)</title>" : ")</title>", writer->out);
 }
 
 static void put_text(const struct writer *writer, const char *kind, double x, unsigned y,
@@ -159,7 +157,9 @@ static void put_box(const struct writer *writer, const struct box *box)
     double width = pixels(writer->view, box->total.weight);
     unsigned y = HEADER + box->depth * ROW;
     unsigned shade = (g_str_hash(box->label) * 2654435761U) >> 24;
-    fputs(box->tail_call ? "<g class=\"tail-call\" font-style=\"italic\">" : "<g>", writer->out);
+    fputs(box->frame && box->frame->tail_call ? "<g class=\"tail-call\" font-style=\"italic\">"
+                                              : "<g>",
+          writer->out);
     put_tooltip(writer, box);
     fprintf(writer->out,
             "<rect x=\"%.2f\" y=\"%u\" width=\"%.2f\" height=\"%d\" rx=\"2\" fill=\"#%06x\"/>", x,

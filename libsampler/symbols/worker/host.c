@@ -19,9 +19,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-/* Kind, path, build id, size, time, pid, start of the run, kept paths, image, addresses, calls,
- * exports, and which addresses need only a symbol. */
-#define REQUEST_TYPE "(uayayttitayayayata(uu)aayab)"
+/* Kind, whether it is a program, path, build id, size, time, pid, start of the run, kept paths,
+ * image, addresses, calls, exports, and which addresses need only a symbol. */
+#define REQUEST_TYPE "(uuayayttitayayayata(uu)aayab)"
 #define ANSWERS_TYPE "aay"
 
 #define HOST_NAME "sprof-symbols"
@@ -47,11 +47,11 @@ static GVariant *encode_requests(const struct lookup_job *jobs, size_t count)
         const struct lookup_request *request = &jobs[i].request;
         const struct profile_module *module = &request->module;
         g_variant_builder_add(
-            &all, "(u^ay^ayttit^ay^ay@ay@at@a(uu)^aay@ab)", module->kind,
-            module->path ? module->path : "", module->build_id ? module->build_id : "",
-            module->file_size, module->file_mtime_ns, module->pid, request->started_unix_ns,
-            request->kept_path ?: "", request->kept_debug_path ?: "",
-            bytes_to_variant(module->image),
+            &all, "(uu^ay^ayttit^ay^ay@ay@at@a(uu)^aay@ab)", module->kind,
+            (guint32)module->is_executable, module->path ? module->path : "",
+            module->build_id ? module->build_id : "", module->file_size, module->file_mtime_ns,
+            module->pid, request->started_unix_ns, request->kept_path ?: "",
+            request->kept_debug_path ?: "", bytes_to_variant(module->image),
             array_of("t", request->addresses, request->address_count, sizeof(uint64_t)),
             array_of("(uu)", request->calls, request->call_count, sizeof *request->calls),
             request->exports ?: (const char *[]){NULL},
@@ -65,12 +65,14 @@ static void decode_request(GVariant *requests, size_t index, struct lookup_reque
     struct profile_module *module = &request->module;
     GVariant *image, *addresses, *calls, *by_symbol;
     size_t count;
-    g_variant_get_child(requests, index, "(u^ay^ayttit^ay^ay@ay@at@a(uu)^aay@ab)", &module->kind,
-                        &module->path, &module->build_id, &module->file_size,
+    guint32 is_executable;
+    g_variant_get_child(requests, index, "(uu^ay^ayttit^ay^ay@ay@at@a(uu)^aay@ab)", &module->kind,
+                        &is_executable, &module->path, &module->build_id, &module->file_size,
                         &module->file_mtime_ns, &module->pid, &request->started_unix_ns,
                         &request->kept_path, &request->kept_debug_path, &image, &addresses, &calls,
                         &request->exports, &by_symbol);
     request->by_symbol = g_variant_get_fixed_array(by_symbol, &count, 1);
+    module->is_executable = is_executable;
     module->build_id = *module->build_id ? module->build_id : NULL;
     request->kept_path = *request->kept_path ? request->kept_path : NULL;
     request->kept_debug_path = *request->kept_debug_path ? request->kept_debug_path : NULL;
