@@ -56,9 +56,9 @@ def test_views_and_exports_mark_restored_frames():
     _, profile = record(build_tail_calls(), options=RATE)
     assert "second (tail call)" in sprof("report", "--focus", "second", "--width", 200).stdout
     assert Profile("sprof.data", "--focus", "second").samples == profile.samples_in("second") > 0
-    for name in "svg", "speedscope":
+    for name, mark in ("svg", "tail call)"), ("chrome", '"tail_call":true'):
         sprof("export", "-f", name, "-o", name)
-        assert "tail call)" in pathlib.Path(name).read_text()
+        assert mark in pathlib.Path(name).read_text()
     assert "main;first;second;passes_on;chain_leaf " in sprof("export", "-f", "folded").stdout
 
 

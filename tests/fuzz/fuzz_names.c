@@ -7,9 +7,11 @@
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {
     g_autofree char *name = g_strndup((const char *)bytes, size);
-    bool goes_to_libiberty = g_str_has_prefix(name, "_Z") || g_str_has_prefix(name, "_R");
+    bool goes_to_libiberty = g_str_has_prefix(name, "_Z") || g_str_has_prefix(name, "_R") ||
+                             g_str_has_prefix(name, "_D");
     if (!goes_to_libiberty)
         g_free(demangle_symbol(name));
+    is_whole_name_of(name, name + strlen(name) / 2);
     g_free(name_without_clone(name));
     g_free(name_in_libc(name));
     g_autofree char *brief = name_shorten(name);

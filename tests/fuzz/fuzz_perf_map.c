@@ -1,5 +1,7 @@
 /* The text of /tmp/perf-PID.map, which a JIT compiler writes. */
+#include "symbols/runtimes/jit_names.h"
 #include "symbols/runtimes/perf_map.h"
+#include "view/runtimes.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {
@@ -13,6 +15,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
             continue;
         g_assert_cmpuint(strlen(place->symbol), <, size);
         g_assert_cmpuint(place->address - place->function_address, <, place->function_size);
+        struct function function = function_of_jit_name(place->symbol, names);
+        g_assert_cmpuint(strlen(function.file ?: ""), <, size);
+        is_runtimes_code(&(struct profile_frame){.function = function.name, .file = function.file},
+                         true);
     }
     return 0;
 }

@@ -1,6 +1,7 @@
 /* The parts of symbolizing that work on text: linkage names and perf maps. */
 #include "symbols/lookup/demangle.h"
 #include "symbols/lookup/regular_file.h"
+#include "symbols/runtimes/jit_names.h"
 #include "symbols/runtimes/perf_map.h"
 #include "symbols/symbolize.h"
 
@@ -27,6 +28,11 @@ static void each_language_is_demangled(void **state G_GNUC_UNUSED)
     assert_demangles("_RNvCs1234_4shop4rank", "shop::rank");
     assert_demangles("__heat_flow_MOD_relax", "heat_flow::relax");
     assert_demangles("_QMheatPrelax", "heat::relax");
+    assert_demangles("_D4shop4rankFiZi", "shop.rank(int)");
+    g_autofree char *ada = demangle_ada("shop__orders__rank__2");
+    g_autofree char *java = demangle_java("_ZN4shop5Order4rankEJii");
+    assert_string_equal(ada, "shop.orders.rank");
+    assert_string_equal(java, "shop.Order.rank(int)");
 }
 
 static void other_names_stay_as_they_are(void **state G_GNUC_UNUSED)
@@ -79,6 +85,25 @@ static void a_perf_map_names_only_what_it_covers(void **state G_GNUC_UNUSED)
     assert_map_names("1000 20 half-writt", "(none)");
 }
 
+static void assert_jit_name(const char *whole, const char *name, const char *file, uint32_t line)
+{
+    g_autoptr(GStringChunk) strings = g_string_chunk_new(64);
+    struct function function = function_of_jit_name(whole, strings);
+    assert_string_equal(function.name, name);
+    assert_string_equal(function.file ?: "", file);
+    assert_int_equal(function.line, line);
+}
+
+static void runtimes_names_give_their_files(void **state G_GNUC_UNUSED)
+{
+    assert_jit_name("py::Shop.total:/a b/shop.py", "py::Shop.total", "/a b/shop.py", 0);
+    assert_jit_name("JS:*get size /a b.js:12:15", "get size", "/a b.js", 12);
+    assert_jit_name("JS:~ file:///shop.mjs:1:1", "(anonymous)", "/shop.mjs", 1);
+    assert_jit_name("LazyCompile:^emit node:events:466", "emit", "node:events", 466);
+    assert_jit_name("JS:mystery", "JS:mystery", "", 0);
+    assert_jit_name("long Shop.total(int)", "long Shop.total(int)", "", 0);
+}
+
 static void a_place_may_be_named_without_reading_dwarf(void **state G_GNUC_UNUSED)
 {
     struct stat status;
@@ -110,6 +135,7 @@ int main(void)
         cmocka_unit_test(a_name_that_doubles_at_each_step_stays_mangled),
         cmocka_unit_test(perf_maps_are_read_as_runtimes_write_them),
         cmocka_unit_test(a_perf_map_names_only_what_it_covers),
+        cmocka_unit_test(runtimes_names_give_their_files),
         cmocka_unit_test(a_place_may_be_named_without_reading_dwarf),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
