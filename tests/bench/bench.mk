@@ -1,1 +1,1 @@
-BENCH_PACKAGES += time
+BENCH_PACKAGES += hyperfine time

@@ -94,7 +94,7 @@ def test_diff(workplace):
     fixing, checking = blocks_of("diff.md", "sh")
     assert re.search(r"was words.c:12 .*strlen", shell(fixing).stdout)
     shutil.copy(build("cli/brief.c", "-DMILLISECONDS=40"), "branch/bench")
-    assert "5 runs" in shell(checking).stdout
+    assert "made by turns" in shell(checking).stdout
 
 
 def test_exports(workplace):
