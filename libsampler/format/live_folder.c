@@ -26,6 +26,7 @@ enum {
     ENOUGH_ROOM = 32 << 20,
     /* How long an abandoned recording waits for a copy of its stub to be read. */
     KEPT_SECONDS = 7 * 24 * 60 * 60,
+    FOLDERS_KEPT_THAT_LONG = 32,
 };
 
 void live_file_name(uint64_t id, char name[LIVE_NAME_SIZE])
@@ -200,8 +201,7 @@ static bool fill_own_stub(int folder, const struct recording_header *header, siz
 static bool settle(int folder, int fd, int copy, bool abandoned)
 {
     size_t size;
-    struct recording_header *header =
-        recording_is_over(fd) ? live_file_map(fd, PROT_READ | PROT_WRITE, &size) : NULL;
+    struct recording_header *header = live_file_map(fd, PROT_READ | PROT_WRITE, &size);
     if (!header)
         return false;
     bool settled = is_current_raw(header);
@@ -222,7 +222,7 @@ static void settle_at(char *path, int copy, bool abandoned)
 {
     char *slash = strrchr(path, '/');
     AUTO_CLOSE int fd = slash ? open(path, O_RDWR | O_CLOEXEC | O_NONBLOCK) : -1;
-    if (fd < 0)
+    if (fd < 0 || !recording_is_over(fd))
         return;
     *slash = '\0';
     AUTO_CLOSE int folder = open_folder(AT_FDCWD, path);
@@ -311,7 +311,7 @@ static int open_live_file_in(int folder)
     return -1;
 }
 
-static void settle_if_abandoned(int parent, const char *name)
+static void settle_if_abandoned(int parent, const char *name, time_t kept_seconds)
 {
     AUTO_CLOSE int folder = open_folder(parent, name);
     if (!is_own(folder))
@@ -319,18 +319,27 @@ static void settle_if_abandoned(int parent, const char *name)
     AUTO_CLOSE int fd = open_live_file_in(folder);
     struct stat status;
     bool expired = fstat(fd < 0 ? folder : fd, &status) == 0 &&
-                   time(NULL) - status.st_mtime > KEPT_SECONDS && !recording_is_live(fd);
-    if (settle(folder, fd, -1, true) || expired)
+                   time(NULL) - status.st_mtime > kept_seconds && !recording_is_live(fd);
+    if (((expired || recording_is_over(fd)) && settle(folder, fd, -1, true)) || expired)
         remove_folder(parent, name);
 }
 
+/* The more there are, as from a service that keeps crashing, the sooner they go. */
 static void settle_abandoned_in(const char *path)
 {
     AUTO_CLOSE int parent = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     struct folder_listing listing = {.fd = parent};
+    time_t count = 0;
+    struct stat status;
+    for (const char *name; (name = folder_listing_next(&listing));)
+        count += is_live_folder(name) && fstatat(parent, name, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
+                 status.st_uid == geteuid();
+    if (count == 0 || lseek(parent, 0, SEEK_SET) != 0)
+        return;
+    time_t crowding = 1 + count / FOLDERS_KEPT_THAT_LONG;
     for (const char *name; (name = folder_listing_next(&listing));)
         if (is_live_folder(name))
-            settle_if_abandoned(parent, name);
+            settle_if_abandoned(parent, name, KEPT_SECONDS / crowding / crowding / crowding);
 }
 
 static uint64_t mount_of(const char *path)

@@ -43,7 +43,8 @@ def sprof_verdict(before, after):
 
 
 def hyperfine_verdict(before, after):
-    run("hyperfine", "-N", "--warmup", 1, "--runs", 18, "--export-json", "times.json", before, after)
+    run("hyperfine", "-N", "--warmup", 1, "--runs", 18, "--export-json", "times.json",
+        before, after)
     old, new = json.loads(pathlib.Path("times.json").read_text())["results"]
     ratio = new["mean"] / old["mean"]
     doubt = ratio * math.hypot(old["stddev"] / old["mean"], new["stddev"] / new["mean"])
@@ -68,7 +69,7 @@ def measure():
     longest = [0, 0]
     with neighbours():
         for percent, goal in (0, "at most 1%"), (5, "90%"), (10, "99%"):
-            lines = (f"{program} {round(rounds)}", f"{program} {round(rounds * (1 + percent / 100))}")
+            lines = [f"{program} {round(rounds * (1 + more / 100))}" for more in (0, percent)]
             (ours, peers), times = zip(*(trials(verdict, *lines)
                                          for verdict in (sprof_verdict, hyperfine_verdict)))
             longest = list(map(max, longest, times))

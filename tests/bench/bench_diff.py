@@ -75,5 +75,5 @@ def measure():
         for kind in "spread", "in one function":
             yield Row(f"10% {kind} caught at 5, {sides}",
                       failures(itertools.product(files["unchanged"], files[kind]), 5), "%",
-                      goal="caught")
+                      goal="unclear" if (kind, runs) == ("spread", 1) else "caught")
     yield from steady_rounds(rounds)

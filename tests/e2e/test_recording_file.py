@@ -4,6 +4,7 @@ import pathlib
 import shutil
 import signal
 import sys
+import time
 
 import pytest
 from background import started, wait_until
@@ -125,6 +126,16 @@ def test_abandoned_recordings_do_not_pile_up(phases, store):
     sprof("run", "-q", "-o", "other", "true")
     assert os.listdir(store) == []
     assert Profile("sprof.data.old").samples_in("early")
+
+
+def test_many_abandoned_folders_go_sooner_than_a_few(store):
+    yesterday = time.time() - 24 * 60 * 60
+    for count, left in (3, 3), (70, 0):
+        for number in range(count):
+            os.makedirs(store / f".sprof-live-{number}", exist_ok=True)
+            os.utime(store / f".sprof-live-{number}", (yesterday, yesterday))
+        sprof("run", "-q", "true")
+        assert len(os.listdir(store)) == left
 
 
 def test_a_stub_whose_recording_is_gone_says_so(phases, store):
