@@ -96,17 +96,19 @@ uint32_t page_function_of(const struct page_frames *frames, uint32_t frame)
     return g_array_index(frames->frames, struct origin, frame).function;
 }
 
-/* The user's overloads and instances get names that tell them apart. A library's would only grow
- * long, and a comparison has named its functions already. */
-static GHashTable *longer_names(const struct page_frames *frames)
+/* The user's overloads and instances get names that tell them apart; a library's would only grow
+ * long. The table is by the side's frames, and NULL for a side that there is not. */
+static GHashTable *longer_names(const struct page_frames *frames, unsigned side)
 {
+    if (side >= frames->view->side_count)
+        return NULL;
     g_autoptr(GArray) users = g_array_new(false, false, sizeof(uint32_t));
-    for (guint i = 0; i < frames->functions->len && !frames->view->comparison; i++) {
+    for (guint i = 0; i < frames->functions->len; i++) {
         const struct origin *origin = &g_array_index(frames->functions, struct origin, i);
-        if (frame_of(frames->view, origin)->user && !origin->folded)
+        if (origin->side == side && frame_of(frames->view, origin)->user && !origin->folded)
             g_array_append_val(users, origin->frame);
     }
-    return distinct_names(frames->view->sides[0], users);
+    return distinct_names(frames->view->sides[side], users);
 }
 
 static void put_verdict(json_stream *json, const struct change *change)
@@ -178,7 +180,7 @@ static void put_function(json_stream *json, const struct page_view *view,
     } else if (view->comparison) {
         const struct compared_function *compared =
             COMPARED_AT(view->comparison, function, function_key(view, origin));
-        name = compared->name;
+        name = name && g_str_equal(compared->name, frame->name) ? name : compared->name;
         put_verdict(json, &compared->own);
     }
     name = name ?: frame->name;
@@ -228,7 +230,8 @@ static void put_frame_columns(json_stream *json, const struct page_frames *frame
 void page_frames_put(json_stream *json, const struct page_frames *frames, struct listings *listings)
 {
     const struct page_view *view = frames->view;
-    g_autoptr(GHashTable) longer = longer_names(frames);
+    g_autoptr(GHashTable) earlier_names = longer_names(frames, BEFORE);
+    g_autoptr(GHashTable) later_names = longer_names(frames, AFTER);
     g_autoptr(GHashTable) identities = identities_of(view);
     json_open_array(json, "functions");
     for (guint i = 0; i < frames->functions->len; i++) {
@@ -236,7 +239,7 @@ void page_frames_put(json_stream *json, const struct page_frames *frames, struct
         void *key = GUINT_TO_POINTER(function_key(view, origin));
         json_open_object(json, NULL);
         json_put_integer(json, "identity", GPOINTER_TO_UINT(g_hash_table_lookup(identities, key)));
-        put_function(json, view, origin, longer);
+        put_function(json, view, origin, origin->side == BEFORE ? earlier_names : later_names);
         if (view->comparison && !origin->runs_later && !origin->folded &&
             frame_of(view, origin)->user)
             put_survivor(json, view, origin, listings);

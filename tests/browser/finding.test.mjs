@@ -63,7 +63,7 @@ suite("the page finds", recordAll, () => {
         await settled(page);
         assert.equal(Math.round(parseFloat(await setting(page, "time")) * 1e9), start);
 
-        const [close] = slowest(9).filter(({ name }) => name === "close");
+        const [close] = slowest(1, "--zone", "^close$");
         await visit(page, `window=${close.start / 1e9}..${(close.start + 1000) / 1e9}`);
         for (const [lane, name] of ["flush", "close"].entries()) {
             await lanes.nth(lane).hover();

@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { join } from "node:path";
 
 import { settled } from "./browser.mjs";
-import { BUILD, check, compile, open, partsOf, pixelsIn, run, sprof } from "./support.mjs";
+import { BUILD, check, click, compile, open, partsOf, pixelsIn, run, sprof } from "./support.mjs";
 import { ROOT, suite, tableRows, textOf, textsOf, visit } from "./support.mjs";
 
 function recordAll() {
@@ -40,6 +40,22 @@ suite("the page of more than time", recordAll, () => {
         assert.deepEqual(await textsOf(page, ".chip"), []);
         assert.ok(await pixelsIn(page.locator(".is-heap canvas"), "heap") > 1000);
         assert.match(await textOf(page, ".is-heap .time"), /^[\d.]+ MiB$/);
+    });
+
+    check("gives each line's part in the kernel as the terminal does", async () => {
+        const page = await open("sprof.html");
+        const hottest = sprof("report").split("Hottest lines")[1];
+        const expected = [...hottest.matchAll(/% +(\S+:\d+) .*\[((?:page|system) .*?%)\]/g)];
+        const lines = await page.locator(".hot").evaluateAll((all) => all.map((entry) => [
+            entry.querySelector(".place").textContent,
+            [...entry.querySelectorAll(".mode")].map((tag) => tag.textContent).join(", "),
+        ]));
+        assert.match(hottest, /page faults/);
+        assert.match(hottest, /system calls/);
+        for (const [, place, modes] of expected)
+            assert.equal(new Map(lines).get(place), modes);
+        await click(page, '.hot:has-text("memory[at]")');
+        assert.match(await textOf(page, ".line.chosen .mode"), /^page faults/);
     });
 
     check("marks a tail call", async () => {

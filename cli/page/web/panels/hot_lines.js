@@ -23,6 +23,7 @@ import { timesMedianText } from "./zones.js";
  * @import { FlatRow } from "./flat.js"
  */
 
+const NO_MATCH = "No sample passes through such a function or file. Upper and lower case differ.";
 const MOST_HOT_LINES = 20;
 const MOST_USUAL_LINES = 5;
 const MOST_MATCHES = 6;
@@ -88,7 +89,10 @@ function hottestRows(sums) {
  * @param {boolean} isJudged Whether verdicts hold: they are on all of a function's own time.
  */
 export function hotEntries(sums, whole, isJudged = true) {
-    return hottestRows(sums).map((row) => {
+    const rows = hottestRows(sums);
+    if (rows.length === 0)
+        return [element("p", "about", "None.")];
+    return rows.map((row) => {
         const { own } = row;
         const isNoise = isJudged ? row.isNoise : undefined;
         const figures = isComparison
@@ -120,7 +124,7 @@ export function searchEntries({ tally, ofEverything }, matches) {
     const found = matchingFunctions(ofEverything(), matches.framesOfEverything);
     const more = found.length - MOST_MATCHES;
     if (found.length === 0)
-        return [element("p", "about", "No sample passes through a function or file of that name.")];
+        return [element("p", "about", NO_MATCH)];
     return [
         ...found.slice(0, MOST_MATCHES).map(({ frame, cost }) => sourceButton(
             "caller found",

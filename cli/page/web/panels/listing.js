@@ -99,7 +99,8 @@ export class Listing {
                     : element("i", "quiet", frame?.func.name),
                 ...(cost ? reasonLabels(cost) : []),
             );
-            row.style.setProperty("--heat", percentText(Math.sqrt(own / whole) || 0, 1));
+            const heat = Math.min(1, 2 * Math.sqrt(own / whole)) || 0;
+            row.style.setProperty("--heat", percentText(heat, 1));
             if (frame)
                 row.addEventListener("click", () => this.#choose(frame));
             return row;
