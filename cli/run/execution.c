@@ -111,16 +111,12 @@ static void sample_from_outside(pid_t child, void *context)
     }
 }
 
-static long advise(void *start, size_t size, int advice)
-{
-    return madvise(start, size, advice) == 0 ? 0 : -errno;
-}
-
 /* So that the command is named if it never joins. */
 static struct launch_block *note_launch(struct recording_file *recording, const struct plan *plan)
 {
-    const struct writer writer = {
-        .recording = recording->header, .mapped_size = recording->mapped_size, .advise = advise};
+    const struct writer writer = {.recording = recording->header,
+                                  .mapped_size = recording->mapped_size,
+                                  .advise = advise_through_libc};
     const char *path = plan->program.path;
     struct launch_block *launch =
         writer_add_launch(&writer, 0, 0, read_clock(CLOCK_MONOTONIC), path, strlen(path));

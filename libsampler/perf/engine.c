@@ -36,17 +36,6 @@ struct perf_engine {
     bool stopping;
 };
 
-/* The kernel stamps its records with the host's clock. */
-static uint64_t time_namespace_offset_ns(void)
-{
-    g_autofree char *text = proc_read(getpid(), "timens_offsets", NULL);
-    char *rest = text ? strchr(text, ' ') : NULL;
-    if (!rest)
-        return 0;
-    uint64_t seconds = g_ascii_strtoll(rest, &rest, 10);
-    return seconds * NS_PER_SECOND + g_ascii_strtoll(rest, NULL, 10);
-}
-
 static bool prepare(struct perf_engine *engine, int pid, bool at_exec, GError **error)
 {
     struct events *events = &engine->events;
@@ -189,22 +178,19 @@ static void *record(void *data)
     return NULL;
 }
 
-static long advise(void *start, size_t size, int advice)
-{
-    return madvise(start, size, advice) == 0 ? 0 : -errno;
-}
-
 void perf_engine_start(struct perf_engine *engine, struct recording_header *recording,
                        size_t mapped_size, module_listener *listener)
 {
     struct tracker *tracker = &engine->tracker;
     recording->measure = engine->events.request.measure;
     recording->timer = TIMER_PERF;
-    tracker->writer = (struct writer){
-        recording, mapped_size, g_aligned_alloc0(1, sizeof(struct node_index), PAGE_BYTES), advise};
+    tracker->writer = (struct writer){recording, mapped_size,
+                                      g_aligned_alloc0(1, sizeof(struct node_index), PAGE_BYTES),
+                                      advise_through_libc};
     tracker->events = &engine->events;
     tracker->period_ns = engine->events.tuning.period_ns;
-    tracker->clock_offset_ns = time_namespace_offset_ns();
+    /* The kernel stamps its records with the host's clock. */
+    tracker->clock_offset_ns = recording->time_offset_ns;
     tracker->last_exec_ns = tracker->first_arguments ? recording->start_ns : 0;
     tracker_init(tracker, listener);
     survey(tracker, engine->pids, read_clock(CLOCK_MONOTONIC));

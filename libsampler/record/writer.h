@@ -6,7 +6,9 @@
 
 #include "format/recording.h"
 
+#include <errno.h>
 #include <stddef.h>
+#include <sys/mman.h>
 
 struct node_index;
 
@@ -18,6 +20,12 @@ struct writer {
     /* As madvise, but returns a negative errno. It is the only system call that writing makes. */
     long (*advise)(void *start, size_t size, int advice);
 };
+
+/* That, for a writer that is not inside the profiled program. */
+static inline long advise_through_libc(void *start, size_t size, int advice)
+{
+    return madvise(start, size, advice) == 0 ? 0 : -errno;
+}
 
 static inline uint32_t writer_generation(const struct writer *writer)
 {

@@ -7,7 +7,7 @@ import shutil
 
 import pytest
 
-from harness import PROGRAMS, SPROF, Profile, build, preloaded, record, run, sprof
+from harness import LIBSAMPLER, PROGRAMS, ROOT, SPROF, Profile, build, preloaded, record, run, sprof
 from sampling import FAST
 
 pytestmark = pytest.mark.hazard
@@ -170,11 +170,15 @@ def test_every_call_of_the_sampler_is_one_that_services_may_make():
         return set(re.findall(r"^\d+ +(\w+)\(", pathlib.Path("calls").read_text(), re.MULTILINE))
 
     sources = [path for folder in ("capture", "record", "unwind", "format")
-               for path in (PROGRAMS.parent.parent / "libsampler" / folder).rglob("*.[ch]")]
+               for path in (ROOT / "libsampler" / folder).rglob("*.[ch]")]
     written = {name for path in sources
                for name in re.findall(r"(?:KERNEL|CALL|raw_syscall)\(SYS_(\w+)", path.read_text())}
     command = launcher(), "system", busy()
     seen = calls(SPROF, "run", "-q", "--clock", "wall", *command)
-    seen |= calls("-E", f"LD_PRELOAD={SPROF.parent}/libsampler.so", *command)
+    seen |= calls("-E", f"LD_PRELOAD={LIBSAMPLER}", *command)
     assert "timer_create" in written & seen
     assert (written | seen) - members("@system-service") == set()
+
+    lists = [ROOT / "libsampler/capture/wrappers/sandbox.c", *ROOT.glob("libsampler/arch/*/abi.h")]
+    listed = {name for path in lists for name in re.findall(r"SYS_(\w+)", path.read_text())}
+    assert written - listed == set()

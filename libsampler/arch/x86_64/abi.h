@@ -14,6 +14,9 @@
 /* The first version of glibc's symbols; libc_versions.map lists the later ones that matter. */
 #define OLDEST_LIBC_VERSION "GLIBC_2.2.5"
 
+/* Those that libc makes here, where newer CPUs have only the ones that end in "at". */
+#define OLDER_FILE_CALLS SYS_access, SYS_open, SYS_readlink, SYS_stat
+
 enum {
     RELOCATION_RELATIVE = R_X86_64_RELATIVE,
     RELOCATION_ABSOLUTE = R_X86_64_64,

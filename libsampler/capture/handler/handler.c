@@ -95,7 +95,7 @@ void handle_sigprof(int signal, siginfo_t *info, void *context)
         call_on_stack(take_sample, &delivery, thread);
     if (!thread || !__atomic_load_n(&thread->sent_sigprof, __ATOMIC_RELAXED))
         return;
-    if (block_in_earnest(context))
+    if (make_block_real(context))
         keep_sent_sigprof(thread);
     else if (take_sent_sigprof(thread, info))
         deliver_to_program(info, context);

@@ -47,7 +47,7 @@ void send_again(siginfo_t *info)
         KERNEL(SYS_kill, pid, SIGPROF);
 }
 
-bool block_in_earnest(ucontext_t *context)
+bool make_block_real(ucontext_t *context)
 {
     signal_mask mask = mask_of(&context->uc_sigmask);
     if (!program_blocks_sigprof(mask))
@@ -58,7 +58,7 @@ bool block_in_earnest(ucontext_t *context)
 
 void deliver_to_program(siginfo_t *info, ucontext_t *context)
 {
-    if (block_in_earnest(context)) {
+    if (make_block_real(context)) {
         /* The kernel finds another thread, or keeps it pending. */
         send_again(info);
         return;

@@ -29,7 +29,7 @@ static inline void note_program_mask(signal_mask mask)
 void set_real_disposition(void (*disposition)(int));
 
 /* If the program believes SIGPROF to be blocked, has that come true when the handler returns. */
-bool block_in_earnest(ucontext_t *context);
+bool make_block_real(ucontext_t *context);
 
 /* Makes a SIGPROF of the program's pending again, for this thread or the process as before. */
 void send_again(siginfo_t *info);

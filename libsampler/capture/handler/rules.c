@@ -42,12 +42,6 @@ void rules_end_decoding(void)
     __atomic_fetch_sub(&decoders, 1, __ATOMIC_RELEASE);
 }
 
-bool rules_may_be_calling(void)
-{
-    return __atomic_load_n(&decoders, __ATOMIC_RELAXED) != 0 &&
-           (change_signal_mask(SIG_BLOCK, 0) & SIGNAL_BIT(SIGPROF));
-}
-
 void rules_suspend_decoding(void)
 {
     __atomic_fetch_add(&suspensions, 1, __ATOMIC_SEQ_CST);

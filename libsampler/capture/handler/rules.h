@@ -11,10 +11,6 @@ extern bool (*rules_start_decoder)(void) __attribute__((visibility("hidden")));
 bool rules_begin_decoding(void);
 void rules_end_decoding(void);
 
-/* Whether the caller may be libunwind, at work for the handler. If the program loaded it before we
- * did, its calls are bound to our wrappers. */
-bool rules_may_be_calling(void);
-
 /* Between these calls, which nest, nobody holds the mutex. */
 void rules_suspend_decoding(void);
 void rules_resume_decoding(bool in_fork_child);

@@ -9,7 +9,6 @@
 
 #define DECLARE_REAL(function)                                                                     \
     static struct real_function real_##function REAL_FUNCTION_SECTION = {NULL, #function, NULL}
-#define DECLARE_REAL_VERSION(function, version) DECLARE_REAL(function)
 
 static inline void *address_of_real(const struct real_function *real)
 {

@@ -161,7 +161,7 @@ static long change_program_mask(int how, const signal_mask *set, signal_mask *ol
         *old = before;
     if (!set)
         return 0;
-    /* If it is blocked in earnest, this is a signal handler, whose mask ends when it returns. */
+    /* If it is really blocked, this is a signal handler, whose mask ends when it returns. */
     if (((real & SIGNAL_BIT(SIGPROF)) && !believed) || in_vfork_child()) {
         change_signal_mask(SIG_SETMASK, after);
         return 0;

@@ -11,7 +11,7 @@ DECLARE_REAL(pthread_create);
 DECLARE_REAL(thrd_create);
 DECLARE_REAL(pthread_setname_np);
 DECLARE_REAL(mq_notify);
-DECLARE_REAL_VERSION(timer_create, "GLIBC_2.34");
+DECLARE_REAL(timer_create);
 
 /* Also serves thrd_create, whose routines return their int in the same register. */
 static void *begin_thread(void *argument)
