@@ -6,6 +6,7 @@
 #include "cli/page/stacks.h"
 #include "cli/page/tasks.h"
 #include "cli/page/timeline.h"
+#include "cli/page/verdicts.h"
 #include "cli/page/zones.h"
 #include "report/heading.h"
 #include "report/heap_report.h"
@@ -249,7 +250,7 @@ static void put_comparison_heading(json_stream *json, const struct comparison *c
 {
     json_open_array(json, "stateVerdicts");
     for (int state = 0; state < THREAD_STATES; state++)
-        json_put_text(json, NULL, verdict_word(comparison->states[state].verdict));
+        json_put_text(json, NULL, page_verdict(&comparison->states[state]));
     json_close(json);
     json_open_array(json, "facts");
     put_sentence(json, comparison_headline(comparison));

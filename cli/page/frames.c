@@ -1,8 +1,8 @@
 #include "cli/page/frames.h"
 
-#include "cli/diff/wording.h"
 #include "cli/export/facts.h"
 #include "cli/page/column.h"
+#include "cli/page/verdicts.h"
 #include "view/attribution.h"
 #include "view/distinct_names.h"
 #include "view/numbering.h"
@@ -115,7 +115,7 @@ static void put_verdict(json_stream *json, const struct change *change)
 {
     if (change->ns[BEFORE] + change->ns[AFTER] == 0)
         return;
-    json_put_text(json, "verdict", verdict_word(change->verdict));
+    json_put_text(json, "verdict", page_verdict(change));
     json_put_integer(json, "noise", (int64_t)MIN(change->noise_ns, 1e18));
 }
 

@@ -1,12 +1,13 @@
 #include "cli/page/verdicts.h"
 
+#include "cli/diff/wording.h"
 #include "cli/page/column.h"
 #include "view/numbering.h"
 
 /* Equal paths of functions, from either side, are one call. Call 0 is the root. */
 struct call {
     uint32_t parent, function, depth;
-    bool folded;
+    bool folded, has_own;
     struct tally own[SIDES];
 };
 
@@ -24,6 +25,12 @@ struct branch {
 };
 
 #define CALL_AT(verdicts, index) (&g_array_index((verdicts)->calls, struct call, index))
+
+const char *page_verdict(const struct change *change)
+{
+    return change->verdict == VERDICT_NOISE && change->may_be_drift ? "unsure"
+                                                                    : verdict_word(change->verdict);
+}
 
 struct verdicts *verdicts_create(const struct comparison *comparison)
 {
@@ -60,10 +67,9 @@ void verdicts_add_node(struct verdicts *verdicts, uint32_t depth, uint32_t funct
 
 void verdicts_add_trace(struct verdicts *verdicts, enum side side, uint32_t trace, uint32_t node)
 {
-    const struct compared_side *compared = &verdicts->comparison->sides[side];
-    uint32_t batch = batch_of_thread(compared, view_source(compared->view, trace)->thread);
     struct call *call = CALL_AT(verdicts, g_array_index(verdicts->call_of_node, uint32_t, node));
-    call->own[side].batch_ns[batch] += VIEW_AT(compared->view, trace, trace)->amount.weight;
+    comparison_tally(verdicts->comparison, side, trace, &call->own[side]);
+    call->has_own = true;
 }
 
 static uint32_t hash_below(uint32_t hash, uint32_t function)
@@ -78,12 +84,17 @@ static void add_tallies(struct tally sums[SIDES], const struct tally more[SIDES]
         tally_add(&sums[side], &more[side]);
 }
 
+static void add_change(struct column *changed, uint32_t hash, struct change change)
+{
+    if (change.verdict != VERDICT_NOISE || change.may_be_drift)
+        column_add(changed, 2 * (uint64_t)hash + (change.verdict == VERDICT_NOISE));
+}
+
 static void add_if_changed(struct column *changed, const struct series *series,
                            const struct branch *branch, uint32_t candidates)
 {
-    if (is_candidate(series, branch->tallies) &&
-        judge_change(series, branch->tallies, candidates).verdict != VERDICT_NOISE)
-        column_add(changed, branch->hash);
+    if (is_candidate(series, branch->tallies))
+        add_change(changed, branch->hash, judge_change(series, branch->tallies, candidates));
 }
 
 /* The more branches are judged, the larger is the largest change that chance gives. Each is judged
@@ -136,13 +147,12 @@ static GArray *gather_branches(GArray *climbers, const struct verdicts *verdicts
 
 static GArray *first_climbers(const struct verdicts *verdicts)
 {
-    static const struct tally nothing[SIDES];
     GArray *climbers = g_array_new(false, false, sizeof(struct climber));
     for (uint32_t i = 1; i < verdicts->calls->len; i++) {
         struct climber climber = {.source = i, .reached = i};
         while (CALL_AT(verdicts, climber.reached)->folded)
             climber.reached = CALL_AT(verdicts, climber.reached)->parent;
-        if (memcmp(CALL_AT(verdicts, i)->own, nothing, sizeof nothing) != 0)
+        if (CALL_AT(verdicts, i)->has_own)
             g_array_append_val(climbers, climber);
     }
     return climbers;
@@ -174,10 +184,8 @@ static void judge_callers(struct column *changed, const struct verdicts *verdict
 void verdicts_put(json_stream *json, const struct verdicts *verdicts)
 {
     struct column calls = {0}, callers = {0};
-    if (verdicts->comparison->total.verdict != VERDICT_NOISE) {
-        column_add(&calls, 0);
-        column_add(&callers, 0);
-    }
+    add_change(&calls, 0, verdicts->comparison->total);
+    add_change(&callers, 0, verdicts->comparison->total);
     judge_calls(&calls, verdicts);
     judge_callers(&callers, verdicts);
     column_put(json, "changed", &calls);

@@ -1,9 +1,11 @@
 // The call tree and its inversion. A branch finds its children when they are first asked for, so
 // the work follows what is on the screen and not the size of the profile.
 
-import { WEIGHT, addModes, addOwn, addRow, hasAny, noCost, valueAt } from "./tally.js";
+import { AFTER, BEFORE, WEIGHT, addModes, addOwn, addRow } from "./tally.js";
+import { hasAny, noCost, valueAt } from "./tally.js";
 
 /**
+ * @import { Verdict } from "./data.js"
  * @import { Hits } from "./search.js"
  * @import { Frame, Grouping } from "./stacks.js"
  * @import { Tally } from "./tally.js"
@@ -40,10 +42,12 @@ export class Branch {
         this.hash = (mixed ^ (mixed >>> 15)) >>> 0;
     }
 
-    /** In a comparison: whether its total changed by no more than chance explains. */
-    get isNoise() {
-        const { changed } = this.shape.tally.stacks;
-        return !changed[this.shape.inverted ? "callers" : "calls"].has(this.hash);
+    /** @returns {Verdict} On its total, in a comparison. */
+    get verdict() {
+        const changed = this.shape.tally.stacks.changed[this.shape.inverted ? "callers" : "calls"];
+        if (!changed.has(2 * this.hash))
+            return changed.has(2 * this.hash + 1) ? "unsure" : "noise";
+        return this.cost.total[AFTER] > this.cost.total[BEFORE] ? "slower" : "faster";
     }
 
     /** Heaviest first. */

@@ -20,7 +20,7 @@
  * @property {number} [noise] In a comparison.
  * @property {{file: number, line: number}} [survivor] Where it is later, if it has no samples then.
  *
- * @typedef {"faster" | "slower" | "noise"} Verdict
+ * @typedef {"faster" | "slower" | "noise" | "unsure"} Verdict
  *
  * @typedef {object} SourceFile
  * @property {string} path

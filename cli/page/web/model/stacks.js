@@ -19,8 +19,8 @@ import { page, readColumn, readColumns } from "./data.js";
  * @property {Int32Array} end The first node after the subtree.
  * @property {Int32Array} host The node itself, or if it is folded, the one that it is folded into.
  * @property {Float64Array} nodeOfTrace
- * @property {Record<"calls" | "callers", Set<number>>} changed The hashes of the branches that
- * changed by more than noise, in a comparison's tree and in its inversion.
+ * @property {Record<"calls" | "callers", Set<number>>} changed The branches that are not within
+ * noise, in a comparison's tree and in its inversion: see cli/page/verdicts.h.
  *
  * @typedef {object} Tables
  * @property {Func[]} functions

@@ -7,8 +7,9 @@ import { countText, percentText, weightText } from "../widgets/figures.js";
 import { changeLabel, errorText, growthOf, relativeChangeText, shareBar } from "./labels.js";
 
 /**
+ * @import { Verdict } from "../model/data.js"
  * @import { Amount, Cost } from "../model/tally.js"
- * @typedef {{cost: Cost, isNoise?: boolean}} CostRow
+ * @typedef {{cost: Cost, verdict?: Verdict}} CostRow
  * @typedef {import("../widgets/table.js").TableColumn<CostRow>} CostColumn
  */
 
@@ -58,11 +59,11 @@ function changeColumns(amountOf) {
     const growth = figureColumn(
         "Change",
         ({ cost }) => Math.abs(growthOf(amountOf(cost))),
-        ({ cost, isNoise }) => changeLabel(amountOf(cost), isNoise),
+        ({ cost, verdict }) => changeLabel(amountOf(cost), verdict),
         "figure wide",
     );
     /** @type {CostColumn["cell"]} */
-    const relative = ({ cost, isNoise }) => relativeChangeText(amountOf(cost), isNoise);
+    const relative = ({ cost, verdict }) => relativeChangeText(amountOf(cost), verdict);
     return [...sides, growth, { title: "", style: "figure wide quiet", cell: relative }];
 }
 

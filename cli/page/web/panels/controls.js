@@ -182,7 +182,7 @@ function stateEntry(state, sum) {
     const name = page.states[state];
     const part = inState(sum, state);
     if (isComparison) {
-        const growth = changeLabel(part, page.stateVerdicts?.[state] === "noise");
+        const growth = changeLabel(part, page.stateVerdicts?.[state]);
         const entry = element("span", "", stateLabel(state), " ", growth);
         return part[WEIGHT] > 0 && titled(entry, sidesText(part));
     }
@@ -197,9 +197,10 @@ function stateEntry(state, sum) {
 function legendEntries({ tally }) {
     if (isWall)
         return page.states.map((_, state) => stateEntry(state, tally.sum));
+    const isTime = page.unit === "ns";
     const hasKernel = tally.stacks.functions.some(({ kernel }) => kernel);
     const entries = isComparison
-        ? { faster: "faster", slower: "slower" }
+        ? { faster: isTime ? "faster" : "less", slower: isTime ? "slower" : "more" }
         : { user: "my code", library: "libraries", ...(hasKernel && { kernel: "kernel" }) };
     return Object.entries(settings.tab === "flame" ? entries : {}).map(([name, text]) =>
         element("span", "state", element("i", `swatch of-${name}`), text));

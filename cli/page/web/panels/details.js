@@ -24,6 +24,7 @@ const VERDICTS = {
     faster: "fell by more than noise",
     slower: "grew by more than noise",
     noise: "changed by no more than noise",
+    unsure: "changed as the whole program did, which the machine's drift may explain",
 };
 
 /** @param {Shown} shown */

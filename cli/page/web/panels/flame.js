@@ -50,7 +50,7 @@ function describeBranch(branch) {
         element(
             "table",
             "figures",
-            amountLine("Total", cost.total, whole, isComparison ? branch.isNoise : undefined),
+            amountLine("Total", cost.total, whole, isComparison ? branch.verdict : undefined),
             cost.self[WEIGHT] > 0 && amountLine("Self", cost.self, whole),
             ...stateLines(cost.total, whole),
         ),

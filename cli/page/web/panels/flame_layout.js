@@ -3,7 +3,7 @@
 import { isComparison } from "../model/data.js";
 import { BEFORE, AFTER, WEIGHT } from "../model/tally.js";
 import { themeValue } from "../widgets/dom.js";
-import { growthOf } from "./labels.js";
+import { growthOf, isChange } from "./labels.js";
 
 /**
  * @import { Branch } from "../model/branches.js"
@@ -88,7 +88,8 @@ function changeColour(amount, whole) {
  */
 export function boxColour(branch, whole) {
     if (branch && isComparison)
-        return themeValue(branch.isNoise ? "same" : changeColour(branch.cost.total, whole));
+        return themeValue(
+            isChange(branch.verdict) ? changeColour(branch.cost.total, whole) : "same");
     if (!branch?.frame)
         return themeValue("same");
     const { user, kernel, hash } = branch.frame.func;

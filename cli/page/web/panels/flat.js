@@ -10,11 +10,12 @@ import { costColumns } from "./columns.js";
 import { openSource, rowLabel, sourceSettings } from "./labels.js";
 
 /**
+ * @import { Verdict } from "../model/data.js"
  * @import { Scene, Sums } from "../model/scene.js"
  * @import { Hits } from "../model/search.js"
  * @import { Frame, Grouping } from "../model/stacks.js"
  * @import { Amount, Cost } from "../model/tally.js"
- * @typedef {{frame: Frame, cost: Cost, own: Amount, isNoise: boolean}} FlatRow
+ * @typedef {{frame: Frame, cost: Cost, own: Amount, verdict?: Verdict}} FlatRow
  */
 
 /**
@@ -26,8 +27,7 @@ import { openSource, rowLabel, sourceSettings } from "./labels.js";
 export function flatRows({ costsBy }, grouping) {
     return costsBy(grouping).flatMap((cost, key) => {
         const frame = grouping.frames[key];
-        const isNoise = frame.func.verdict !== "faster" && frame.func.verdict !== "slower";
-        return cost ? { frame, cost, own: ownOf(cost), isNoise } : [];
+        return cost ? { frame, cost, own: ownOf(cost), verdict: frame.func.verdict } : [];
     });
 }
 

@@ -9,7 +9,7 @@ import { button, byId, element } from "../widgets/dom.js";
 import { countText, durationText, percentText, weightText } from "../widgets/figures.js";
 import { flatRows } from "./flat.js";
 import { changeLabel, frameLabel, growthOf, openSource, relativeChangeText } from "./labels.js";
-import { errorText, rowLabel, shareBar, shareLabel } from "./labels.js";
+import { errorText, isChange, rowLabel, shareBar, shareLabel } from "./labels.js";
 import { codeLabel } from "./listing.js";
 import { timesMedianText } from "./zones.js";
 
@@ -77,9 +77,11 @@ function hotEntry({ frame, cost }, ...figures) {
 function hottestRows(sums) {
     /** @param {FlatRow} row */
     const size = ({ own }) => (isComparison ? Math.abs(growthOf(own)) : own[WEIGHT]);
+    /** @param {FlatRow} row */
+    const rank = ({ verdict }) => Number(isChange(verdict));
     return flatRows(sums, sums.tally.stacks.by[isComparison ? "function" : "place"])
         .filter((row) => size(row) > 0 && !row.frame.func.isLabel)
-        .sort((a, b) => Number(a.isNoise) - Number(b.isNoise) || size(b) - size(a))
+        .sort((a, b) => rank(b) - rank(a) || size(b) - size(a))
         .slice(0, MOST_HOT_LINES);
 }
 
@@ -94,9 +96,9 @@ export function hotEntries(sums, whole, isJudged = true) {
         return [element("p", "about", "None.")];
     return rows.map((row) => {
         const { own } = row;
-        const isNoise = isJudged ? row.isNoise : undefined;
+        const verdict = isJudged ? row.verdict : undefined;
         const figures = isComparison
-            ? [changeLabel(own, isNoise), element("small", "", relativeChangeText(own, isNoise))]
+            ? [changeLabel(own, verdict), element("small", "", relativeChangeText(own, verdict))]
             : [percentText(own[WEIGHT], whole[WEIGHT]), shareBar(own, whole)];
         const size = page.unit !== "ns" && !isComparison &&
             element("small", "", `${weightText(own[WEIGHT])} ${errorText(own)}`);

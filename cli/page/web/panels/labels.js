@@ -8,6 +8,7 @@ import { element, titled } from "../widgets/dom.js";
 import { changeText, countText, decimalText, percentText, weightText } from "../widgets/figures.js";
 
 /**
+ * @import { Verdict } from "../model/data.js"
  * @import { Frame, Func } from "../model/stacks.js"
  * @import { Amount, Callee, Cost } from "../model/tally.js"
  */
@@ -84,24 +85,31 @@ export function growthOf(amount) {
     return amount[AFTER] - amount[BEFORE];
 }
 
+/** @param {Verdict} [verdict] */
+export function isChange(verdict) {
+    return verdict === "faster" || verdict === "slower";
+}
+
 /**
  * Only a change that was judged to be more than noise has a colour.
  * @param {Amount} amount
- * @param {boolean} [isNoise] Absent if it was not judged.
+ * @param {Verdict} [verdict]
  */
-export function changeLabel(amount, isNoise) {
-    const growth = growthOf(amount);
-    const tone = isNoise || growth === 0 ? "noise" : growth > 0 ? "slower" : "faster";
-    return element("span", isNoise === undefined ? "" : tone, changeText(growth));
+export function changeLabel(amount, verdict) {
+    return element("span", verdict, changeText(growthOf(amount)));
 }
 
 /**
  * @param {Amount} amount
- * @param {boolean} [isNoise]
+ * @param {Verdict} [verdict]
  */
-export function relativeChangeText(amount, isNoise) {
-    if (isNoise || !amount[BEFORE])
-        return amount[WEIGHT] === 0 ? "" : isNoise ? "noise" : "new";
+export function relativeChangeText(amount, verdict) {
+    if (amount[WEIGHT] === 0)
+        return "";
+    if (verdict && !isChange(verdict))
+        return verdict;
+    if (amount[BEFORE] === 0)
+        return "new";
     const growth = growthOf(amount);
     return `${growth < 0 ? "−" : "+"}${percentText(Math.abs(growth), amount[BEFORE])}`;
 }
@@ -139,11 +147,11 @@ export function samplesText(count) {
  * @param {Node | string} title
  * @param {Amount} amount
  * @param {Amount} whole
- * @param {boolean} [isNoise]
+ * @param {Verdict} [verdict]
  */
-export function amountLine(title, amount, whole, isNoise) {
+export function amountLine(title, amount, whole, verdict) {
     const cells = isComparison
-        ? [sidesText(amount), changeLabel(amount, isNoise), relativeChangeText(amount, isNoise)]
+        ? [sidesText(amount), changeLabel(amount, verdict), relativeChangeText(amount, verdict)]
         : [
             element("b", "", percentText(amount[WEIGHT], whole[WEIGHT])),
             weightText(amount[WEIGHT]),

@@ -17,7 +17,7 @@ import { rowLabel, sourceSettings } from "./labels.js";
  * @typedef {object} TreeRow
  * @property {Branch} branch
  * @property {Cost} cost
- * @property {boolean} [isNoise]
+ * @property {Branch["verdict"]} [verdict]
  * @property {number} indent In pixels.
  * @property {number} rest If not 0, the row stands for so many minor children of the branch.
  * @property {boolean} inMatch It or a row above it matches the search, with all of its samples.
@@ -175,7 +175,7 @@ export class TreeTable {
         const rows = listed.map((child) => ({
             branch: child,
             cost: child.cost,
-            isNoise: child.isNoise,
+            verdict: child.verdict,
             indent,
             rest: 0,
             inMatch: inMatch || this.#weightOfHits(child) >= (child.cost.total[WEIGHT] || 1),
