@@ -162,12 +162,12 @@ static void bound_in_gap(struct places places, const struct gap *gap, GHashTable
             if (is_unbounded(place)) {
                 place->function_address = address;
                 place->function_size = end - start;
-                place->symbol = label ? symbol_plain_name(label) : NULL;
+                place->symbol = label && !label->size ? symbol_plain_name(label) : NULL;
             }
     }
 }
 
-/* Returns the sizeless symbols in the gaps by their addresses. A local label starts a routine only
+/* Returns the symbols in the gaps by their addresses. A local label starts a routine only
  * if no jump goes there, and unless it is named as NASM names a routine's own labels. */
 static GHashTable *mark_symbols(const GArray *gaps, const GArray *symbols)
 {
@@ -181,10 +181,24 @@ static GHashTable *mark_symbols(const GArray *gaps, const GArray *symbols)
         if (symbol->is_typed || !symbol->is_local || (!*marks && !strchr(symbol->name, '.')))
             *marks |= MARK_START;
         const struct symbol *other = g_hash_table_lookup(labels, &symbol->address);
-        if (!symbol->size && (!other || symbol_is_better_known(symbol, other)))
+        if (!other || symbol_is_better_known(symbol, other))
             g_hash_table_insert(labels, &symbol->address, symbol);
     }
     return labels;
+}
+
+/* Where all labels were kept, code that has none is a part of the routine before it. */
+static void unmark_unlabelled(struct gap *gap, GHashTable *labels)
+{
+    bool follows_label = false;
+    for (uint64_t at = gap->range.start; at < gap->range.end; at++) {
+        uint8_t *marks = &gap->marks[at - gap->range.start];
+        const struct symbol *label = *marks & MARK_START ? g_hash_table_lookup(labels, &at) : NULL;
+        if (label)
+            follows_label = !label->size;
+        else if (follows_label)
+            *marks = 0;
+    }
 }
 
 void bound_by_routines(struct places places, const struct elf_file *program, const GArray *symbols,
@@ -206,6 +220,8 @@ void bound_by_routines(struct places places, const struct elf_file *program, con
     g_autoptr(GHashTable) labels = mark_symbols(gaps, symbols);
     for (guint i = 0; i < gaps->len; i++) {
         mark_unreached_code(&all[i]);
+        if (elf_file_section(program, ".symtab"))
+            unmark_unlabelled(&all[i], labels);
         bound_in_gap(places, &all[i], labels);
         g_free(all[i].marks);
     }
