@@ -83,6 +83,8 @@ static uint32_t walk_plain_frames(struct walk_state *walk, const struct code_obj
     if (sp < target->stack_low || sp > top || top > target->stack_high)
         return 0;
     const uintptr_t shift = (uintptr_t)target->stack_bytes - target->stack_low;
+    /* From here on they point into the window, which keeps an addition out of each step. */
+    sp += shift, fp += shift, top += shift;
     uint32_t depth = walk->depth, count = 0;
     for (; count < MOST_STEPS && object_holds(&object, pc - 1); count++) {
         union cached_rule cached;
@@ -95,13 +97,14 @@ static uint32_t walk_plain_frames(struct walk_state *walk, const struct code_obj
             break;
         put_frame(frames, depth + count, &object, pc - 1);
         uintptr_t fp_words = rule.saved_at[SAVED_FP];
-        uint64_t saved_fp = load_word((void *)(end + shift - 8 * (fp_words | !fp_words)));
+        uint64_t saved_fp = load_word((void *)(end - 8 * (fp_words | !fp_words))) + shift;
         fp = select_without_branch(fp_words, saved_fp, fp);
-        pc = load_word((void *)(end + shift - 8));
+        pc = load_word((void *)(end - 8));
         sp = end;
     }
     if (count > 0)
-        *walk->registers = (struct registers){{[FRAME_PC] = pc, [FRAME_SP] = sp, [FRAME_FP] = fp}};
+        *walk->registers =
+            (struct registers){{[FRAME_PC] = pc, [FRAME_SP] = sp - shift, [FRAME_FP] = fp - shift}};
     walk->depth += count;
     return count;
 }
