@@ -57,7 +57,8 @@ static int make_plan(const struct invocation *invocation)
     status = status ?: plan_choose_engine(&plan);
     if (status != STATUS_OK)
         return status;
-    plan.environment = plan.program.no_preload ? g_get_environ() : environment_with_sampler();
+    plan.environment =
+        plan.program.no_preload ? g_get_environ() : environment_with_sampler(plan.settings.heap);
     return plan.environment ? STATUS_OK : STATUS_RUN_FAILED;
 }
 
@@ -86,6 +87,11 @@ static const struct command_option options[] = {
      "programs"},
     {"timer", 0, OPTION_SETTING, &plan.settings, "auto|tick|precise",
      "Which of the signal engine's timers takes the samples; auto chooses for each thread"},
+    {"heap", 0, OPTION_SETTING, &plan.settings, NULL,
+     "Also record which lines allocate, hold the peak and leak"},
+    {"heap-interval", 0, OPTION_SETTING, &plan.settings, "SIZE",
+     "The mean number of bytes between samples of the heap; 1 records every allocation (as few as "
+     "cost little)"},
     {"max-size", 0, OPTION_SETTING, &plan.settings, "SIZE",
      "The most that the recording may take, such as 200M (1G)"},
     {"delay", 0, OPTION_SETTING, &plan.settings, "TIME",
@@ -115,7 +121,8 @@ const struct command run_command = {
         "Signals are passed on, and sprof ends as the command did. Its own failures give status "
         "125; 126 means that the command cannot be executed, and 127 that it was not found.\n"
         "SPROF_OUTPUT, SPROF_RATE, SPROF_CLOCK, SPROF_TIMER, SPROF_MAX_SIZE, SPROF_DELAY, "
-        "SPROF_DURATION, SPROF_PAUSED and SPROF_QUIET stand in for options that are not given.",
+        "SPROF_DURATION, SPROF_PAUSED, SPROF_HEAP, SPROF_HEAP_INTERVAL and SPROF_QUIET stand in "
+        "for options that are not given.",
     .operands = OPERANDS_COMMAND,
     .options = options,
     .view_groups = VIEW_OPTION_EVERY,
@@ -124,6 +131,7 @@ const struct command run_command = {
         (const struct command_example[]){
             {"sprof run ./app input.txt", "See which lines use the CPU"},
             {"sprof run --clock wall ./app", "See where it waits, too"},
+            {"sprof run --heap ./app", "See which lines allocate and leak"},
             {"sprof run --min-samples 2000 ./quick", "Get a good profile of a very short program"},
             {"sprof run --rotate 5m -o service.data ./service", "Get a file every five minutes"},
             {"mpirun -n 4 sprof run -o prof.%r ./solver", "Get a file for each rank"},

@@ -52,6 +52,9 @@ struct sprof_options {
     enum sprof_clock clock;
     enum sprof_timer timer;
     uint64_t max_size; /* bytes that the recording may grow to; by default 1 GiB */
+    /* The heap is recorded too if the program is linked with -lsampler-heap, ahead of any
+     * allocator. This is as --heap-interval; without that library it gives -ELIBACC. */
+    uint64_t heap_interval;
 };
 
 /* Starts to sample every thread, running or yet to come, and to time zones. After sprof_stop, adds
@@ -251,6 +254,8 @@ struct sprof_timings {
     size_t size;
     uint64_t calls, calls_per_batch;
     double min_ns, median_ns, mean_ns, max_ns;
+    bool has_heap; /* with -lsampler-heap or `sprof run --heap`; else the rest is 0 */
+    double allocations, allocated_bytes; /* the means for one call, counted exactly */
 };
 
 /* sprof_print shows these too. -ENODATA: the profile is not from sprof_bench. */

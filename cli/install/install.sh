@@ -33,8 +33,10 @@ stage() {
         "$share/sprof" "$share/doc/sprof" "$share/man/man1" "$share/bash-completion/completions" \
         "$share/zsh/site-functions" "$share/fish/vendor_completions.d"
     install "$build/sprof" "$tree/bin"
-    install "$build/libsampler.so" "$tree/lib/libsampler.so.1"
-    ln -s libsampler.so.1 "$tree/lib/libsampler.so"
+    for library in libsampler.so libsampler-heap.so; do
+        install "$build/$library" "$tree/lib/$library.1"
+        ln -s "$library.1" "$tree/lib/$library"
+    done
     install "$build/libsampler-reader.so" "$tree/lib"
     install -m 644 include/sprof.h "$tree/include"
     cp -R --no-preserve=mode LICENSE docs/. "$share/doc/sprof"

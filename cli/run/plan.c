@@ -25,6 +25,9 @@ int plan_check(const struct plan *plan, const struct command *command)
     if (plan->arguments && (has_event || plan->engine == ENGINE_PERF) &&
         plan->settings.timer != TIMER_AUTO)
         return wrong_call(command, "--timer is for the signal engine; leave it out");
+    if (plan->settings.heap && (has_event || plan->engine == ENGINE_PERF))
+        return wrong_call(command, "the heap is recorded from inside a program, so only by 'sprof "
+                                   "run' with the signal engine");
     if (!settings_check(&plan->settings, &complaint))
         return wrong_call(command, "%s", complaint.text);
     return STATUS_OK;
@@ -59,6 +62,9 @@ static void do_without_perf(struct plan *plan, const char *refusal)
 
 int plan_choose_engine(struct plan *plan)
 {
+    enum measure shown;
+    if (plan->view && plan->view->measure && measure_find(plan->view->measure, &shown))
+        plan->settings.heap |= measure_is_heap(shown);
     struct program *program = &plan->program;
     bool was_asked_for = plan->engine == ENGINE_PERF || plan->event != NO_EVENT;
     bool is_needed = plan->engine == ENGINE_AUTO && program->reason_for_perf;
@@ -81,6 +87,9 @@ int plan_choose_engine(struct plan *plan)
     if (!was_asked_for)
         note("%s %s, so it is sampled from outside, by the perf engine", program->path,
              program->reason_for_perf);
+    if (plan->settings.heap)
+        note("its heap cannot be seen from there, and is not recorded");
+    plan->settings.heap = false;
     plan->engine = ENGINE_PERF;
     g_clear_pointer(&program->obstacle, g_free);
     program->no_preload = true;

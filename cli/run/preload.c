@@ -9,21 +9,21 @@
 #include <unistd.h>
 
 #define LIBRARY_NAME "libsampler.so"
+#define HEAP_LIBRARY_NAME "libsampler-heap.so"
 #define SEPARATORS " :"
 
 /* The build tree keeps the library beside the program, and an installation in ../lib. */
-static char *find_library(void)
+static char *find_library(const char *name)
 {
     g_autofree char *self = g_file_read_link("/proc/self/exe", NULL);
     g_autofree char *folder = g_path_get_dirname(self ?: program_invocation_name);
-    static const char *const places[] = {"/" LIBRARY_NAME, "/../lib/" LIBRARY_NAME ".1"};
+    static const char *const places[][2] = {{"/", ""}, {"/../lib/", ".1"}};
     for (size_t i = 0; i < G_N_ELEMENTS(places); i++) {
-        g_autofree char *path = g_strconcat(folder, places[i], NULL);
+        g_autofree char *path = g_strconcat(folder, places[i][0], name, places[i][1], NULL);
         if (access(path, R_OK) == 0)
             return g_canonicalize_filename(path, NULL);
     }
-    fail("cannot find " LIBRARY_NAME " in %s or in ../lib from there; run make, or install again",
-         folder);
+    fail("cannot find %s in %s or in ../lib from there; run make, or install again", name, folder);
     return NULL;
 }
 
@@ -57,9 +57,10 @@ static char *alias_under(const char *base, const char *library)
     return g_strconcat(link, strrchr(library, '/'), NULL);
 }
 
-static char *preloadable_name(const char *library)
+static char *preloadable_name(const char *name)
 {
-    if (can_be_preloaded(library))
+    g_autofree char *library = find_library(name);
+    if (!library || can_be_preloaded(library))
         return g_strdup(library);
     /* Shared folders come last, because cleaners remove what a daemon may still need. */
     char *alias = alias_under(geteuid() == 0 ? "/run" : g_get_user_cache_dir(), library)
@@ -71,17 +72,20 @@ static char *preloadable_name(const char *library)
     return alias;
 }
 
-char **environment_with_sampler(void)
+char **environment_with_sampler(bool heap)
 {
-    g_autofree char *library = find_library();
-    g_autofree char *name = library ? preloadable_name(library) : NULL;
-    if (!name)
+    g_autofree char *name = preloadable_name(LIBRARY_NAME);
+    g_autofree char *heap_name = name && heap ? preloadable_name(HEAP_LIBRARY_NAME) : NULL;
+    if (!name || (heap && !heap_name))
         return NULL;
     /* What is there keeps its place, as a sanitizer must come first; but one sampler is enough. */
     g_autoptr(GString) list = g_string_new(NULL);
+    if (heap) /* it must come before any allocator */
+        g_string_printf(list, "%s:", heap_name);
     g_auto(GStrv) others = g_strsplit_set(g_getenv("LD_PRELOAD") ?: "", SEPARATORS, 0);
     for (char **other = others; *other; other++)
-        if (**other && !g_str_has_prefix(basename(*other), LIBRARY_NAME))
+        if (**other && !g_str_has_prefix(basename(*other), LIBRARY_NAME) &&
+            !g_str_has_prefix(basename(*other), HEAP_LIBRARY_NAME))
             g_string_append_printf(list, "%s:", *other);
     g_string_append(list, name);
     return g_environ_setenv(g_get_environ(), "LD_PRELOAD", list->str, true);

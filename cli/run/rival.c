@@ -42,7 +42,8 @@ int rival_prepare(struct rival *rival, const char *line, const struct settings *
         return status;
     if (plan->program.obstacle)
         return fail("%s", plan->program.obstacle);
-    plan->environment = plan->program.no_preload ? g_get_environ() : environment_with_sampler();
+    plan->environment =
+        plan->program.no_preload ? g_get_environ() : environment_with_sampler(plan->settings.heap);
     return plan->environment ? STATUS_OK : STATUS_FAILED;
 }
 

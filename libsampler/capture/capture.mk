@@ -1,11 +1,16 @@
 HANDLER_OBJECTS := $(ARCH_OBJECTS) $(filter-out %/loading.o,$(UNWIND_OBJECTS)) $(RECORD_OBJECTS) \
 	$(call objects_in,libsampler/capture/timers libsampler/capture/handler)
+# The allocator's wrappers are a library of their own, so that they cost nothing without --heap.
+ALLOCATOR_OBJECTS := $(call objects_in,libsampler/capture/allocators)
+CAPTURE_OBJECTS := $(filter-out $(ALLOCATOR_OBJECTS),$(CAPTURE_OBJECTS))
+HEAP_SONAME := libsampler-heap.so.1
 SAMPLER_SONAME := libsampler.so.1
 SYMBOL_VERSIONS := libsampler/arch/$(ARCH)/libc_versions.map libsampler/capture/exports.map
 OBJCOPY ?= objcopy
 
 # Fortified headers would define the very functions that are wrapped.
 $(CAPTURE_OBJECTS): OBJECT_FLAGS = -U_FORTIFY_SOURCE
+$(ALLOCATOR_OBJECTS): OBJECT_FLAGS = -U_FORTIFY_SOURCE -fno-stack-protector
 
 # The handler's objects, linked together, may need nothing but what is on the list.
 $(BUILD)/handler-checked: $(HANDLER_OBJECTS) libsampler/capture/handler/allowed_calls.txt
@@ -38,6 +43,15 @@ $(BUILD)/$(SAMPLER_SONAME): $(BUILD)/obj/sampler.o $(BUILD)/handler-checked
 
 $(BUILD)/libsampler.so: $(BUILD)/$(SAMPLER_SONAME)
 	@ln -sf $(SAMPLER_SONAME) $@
+
+$(BUILD)/$(HEAP_SONAME): $(ALLOCATOR_OBJECTS) $(call objects_in,libsampler/capture/linking) $(BUILD)/$(SAMPLER_SONAME)
+	$(call step,LINK) $(CC) -shared -nostdlib $(CFLAGS) $(LDFLAGS) -Wl,-soname,$(HEAP_SONAME),-rpath,'$$ORIGIN' \
+		-Wl,-z,norelro,-z,separate-code,-z,nodelete,--hash-style=gnu,--no-as-needed \
+		$(ALLOCATOR_OBJECTS) $(filter %_object.o,$^) $(BUILD)/$(SAMPLER_SONAME) -o $@
+
+$(BUILD)/libsampler-heap.so: $(BUILD)/$(HEAP_SONAME)
+	@ln -sf $(HEAP_SONAME) $@
+all: $(BUILD)/libsampler-heap.so
 
 # Its cleanup must run when a C++ body throws.
 $(BUILD)/obj/libsampler/api/sampler/bench.o: OBJECT_FLAGS += -fexceptions

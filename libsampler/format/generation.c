@@ -103,8 +103,19 @@ static void recycle_if_outdated(const struct sweep *sweep, struct block *block)
         recycle(sweep, block);
 }
 
+/* What is live on the heap may have come from any earlier generation. */
+static void recycle_with_process(const struct sweep *sweep, struct block *block)
+{
+    if (process_is_gone(sweep, block->owner))
+        recycle(sweep, block);
+}
+
 static void recycle_unless_pinned(const struct sweep *sweep, struct block *block)
 {
+    if (block_of_kind(sweep, block->owner, BLOCK_PROCESS)) {
+        recycle_with_process(sweep, block);
+        return;
+    }
     if (!is_outdated(sweep, block))
         return;
     /* A wait that ended in the generation before this one may still have used its old stack. */
@@ -148,6 +159,8 @@ bool recording_turn(struct recording_header *recording, uint64_t now_ns)
                                               BLOCK_ZONE_HISTOGRAM, BLOCK_ZONE_EVENTS};
     for (size_t i = 0; i < sizeof passing / sizeof *passing; i++)
         for_each_block(&sweep, passing[i], recycle_if_outdated);
+    for_each_block(&sweep, BLOCK_HEAP, recycle_with_process);
+    for_each_block(&sweep, BLOCK_HEAP_SITES, recycle_with_process);
     for_each_block(&sweep, BLOCK_NODES, recycle_unless_pinned);
     for_each_block(&sweep, BLOCK_THREAD, recycle_thread);
     for_each_block(&sweep, BLOCK_PROCESS, recycle_process);

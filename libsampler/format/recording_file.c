@@ -1,6 +1,7 @@
 #include "format/recording_file.h"
 
 #include "format/descriptor.h"
+#include "format/heap.h"
 #include "format/live_folder.h"
 #include "format/output_path.h"
 #include "format/time_namespace.h"
@@ -58,6 +59,9 @@ void recording_configure(struct recording_header *recording, const struct settin
     recording->tick_ns = kernel_tick_ns();
     recording->clock = settings->clock;
     recording->timer = settings->timer;
+    recording->heap_interval =
+        settings->heap ? settings->heap_interval ?: HEAP_DEFAULT_INTERVAL : 0;
+    recording->heap_interval_adapts = settings->heap && !settings->heap_interval;
 }
 
 /* The linker's name for the header of the object that this is linked into. */

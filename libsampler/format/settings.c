@@ -1,5 +1,7 @@
 #include "format/settings.h"
 
+#include "format/heap.h"
+
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -82,14 +84,26 @@ static bool set_rate(struct settings *settings, const char *value)
     return true;
 }
 
-static bool set_max_size(struct settings *settings, const char *value)
+static bool parse_size(const char *value, uint64_t *size)
 {
     static const struct unit units[] = {{"", 1},         {"B", 1},         {"K", 1 << 10},
                                         {"KB", 1 << 10}, {"KiB", 1 << 10}, {"M", 1 << 20},
                                         {"MB", 1 << 20}, {"MiB", 1 << 20}, {"G", 1 << 30},
                                         {"GB", 1 << 30}, {"GiB", 1 << 30}, {NULL, 0}};
-    return parse_quantity(value, units, &settings->max_size) &&
-           settings->max_size >= RECORDING_MIN_SIZE && settings->max_size <= RECORDING_MAX_SIZE;
+    return parse_quantity(value, units, size);
+}
+
+static bool set_heap_interval(struct settings *settings, const char *value)
+{
+    settings->heap = true;
+    return parse_size(value, &settings->heap_interval) && settings->heap_interval >= 1 &&
+           settings->heap_interval <= HEAP_MAX_INTERVAL;
+}
+
+static bool set_max_size(struct settings *settings, const char *value)
+{
+    return parse_size(value, &settings->max_size) && settings->max_size >= RECORDING_MIN_SIZE &&
+           settings->max_size <= RECORDING_MAX_SIZE;
 }
 
 static int position_in(const char *const *words, const char *value)
@@ -138,6 +152,11 @@ static bool set_paused(struct settings *settings, const char *value)
     return parse_switch(value, &settings->paused);
 }
 
+static bool set_heap(struct settings *settings, const char *value)
+{
+    return parse_switch(value, &settings->heap);
+}
+
 static bool set_quiet(struct settings *settings, const char *value)
 {
     return parse_switch(value, &settings->quiet);
@@ -156,6 +175,8 @@ static const struct setting {
     {"duration", "SPROF_DURATION", "a time above 0 with its unit, such as 250ms, 2s or 5m",
      set_duration},
     {"paused", "SPROF_PAUSED", "1 or 0", set_paused},
+    {"heap-interval", "SPROF_HEAP_INTERVAL", "a size from 1 to 1G, such as 64K", set_heap_interval},
+    {"heap", "SPROF_HEAP", "1 or 0", set_heap},
     {"quiet", "SPROF_QUIET", "1 or 0", set_quiet},
 };
 enum { SETTING_COUNT = sizeof all_settings / sizeof *all_settings };

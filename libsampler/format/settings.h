@@ -27,6 +27,8 @@ struct settings {
     uint64_t max_size;
     uint64_t delay_ns, duration_ns;
     bool paused, quiet;
+    bool heap;
+    uint64_t heap_interval; /* 0 adapts it to the program */
 };
 
 /* Each of these returns false, with a complaint, for text that it cannot take. */

@@ -320,6 +320,13 @@ const char *profile_source_text(const struct profile *profile, const struct prof
 /* Frees the memory that makes adding fast. A builder that needs it again rebuilds it. */
 void profile_drop_indexes(struct profile *profile);
 
+/* Takes a trace that has no events out of every view, while the rows keep their numbers. */
+static inline void profile_trace_empty(struct profile_trace *trace)
+{
+    trace->samples = trace->weight = 0;
+    trace->variance = 0;
+}
+
 /* A run that names no measure, as in version 1, has time. */
 static inline measure_set profile_run_measures(const struct profile_run *run)
 {

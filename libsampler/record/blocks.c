@@ -80,14 +80,19 @@ static void note_fullness(const struct writer *writer)
         writer->recording->full = FULL_SIZE_LIMIT;
 }
 
+static uint32_t block_size_for(size_t size)
+{
+    uint32_t rounded = BLOCK_MIN_SIZE;
+    while (rounded < size)
+        rounded *= 2;
+    return rounded;
+}
+
 void *block_allocate(const struct writer *writer, size_t size, recording_ref owner)
 {
     if (size > BLOCK_MAX_SIZE)
         return NULL;
-    uint32_t rounded = BLOCK_MIN_SIZE;
-    while (rounded < size)
-        rounded *= 2;
-    struct block *block = take(writer, rounded, owner);
+    struct block *block = take(writer, block_size_for(size), owner);
     if (!block)
         note_fullness(writer);
     return block;
@@ -98,10 +103,11 @@ bool appender_renew(const struct writer *writer, struct appender *appender, enum
 {
     /* Blocks stay small for a thread that writes little in a generation. */
     uint32_t size = appender->count == appender->capacity ? appender->size * 2 : appender->size / 2;
-    size = size < BLOCK_MIN_SIZE ? BLOCK_MIN_SIZE : size;
+    uint32_t least = block_size_for(sizeof(struct block) + record_size);
+    size = size < least ? least : size;
     size = size > LARGEST_APPENDED_BLOCK ? LARGEST_APPENDED_BLOCK : size;
     appender_close(appender);
-    for (; owner && size >= BLOCK_MIN_SIZE; size /= 2) {
+    for (; owner && size >= least; size /= 2) {
         struct block *block = take(writer, size, owner);
         if (!block)
             continue;

@@ -7,6 +7,7 @@
 #include "symbols/jobs.h"
 #include "symbols/kernel.h"
 #include "symbols/relative_paths.h"
+#include "symbols/runtime_buffers.h"
 #include "symbols/sources.h"
 
 #include <stdlib.h>
@@ -330,6 +331,7 @@ void profile_symbolize(struct profile *profile)
     if (has_new_locations || restores_calls)
         symbolize(profile, reasons, restores_calls);
     profile->has_raw_stacks = false;
+    profile_drop_runtime_buffers(profile);
 }
 
 void profile_name_new_locations(struct profile *profile)
@@ -337,6 +339,7 @@ void profile_name_new_locations(struct profile *profile)
     g_autofree enum reason *reasons = g_new0(enum reason, PROFILE_COUNT(profile, module) + 1);
     if (find_new_locations(profile, reasons))
         symbolize(profile, reasons, false);
+    profile_drop_runtime_buffers(profile);
 }
 
 void profile_make_self_contained(struct profile *profile)

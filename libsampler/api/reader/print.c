@@ -68,6 +68,12 @@ static void print_timings(const struct sprof_timings *timings, FILE *out)
     fprintf(out, ": min %s, median %s, mean %s, max %s\n", text_duration(timings->min_ns).text,
             text_duration(timings->median_ns).text, text_duration(timings->mean_ns).text,
             text_duration(timings->max_ns).text);
+    if (timings->has_heap)
+        fprintf(out, "Each call allocates %s in %s allocations\n",
+                text_bytes(timings->allocated_bytes).text,
+                text_decimal(timings->allocations,
+                             timings->allocations == floor(timings->allocations) ? 0 : 2)
+                    .text);
 }
 
 int snapshot_print(sprof_profile *snapshot, const struct print_request *request, FILE *out,

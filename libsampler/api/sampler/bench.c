@@ -5,6 +5,7 @@
 #include "api/sampler/errors.h"
 #include "api/sampler/reader.h"
 #include "capture/handler/timers.h"
+#include "capture/heap/heap.h"
 #include "capture/threads/threads.h"
 #include "capture/wrappers/signals.h"
 #include "format/zones.h"
@@ -37,6 +38,7 @@ struct bench {
     struct bench_run run;
     struct recording_header activity;
 
+    uint64_t allocations, allocated_bytes;
     uint64_t batches, sum_ns, min_ns, max_ns;
     uint64_t histogram[ZONE_BUCKETS];
 };
@@ -73,11 +75,15 @@ __attribute__((noinline)) static uint64_t call_body(const struct bench *bench, u
     return monotonic_ns() - start_ns;
 }
 
-static uint64_t time_batch(const struct bench *bench)
+static uint64_t time_batch(struct bench *bench)
 {
     if (bench->options.setup)
         bench->options.setup(bench->argument);
+    const struct heap_thread none = {0}, *heap = heap_this_thread() ?: &none;
+    uint64_t calls_before = heap->calls, bytes_before = heap_thread_bytes(heap);
     uint64_t took_ns = call_body(bench, bench->batch);
+    bench->allocations += heap->calls - calls_before;
+    bench->allocated_bytes += heap_thread_bytes(heap) - bytes_before;
     if (bench->options.teardown)
         bench->options.teardown(bench->argument);
     return took_ns > bench->overhead_ns ? took_ns - bench->overhead_ns : 0;
@@ -125,7 +131,9 @@ static int prepare(void)
 {
     WITH_READER(reader);
     WITH_SESSION();
-    return reader.ops ? control_create_recording(&(struct settings){0}) : -ELIBACC;
+    return reader.ops
+               ? control_create_recording(&(struct settings){.heap = heap_this_thread() != NULL})
+               : -ELIBACC;
 }
 
 static int begin_sampling(struct bench *bench, uint32_t rate_hz)
@@ -166,6 +174,7 @@ static int measure(struct bench *bench)
 {
     /* One sample more, since a reader clips a first wait to the start of the recording. */
     const struct thread *thread;
+    bench->allocations = bench->allocated_bytes = 0;
     do
         add_timing(bench, time_batch(bench));
     while ((thread = thread_in_bench()) &&
@@ -202,12 +211,16 @@ static int make_profile(const struct bench *bench, sprof_profile **profile)
     WITH_READER(reader);
     int result = end_and_read(bench, reader.ops, profile);
     double batch = bench->batch;
-    const struct sprof_timings timings = {.calls = bench->batches * bench->batch,
-                                          .calls_per_batch = bench->batch,
-                                          .min_ns = bench->min_ns / batch,
-                                          .median_ns = median_batch_ns(bench) / batch,
-                                          .mean_ns = bench->sum_ns / batch / bench->batches,
-                                          .max_ns = bench->max_ns / batch};
+    const struct sprof_timings timings = {
+        .calls = bench->batches * bench->batch,
+        .calls_per_batch = bench->batch,
+        .min_ns = bench->min_ns / batch,
+        .median_ns = median_batch_ns(bench) / batch,
+        .mean_ns = bench->sum_ns / batch / bench->batches,
+        .max_ns = bench->max_ns / batch,
+        .has_heap = heap_this_thread() != NULL,
+        .allocations = bench->allocations / batch / bench->batches,
+        .allocated_bytes = bench->allocated_bytes / batch / bench->batches};
     if (result == 0)
         reader.ops->finish_bench(*profile, &timings);
     return result;

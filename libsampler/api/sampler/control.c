@@ -4,6 +4,7 @@
 #include "api/sampler/errors.h"
 #include "api/sampler/reader.h"
 #include "capture/handler/samples.h"
+#include "capture/heap/heap.h"
 #include "capture/process/session.h"
 #include "capture/threads/threads.h"
 #include "format/generation.h"
@@ -49,6 +50,8 @@ static int check_options(const struct sprof_options *options)
     if (options->max_size &&
         (options->max_size < RECORDING_MIN_SIZE || options->max_size > RECORDING_MAX_SIZE))
         return api_fail(EINVAL, "max_size must be from 64 KiB to 64 GiB");
+    if (options->heap_interval > HEAP_MAX_INTERVAL)
+        return api_fail(EINVAL, "heap_interval can be at most 1 GiB");
     return control_check_sampling(options->rate_hz, options->clock);
 }
 
@@ -58,7 +61,12 @@ static int choose_settings(const struct sprof_options *options, struct settings 
     *settings = (struct settings){.rate_hz = options->rate_hz,
                                   .clock = (enum sampling_clock)options->clock,
                                   .timer = (enum sampling_timer)options->timer,
-                                  .max_size = options->max_size ?: in_force.max_size};
+                                  .max_size = options->max_size ?: in_force.max_size,
+                                  .heap = options->heap_interval != 0,
+                                  .heap_interval = options->heap_interval};
+    struct complaint complaint;
+    if (!heap_choose_settings(settings, &complaint))
+        return api_fail(ELIBACC, "%s", complaint.text);
     const struct recording_header *recording = sampler.writer.recording;
     if (recording && settings->max_size != in_force.max_size)
         return api_fail(EBUSY, "max_size was fixed by the first sprof_start or sprof_bench");
@@ -70,8 +78,8 @@ static int choose_settings(const struct sprof_options *options, struct settings 
         settings->rate_hz = in_force.rate_hz;
         settings->clock = in_force.clock;
         settings->timer = settings->timer ?: in_force.timer;
+        settings->heap_interval = settings->heap_interval ?: in_force.heap_interval;
     }
-    struct complaint complaint;
     return settings_check(settings, &complaint) ? 0 : api_fail(EINVAL, "%s", complaint.text);
 }
 
@@ -117,7 +125,7 @@ static int prepare_in_memory(const struct sprof_options *options)
 int sprof_start(const struct sprof_options *given)
 {
     struct sprof_options options;
-    int result = api_take_options(&options, API_SIZES(sprof_options), given);
+    int result = api_take_options(&options, API_SIZES_GROWN(sprof_options, heap_interval), given);
     if (result < 0 || (result = check_options(&options)) < 0)
         return result;
     WITH_SESSION();

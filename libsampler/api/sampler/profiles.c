@@ -151,5 +151,5 @@ int sprof_get_zone_event(const sprof_profile *profile, size_t index, struct spro
 
 int sprof_get_timings(const sprof_profile *profile, struct sprof_timings *timings)
 {
-    return get(profile, PART_TIMINGS, 0, timings, API_SIZES(sprof_timings));
+    return get(profile, PART_TIMINGS, 0, timings, API_SIZES_GROWN(sprof_timings, has_heap));
 }

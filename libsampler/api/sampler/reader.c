@@ -1,6 +1,7 @@
 #include "api/sampler/reader.h"
 
 #include "api/sampler/errors.h"
+#include "capture/heap/heap.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -43,6 +44,7 @@ static const struct reader_ops *load(void)
 struct reader reader_acquire(void)
 {
     struct held_lock lock = api_lock(LOCK_READER);
+    heap_set_in_reader(true);
     if (!loaded)
         loaded = load();
     return (struct reader){loaded, lock};
@@ -50,5 +52,6 @@ struct reader reader_acquire(void)
 
 void reader_release(const struct reader *reader)
 {
+    heap_set_in_reader(false);
     api_unlock(&reader->lock);
 }

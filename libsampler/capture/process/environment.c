@@ -1,9 +1,11 @@
 #include "capture/process/environment.h"
 
 #include "capture/handler/kernel.h"
+#include "capture/heap/heap.h"
 #include "capture/linking/binding.h"
 #include "format/recording_file.h"
 
+#include <dlfcn.h>
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
@@ -13,14 +15,14 @@
 #define PRELOAD "LD_PRELOAD"
 #define PRELOAD_SEPARATORS " :"
 #define LIBRARY_NAME "libsampler.so"
-#define COMPANION_PREFIX "libsampler-"
+#define HEAP_LIBRARY_NAME "libsampler-heap.so"
 
 /* Several times what the library takes of each. */
 enum { LEAST_MEMORY_LIMIT = 32 << 20, LEAST_STACK_LIMIT = 128 << 10 };
 
 static char join_entry[JOIN_ENTRY_SIZE];
 static char library[PATH_MAX];      /* absolute; empty if LD_PRELOAD could not carry it */
-static char preloads[2 * PATH_MAX]; /* that, and the companions that were preloaded with it */
+static char heap_library[PATH_MAX]; /* likewise, and if it is not loaded */
 static long joined_as;              /* the user */
 
 static const char *value_in(const char *entry, const char *name)
@@ -69,7 +71,7 @@ static bool is_sampler(struct preload preload)
 
 static bool is_ours(struct preload preload)
 {
-    return is_sampler(preload) || name_starts_with(preload, COMPANION_PREFIX);
+    return is_sampler(preload) || name_starts_with(preload, HEAP_LIBRARY_NAME);
 }
 
 /* Where LD_PRELOAD names the sampler, or NULL. */
@@ -85,7 +87,12 @@ static const char *sampler_in(char *const *environment)
 
 bool environment_preloads_sampler(char *const *environment)
 {
-    return sampler_in(environment);
+    FOR_EACH_PRELOAD(preload, environment)
+    {
+        if (is_ours(preload))
+            return true;
+    }
+    return false;
 }
 
 static bool is_below(int resource, uint64_t least)
@@ -142,15 +149,16 @@ static size_t entry_count(char *const *environment)
 size_t environment_room(char *const *environment, bool preload)
 {
     const char *named = sampler_in(environment);
-    bool is_right = !named;
+    const char *list = environment_value(environment, PRELOAD) ?: "";
+    bool is_right = !environment_preloads_sampler(environment);
     if (preload)
         is_right = environment_value(environment, JOIN_VARIABLE) &&
-                   (!*library || (named && *named == '/'));
+                   (!*library || (named && *named == '/' &&
+                                  strncmp(list, heap_library, strlen(heap_library)) == 0));
     if (is_right || is_for_other_recording(environment))
         return 0;
-    return (entry_count(environment) + 3) * sizeof(char *) +
-           sizeof PRELOAD "=:" + strlen(environment_value(environment, PRELOAD) ?: "") +
-           strlen(preloads);
+    return (entry_count(environment) + 3) * sizeof(char *) + sizeof PRELOAD "=::" + strlen(list) +
+           strlen(library) + strlen(heap_library);
 }
 
 static void append_preload(char *list, struct preload preload)
@@ -166,10 +174,14 @@ char **environment_for_child(char *const *environment, bool preload, void *room)
     size_t count = entry_count(environment);
     char **copy = room, **end = copy, *entry = (char *)(copy + count + 3);
     char *list = stpcpy(entry, PRELOAD "=");
-    struct preload ours = {preloads, preload ? strlen(preloads) : 0};
+    if (preload) /* it must come before any allocator */
+        stpcpy(list, heap_library);
+    struct preload ours = {library, preload ? strlen(library) : 0};
     FOR_EACH_PRELOAD(found, environment)
     {
-        bool is_replaced = is_ours(found) && (*library || !preload);
+        if (is_ours(found) && !is_sampler(found) && (*heap_library || !preload))
+            continue;
+        bool is_replaced = is_sampler(found) && (*library || !preload);
         append_preload(list, is_replaced ? ours : found);
         ours.length = is_replaced ? 0 : ours.length;
     }
@@ -198,21 +210,14 @@ void environment_set_own(bool preload)
         __environ = environment_for_child(__environ, preload, (void *)room);
 }
 
-static void find_preloads(void)
+static void note_library(const char *name, char path[PATH_MAX])
 {
-    if (own_library_name()[0] == '/')
-        strncat(library, own_library_name(), sizeof library - 1);
-    else if (!realpath(own_library_name(), library))
-        library[0] = '\0';
-    if (strpbrk(library, PRELOAD_SEPARATORS))
-        library[0] = '\0';
-    append_preload(preloads, (struct preload){library, strlen(library)});
-    FOR_EACH_PRELOAD(found, __environ)
-    {
-        if (*library && is_ours(found) && !is_sampler(found) &&
-            strlen(preloads) + found.length + 1 < sizeof preloads)
-            append_preload(preloads, found);
-    }
+    if (name[0] == '/')
+        strncat(path, name, PATH_MAX - 1);
+    else if (!realpath(name, path))
+        path[0] = '\0';
+    if (strpbrk(path, PRELOAD_SEPARATORS))
+        path[0] = '\0';
 }
 
 void environment_pass_on(const char *join)
@@ -220,7 +225,10 @@ void environment_pass_on(const char *join)
     strncat(stpcpy(join_entry, JOIN_VARIABLE "="), join,
             sizeof join_entry - sizeof JOIN_VARIABLE - 1);
     joined_as = KERNEL(SYS_getuid);
-    find_preloads();
+    note_library(own_library_name(), library);
+    Dl_info heap;
+    if (*library && heap_library_address() && dladdr((void *)heap_library_address(), &heap))
+        note_library(heap.dli_fname, heap_library);
     environment_set_own(true);
 }
 

@@ -1,6 +1,7 @@
 #include "capture/process/process.h"
 
 #include "capture/handler/objects.h"
+#include "capture/heap/heap.h"
 #include "capture/process/debug_frames.h"
 #include "capture/process/exit_notice.h"
 #include "capture/process/session.h"
@@ -48,6 +49,8 @@ static int note_if_lasting(struct dl_phdr_info *info, size_t size, void *unused)
         lasting[OBJECT_SAMPLER] = *info;
     else if (image_holds(info, getauxval(AT_SYSINFO_EHDR)))
         lasting[OBJECT_VDSO] = *info;
+    else if (image_holds(info, heap_library_address()))
+        lasting[OBJECT_HEAP_WRAPPERS] = *info;
     else
         object_note_loaded(info);
     return 0;
@@ -148,6 +151,7 @@ static uint64_t count_process_time(void)
 
 void process_before_exec(void)
 {
+    heap_note_ending(HEAP_ENDED_BY_EXEC);
     process_note_ending(ENDING_UNKNOWN, 0);
     uint64_t cpu_us = count_process_time() / 1000;
     __atomic_store_n(handover_slot(), (uint64_t)sampler.pid << HANDOVER_PID_SHIFT | cpu_us,

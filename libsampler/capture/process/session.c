@@ -3,6 +3,7 @@
 #include "capture/handler/module_files.h"
 #include "capture/handler/rules.h"
 #include "capture/handler/signal_stack.h"
+#include "capture/heap/heap.h"
 #include "capture/process/loaded_code.h"
 #include "capture/process/process.h"
 #include "capture/process/unwinder.h"
@@ -42,6 +43,7 @@ static void use_recording(bool forked)
     process_add_modules();
     process_enrol(forked);
     zones_update_gate();
+    heap_start();
 }
 
 static void start_sampling(void)
@@ -95,6 +97,7 @@ int session_start(const struct settings *settings)
         if (sampler.running)
             threads_stop();
         recording_configure(sampler.writer.recording, settings);
+        heap_start();
     }
     started = true;
     recording_set_paused(sampler.writer.recording, false, monotonic_ns());

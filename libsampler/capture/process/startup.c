@@ -1,6 +1,7 @@
 #include "capture/process/startup.h"
 
 #include "capture/handler/signal_stack.h"
+#include "capture/heap/heap.h"
 #include "capture/process/environment.h"
 #include "capture/process/loaded_code.h"
 #include "capture/process/process.h"
@@ -65,6 +66,7 @@ static void announce(void *unused)
 static void end_process(void *status)
 {
     process_note_ending(ENDING_EXIT, *(int *)status);
+    heap_note_ending(HEAP_ENDED_BY_EXIT);
     announce(NULL);
     session_finish();
 }
@@ -110,7 +112,8 @@ static bool create_recording(struct recording_file *file, struct complaint *comp
 {
     struct settings settings = {0};
     char path[PATH_MAX];
-    if (!settings_read_environment(&settings, complaint) || !settings_check(&settings, complaint) ||
+    if (!settings_read_environment(&settings, complaint) ||
+        !heap_choose_settings(&settings, complaint) || !settings_check(&settings, complaint) ||
         !output_path_expand(settings.output, getpid(), path, complaint) ||
         !session_prepare(complaint) || !recording_create(file, path, &settings, complaint))
         return false;

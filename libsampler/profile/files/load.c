@@ -4,6 +4,7 @@
 #include "format/liveness.h"
 #include "format/settings.h"
 #include "profile/files/check.h"
+#include "profile/heap_moments.h"
 #include "profile/merge.h"
 
 #include <errno.h>
@@ -94,6 +95,7 @@ static struct profile *read_input(struct input *input)
         return NULL;
     profile_index_sources(profile);
     profile_lay_out_runs(profile);
+    profile_choose_heap_moments(profile);
     return g_steal_pointer(&profile);
 }
 
@@ -259,5 +261,6 @@ struct profile *profile_load_all(const char *const *paths, size_t count,
     }
     profile_drop_indexes(all);
     profile_lay_out_runs(all);
+    profile_choose_heap_moments(all);
     return g_steal_pointer(&all);
 }

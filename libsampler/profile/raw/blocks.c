@@ -70,7 +70,7 @@ static bool is_wanted(const struct raw_reader *reader, const struct raw_block *b
 {
     enum block_kind kind = block->head.kind;
     if (kind == BLOCK_MODULE || kind == BLOCK_FILE_PART || kind == BLOCK_NODES ||
-        kind == BLOCK_ZONE_PATH)
+        kind == BLOCK_ZONE_PATH || kind == BLOCK_HEAP || kind == BLOCK_HEAP_SITES)
         return true;
     const struct bench_run *bench = reader->input->options.bench;
     recording_ref ref = kind == BLOCK_THREAD ? block->ref : block->head.owner;

@@ -225,7 +225,7 @@ static void add_run(struct raw_reader *reader)
         .rank = header->rank,
         .recording_id = header->id,
         .machine = header->machine,
-        .measures = MEASURE_BIT(header->measure),
+        .measures = MEASURE_BIT(header->measure) | (header->heap_interval ? HEAP_MEASURES : 0),
         .heap_interval = header->heap_interval,
         .clock = header->clock,
         .timer = header->timer,
@@ -282,6 +282,8 @@ bool read_raw(struct input *input, struct profile *profile)
     if (!raw_add_samples(&reader, sample_blocks) || !raw_add_zones(&reader))
         return false;
     raw_add_files(&reader);
+    if (reader.header.heap_interval)
+        raw_add_heap(&reader);
     add_run(&reader);
     return true;
 }

@@ -130,6 +130,11 @@ void raw_prepare_nodes(struct raw_reader *reader, const recording_ref *refs, siz
 /* Adds the samples of `blocks`, the waits in progress, and the counts that a full file spilled. */
 bool raw_add_samples(struct raw_reader *reader, const GArray *blocks);
 
+/* heap.c */
+
+/* Adds the totals of the heap, and its size over time. */
+void raw_add_heap(struct raw_reader *reader);
+
 /* raw_zones.c */
 
 /* The profile's row for a zone path, added when first asked for; NO_INDEX for 0 or a bad ref. */
