@@ -18,7 +18,11 @@ enum {
     DEFAULT_SECONDS = 30,
     FEWEST_PAIRS = 5, /* unless a time limit is given */
     MOST_PAIRS = 2000,
-    SAMPLELESS_SECONDS = 3,
+    /* A clear answer waits a little for the samples that say where the change is. */
+    SAMPLES_WANTED = 1000,
+    PATIENCE_PERCENT = 30, /* of the time limit */
+    /* Commands that hardly use a CPU are given up after this long. */
+    TRIAL_SECONDS = 3,
     FINISHING_PERCENT = 3, /* of the time limit: symbols, and the answer */
 };
 
@@ -98,18 +102,24 @@ static enum outcome run_pair(struct contest *contest, bool is_warm_up)
     return GOES_ON;
 }
 
+static bool has_samples(const struct contest *contest)
+{
+    return contest->samples >= contest->pairs->len / 4.0;
+}
+
 static enum outcome decide(const struct contest *contest)
 {
     guint count = contest->pairs->len;
-    if (pairs_are_enough((struct run_pair *)contest->pairs->data, count, sample_ns(contest),
-                         answer.fail_above))
-        return CLEAR;
     double limit = given.time_limit_ns ? (double)given.time_limit_ns / 1e9 : DEFAULT_SECONDS;
     double elapsed = seconds_since(contest->start_us);
+    if ((contest->samples >= SAMPLES_WANTED || elapsed > limit * PATIENCE_PERCENT / 100) &&
+        pairs_are_enough((struct run_pair *)contest->pairs->data, count, sample_ns(contest),
+                         answer.fail_above))
+        return CLEAR;
     /* The next pair may take half as long again as the usual one. */
     double next = 1.5 * seconds_since(contest->first_pair_us) / count;
     bool has_time = elapsed + next < limit * (100 - FINISHING_PERCENT) / 100 &&
-                    (contest->samples || elapsed < SAMPLELESS_SECONDS) && count < MOST_PAIRS;
+                    (has_samples(contest) || elapsed < TRIAL_SECONDS) && count < MOST_PAIRS;
     return has_time || count < (given.time_limit_ns ? 2 : FEWEST_PAIRS) ? GOES_ON : OUT_OF_TIME;
 }
 
@@ -163,8 +173,8 @@ static int conclude(struct contest *contest, enum outcome outcome, char *paths[S
     kept &= keep_profile(contest, AFTER, &paths[AFTER]);
     if (outcome == FAILED)
         return STATUS_FAILED;
-    if (!contest->samples)
-        return fail("neither command used enough CPU for a sample: compare their waits with "
+    if (!has_samples(contest))
+        return fail("the commands use too little CPU for samples: compare their waits with "
                     "--clock wall, or raise the rate with -F");
     say_why_it_ended(contest, outcome);
     struct view_options options = *view;

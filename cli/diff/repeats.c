@@ -104,7 +104,7 @@ static bool *quiet_pairs_of(const struct repeats both[SIDES])
     for (uint32_t i = 0; i < count; i++)
         pairs[i] = (struct run_pair){{both[BEFORE].weights[i], both[AFTER].weights[i]}};
     bool *kept = g_new(bool, count);
-    choose_quiet_pairs(pairs, count, kept);
+    choose_quiet_pairs(pairs, count, both[BEFORE].sample_ns, kept);
     return kept;
 }
 

@@ -11,6 +11,7 @@
 
 enum {
     FEWEST_KEPT = 5,
+    FEWEST_SAMPLES_A_RUN = 20,
     MOST_LEFT_OUT_PERCENT = 80,
     FEWEST_TO_STOP = 6,
     /* The answer "no change" is clear once a change of this size is ruled out. */
@@ -70,14 +71,16 @@ static uint32_t count_quiet(const struct ranked_pair *ranked, uint32_t count)
     return worthwhile && !lean_one_way(ranked + best, count - best, middle) ? best : count;
 }
 
-void choose_quiet_pairs(const struct run_pair *pairs, uint32_t count, bool *kept)
+void choose_quiet_pairs(const struct run_pair *pairs, uint32_t count, double sample_ns, bool *kept)
 {
     g_autofree struct ranked_pair *ranked = g_new(struct ranked_pair, count);
     for (uint32_t i = 0; i < count; i++)
         ranked[i] = (struct ranked_pair){pairs[i].ns[AFTER] + pairs[i].ns[BEFORE],
                                          pairs[i].ns[AFTER] - pairs[i].ns[BEFORE], i};
     qsort(ranked, count, sizeof *ranked, compare_sums);
-    uint32_t quiet = count_quiet(ranked, count);
+    /* Brief runs differ by a sample more or less, and the quickest are no quieter. */
+    bool are_brief = ranked[count / 2].sum < SIDES * FEWEST_SAMPLES_A_RUN * sample_ns;
+    uint32_t quiet = are_brief ? count : count_quiet(ranked, count);
     for (uint32_t i = 0; i < count; i++)
         kept[ranked[i].index] = i < quiet;
 }
@@ -86,7 +89,7 @@ struct change judge_pairs(const struct run_pair *pairs, uint32_t count, double s
                           uint32_t strictness)
 {
     g_autofree bool *kept = g_new(bool, count);
-    choose_quiet_pairs(pairs, count, kept);
+    choose_quiet_pairs(pairs, count, sample_ns, kept);
     uint32_t runs = 0;
     for (uint32_t i = 0; i < count; i++)
         runs += kept[i];

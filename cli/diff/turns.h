@@ -11,7 +11,7 @@ struct run_pair {
 
 /* A busy machine only ever adds time. Sets `kept` for the quickest pairs, as many as give the least
  * noise. The choice is blind to which side is which, so it favours neither. */
-void choose_quiet_pairs(const struct run_pair *pairs, uint32_t count, bool *kept);
+void choose_quiet_pairs(const struct run_pair *pairs, uint32_t count, double sample_ns, bool *kept);
 
 /* The change in all, as a comparison of these runs will find it. `sample_ns` is as in a series, and
  * `strictness` as judge_change's candidates. */

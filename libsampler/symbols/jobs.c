@@ -7,6 +7,7 @@
 
 #include <errno.h>
 #include <sys/single_threaded.h>
+#include <sys/stat.h>
 
 static uint64_t start_of_recording(const struct profile *profile, uint64_t recording_id)
 {
@@ -52,13 +53,21 @@ void job_clear(struct lookup_job *job)
     g_bytes_unref(job->answer);
 }
 
+/* The child of a process with threads may find a lock taken for good. The folder has two links of
+ * its own, and one for each thread. */
+static bool has_one_thread(void)
+{
+    struct stat status;
+    return __libc_single_threaded ||
+           (stat("/proc/self/task", &status) == 0 && status.st_nlink == 3);
+}
+
 void jobs_run(struct lookup_job *jobs, size_t count)
 {
     if (count == 0)
         return;
     int downloads_fd = downloads_prepare();
-    /* The child of a process with threads may find a lock taken for good. */
-    bool may_fork = __libc_single_threaded;
+    bool may_fork = has_one_thread();
     if ((!may_fork || host_is_library()) && host_run(jobs, count, downloads_fd))
         return;
     int error = errno ?: ENOEXEC;

@@ -58,6 +58,12 @@ def test_a_failure_can_be_allowed():
     assert compare("--allow-failed", *lines).stdout.startswith("Slower")
 
 
+def test_commands_that_only_wait_are_sent_to_the_wall_clock():
+    lines = "--time-limit", "500ms", "sleep 0.01", "sleep 0.05"
+    assert "--clock wall" in sprof("compare", "-F", 1, *lines, status=1).stderr
+    assert "  sleep" in sprof("compare", "--clock", "wall", *lines).stdout
+
+
 def test_wrong_calls_are_explained():
     assert "in quotes" in compare("./old", "input", "./new", status=2).stderr
     assert "empty" in compare("true", " ", status=2).stderr
