@@ -2,8 +2,8 @@
 # and exports they are one script, which is why no two may declare the same name. Each comes after
 # those whose constants it uses while it loads.
 PAGE_SCRIPTS := $(addprefix cli/page/web/, \
-	$(patsubst %,model/%.js,data settings stacks samples tally branches regex search timings \
-		programs scene) \
+	$(patsubst %,model/%.js,data settings stacks samples tally branches regex search programs \
+		timings scene) \
 	$(patsubst %,widgets/%.js,dom figures rows table tooltip) \
 	$(patsubst cli/page/web/%,%,$(sort $(wildcard cli/page/web/panels/*.js))) main.js)
 PAGE_STYLES := $(patsubst %,cli/page/web/style/%.css,theme frame panels)

@@ -1,8 +1,10 @@
-// 5,000 requests, of which one rebuilds the index. Each allocates, on its own lines and through the
-// library, and sums with two instances of a template. Two pairs of zones overlap.
+// 5,000 requests, of which one rebuilds the index under another thread name. Each allocates, on its
+// own lines and through the library, and sums with two instances of a template. Two pairs of zones
+// overlap.
 #include <cstdlib>
 #include <ctime>
 #include <iterator>
+#include <pthread.h>
 #include <sprof.h>
 #include <string>
 
@@ -48,9 +50,11 @@ APART int by_value(const void *left, const void *right)
 
 APART void rebuild_index()
 {
+    pthread_setname_np(pthread_self(), "indexing");
     for (double end = cpu_seconds() + 0.25; cpu_seconds() < end;)
         for (int i = 0; i < 20000; i++)
             sink = sink * 0.5 + i;
+    pthread_setname_np(pthread_self(), "serving");
 }
 
 APART void answer(int request)

@@ -60,6 +60,16 @@ function groupPrograms() {
 export const programs = groupPrograms();
 export const hasProcesses = page.processes.length > 1;
 
+/** @type {Map<string, number[]>} */
+const rowsOfTask = new Map();
+/** For each thread, the rows of all the names that it has had. */
+export const namesOfThread = page.threads.map(({ process, tid }, thread) => {
+    const rows = rowsOfTask.get(`${process} ${tid}`) ?? [];
+    rowsOfTask.set(`${process} ${tid}`, rows);
+    rows.push(thread);
+    return rows;
+});
+
 /**
  * Names what a choice of threads comes to: a program, a process, a thread or just so many.
  * @param {number[]} threads
@@ -77,5 +87,8 @@ export function threadsText(threads) {
     if (program)
         return `every ${program.name}`;
     const { name, tid } = page.threads[threads[0]];
-    return threads.length > 1 ? `${threads.length} threads` : tid ? `${name} ${tid}` : name;
+    if (threads.length === 1)
+        return tid ? `${name} ${tid}` : name;
+    const isOne = threads.every((thread) => namesOfThread[threads[0]].includes(thread));
+    return isOne ? `thread ${tid}` : `${threads.length} threads`;
 }

@@ -174,9 +174,7 @@ export function sceneOf(samples, view, folded, everything = view.stacks) {
         hasIdle: view.idle !== undefined,
         matches: search ? findMatches() : undefined,
         shown: show ? findShown() : undefined,
-        timing: timeline && time && threads.length === 1
-            ? timingOver(timeline, threads[0], time)
-            : null,
+        timing: timeline && time && timingOver(timeline, threads, time),
         ofEverything: () => sumsOf(everything, traces, selection),
         /** @param {Stacks} of */
         prepare: (of) => void sumsOf(of, traces, selection).costsBy(of.by.function),

@@ -1,6 +1,7 @@
 // The single timings of zones: the slowest, those that stand out, and the usual ones.
 
 import { page } from "./data.js";
+import { namesOfThread } from "./programs.js";
 import { addEvents, firstRowPast, noCounts } from "./samples.js";
 
 /**
@@ -40,14 +41,16 @@ export function timingAt(timeline, row) {
 }
 
 /**
- * The timing that a thread has over exactly this span, if it has one.
+ * The timing that one thread, under all of its names, has over exactly this span, if it has one.
  * @param {Timeline} timeline
- * @param {number} thread
+ * @param {number[]} threads
  * @param {Span} span
  */
-export function timingOver(timeline, thread, [from, to]) {
+export function timingOver(timeline, threads, [from, to]) {
+    if (String(threads) !== String(namesOfThread[threads[0]]))
+        return null;
     const { start, duration } = timeline.timings;
-    for (const lane of timeline.threads[thread].lanes) {
+    for (const lane of threads.flatMap((thread) => timeline.threads[thread].lanes)) {
         let row = firstRowPast(lane, (at) => start[at] >= from);
         for (; row < lane.last && start[row] === from; row++)
             if (from + Math.max(1, duration[row]) === to)
@@ -115,7 +118,8 @@ export function usualSamples(traces, timeline, name) {
             const isUsual = duration[row] >= least && duration[row] <= most;
             if (!isUsual || page.zones[zone[row]].name !== name)
                 continue;
-            addEvents(usual, traces, timeline, thread, [start[row], start[row] + duration[row]]);
+            for (const named of namesOfThread[thread])
+                addEvents(usual, traces, timeline, named, [start[row], start[row] + duration[row]]);
             usual.timings++;
             usual.duration += duration[row];
         }

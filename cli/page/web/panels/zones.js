@@ -2,6 +2,7 @@
 // samples that were taken inside it.
 
 import { page } from "../model/data.js";
+import { namesOfThread } from "../model/programs.js";
 import { remember } from "../model/scene.js";
 import { change, settings, spellSpan } from "../model/settings.js";
 import { hashOf } from "../model/stacks.js";
@@ -69,7 +70,8 @@ export function timesMedianText({ name, duration }) {
 export function chooseTiming({ name, thread, span }, series = "") {
     const zone = settings.zone === name ? name : "";
     const time = spellSpan(span);
-    change({ time, threads: String(thread), zone, search: "", show: "", line: "" }, series);
+    const threads = namesOfThread[thread].join(",");
+    change({ time, threads, zone, search: "", show: "", line: "" }, series);
 }
 
 /** @type {TableColumn<Timing>[]} */
