@@ -14,6 +14,7 @@
 
 enum {
     LARGEST_CHEAP_COPY = 16 << 20,
+    MOST_CHEAP_BYTES = 32 << 20, /* every rank of a job has a sprof of its own */
     MOST_BYTES_COPIED = 512 << 20,
     SPARE_DESCRIPTORS = 128, /* for the rest of sprof */
 };
@@ -58,15 +59,12 @@ static uint64_t mount_of(int folder, const char *path)
                : (uint64_t)status.stx_dev_major << 32 | status.stx_dev_minor;
 }
 
-/* An open file stops its file system from being unmounted, and may be overwritten in place. But
- * sprof keeps two file systems busy anyway, and packages replace files by renaming. */
-static bool is_better_held(int fd, const char *path, const struct stat *status)
+/* An open file stops its file system from being unmounted, but sprof keeps these busy anyway. */
+static bool is_on_busy_mount(int fd)
 {
     uint64_t mount = mount_of(fd, "");
-    if (is_system_path(path) && mount == mount_of(AT_FDCWD, "/usr"))
-        return true;
-    return status->st_size > LARGEST_CHEAP_COPY &&
-           (mount == mount_of(AT_FDCWD, "/") || mount == mount_of(AT_FDCWD, "."));
+    return mount == mount_of(AT_FDCWD, "/") || mount == mount_of(AT_FDCWD, "/usr") ||
+           mount == mount_of(AT_FDCWD, ".");
 }
 
 static int copy_into_memory(int fd, const struct stat *status)
@@ -89,14 +87,24 @@ static int copy_into_memory(int fd, const struct stat *status)
     return copy;
 }
 
+/* A copy is safe even from being overwritten in place, which packages never are. A large one is
+ * made only of a file whose whole file system is likely to go. */
 static char *keep_file(const char *path)
 {
     struct stat status;
     int fd = path ? regular_file_open(path, &status) : -1;
-    int copy = fd < 0 || is_better_held(fd, path, &status) ? -1 : copy_into_memory(fd, &status);
-    if (copy >= 0)
-        close(fd);
-    return path_of_descriptor(copy >= 0 ? copy : fd);
+    if (fd < 0)
+        return NULL;
+    bool is_cheap =
+        status.st_size <= LARGEST_CHEAP_COPY && bytes_copied + status.st_size <= MOST_CHEAP_BYTES;
+    bool is_busy = is_on_busy_mount(fd), has_no_path = g_str_has_prefix(path, "/proc/");
+    bool copies = is_busy ? is_cheap && !is_system_path(path)
+                          : is_cheap || has_no_path || g_str_has_prefix(path, "/tmp/");
+    int copy = copies ? copy_into_memory(fd, &status) : -1;
+    if (copy < 0 && (is_busy || has_no_path))
+        return path_of_descriptor(fd);
+    close(fd);
+    return path_of_descriptor(copy);
 }
 
 static struct kept keep_program(const struct profile_module *module, pid_t pid)

@@ -161,14 +161,14 @@ static struct new_node add_steps(struct profile *profile, struct new_node node,
 void calls_restore(struct profile *profile, struct call_graph *graph,
                    const struct seen_calls *calls, const struct found *found)
 {
-    g_autofree struct replacement *replacements = g_new(struct replacement, calls->pairs->len);
+    g_autofree struct replacement *replacements = g_new0(struct replacement, calls->pairs->len);
     g_autoptr(GArray) steps = g_array_new(false, false, sizeof(struct step));
     if (!plan_replacements(profile, graph, calls, found, replacements, steps))
         return;
     g_autoptr(GArray) old = profile->node_table;
     profile->node_table = g_array_sized_new(false, false, sizeof(struct profile_node), old->len);
     profile_drop_indexes(profile);
-    g_autofree struct new_node *nodes = g_new(struct new_node, old->len);
+    g_autofree struct new_node *nodes = g_new0(struct new_node, old->len);
     for (guint i = 0; i < old->len; i++) {
         const struct profile_node *node = &g_array_index(old, struct profile_node, i);
         struct new_node parent =

@@ -65,6 +65,7 @@ struct place {
     const char *symbol;
     bool is_stub;
     bool by_symbol; /* its unit is not to be read for its sake */
+    bool is_caller; /* whose call site is wanted */
     struct source_position position;
     const struct scope *scope; /* the innermost */
     const GPtrArray *sharers;  /* the names of the functions that share this body, if several do */
@@ -72,7 +73,6 @@ struct place {
     uint32_t unit;
 
     enum place_role role;
-    bool is_caller;             /* whose call site is wanted */
     uint64_t called_address;    /* by its instruction */
     uint64_t entry;             /* of its function by DWARF, which knows a cold part's owner */
     struct call_target *target; /* of the call or jump here */

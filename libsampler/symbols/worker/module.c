@@ -2,6 +2,7 @@
 
 #include "symbols/dwarf/lookup.h"
 #include "symbols/dwarf/namesakes.h"
+#include "symbols/dwarf/unnamed_code.h"
 #include "symbols/elf/compression.h"
 #include "symbols/elf/debug_files.h"
 #include "symbols/elf/language.h"
@@ -9,7 +10,6 @@
 #include "symbols/elf/shared_bodies.h"
 #include "symbols/elf/stubs.h"
 #include "symbols/elf/symbol_table.h"
-#include "symbols/elf/unnamed_code.h"
 #include "symbols/lookup/limits.h"
 #include "symbols/lookup/system_paths.h"
 #include "symbols/runtimes/go_table.h"

@@ -1,4 +1,4 @@
-#include "symbols/elf/unnamed_code.h"
+#include "symbols/dwarf/unnamed_code.h"
 
 #include "arch/abi.h"
 #include "arch/instruction.h"
