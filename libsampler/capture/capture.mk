@@ -9,7 +9,7 @@ SYMBOL_VERSIONS := libsampler/arch/$(ARCH)/libc_versions.map libsampler/capture/
 OBJCOPY ?= objcopy
 
 # Fortified headers would define the very functions that are wrapped.
-$(CAPTURE_OBJECTS): OBJECT_FLAGS = -U_FORTIFY_SOURCE
+$(CAPTURE_OBJECTS): OBJECT_FLAGS = -U_FORTIFY_SOURCE -fdata-sections
 $(ALLOCATOR_OBJECTS): OBJECT_FLAGS = -U_FORTIFY_SOURCE -fno-stack-protector
 
 # The handler's objects, linked together, may need nothing but what is on the list.
@@ -36,9 +36,10 @@ $(BUILD)/obj/sampler.o: $(CAPTURE_OBJECTS) $(FORMAT_OBJECTS) $(BUILD)/obj/libunw
 	@$(OBJCOPY) --weaken-symbols=$@.imports $@
 
 # It binds its own imports and edits its own symbols, and is never unloaded from under the handler.
+# Sorting puts the small variables together, so that a start touches few pages.
 $(BUILD)/$(SAMPLER_SONAME): $(BUILD)/obj/sampler.o $(BUILD)/handler-checked
 	$(call step,LINK) $(CC) -shared -nodefaultlibs $(CFLAGS) $(LDFLAGS) -Wl,-soname,$(SAMPLER_SONAME) \
-		-Wl,-z,lazy,-z,norelro,-z,separate-code,-z,nodelete,--hash-style=gnu \
+		-Wl,-z,lazy,-z,norelro,-z,separate-code,-z,nodelete,--hash-style=gnu,--sort-section=alignment \
 		$(SYMBOL_VERSIONS:%=-Wl,--version-script,%) $< -o $@
 
 $(BUILD)/libsampler.so: $(BUILD)/$(SAMPLER_SONAME)

@@ -6,8 +6,8 @@
 #include "api/sampler/reader.h"
 #include "capture/handler/timers.h"
 #include "capture/heap/heap.h"
+#include "capture/signals/signals.h"
 #include "capture/threads/threads.h"
-#include "capture/wrappers/signals.h"
 #include "format/zones.h"
 
 #include <errno.h>

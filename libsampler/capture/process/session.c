@@ -4,14 +4,14 @@
 #include "capture/handler/rules.h"
 #include "capture/handler/signal_stack.h"
 #include "capture/heap/heap.h"
+#include "capture/linking/real.h"
 #include "capture/process/loaded_code.h"
 #include "capture/process/process.h"
 #include "capture/process/unwinder.h"
+#include "capture/signals/signal_stacks.h"
+#include "capture/signals/signals.h"
 #include "capture/threads/threads.h"
 #include "capture/threads/watchdog.h"
-#include "capture/wrappers/real.h"
-#include "capture/wrappers/signal_stacks.h"
-#include "capture/wrappers/signals.h"
 #include "capture/zones/zones.h"
 
 #include <errno.h>
@@ -228,8 +228,7 @@ bool session_prepare(struct complaint *complaint)
         return complain(complaint, "sampling needs glibc 2.35 or later");
     }
     sampler.clock_gettime = libc_symbol("clock_gettime");
-    if (!unwinder_load(complaint))
-        return false;
+    unwinder_prepare();
     session_watch_forks();
     needs_watchdog = !wrappers_are_active();
     if (!needs_watchdog)

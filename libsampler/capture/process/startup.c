@@ -2,11 +2,11 @@
 
 #include "capture/handler/signal_stack.h"
 #include "capture/heap/heap.h"
+#include "capture/linking/real.h"
 #include "capture/process/environment.h"
 #include "capture/process/loaded_code.h"
 #include "capture/process/process.h"
 #include "capture/process/session.h"
-#include "capture/wrappers/real.h"
 #include "format/live_folder.h"
 #include "format/output_path.h"
 
@@ -149,19 +149,16 @@ __attribute__((noinline)) static void start_as_asked(const char *join)
                 environment_pass_on(join);
             return;
         }
-        if (!session_prepare(&complaint)) {
-            say(complaint.text, "", "");
-            recording_leave(&file);
-            return;
-        }
+        session_prepare(&complaint); /* only a foreign libc fails it */
     } else if (!create_recording(&file, &complaint)) {
         say(complaint.text, "; running without the profiler", "");
         environment_pass_on("");
         return;
     }
     char entry[JOIN_ENTRY_SIZE];
-    recording_join_entry(&file, entry);
-    environment_pass_on(strchr(entry, '=') + 1);
+    if (!join)
+        recording_join_entry(&file, entry);
+    environment_pass_on(join ?: strchr(entry, '=') + 1);
     prepare_to_announce(&file);
     /* Unlike atexit, this runs after every library's destructors. */
     on_exit(at_exit, NULL);

@@ -11,9 +11,7 @@ static bool start_libunwind(void)
     return libunwind_image_relocate() && !walker_bind(&own_walker, libunwind_image_symbol, NULL);
 }
 
-bool unwinder_load(struct complaint *complaint)
+void unwinder_prepare(void)
 {
-    (void)complaint;
     rules_start_decoder = start_libunwind;
-    return true;
 }

@@ -1,7 +1,4 @@
-/* Loads libunwind for the handler. */
+/* Has the built-in libunwind started by the first walk that needs it. */
 #pragma once
 
-#include "format/settings.h"
-
-/* Does nothing the second time. Not thread-safe. */
-bool unwinder_load(struct complaint *complaint);
+void unwinder_prepare(void);

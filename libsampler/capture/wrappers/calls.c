@@ -2,8 +2,8 @@
 
 #include "capture/handler/samples.h"
 #include "capture/handler/timers.h"
+#include "capture/signals/signals.h"
 #include "capture/threads/threads.h"
-#include "capture/wrappers/signals.h"
 #include "capture/wrappers/transfers.h"
 
 #include <errno.h>

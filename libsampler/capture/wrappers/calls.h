@@ -6,7 +6,7 @@
 #pragma once
 
 #include "capture/handler/thread.h"
-#include "capture/wrappers/real.h"
+#include "capture/linking/real.h"
 
 enum { MOST_ARGUMENTS = 7 };
 typedef long any_function(long, long, long, long, long, long);

@@ -3,9 +3,9 @@
 #include "capture/process/environment.h"
 #include "capture/process/launch.h"
 #include "capture/process/session.h"
+#include "capture/signals/signals.h"
 #include "capture/wrappers/old_versions.h"
 #include "capture/wrappers/sandbox.h"
-#include "capture/wrappers/signals.h"
 
 #include <alloca.h>
 #include <fcntl.h>

@@ -1,8 +1,8 @@
 /* The ways to fork that skip pthread_atfork's handlers, and to end that skip exit's. */
+#include "capture/linking/real.h"
 #include "capture/process/session.h"
 #include "capture/process/startup.h"
 #include "capture/threads/threads.h"
-#include "capture/wrappers/real.h"
 
 #include <sched.h>
 #include <stdarg.h>

@@ -1,7 +1,7 @@
 /* Keeps the recording's large, mostly empty mapping from counting against the program. */
 #include "capture/handler/sampler.h"
+#include "capture/linking/real.h"
 #include "capture/process/session.h"
-#include "capture/wrappers/real.h"
 #include "format/recording_file.h"
 
 #include <errno.h>

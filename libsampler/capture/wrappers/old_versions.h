@@ -3,7 +3,7 @@
 #pragma once
 
 #include "arch/abi.h"
-#include "capture/wrappers/real.h"
+#include "capture/linking/real.h"
 
 /* Exports `wrapper`, which is defined next, as that version of `function` and by no other name. */
 #define EXPORT_VERSION(wrapper, function, version)                                                 \

@@ -5,8 +5,8 @@
 #include "capture/handler/openmp.h"
 
 #include "capture/linking/openmp_runtime.h"
+#include "capture/linking/real.h"
 #include "capture/threads/threads.h"
-#include "capture/wrappers/real.h"
 
 #include <stdarg.h>
 

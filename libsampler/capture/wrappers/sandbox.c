@@ -3,11 +3,11 @@
 #include "arch/abi.h"
 #include "capture/handler/memory.h"
 #include "capture/handler/sampler.h"
+#include "capture/linking/real.h"
 #include "capture/process/process.h"
 #include "capture/process/session.h"
 #include "capture/process/startup.h"
 #include "capture/threads/threads.h"
-#include "capture/wrappers/real.h"
 #include "capture/wrappers/seccomp_filter.h"
 
 #include <errno.h>

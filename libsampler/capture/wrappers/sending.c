@@ -4,8 +4,8 @@
  * and then sends one of ours, and whichever SIGPROF arrives first delivers the program's. */
 #include "capture/handler/handler.h"
 #include "capture/handler/program_signal.h"
+#include "capture/linking/real.h"
 #include "capture/threads/thread_pool.h"
-#include "capture/wrappers/real.h"
 
 #include <pthread.h>
 

@@ -2,9 +2,9 @@
 #include "capture/handler/interruption.h"
 #include "capture/process/session.h"
 #include "capture/process/startup.h"
+#include "capture/signals/signals.h"
 #include "capture/wrappers/calls.h"
 #include "capture/wrappers/sandbox.h"
-#include "capture/wrappers/signals.h"
 
 #include <errno.h>
 #include <linux/futex.h>

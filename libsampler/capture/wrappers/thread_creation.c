@@ -1,7 +1,7 @@
 /* The ways to start a thread, each of which has it adopted before it runs the program's code. */
 #include "capture/handler/program_signal.h"
+#include "capture/linking/real.h"
 #include "capture/threads/threads.h"
-#include "capture/wrappers/real.h"
 
 #include <mqueue.h>
 #include <pthread.h>

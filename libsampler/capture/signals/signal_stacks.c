@@ -1,8 +1,8 @@
 /* sigaltstack as the program sees it; see handler/signal_stack.h. */
-#include "capture/wrappers/signal_stacks.h"
+#include "capture/signals/signal_stacks.h"
 
 #include "capture/handler/signal_stack.h"
-#include "capture/wrappers/real.h"
+#include "capture/linking/real.h"
 
 enum { LEAST_STACK_ACCEPTED = 2048 }; /* the kernel's MINSIGSTKSZ, which is not libc's */
 

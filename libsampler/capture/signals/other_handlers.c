@@ -1,9 +1,9 @@
-#include "capture/wrappers/other_handlers.h"
+#include "capture/signals/other_handlers.h"
 
 #include "arch/signal_frame.h"
 #include "capture/handler/program_signal.h"
 #include "capture/handler/signal_stack.h"
-#include "capture/wrappers/real.h"
+#include "capture/linking/real.h"
 
 DECLARE_REAL(sigaction);
 

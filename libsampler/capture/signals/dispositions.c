@@ -1,8 +1,8 @@
 /* The older ways to set what a signal does, which reach the kernel without passing our sigaction.
  */
-#include "capture/wrappers/other_handlers.h"
-#include "capture/wrappers/real.h"
-#include "capture/wrappers/signals.h"
+#include "capture/linking/real.h"
+#include "capture/signals/other_handlers.h"
+#include "capture/signals/signals.h"
 
 #include "capture/handler/sampler.h"
 

@@ -2,7 +2,7 @@
  * functions that can take SIGPROF from under our timers. For those it finds our wrappers. */
 #include "arch/abi.h"
 #include "capture/linking/elf_object.h"
-#include "capture/wrappers/real.h"
+#include "capture/linking/real.h"
 
 #include <dlfcn.h>
 

@@ -1,13 +1,13 @@
-#include "capture/wrappers/signals.h"
+#include "capture/signals/signals.h"
 
 #include "arch/thread_pointer.h"
 #include "capture/handler/handler.h"
 #include "capture/handler/program_signal.h"
 #include "capture/handler/signal_stack.h"
+#include "capture/linking/real.h"
+#include "capture/signals/other_handlers.h"
+#include "capture/signals/signal_stacks.h"
 #include "capture/wrappers/calls.h"
-#include "capture/wrappers/other_handlers.h"
-#include "capture/wrappers/real.h"
-#include "capture/wrappers/signal_stacks.h"
 
 #include <errno.h>
 #include <sys/signalfd.h>
