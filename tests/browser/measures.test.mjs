@@ -39,7 +39,8 @@ suite("the page of more than time", recordAll, () => {
         assert.equal(await textOf(page, '#measures [aria-pressed="true"]'), "leaked");
         assert.deepEqual(await textsOf(page, ".chip"), []);
         assert.ok(await pixelsIn(page.locator(".is-heap canvas"), "heap") > 1000);
-        assert.match(await textOf(page, ".is-heap .time"), /^[\d.]+ MiB$/);
+        await page.hover(".is-heap canvas");
+        assert.match(await textOf(page, "#tooltip"), /^about [\d.]+ [KM]iB$/);
     });
 
     check("gives each line's part in the kernel as the terminal does", async () => {

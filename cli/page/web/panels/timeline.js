@@ -220,7 +220,7 @@ export class TimelinePanel {
                 `${durationText(timing.duration)}, ${timesMedianText(timing)} the median`,
             ]);
         else if (track?.kind === "heap")
-            showTooltip(event, [bytesText(highestHeap(this.#timeline, pixel))]);
+            showTooltip(event, [`about ${bytesText(highestHeap(this.#timeline, pixel))}`]);
         else
             hideTooltip();
     }

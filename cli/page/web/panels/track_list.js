@@ -2,10 +2,9 @@
 
 import { isWall, page } from "../model/data.js";
 import { hasProcesses, programs } from "../model/programs.js";
-import { change, chosenThreads, chosenTime, settings } from "../model/settings.js";
+import { change, chosenThreads, settings } from "../model/settings.js";
 import { element, titled } from "../widgets/dom.js";
-import { bytesText, countText, weightText } from "../widgets/figures.js";
-import { highestHeap } from "./tracks.js";
+import { countText, weightText } from "../widgets/figures.js";
 
 /**
  * @import { Process, Program } from "../model/programs.js"
@@ -64,7 +63,8 @@ export function listTracks(timeline, selection) {
     /** @param {number} thread */
     const isShown = (thread) => {
         const { events, lanes } = timeline.threads[thread];
-        return !page.events || events.last > events.first || lanes.length > 0;
+        const hasSamples = page.events ? events.last > events.first : weights.of([thread]) > 0;
+        return hasSamples || lanes.length > 0;
     };
 
     /** @type {(thread: number, isAlone: boolean) => Track[]} */
@@ -106,13 +106,7 @@ export function listTracks(timeline, selection) {
     for (const track of tracks)
         track.weight = weights.of(track.threads);
     if (timeline.heap.time.length > 0)
-        tracks.unshift({
-            kind: "heap",
-            threads: [],
-            name: "Live heap",
-            detail: "at most",
-            weight: highestHeap(timeline, chosenTime() ?? timeline.whole),
-        });
+        tracks.unshift({ kind: "heap", threads: [], name: "Live heap", detail: "estimated" });
     return tracks;
 }
 
@@ -125,7 +119,7 @@ export function trackLabel({ kind, name, detail, hint, weight = 0 }) {
         "thread",
         element("span", "", name),
         detail && element("small", "detail", detail),
-        element("small", "time", weight > 0 && (kind === "heap" ? bytesText : weightText)(weight)),
+        element("small", "time", weight > 0 && weightText(weight)),
     );
     return titled(label, hint ?? `${name} ${detail ?? ""}`);
 }
