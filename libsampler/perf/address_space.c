@@ -31,9 +31,9 @@ struct window {
 struct address_space {
     struct code_files *files;
     int pid;
-    int root, memory; /* descriptors, or -1; the second is opened when first needed */
-    GArray *code;     /* of mapped_code: ascending, and apart */
-    uint64_t initial_stack_pointer;
+    int root, memory;               /* descriptors, or -1; the second is opened when first needed */
+    GArray *code;                   /* of mapped_code: ascending, and apart */
+    uint64_t initial_stack_pointer; /* 0 until the first walk */
     recording_ref anonymous;
     GHashTable *windows; /* by page */
     uint64_t windows_read_ns;
@@ -69,11 +69,7 @@ struct address_space *address_space_create(struct code_files *files, int pid, in
     int root = proc_open_root(tid);
     if (root < 0 && before)
         root = fcntl(before->root, F_DUPFD_CLOEXEC, 0);
-    struct address_space *space = create(files, pid, root);
-    struct proc_stat stat;
-    if (proc_read_stat(pid, tid, &stat))
-        space->initial_stack_pointer = stat.initial_stack_pointer;
-    return space;
+    return create(files, pid, root);
 }
 
 struct address_space *address_space_fork(const struct address_space *parent, int pid)
@@ -257,6 +253,7 @@ static void find_object(void *context, uintptr_t address, struct code_object *ob
                                    .end = code->end,
                                    .bias = code->bias,
                                    .unwind_index = index ? index + code->bias : 0,
+                                   .debug_frame = code->file->image->debug_frame,
                                    .fingerprint = hash | 1,
                                    .module = code->file->module};
 }
@@ -280,6 +277,9 @@ static void bridge_untouched_pages(struct address_space *space, const struct sta
             return;
 }
 
+/* No stack is near it. */
+#define UNKNOWN_STACK (UINT64_MAX / 2)
+
 struct walk_result address_space_walk(struct address_space *space, struct walker *walker,
                                       const struct stack_copy *copy,
                                       struct frame frames[UNWIND_MAX_FRAMES])
@@ -291,6 +291,13 @@ struct walk_result address_space_walk(struct address_space *space, struct walker
         g_hash_table_remove_all(space->windows);
         space->windows_read_ns = copy->time_ns;
     }
+    /* The kernel tells of an exec before it has laid out the new stack. */
+    struct proc_stat stat;
+    if (!space->initial_stack_pointer)
+        space->initial_stack_pointer =
+            proc_read_stat(space->pid, copy->tid, &stat) && stat.initial_stack_pointer
+                ? stat.initial_stack_pointer
+                : UNKNOWN_STACK;
     struct outside_walk walk;
     walk.space = space;
     walk.copy = copy;

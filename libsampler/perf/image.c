@@ -1,6 +1,7 @@
 #include "perf/image.h"
 
 #include "arch/cpu.h"
+#include "unwind/debug_frame.h"
 
 #include <gelf.h>
 #include <string.h>
@@ -179,7 +180,10 @@ static struct image *image_create(int fd, uint64_t header_address)
 
 struct image *image_of_file(int fd)
 {
-    return image_create(fd, 0);
+    struct image *image = image_create(fd, 0);
+    if (image)
+        image->debug_frame = debug_frame_load(fd);
+    return image;
 }
 
 struct image *image_in_memory(int fd, uint64_t header_address)
@@ -193,6 +197,7 @@ void image_destroy(struct image *image)
         munmap(image->bytes, image->end - image->start);
     if (image->own_index)
         g_array_unref(image->own_index);
+    debug_frame_free(image->debug_frame);
     g_array_unref(image->segments);
     g_free(image->has_page);
     close(image->fd);

@@ -17,6 +17,7 @@ struct image {
     uint8_t *bytes, *has_page;
     uint64_t unwind_index; /* the address of .eh_frame_hdr, or 0 */
     GArray *own_index;     /* of int32_t; it stands in, at `end`, where the linker made none */
+    struct debug_frame *debug_frame; /* or NULL */
     uint8_t build_id[BUILD_ID_MAX], build_id_size;
 };
 

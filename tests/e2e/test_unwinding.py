@@ -7,6 +7,7 @@ import statistics
 import pytest
 
 from harness import BUILD, PROGRAMS, ROOT, Profile, build, record, run, sprof
+from outside import needs_perf
 from sampling import FAST, assert_sampled, functions, hazard, scenario, share_complete
 
 pytestmark = pytest.mark.hazard
@@ -15,6 +16,9 @@ SQL = """create table t as
 with recursive n(i) as (select 1 union all select i + 1 from n limit 800000)
 select i, hex(randomblob(8)) as word from n; create index by_word on t(word);
 select count(*) from t a join t b on a.word = b.word where a.word like '%A%';"""
+with_both_engines = pytest.mark.parametrize(
+    "options", [FAST, pytest.param((*FAST, "--engine=perf"), marks=needs_perf)],
+    ids=["signal", "perf"])
 
 
 def test_stacks_of_a_stripped_program_reach_the_root():
@@ -84,8 +88,9 @@ def test_no_caller_is_skipped_in_a_program_without_tables_or_frame_pointers(leve
     assert callers == {("main", "scenario_deep", *["descend"] * 5)}
 
 
-def test_assembly_in_libraries_is_under_its_callers():
-    _, profile = record(build("unwinding/libraries.c", "-lgmp", "-lzstd"), options=FAST)
+@with_both_engines
+def test_assembly_in_libraries_is_under_its_callers(options):
+    _, profile = record(build("unwinding/libraries.c", "-lgmp", "-lzstd"), options=options)
     assert share_complete(profile.stacks) > 0.99
     for caller in "multiply", "divide", "unpack":
         assert_sampled(profile, caller, 100)
@@ -106,22 +111,23 @@ def test_stripped_assembly_has_one_row_for_each_routine():
         == len(assembly), sorted(assembly)
 
 
-def share_under_main(program):
-    stacks = record(program, options=FAST)[1].through("spin")
+def share_under_main(program, options):
+    stacks = record(program, options=options)[1].through("spin")
     assert all(functions(stack)[3:6] == ["main", "spin_for_good", "spin"]
                for stack in stacks if stack["complete"])
     return share_complete(stacks)
 
 
+@with_both_engines
 @pytest.mark.parametrize("compiler", ["gcc", "clang"])
-def test_tables_that_are_only_in_debug_frame_are_used(compiler):
+def test_tables_that_are_only_in_debug_frame_are_used(compiler, options):
     source, flags = "unwinding/opaque_frames.c", ("-fno-asynchronous-unwind-tables",)
     program = build(source, *flags, compiler=compiler)
     library = build(source, *flags, "-DLIBRARY", "-shared", "-fPIC", compiler=compiler)
-    assert share_under_main(program) == 1
-    assert share_under_main(build(source, "-DCALLER_ONLY", str(library))) == 1
+    assert share_under_main(program, options) == 1
+    assert share_under_main(build(source, "-DCALLER_ONLY", str(library)), options) == 1
     run("objcopy", "--remove-section", ".debug_frame", program, "without")
-    assert share_under_main("./without") < 0.1
+    assert share_under_main("./without", options) < 0.1
 
 
 def test_more_rows_of_expressions_than_are_cached_lose_no_stack():

@@ -22,8 +22,8 @@ CALLER(unpack, ZSTD_decompress(text, sizeof text, packed, packed_size))
 int main(void)
 {
     mpz_inits(large, small, result, NULL);
-    mpz_ui_pow_ui(large, 3, 100000);
-    mpz_ui_pow_ui(small, 7, 20000);
+    mpz_ui_pow_ui(large, 3, 20000);
+    mpz_ui_pow_ui(small, 7, 4000);
     unsigned seed = 1;
     for (size_t i = 0; i < sizeof text; i++)
         text[i] = (char)(rand_r(&seed) % 64);
