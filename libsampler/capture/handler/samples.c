@@ -21,6 +21,8 @@ struct stack sample_stack(struct thread *thread, struct registers *registers)
         find_stack_top(thread, registers->value[FRAME_SP]);
     walk_stack(&thread->walk, registers);
     walk_to_openers(&thread->walk, thread->openmp);
+    if (plan_of(thread)->wall && !thread->bench)
+        walk_add_locks(&thread->walk, &thread->locks);
     return record_walk(thread);
 }
 

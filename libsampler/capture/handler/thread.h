@@ -5,6 +5,7 @@
 #pragma once
 
 #include "capture/handler/call_mark.h"
+#include "capture/handler/held_locks.h"
 #include "capture/handler/openmp.h"
 #include "capture/handler/sampler.h"
 #include "capture/handler/walk.h"
@@ -59,6 +60,7 @@ struct thread {
     struct thread_writer writer;
     struct thread_start start;
     struct membership openmp;
+    struct held_locks locks;
     stack_t program_stack; /* the alternate stack that it asked for; see handler/signal_stack.h */
 
     /* sprof_bench gives a thread a second state; see capture/threads/threads.h. */

@@ -120,11 +120,9 @@ WRAP(flock, WAIT_FOR_LOCK) WRAP(lockf, WAIT_FOR_LOCK) WRAP(lockf64, WAIT_FOR_LOC
 WRAP_IF(fcntl, WAIT_FOR_LOCK, waits_for_lock(b)) WRAP_IF(fcntl64, WAIT_FOR_LOCK, waits_for_lock(b))
 WRAP(semop, WAIT_FOR_LOCK) WRAP(semtimedop, d ? CALL_LOCKS | CALL_MASKED : WAIT_FOR_LOCK)
 WRAP(sem_wait, WAIT_FOR_LOCK) WRAP(sem_timedwait, WAIT_FOR_LOCK) WRAP(sem_clockwait, WAIT_FOR_LOCK)
-WRAP(pthread_cond_wait, CALL_LOCKS) WRAP(pthread_cond_timedwait, CALL_LOCKS)
-WRAP(pthread_cond_clockwait, CALL_LOCKS) WRAP(pthread_barrier_wait, CALL_LOCKS)
+WRAP(pthread_barrier_wait, CALL_LOCKS)
 WRAP(pthread_join, CALL_LOCKS) WRAP(pthread_timedjoin_np, CALL_LOCKS)
 WRAP(pthread_clockjoin_np, CALL_LOCKS) WRAP(thrd_join, CALL_LOCKS)
-WRAP(cnd_wait, CALL_LOCKS) WRAP(cnd_timedwait, CALL_LOCKS)
 
 WRAP_STREAM(fgets, c) WRAP_STREAM(fgets_unlocked, c) WRAP_STREAM(__fgets_chk, d)
 WRAP_STREAM(__fgets_unlocked_chk, d) WRAP_STREAM(getdelim, d)

@@ -37,6 +37,8 @@ uint32_t raw_take_locks(const struct raw_reader *reader, recording_ref *stack,
 void raw_add_lock_events(struct raw_reader *reader, recording_ref stack,
                          const struct profile_event *sample)
 {
+    /* A thread that runs in the call for a lock may well have found it free. */
+    bool is_blocked = PROFILE_AT(reader->profile, trace, sample->trace)->state == STATE_LOCK;
     uint64_t marks[SAMPLE_MAX_LOCKS];
     for (uint32_t i = raw_take_locks(reader, &stack, marks); i-- > 0;) {
         struct profile_lock_event event = {.time_ns = sample->time_ns,
@@ -45,7 +47,7 @@ void raw_add_lock_events(struct raw_reader *reader, recording_ref stack,
                                            .trace = sample->trace,
                                            .samples = sample->samples,
                                            .use = lock_mark_use(marks[i])};
-        if (event.use < LOCK_USES)
+        if (event.use == LOCK_HELD || (is_blocked && event.use < LOCK_USES))
             g_array_append_val(reader->profile->lock_event_table, event);
     }
 }
