@@ -155,6 +155,11 @@ int execution_wait(struct execution *execution)
     file_keeper_start(&keeper, &execution->recording);
     int wait_status = child_wait(execution->child);
     file_keeper_stop(&keeper);
+    int survivor = execution->engine ? perf_engine_find_survivor(execution->engine) : 0;
+    if (survivor)
+        note("the command has left processes running, whose sampling ends here; to go on, try "
+             "'sprof attach %d'",
+             survivor);
     __atomic_fetch_add(&execution->recording.header->tree_cpu_ns, cpu_time_in(child_usage()),
                        __ATOMIC_RELAXED);
     execution->recording.header->ending =

@@ -265,7 +265,8 @@ enum file_state {
     FILE_KEPT, /* by sprof run, or in the recording */
 };
 
-/* `count` bytes follow: the absolute path and a NUL. */
+/* `count` bytes follow: the absolute path and a NUL. For a file of another user's, which root has
+ * attached to, that user's uid comes next. */
 struct module_block {
     struct block block;
     uint8_t kind; /* enum module_kind */

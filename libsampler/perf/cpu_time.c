@@ -24,6 +24,7 @@ static void count_thread(struct tracker *tracker, struct followed_thread *thread
 void cpu_time_switch_in(struct followed_thread *thread, int cpu, uint64_t time_ns)
 {
     note_cpu(thread, cpu);
+    thread->switches++;
     thread->since_ns = MAX(thread->since_ns, time_ns);
 }
 
@@ -108,6 +109,23 @@ static void write_off(struct followed_process *process)
     }
 }
 
+/* The kernel charges a thread for being woken, before its switch is recorded. */
+static void share_switching_time(struct followed_process *process)
+{
+    int64_t switches = 0;
+    for (guint i = 0; i < process->threads->len; i++)
+        switches += ((struct followed_thread *)process->threads->pdata[i])->switches;
+    int64_t each_ns = switches ? MAX(process->switching_ns, 0) / switches : 0;
+    for (guint i = 0; switches && i < process->threads->len; i++) {
+        struct followed_thread *thread = process->threads->pdata[i];
+        int64_t share_ns = each_ns * thread->switches;
+        thread_writer_add_cpu_time(&thread->writer, share_ns);
+        thread->unsampled_ns += share_ns;
+        process->switching_ns -= share_ns;
+        thread->switches = 0;
+    }
+}
+
 static void settle_process(struct tracker *tracker, struct followed_process *process,
                            uint64_t time_ns, bool by_clock)
 {
@@ -125,6 +143,7 @@ static void settle_process(struct tracker *tracker, struct followed_process *pro
         ran_ns = process->clock_ns - MIN(process->clock_ns, process->counted_ns);
     /* Its clock is read next time if it has run at all. */
     process->has_run = runs || process->threads_ns > 0;
+    process->switching_ns += tracker->active ? (int64_t)(ran_ns - process->threads_ns) : 0;
     process->threads_ns = 0;
     process->counted_ns += ran_ns;
     if (!tracker->active)
@@ -133,6 +152,8 @@ static void settle_process(struct tracker *tracker, struct followed_process *pro
         process->record->cpu_ns[writer_generation(&tracker->writer) & 1] += ran_ns;
     tracker->cpu_ns += ran_ns;
     process->unsampled_ns += (int64_t)ran_ns;
+    if (by_clock)
+        share_switching_time(process);
     if (tracker->has_gaps || tracker->events->rings.was_full)
         write_off(process);
     else if (tracker->events->request.measure == MEASURE_TIME)

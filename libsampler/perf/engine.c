@@ -193,7 +193,7 @@ void perf_engine_start(struct perf_engine *engine, struct recording_header *reco
     tracker->clock_offset_ns = recording->time_offset_ns;
     tracker->last_exec_ns = tracker->first_arguments ? recording->start_ns : 0;
     tracker_init(tracker, listener);
-    survey(tracker, engine->pids, read_clock(CLOCK_MONOTONIC));
+    survey(tracker, engine->pids, recording->start_ns);
 
     sigset_t all, before;
     sigfillset(&all);
@@ -207,6 +207,17 @@ void perf_engine_catch_up(struct perf_engine *engine)
     g_mutex_lock(&engine->lock);
     drain(engine, true);
     g_mutex_unlock(&engine->lock);
+}
+
+int perf_engine_find_survivor(struct perf_engine *engine)
+{
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&engine->lock);
+    drain(engine, true);
+    g_autoptr(GArray) pids = followed_pids(&engine->tracker);
+    int least = 0;
+    for (guint i = 0; i < pids->len && engine->tracker.active; i++)
+        least = MIN(least ?: G_MAXINT, g_array_index(pids, int, i));
+    return least;
 }
 
 static void stop(struct perf_engine *engine)

@@ -23,5 +23,8 @@ void perf_engine_start(struct perf_engine *engine, struct recording_header *reco
 /* The recording lags by a moment, which this makes up. From any thread. */
 void perf_engine_catch_up(struct perf_engine *engine);
 
+/* The least pid that is still being sampled; 0 if none is. */
+int perf_engine_find_survivor(struct perf_engine *engine);
+
 /* Writes the last samples, and lets go of the processes. Takes NULL, or one that never started. */
 void perf_engine_destroy(struct perf_engine *engine);

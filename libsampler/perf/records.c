@@ -55,6 +55,8 @@ static void on_fork(struct tracker *tracker, const struct task_record *record, u
     const struct followed_thread *parent = tasks_find_thread(tracker, record->parent_tid);
     if (parent)
         tasks_fork(tracker, parent, record->pid, record->tid, time_ns);
+    else if (record->tid > 0)
+        tasks_adopt(tracker, record->pid, record->tid, time_ns);
 }
 
 static void on_exit_of(struct tracker *tracker, const struct task_record *record, int cpu,
@@ -128,6 +130,7 @@ static void on_loss(struct tracker *tracker, const struct lost_record *record, e
     count_missing(tracker, kind == RING_SAMPLES ? LOSS_OVERRUN : LOSS_TRACKING, record->count);
     tracker->lost_samples += kind == RING_SAMPLES ? record->count : 0;
     tracker->lost_track |= kind == RING_TRACKING;
+    tracker->ever_lost_track |= tracker->lost_track;
 }
 
 /* The kernel lets an event go on at the next tick, or when its thread next runs. */
@@ -191,7 +194,8 @@ static void revise(struct tracker *tracker, struct followed_process *process, ui
         address_space_read(process->space, living);
     for (guint left = process->threads->len; left > 0; left--) {
         struct followed_thread *thread = process->threads->pdata[left - 1];
-        thread->presence = OFF_CPU;
+        thread->presence = PRESENCE_UNKNOWN;
+        thread->since_ns = time_ns;
         if (!is_alive(process->pid, thread->tid))
             end_thread(tracker, thread, time_ns);
     }

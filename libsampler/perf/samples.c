@@ -169,8 +169,12 @@ void samples_take(struct tracker *tracker, int cpu, const struct perf_event_head
     const struct event_series *series = events_series_of(tracker->events, sample->id);
     if (!series || sample->pid <= 0 || sample->tid <= 0)
         return;
-    struct followed_thread *thread = tasks_adopt(tracker, sample->pid, sample->tid, time_ns);
-    if (!is_source(&thread->sources[cpu * SAMPLING_ROLES + series->role], series, sample->id))
+    /* Unless its fork went unheard, a stranger is a setuid program, whose switches we never see. */
+    struct followed_thread *thread = tracker->ever_lost_track
+                                         ? tasks_adopt(tracker, sample->pid, sample->tid, time_ns)
+                                         : tasks_find_thread(tracker, sample->tid);
+    if (!thread ||
+        !is_source(&thread->sources[cpu * SAMPLING_ROLES + series->role], series, sample->id))
         return;
     if (series->role == ROLE_WAITS) {
         take_wait(tracker, thread, sample, time_ns);

@@ -13,11 +13,12 @@ struct followed_process {
     GPtrArray *threads;
 
     /* See perf/cpu_time.h. */
-    bool has_run;        /* since it was last settled */
-    uint64_t clock_ns;   /* its CPU clock, just before this drain; 0 if that was not read */
-    uint64_t counted_ns; /* how far that clock has been accounted for */
-    uint64_t threads_ns; /* what its threads have run since */
-    uint64_t settled_ns; /* when that was */
+    bool has_run;         /* since it was last settled */
+    uint64_t clock_ns;    /* its CPU clock, just before this drain; 0 if that was not read */
+    uint64_t counted_ns;  /* how far that clock has been accounted for */
+    uint64_t threads_ns;  /* what its threads have run since */
+    uint64_t settled_ns;  /* when that was */
+    int64_t switching_ns; /* on that clock, but not yet given to a thread */
     int64_t unsampled_ns;
 };
 
@@ -30,7 +31,8 @@ struct followed_thread {
 
     enum presence presence;
     uint64_t since_ns;
-    uint64_t cpus; /* a bit for each that it has run on, modulo 64 */
+    uint32_t switches; /* since its process was last settled */
+    uint64_t cpus;     /* a bit for each that it has run on, modulo 64 */
     int64_t unsampled_ns;
 
     /* Time that is too short for a sample adds up here. They start at a random part of a period. */
@@ -57,6 +59,7 @@ struct tracker {
     bool changes_activity;     /* that is about to change */
     bool has_gaps;             /* samples are missing from this drain */
     bool lost_track;           /* so are other records */
+    bool ever_lost_track;
 
     /* What the engine tunes itself by. */
     uint64_t samples, deepest_stack, lost_samples, cpu_ns, sampled_ns, last_exec_ns;

@@ -200,6 +200,11 @@ def test_the_engine_takes_a_whole_tree_and_leaves_it_as_it_was():
     assert profile.time_in("after_exec") == pytest.approx(100 * MS, rel=0.1)
 
 
+def test_a_process_that_outlives_the_command_is_named():
+    result, _ = record("sh", "-c", "sleep 2 >/dev/null 2>&1 & echo $!", options=["--engine=perf"])
+    assert f"sprof attach {result.stdout.strip()}'" in result.stderr
+
+
 def test_redis_under_load_adds_up_to_the_kernels_total():
     def cpu_ns(pid):
         return sum(int(path.read_text().split()[0])
