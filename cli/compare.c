@@ -5,8 +5,8 @@
 #include "cli/loading.h"
 #include "cli/messages.h"
 #include "cli/run/child.h"
+#include "cli/run/group_watch.h"
 #include "cli/run/rival.h"
-#include "cli/run/witness.h"
 #include "profile/files/save.h"
 #include "profile/merge.h"
 
@@ -134,7 +134,7 @@ static enum outcome run_by_turns(struct contest *contest)
         outcome = decide(contest);
     }
     progress_end();
-    witness_dismiss();
+    group_watch_stop();
     return outcome;
 }
 

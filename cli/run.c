@@ -1,9 +1,9 @@
 #include "cli/messages.h"
 #include "cli/run/child.h"
 #include "cli/run/finish.h"
+#include "cli/run/group_watch.h"
 #include "cli/run/preload.h"
 #include "cli/run/series.h"
-#include "cli/run/witness.h"
 #include "format/output_path.h"
 
 #include <stdlib.h>
@@ -26,7 +26,7 @@ static int run_once(void)
     if (plan.rotate_ns)
         rotation_start(&rotation, &plan, &execution);
     int wait_status = execution_wait(&execution);
-    witness_dismiss();
+    group_watch_stop();
     if (plan.rotate_ns)
         rotation_stop(&rotation);
     return finish_recording(&plan, &execution, &rotation) ? wait_status

@@ -1,7 +1,7 @@
 #include "cli/run/child.h"
 
 #include "cli/command.h"
-#include "cli/run/witness.h"
+#include "cli/run/group_watch.h"
 #include "format/descriptor.h"
 
 #include <errno.h>
@@ -140,7 +140,7 @@ static void forward(const siginfo_t *signal, pid_t child)
     /* A terminal signals its foreground group, but for a hangup, which goes to the leader. */
     bool from_terminal = signal->si_code == SI_KERNEL && signal->si_signo != SIGALRM &&
                          !(signal->si_signo == SIGHUP && getsid(0) == getpid());
-    bool sent_to_group = witness_got(signal->si_signo) || from_terminal;
+    bool sent_to_group = group_got(signal->si_signo) || from_terminal;
     bool from_child = signal->si_code <= 0 && signal->si_pid == child;
     if (from_child || (sent_to_group && getpgid(child) == getpgrp()))
         return;

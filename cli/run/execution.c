@@ -3,7 +3,7 @@
 #include "cli/messages.h"
 #include "cli/run/child.h"
 #include "cli/run/file_keeper.h"
-#include "cli/run/witness.h"
+#include "cli/run/group_watch.h"
 #include "format/descriptor.h"
 #include "format/live_folder.h"
 #include "format/output_path.h"
@@ -150,7 +150,7 @@ int execution_start(struct execution *execution, struct plan *plan)
 
 int execution_wait(struct execution *execution)
 {
-    witness_start();
+    group_watch_start();
     struct file_keeper keeper;
     file_keeper_start(&keeper, &execution->recording);
     int wait_status = child_wait(execution->child);

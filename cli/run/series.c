@@ -3,7 +3,7 @@
 #include "cli/messages.h"
 #include "cli/run/child.h"
 #include "cli/run/finish.h"
-#include "cli/run/witness.h"
+#include "cli/run/group_watch.h"
 #include "profile/files/growing_file.h"
 #include "profile/merge.h"
 #include "profile/summary.h"
@@ -134,7 +134,7 @@ int series_run(struct plan *plan, struct series_goal goal)
     g_autoptr(GPtrArray) spare_paths = g_ptr_array_new_with_free_func(g_free);
     struct series series = {goal, profile, file, spare_paths, .start_us = g_get_monotonic_time()};
     int wait_status = record(&series, plan);
-    witness_dismiss();
+    group_watch_stop();
     profile_lay_out_runs(profile);
     if (series.executions && !finish_series(plan, profile, growing_file_descriptor(file)))
         return or_our_failure(wait_status);

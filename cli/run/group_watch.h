@@ -7,10 +7,10 @@
 
 #include <stdbool.h>
 
-/* Does nothing if there is a witness already. */
-void witness_start(void);
+/* Does nothing if there is one already. */
+void group_watch_start(void);
 
-/* Forgets the signal as it answers. Without a witness the answer is no. */
-bool witness_got(int signal_number);
+/* Forgets the signal as it answers. Without that process the answer is no. */
+bool group_got(int signal_number);
 
-void witness_dismiss(void);
+void group_watch_stop(void);

@@ -1,4 +1,4 @@
-#include "cli/run/witness.h"
+#include "cli/run/group_watch.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -9,18 +9,18 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#define WITNESS_NAME "signal-witness"
+#define WATCHER_NAME "signal-witness"
 enum { ANSWER_WITHIN_MS = 1000 };
 
 static int channel = -1;
 
-/* Whoever kills sprof by name must miss the witness, or the signal would pass for the group's. */
+/* Whoever kills sprof by name must miss the watcher, or the signal would pass for the group's. */
 static void take_another_name(void)
 {
-    prctl(PR_SET_NAME, WITNESS_NAME);
+    prctl(PR_SET_NAME, WATCHER_NAME);
     /* The kernel lays the arguments out just below the environment. */
     if (environ[0] > program_invocation_name)
-        strncpy(program_invocation_name, WITNESS_NAME, environ[0] - program_invocation_name - 1);
+        strncpy(program_invocation_name, WATCHER_NAME, environ[0] - program_invocation_name - 1);
 }
 
 _Noreturn static void answer_questions(int socket)
@@ -40,7 +40,7 @@ _Noreturn static void answer_questions(int socket)
     _exit(0);
 }
 
-void witness_start(void)
+void group_watch_start(void)
 {
     int sockets[2];
     if (channel >= 0 || socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, sockets) != 0)
@@ -58,18 +58,18 @@ void witness_start(void)
     channel = sockets[0];
 }
 
-bool witness_got(int signal_number)
+bool group_got(int signal_number)
 {
     unsigned char question = signal_number;
     bool got = false;
     struct pollfd answer = {.fd = channel, .events = POLLIN};
     if (send(channel, &question, 1, MSG_NOSIGNAL) != 1 || poll(&answer, 1, ANSWER_WITHIN_MS) != 1 ||
         read(channel, &got, 1) != 1)
-        witness_dismiss();
+        group_watch_stop();
     return got;
 }
 
-void witness_dismiss(void)
+void group_watch_stop(void)
 {
     if (channel >= 0)
         close(channel);
