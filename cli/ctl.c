@@ -4,20 +4,35 @@
 #include "cli/messages.h"
 #include "cli/terminal.h"
 #include "format/active_clock.h"
+#include "profile/files/save.h"
 #include "report/report.h"
 
 #define ACTIONS "pause|resume|peek"
 enum action { ACTION_PAUSE, ACTION_RESUME, ACTION_PEEK };
+
+static const char *output;
+
+static int save(struct profile *profile)
+{
+    g_autoptr(GError) error = NULL;
+    g_autofree char *saved = profile_save(profile, output, &error);
+    if (!saved)
+        return fail_with(error);
+    note("wrote %s", saved);
+    return STATUS_OK;
+}
 
 static int peek(const attachment *attachment, const struct view_options *view)
 {
     g_autoptr(GError) error = NULL;
     progress_begin("Reading samples");
     g_autoptr(Profile) profile =
-        attachment_load(attachment, 0, view_options_need_timeline(view), &error);
+        attachment_load(attachment, 0, output || view_options_need_timeline(view), &error);
     if (!profile || !view_options_fit(view, profile, &error))
         return fail_with(error);
-    symbolize_with_progress(profile, 0);
+    symbolize_with_progress(profile, output ? LOAD_SOURCES : 0);
+    if (output)
+        return save(profile);
     if (attachment_idleness(attachment))
         note("the recording is %s", attachment_idleness(attachment));
     struct text_style style = text_style_of(stdout);
@@ -42,6 +57,8 @@ static int ctl_main(const struct invocation *invocation)
         invocation->operand_count == 2 ? choice_index(ACTIONS, invocation->operands[1]) : -1;
     if (action < 0)
         return wrong_call(&ctl_command, "give a process id, and then one of " ACTIONS);
+    if (output && action != ACTION_PEEK)
+        return wrong_call(&ctl_command, "only peek has an output");
     g_auto(attachment) attachment = {0};
     int status = attach(&attachment, &ctl_command, invocation->operands[0], NULL);
     if (status != STATUS_OK)
@@ -60,6 +77,12 @@ const struct command ctl_command = {
                    "so far, and takes the view options. The program is sent no signal.",
     .operands = OPERANDS_PROCESS,
     .actions = ACTIONS,
+    .options =
+        (const struct command_option[]){
+            {"output", 'o', OPTION_PATH, &output, "FILE",
+             "Have peek save a profile, in place of the report"},
+            {0},
+        },
     .view_groups = VIEW_OPTION_EVERY,
     .examples =
         (const struct command_example[]){

@@ -14,8 +14,10 @@ static int zones_main(const struct invocation *invocation)
         return wrong_call(&zones_command, "%s", error->message);
 
     g_autoptr(Profile) profile =
-        load_profiles(invocation->operands, invocation->operand_count,
-                      LOAD_NO_SYMBOLS | (zone_report_lists_timings(&report) ? LOAD_TIMELINE : 0));
+        load_for_view(invocation->operands, invocation->operand_count,
+                      (report.view->measure ? 0 : LOAD_NO_SYMBOLS) |
+                          (zone_report_lists_timings(&report) ? LOAD_TIMELINE : 0),
+                      report.view);
     if (!profile)
         return STATUS_FAILED;
     struct text_style style = text_style_of(stdout);
@@ -44,6 +46,7 @@ const struct command zones_command = {
         (const struct command_example[]){
             {"sprof zones", "The table of sprof.data"},
             {"sprof zones --by thread", "A row for each zone on each thread"},
+            {"sprof zones --measure allocated", "The bytes that each zone allocates"},
             {"sprof zones --slowest 5 --zone '^request$'", "The five slowest requests"},
             {"sprof zones --events --csv --zone '^frame$'", "Every timing of frame and inside it"},
             {0},

@@ -118,7 +118,8 @@ static int check_profiles(struct profile *const profiles[SIDES], char *const pat
                         "--min-samples 1000",
                         paths[side]);
         /* A part of a run would pass for a faster run. */
-        if (is_gate && (summary->cut_short || summary->live))
+        if (is_gate &&
+            (summary->cut_short || (summary->live && summary->measure != MEASURE_LEAKED)))
             return fail("%s is %s, so --fail-above cannot judge it: compare whole runs",
                         paths[side], summary->live ? "still being recorded" : "cut short");
     }

@@ -59,7 +59,9 @@ static void append_rest(const struct printer *printer, const char *text, enum in
 
 static void append_cell(const struct printer *printer, const char *text, enum ink ink)
 {
-    text_append_left(printer->row, "", MAX(CELL_WIDTH - (int)strlen(text), 1));
+    /* "-48.8 MiB" would fill a cell. */
+    int width = CELL_WIDTH + (measure_unit(comparison_measure(printer->comparison)) != UNIT_NS) * 2;
+    text_append_left(printer->row, "", MAX(width - (int)strlen(text), 1));
     text_append_inked(printer->row, text, ink, &printer->style);
 }
 

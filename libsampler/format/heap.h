@@ -58,7 +58,8 @@ struct heap_block {
     uint64_t peaks[HEAP_HALVES]; /* how often each half has set a record */
     uint8_t bypassed;            /* another malloc comes before ours, and has passed nothing on */
     uint8_t ending;              /* enum heap_ending */
-    uint8_t reserved[2];
+    uint8_t reserved[6];
+    uint32_t widest_interval; /* that any sample has been taken with */
 
     /* The most that was live in each stretch of slot_ns, from start_ns on. */
     uint32_t slot_count;

@@ -39,7 +39,7 @@ struct profile_run {
     uint64_t recording_id;  /* equal in the rotations of one execution */
     uint32_t machine;       /* as in an ELF header; 0 if unknown */
     measure_set measures;   /* read it through profile_run_measures */
-    uint64_t heap_interval; /* as in the recording's header */
+    uint64_t heap_interval; /* the widest that the heap was sampled at, or 0 */
     enum sampling_clock clock;
     enum sampling_timer timer;
     uint32_t rate_hz; /* as asked */

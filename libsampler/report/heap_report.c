@@ -84,11 +84,26 @@ char *heap_totals(const struct profile *profile, const struct view_options *opti
     return describe_totals(&views, style);
 }
 
+static void print_precision(const struct profile *profile, const struct text_style *style,
+                            FILE *out)
+{
+    uint64_t interval = 0;
+    for (uint32_t i = 0; i < PROFILE_COUNT(profile, run); i++)
+        interval = MAX(interval, PROFILE_AT(profile, run, i)->heap_interval);
+    if (interval <= 1)
+        return;
+    g_autofree char *text = g_strdup_printf(
+        "Sampled up to %s apart, so about that much may be missed; %s holds 19 times in 20.",
+        text_bytes(interval).text, text_glyph(style, "±", "+-"));
+    sentence_print(text, INK_DIM, style, out);
+}
+
 void heap_print_totals(const struct profile *profile, const struct view_options *options,
                        const struct text_style *style, FILE *out)
 {
     g_autofree char *totals = heap_totals(profile, options, style);
     sentence_print(totals, INK_BOLD, style, out);
+    print_precision(profile, style, out);
 }
 
 char *heap_list_title(const struct view *view, bool of_lines)
@@ -151,6 +166,7 @@ void heap_print_summary(const struct profile *profile, const struct view_options
     heap_views_open(&views, profile, options);
     g_autofree char *totals = describe_totals(&views, style);
     sentence_print(totals, INK_BOLD, style, out);
+    print_precision(profile, style, out);
 
     g_autoptr(Sources) sources = view_options_sources(options, profile);
     const struct view *bytes = views.of[MEASURE_ALLOCATED], *calls = views.of[MEASURE_ALLOCATIONS];

@@ -2,6 +2,7 @@
 
 #include "profile/ending.h"
 #include "report/heading.h"
+#include "report/heap_advice.h"
 #include "report/stack_advice.h"
 #include "report/symbol_advice.h"
 #include "report/vendored.h"
@@ -30,7 +31,8 @@ G_GNUC_PRINTF(2, 3) static void say(GPtrArray *remedies, const char *format, ...
 static void check_sample_count(GPtrArray *remedies, const struct view *view)
 {
     uint64_t samples = view->total.samples;
-    if (samples && measure_is_heap(view->measure)) /* its errors are stated */
+    /* The totals of the heap state their errors, and say if there is nothing. */
+    if (measure_is_heap(view->measure) && (samples || !view->recorded.samples))
         return;
     if (view->options->of_bench && view->recorded.samples < FEW_SAMPLES)
         say(remedies, "Too few samples to trust: raise min_samples or time_limit_ns, or for a body "
@@ -263,6 +265,8 @@ GPtrArray *remedies_of(const struct view *view)
     check_unsampled_programs(remedies, view->profile);
     check_modules(remedies, view);
     check_stacks(remedies, view);
+    if (measure_is_heap(view->measure))
+        advise_on_heap(remedies, view->profile, &summary);
     if (view->measure != MEASURE_TIME)
         return remedies;
     check_openmp(remedies, view);

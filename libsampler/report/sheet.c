@@ -24,6 +24,9 @@ static void append_readable(GString *out, enum cell_kind kind, union cell cell, 
     case CELL_COUNT:
         g_string_append(out, text_count(cell.whole).text);
         break;
+    case CELL_BYTES:
+        g_string_append(out, text_bytes(cell.whole).text);
+        break;
     case CELL_DURATION:
         g_string_append(out, text_duration(cell.whole).text);
         break;

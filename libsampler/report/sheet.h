@@ -10,6 +10,7 @@ enum cell_kind {
     CELL_NAME,     /* the profiled program's text */
     CELL_ID,       /* a whole number without separators */
     CELL_COUNT,    /* a whole number */
+    CELL_BYTES,    /* a whole number of them */
     CELL_DURATION, /* whole nanoseconds */
     CELL_MOMENT,   /* whole nanoseconds on the timeline, shown to the microsecond */
     CELL_ESTIMATE, /* nanoseconds with a fraction, or NAN */

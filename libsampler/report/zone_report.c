@@ -4,6 +4,7 @@
 #include "profile/compare.h"
 #include "profile/summary.h"
 #include "report/sheet.h"
+#include "report/zone_amounts.h"
 #include "view/selection.h"
 #include "view/zone_summary.h"
 
@@ -252,8 +253,17 @@ static bool refuse(GError **error, const char *reason)
     return false;
 }
 
+static bool shows_time(const struct zone_report *report)
+{
+    enum measure measure;
+    return !report->view->measure || !measure_find(report->view->measure, &measure) ||
+           measure == MEASURE_TIME;
+}
+
 bool zone_report_check(const struct zone_report *report, GError **error)
 {
+    if (!shows_time(report) && zone_report_lists_timings(report))
+        return refuse(error, "single timings have only times; leave out --measure");
     if (report->view->has_time && !zone_report_lists_timings(report))
         return refuse(error, "the table of zones covers the whole recording; "
                              "add --events to select single timings by --time");
@@ -273,7 +283,10 @@ void zone_report_print(const struct profile *profile, const struct zone_report *
     g_autoptr(GArray) items =
         lists_timings ? selected_events(profile, report) : ordered_summaries(profile, report->view);
     struct rows rows = {profile, lists_timings ? BY_THREAD : report->view->by, items};
-    print_rows(&rows, report, style, out);
+    if (shows_time(report))
+        print_rows(&rows, report, style, out);
+    else
+        zone_amounts_print(profile, report, style, out);
     fflush(out);
     if (notes)
         print_notes(profile, report, items, notes);

@@ -5,8 +5,8 @@
 #include <string.h>
 
 /* The starts of file names. */
-static const char *const keeping_modules[] = {"ld-linux", "libgomp.so", "libomp.so",
-                                              "libiomp",  "libnss_",    NULL};
+static const char *const keeping_modules[] = {"ld-linux",    "libgomp.so", "libomp.so", "libiomp",
+                                              "libquadmath", "libnss_",    NULL};
 static const char *const runtime_modules[] = {
     "libc.so",     "libstdc++.so", "libc++.so",   "libc++abi.so", "libgcc_s.so",
     "libgfortran", "libjemalloc",  "libtcmalloc", "libmimalloc",  NULL};
@@ -21,12 +21,12 @@ static const char *const keeping_functions[] = {
     /* libc */
     "doallocate", "doallocbuf", "setlocale", "tzset", "tz_convert", "localtime", "gmtime", "mktime",
     "pthread_create", "pthread_setspecific", "atexit", "on_exit", "register_atfork", "getpw",
-    "getgr", "gethostby", "__nss", "__resolv", "setenv", "putenv", "gettext", "textdomain", "gconv",
+    "getgr", "gethostby", "__nss", "__resolv", "setenv", "putenv", "add_to_environ", "gettext", "textdomain", "gconv",
     "strerror", "strsignal", "dlerror", "dlopen", "dlsym",
     /* C++ */
     "ios_base::sync_with_stdio", "ios_base::Init",
     /* Fortran */
-    "_gfortran_st_", "_gfortran_transfer_", "_gfortran_random",
+    "_gfortran_st_", "_gfortran_transfer_", "_gfortran_random", "_gfortran_arandom", "register_printf",
     /* Rust */
     "std::io::stdio::", "std::rt::init", "::stack_overflow::", "std::thread::current", NULL};
 /* clang-format on */

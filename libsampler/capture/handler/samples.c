@@ -5,20 +5,11 @@
 #include <string.h>
 #include <sys/prctl.h>
 
-extern void *__libc_stack_end;
-
-static void find_stack_top(struct thread *thread, uintptr_t stack_pointer)
-{
-    /* glibc puts the thread pointer at the top of the stacks that it makes. */
-    uintptr_t top = thread->tid == sampler.pid ? (uintptr_t)__libc_stack_end : thread_pointer();
-    if (top > stack_pointer)
-        memory_init(&thread->walk.memory, top);
-}
-
 struct stack sample_stack(struct thread *thread, struct registers *registers)
 {
     if (!thread->walk.memory.stack_high)
-        find_stack_top(thread, registers->value[FRAME_SP]);
+        walk_find_stack_top(&thread->walk.memory, thread->tid == sampler.pid,
+                            registers->value[FRAME_SP]);
     walk_stack(&thread->walk, registers);
     walk_to_openers(&thread->walk, thread->openmp);
     if (plan_of(thread)->wall && !thread->bench)

@@ -13,6 +13,9 @@ enum {
     NS_TO_EARN_ONE = 2000,
     MOST_CREDIT = 500000,
     CREDIT_FOR_A_CHANGE = 30000, /* samples enough to judge the new interval by */
+    /* From here on, each doubling shows in the error of an ordinary heap, and so comes later. */
+    COARSE_INTERVAL = 32 << 10,
+    CREDIT_WHEN_COARSE = 200000,
 };
 
 static uint64_t next_random(uint64_t *random)
@@ -76,7 +79,7 @@ uint32_t pace_next_interval(struct pace *pace, uint32_t limit, uint64_t now_ns, 
         /* Below the size of most allocations, an interval would save nothing. */
         uint32_t longer = pace->interval < 64 ? 128 : 2 * pace->interval;
         pace->interval = longer < limit ? longer : limit;
-        pace->credit = CREDIT_FOR_A_CHANGE;
+        pace->credit = longer < COARSE_INTERVAL ? CREDIT_FOR_A_CHANGE : CREDIT_WHEN_COARSE;
     } else if (pace->credit > MOST_CREDIT) {
         pace->interval = pace->interval > 128 ? pace->interval / 2 : 1;
         pace->credit = pace->interval > 1 ? MOST_CREDIT - CREDIT_FOR_A_CHANGE : MOST_CREDIT;

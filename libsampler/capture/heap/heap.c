@@ -28,7 +28,11 @@ static struct heap_state {
     struct heap_walks walks;
 } * state;
 
+static void *real_malloc;
 static uintptr_t allocator_start, allocator_end;
+/* Another malloc comes before ours, and has passed nothing on. Then so does its free, and what
+ * strdup or new allocate would seem to leak. */
+static bool is_bypassed;
 
 /* At every change, the precise clock would take a third of the time. */
 static uint64_t time_of_change(void)
@@ -53,8 +57,11 @@ static uint32_t current_interval(void)
 static bool open_ledger(void)
 {
     state->live.filter = &HEAP_LINK.filter;
-    return state->ledger.record ||
-           ledger_open(&state->ledger, &sampler.writer, sampler.process, monotonic_ns());
+    if (!state->ledger.record &&
+        !ledger_open(&state->ledger, &sampler.writer, sampler.process, monotonic_ns()))
+        return false;
+    state->ledger.record->bypassed = is_bypassed;
+    return true;
 }
 
 /* One call of a wrapper. */
@@ -132,6 +139,14 @@ static bool add_live_block(uintptr_t block, struct heap_share share, uint64_t no
     return true;
 }
 
+static void note_malloc(struct heap_block *record, uint32_t interval)
+{
+    if (interval > record->widest_interval)
+        record->widest_interval = interval;
+    if (record->ending == HEAP_ENDED_BY_EXEC) /* so that has failed */
+        record->ending = HEAP_NOT_ENDED;
+}
+
 static bool store(const struct sample *sample, const struct origin *origin)
 {
     if (!open_ledger())
@@ -150,9 +165,7 @@ static bool store(const struct sample *sample, const struct origin *origin)
     if (recording->heap_interval_adapts)
         interval = pace_next_interval(&state->pace, interval, now_ns, origin->frame_count);
     __atomic_store_n(&state->interval, interval, __ATOMIC_RELAXED);
-    state->ledger.record->bypassed = false;
-    if (state->ledger.record->ending == HEAP_ENDED_BY_EXEC)
-        state->ledger.record->ending = HEAP_NOT_ENDED;
+    note_malloc(state->ledger.record, interval);
     estimate.share.site = site;
     return site && add_live_block(sample->start, estimate.share, now_ns);
 }
@@ -206,7 +219,10 @@ static void allocated(struct heap_thread *counter, void *block, size_t size, voi
         return;
     struct sample sample = {counter, .start = (uintptr_t)block, size, function, false};
     registers_of_caller(&sample.registers);
-    record(&sample);
+    if (is_bypassed && function == real_malloc)
+        is_bypassed = false;
+    if (!is_bypassed)
+        record(&sample);
     draw_next(counter);
     leave(&visit);
 }
@@ -330,12 +346,13 @@ void heap_start(void)
     if (!sampler.writer.recording->heap_interval || !&HEAP_LINK ||
         !(state = map_private_zeros(sizeof *state)))
         return;
+    real_malloc = HEAP_LINK.real_malloc();
+    is_bypassed = !HEAP_LINK.comes_first();
     struct dl_find_object allocator;
-    if (_dl_find_object(HEAP_LINK.real_malloc(), &allocator) == 0) {
+    if (_dl_find_object(real_malloc, &allocator) == 0) {
         allocator_start = (uintptr_t)allocator.dlfo_map_start;
         allocator_end = (uintptr_t)allocator.dlfo_map_end;
     }
-    if (open_ledger())
-        state->ledger.record->bypassed = !HEAP_LINK.comes_first();
+    open_ledger();
     __atomic_store_n(&HEAP_LINK.ops, &ops, __ATOMIC_RELEASE);
 }

@@ -198,6 +198,7 @@ static struct process_heap *open_heap(struct raw_reader *reader, const struct ra
         return NULL;
     heap->has_ended = heap->process->end_ns && heap->process->end_ns <= reader->end_ns;
     heap->shared_row = NO_INDEX;
+    reader->heap_interval = MAX(reader->heap_interval, heap->record.widest_interval);
     PROFILE_AT(reader->profile, process, heap->process->row)->heap =
         heap->record.bypassed                    ? HEAP_UNSEEN
         : heap->has_ended && heap->record.ending ? HEAP_CLEANED_UP

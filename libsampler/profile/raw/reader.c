@@ -226,7 +226,7 @@ static void add_run(struct raw_reader *reader)
         .recording_id = header->id,
         .machine = header->machine,
         .measures = MEASURE_BIT(header->measure) | (header->heap_interval ? HEAP_MEASURES : 0),
-        .heap_interval = header->heap_interval,
+        .heap_interval = reader->heap_interval,
         .clock = header->clock,
         .timer = header->timer,
         .rate_hz = header->rate_hz,

@@ -42,7 +42,7 @@ struct raw_reader {
     struct generation_totals totals;
     uint64_t start_ns, end_ns; /* of the generation, CLOCK_MONOTONIC */
     uint64_t end_active_ns;
-    uint64_t damaged_samples;
+    uint64_t damaged_samples, heap_interval;
     struct raw_batch batch;
 
     GArray *processes, *threads; /* of struct raw_process and raw_thread */

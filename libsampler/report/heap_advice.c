@@ -1,0 +1,50 @@
+#include "report/heap_advice.h"
+
+#include "view/names/paths.h"
+#include "view/names/word_lists.h"
+#include "view/text.h"
+
+/* One that is linked in under other names than malloc gives itself away in the stacks. */
+static const char *program_with_inner_allocator(const struct profile *profile)
+{
+    static const char *const starts[] = {"_rjem_",     "je_malloc",        "je_pages_",
+                                         "mi_malloc",  "_mi_os_",          "_mi_prim_",
+                                         "tcmalloc::", "runtime.mallocgc", NULL};
+    for (uint32_t i = 0; i < PROFILE_COUNT(profile, location); i++) {
+        const struct profile_location *location = PROFILE_AT(profile, location, i);
+        const struct profile_module *module = PROFILE_AT(profile, module, location->module);
+        const char *function = module->is_executable && location->frame_count
+                                   ? PROFILE_AT(profile, frame, location->first_frame)->function
+                                   : NULL;
+        if (function && starts_with_any(function, starts))
+            return path_basename(module->path);
+    }
+    return NULL;
+}
+
+static const char *program_with_unseen_allocator(const struct profile *profile)
+{
+    for (uint32_t i = 0; i < PROFILE_COUNT(profile, process); i++)
+        if (PROFILE_AT(profile, process, i)->heap == HEAP_UNSEEN)
+            return PROFILE_AT(profile, process, i)->name;
+    return program_with_inner_allocator(profile);
+}
+
+void advise_on_heap(GPtrArray *remedies, const struct profile *profile,
+                    const struct profile_summary *summary)
+{
+    const char *program = program_with_unseen_allocator(profile);
+    if (program)
+        g_ptr_array_add(
+            remedies,
+            g_strdup_printf("%s has an allocator that cannot be seen, so its allocations are "
+                            "missing: build it with the system's, or with one in a shared library "
+                            "that comes after libsampler-heap.so.",
+                            program));
+    uint64_t lost = summary->losses[LOSS_HEAP];
+    if (lost)
+        g_ptr_array_add(remedies,
+                        g_strdup_printf("%s sample%s of the heap found no room, so its figures are "
+                                        "off: raise --max-size or --heap-interval.",
+                                        text_count(lost).text, text_plural(lost)));
+}
