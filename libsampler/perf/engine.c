@@ -14,6 +14,7 @@
 #include <sys/eventfd.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 enum {
@@ -21,6 +22,7 @@ enum {
     /* While programs come and go, so that they can still be asked for their arguments and files. */
     HASTY_DRAIN_NS = 5000000,
     HASTE_NS = 200000000,
+    SLICE_NS = 500000,
 };
 
 struct perf_engine {
@@ -159,10 +161,28 @@ static uint64_t time_to_next_drain(const struct perf_engine *engine)
     return MIN(hasty ? HASTY_DRAIN_NS : DRAIN_NS, next_end_of_window(engine) - engine->drained_ns);
 }
 
+/* Since Linux 6.12, a thread that asks for short slices gets a core sooner, and no more of it. */
+static void ask_for_short_slices(void)
+{
+    struct {
+        uint32_t size, policy;
+        uint64_t flags;
+        int32_t nice;
+        uint32_t priority;
+        uint64_t slice_ns, deadline_ns, period_ns;
+    } attributes = {0};
+    if (syscall(SYS_sched_getattr, 0, &attributes, sizeof attributes, 0) != 0 ||
+        attributes.policy != SCHED_OTHER)
+        return;
+    attributes.slice_ns = SLICE_NS;
+    syscall(SYS_sched_setattr, 0, &attributes, 0);
+}
+
 static void *record(void *data)
 {
     struct perf_engine *engine = data;
     const struct recording_header *recording = engine->tracker.writer.recording;
+    ask_for_short_slices();
     g_mutex_lock(&engine->lock);
     for (drain(engine, false); !engine->stopping && engine->drained_ns < recording->window_end_ns;
          drain(engine, false)) {

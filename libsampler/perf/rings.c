@@ -55,11 +55,11 @@ static bool open_ring(struct ring *ring)
     return true;
 }
 
-static bool open_rings(struct rings *rings, int cpus, uint64_t size)
+static bool open_rings(struct rings *rings, int cpus, uint64_t size, uint64_t tracking_size)
 {
     *rings = (struct rings){.all = g_new(struct ring, (size_t)RING_KINDS * cpus),
                             .copy = g_malloc(LARGEST_RECORD)};
-    const uint64_t sizes[RING_KINDS] = {size, MIN(size / 2, LARGEST_TRACKING_RING)};
+    const uint64_t sizes[RING_KINDS] = {size, tracking_size};
     for (int i = 0; i < RING_KINDS * cpus; i++) {
         struct ring *ring = &rings->all[rings->count];
         *ring = (struct ring){i % RING_KINDS, i / RING_KINDS, .size = sizes[i % RING_KINDS]};
@@ -83,10 +83,16 @@ bool rings_open(struct rings *rings, uint64_t wanted_bytes)
         size *= 2;
     while (size > SMALLEST_RING && size * cpus > BYTES_FOR_ALL_CPUS)
         size /= 2;
-    for (; !open_rings(rings, cpus, size); size /= 2)
+    for (;; size /= 2) {
+        if (open_rings(rings, cpus, size, MIN(size / 2, LARGEST_TRACKING_RING)))
+            return true;
         if (size == SMALLEST_RING || (errno != EPERM && errno != ENOMEM))
             return false;
-    return true;
+        /* At a high rate, the samples have more need of what may be locked. */
+        if (wanted_bytes >= 2 * size && size >= 4 * ROOMY_RING &&
+            open_rings(rings, cpus, size, size / 16))
+            return true;
+    }
 }
 
 void rings_close(struct rings *rings)

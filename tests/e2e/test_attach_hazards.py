@@ -149,4 +149,4 @@ def test_root_shows_only_the_source_that_a_programs_owner_could_read(open_folder
     report = sample(*UNPRIVILEGED, "./theirs", "busy", 50).report
     assert "private.c:" in report
     for text in report, sprof("report").stdout, sprof("annotate", status=None).stdout:
-        assert ("i < 30000" in text or "sink += i" in text) == is_shown
+        assert ("i < 200000" in text or "sink += i" in text) == is_shown

@@ -35,7 +35,7 @@ static double cpu_ms(void)
 NAMED static void burn(double milliseconds)
 {
     for (double end = cpu_ms() + milliseconds; cpu_ms() < end;)
-        for (int i = 0; i < 30000; i++)
+        for (int i = 0; i < 200000; i++)
             sink += i;
 }
 
