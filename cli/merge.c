@@ -22,9 +22,11 @@ static struct profile *load_file(const char *path, uint64_t *samples, GError **e
     return profile;
 }
 
-/* What is not stored now cannot be added later, so say so while the inputs are there. */
+/* Says what is missing while the inputs are there. Servers may have gained debug data since. */
 static void store_symbols(struct profile *profile)
 {
+    for (uint32_t i = 0; i < PROFILE_COUNT(profile, module); i++)
+        PROFILE_AT(profile, module, i)->asked_servers = false;
     symbolize_with_progress(profile, LOAD_SOURCES);
     for (uint32_t i = 0; i < PROFILE_COUNT(profile, module); i++)
         if (PROFILE_AT(profile, module, i)->note)

@@ -27,6 +27,7 @@ static void merge_modules(struct merge *merge)
             kept->symbols = module->symbols;
             kept->debug_path = profile_intern(merge->into, module->debug_path);
             kept->lacks_debug_parts = module->lacks_debug_parts;
+            kept->asked_servers = module->asked_servers;
             kept->language = module->language;
             kept->note = profile_intern(merge->into, module->note);
         }

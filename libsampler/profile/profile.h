@@ -123,6 +123,7 @@ struct profile_module {
     const char *debug_path; /* where the symbols came from, if not `path`; or NULL */
     const char *note;       /* what was wrong with its debug data, or NULL */
     bool lacks_debug_parts; /* a dwz or .dwo file was missing */
+    bool asked_servers;     /* debuginfod's, so views need not ask them again */
     enum language language;
 };
 

@@ -6,6 +6,7 @@
 #include "symbols/elf/module_file.h"
 #include "symbols/jobs.h"
 #include "symbols/kernel.h"
+#include "symbols/lookup/downloads.h"
 #include "symbols/relative_paths.h"
 #include "symbols/runtime_buffers.h"
 #include "symbols/sources.h"
@@ -235,8 +236,11 @@ static bool ask_about_exports(struct symbolizer *symbolizer, struct call_graph *
     jobs_run(jobs, count);
     for (uint32_t i = 0; i < count; i++) {
         const struct answer *answer = take_answer(symbolizer, &jobs[i], modules[i]);
+        struct profile_module *module = PROFILE_AT(symbolizer->profile, module, modules[i]);
         if (answer)
             call_graph_add(graph, answer);
+        if (answer && answer->place_count && module->symbols == SYMBOLS_PENDING)
+            module->symbols = answer->outcome.symbols;
         job_clear(&jobs[i]);
     }
     return count > 0;
@@ -271,6 +275,7 @@ static void settle_module(struct profile_module *module, const struct profile_mo
                      outcome->symbols == SYMBOLS_DWARF;
     if (is_better || (reason == HAS_NEW_LOCATIONS && outcome->note))
         module->note = outcome->note;
+    module->asked_servers |= downloads_are_on();
     if (is_better) {
         module->symbols = outcome->symbols;
         module->debug_path = outcome->debug_path;

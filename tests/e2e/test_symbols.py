@@ -259,6 +259,7 @@ def test_debuginfod(debuginfod):
     shutil.rmtree("cache")
     assert "cache" in assert_agrees(binary, reference="whole", env=debuginfod)
     assert not any(chain[0]["line"] for chain in frames_now()[0].values())
+    assert "kneading.c" in sprof("report", "finished.data", env=debuginfod).stdout
 
 
 @pytest.mark.parametrize("flags", ["-pie", "-no-pie", "-fuse-ld=lld", "-fuse-ld=mold"])

@@ -37,6 +37,7 @@ static const struct column module_columns[] = {
     LATER(lacks_debug_parts, 1),
     LATER(language, LANGUAGES - 1),
     LATER(provider, UINT32_MAX),
+    LATER(asked_servers, 1),
     {0},
 };
 #undef ROW

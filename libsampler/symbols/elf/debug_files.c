@@ -241,6 +241,8 @@ bool has_new_debug_data(const struct profile_module *module)
     if (module->kind != MODULE_FILE ||
         (module->symbols == SYMBOLS_DWARF && !module->lacks_debug_parts))
         return false;
+    if (module->build_id && !module->asked_servers && downloads_are_on())
+        return true;
     g_autoptr(ElfFile) program = module_file_open(module, NULL);
     if (program &&
         (module->symbols == SYMBOLS_MISSING_FILE || module->symbols == SYMBOLS_CHANGED_FILE))
