@@ -149,6 +149,7 @@ void listings_put(json_stream *json, const char *key, const struct listings *lis
         json_put_label(json, "shortPath", listing->short_path);
         json_put_text(json, "side", listing->side);
         put_note(json, listing->source->state);
+        json_put_bool(json, "mayNotMatch", listing->source->state == SOURCE_NEWER);
         put_lines(json, listing);
         json_close(json);
     }

@@ -166,6 +166,7 @@ int main(int count, char **words)
     g_autofree struct scaled_thread *writers = add_threads(&scaling, processes, threads);
     for (size_t i = 0; i < samples; i++)
         add_sample(&scaling, &writers[i % (processes * threads)], next_stack(&scaling));
+    recording->committed = recording->used;
     return !g_file_set_contents_full(words[2], (char *)recording, recording->used,
                                      G_FILE_SET_CONTENTS_NONE, 0600, NULL);
 }

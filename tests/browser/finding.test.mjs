@@ -124,6 +124,20 @@ suite("the page finds", recordAll, () => {
         assert.ok(Math.abs(numberIn(figure) - locked / 1e6) <= 0.5, figure);
     });
 
+    check("where a lock's holder was, as the terminal does", async () => {
+        const page = await open("queues.html", "tab=locks");
+        const report = sprof("report", "--locks", "queues.data");
+        const expected = [...report.matchAll(/^ +([\d.]+%) +(\S+:\d+)/gm)]
+            .map((row) => row.slice(1));
+        const lines = (await tableRows(page, "locks")).filter(({ place }) => place);
+        assert.ok(expected.length >= 5);
+        assert.deepEqual(lines.map((row) => [row["Of lock"], row.place]), expected);
+        await click(page, '#locks .row:has-text("&output")');
+        assert.match(await textOf(page, ".line.chosen code"), /lock\(&output\)/);
+        await click(page, ".holder");
+        assert.match(await textOf(page, ".line.chosen code"), /usleep/);
+    });
+
     check("which file each compiler was given, and the total of each program", async () => {
         const page = await open("build.html", "tab=programs");
         const processes = await partsOf(page, ".is-process", "span", ".detail");

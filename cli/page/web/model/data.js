@@ -27,6 +27,7 @@
  * @property {string} shortPath
  * @property {string} side "before" or "after" in a comparison, else empty.
  * @property {string} note Why its text may be missing or wrong, or empty.
+ * @property {boolean} mayNotMatch It was edited after the build.
  * @property {Record<number, string>} lines The sampled lines and those around them.
  *
  * Nodes are in depth-first order. Indexes that may be absent are stored plus one, with 0 for none.

@@ -5,8 +5,9 @@ import { remember } from "../model/scene.js";
 import { WEIGHT, addRow, hasAny, noAmount } from "../model/tally.js";
 import { byId, element } from "../widgets/dom.js";
 import { Rows } from "../widgets/rows.js";
-import { lineText, sourceButton } from "./hot_lines.js";
+import { sourceButton } from "./hot_lines.js";
 import { frameLabel, shareLabel } from "./labels.js";
+import { lineText } from "./listing.js";
 
 /**
  * @import { Scene } from "../model/scene.js"

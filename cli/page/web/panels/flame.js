@@ -69,6 +69,7 @@ export class FlameGraph {
     #zoomed;
     /** The branch that the arrow keys move from. */
     #cursor;
+    #drawnTop = 0;
     /** The latest search that was led to, and the zoom that this chose. */
     #led = { search: "", zoom: "" };
     /** @type {(hits: unknown) => Map<Box, number>} The share of each box that matches. */
@@ -80,7 +81,10 @@ export class FlameGraph {
         this.#zoomed = this.#cursor = scene.tree();
         this.#watchPointer();
         this.#watchKeys();
-        this.#scroller.addEventListener("scroll", () => this.#draw());
+        this.#scroller.addEventListener("scroll", () => {
+            if (this.#scroller.scrollTop !== this.#drawnTop)
+                this.#draw();
+        });
         new ResizeObserver(() => this.#draw()).observe(this.#scroller);
     }
 
@@ -154,6 +158,7 @@ export class FlameGraph {
         const { scrollTop, clientHeight } = this.#scroller;
         if (clientHeight === 0)
             return;
+        this.#drawnTop = scrollTop;
         const first = Math.max(0, Math.floor(scrollTop / FLAME_ROW_HEIGHT));
         const last = Math.ceil((scrollTop + clientHeight) / FLAME_ROW_HEIGHT);
         this.#makeRoomFor(last);

@@ -10,7 +10,7 @@ import { countText, durationText, percentText, weightText } from "../widgets/fig
 import { flatRows } from "./flat.js";
 import { changeLabel, frameLabel, growthOf, openSource, relativeChangeText } from "./labels.js";
 import { errorText, isChange, rowLabel, shareBar, shareLabel } from "./labels.js";
-import { codeLabel } from "./listing.js";
+import { lineText } from "./listing.js";
 import { timesMedianText } from "./zones.js";
 
 /**
@@ -42,12 +42,6 @@ export function sourceButton(className, frame, atLine, ...contents) {
         byId("details").focus();
     };
     return button(className, open, ...contents);
-}
-
-/** @param {Frame} frame */
-export function lineText({ file, line }) {
-    const text = !isComparison && file?.lines[line]?.trim();
-    return text && codeLabel(text);
 }
 
 /**

@@ -3,7 +3,7 @@
 import { isComparison } from "../model/data.js";
 import { change } from "../model/settings.js";
 import { AFTER, BEFORE, WEIGHT, ownOf } from "../model/tally.js";
-import { byId, element } from "../widgets/dom.js";
+import { byId, element, titled } from "../widgets/dom.js";
 import { percentText, weightText } from "../widgets/figures.js";
 import { Rows } from "../widgets/rows.js";
 import { reasonLabels, sourceSettings } from "./labels.js";
@@ -25,12 +25,21 @@ const TOKENS = new RegExp(
 );
 
 /** @param {string} text */
-export function codeLabel(text) {
+function codeLabel(text) {
     const pieces = text.split(TOKENS).map((piece, i) => {
         const kind = piece.startsWith('"') ? "string" : /^\w/.test(piece) ? "keyword" : "comment";
         return i % 2 ? element("span", kind, piece) : piece;
     });
     return element("code", "", ...pieces);
+}
+
+/**
+ * One line, for a list. As in the terminal, text that may not be what ran is not shown there.
+ * @param {{file?: SourceFile, line: number}} place
+ */
+export function lineText({ file, line }) {
+    const text = !isComparison && !file?.mayNotMatch && file?.lines[line]?.trim();
+    return text && titled(codeLabel(text));
 }
 
 /**
@@ -84,6 +93,7 @@ export class Listing {
         /** @param {number} part */
         const figure = (part) =>
             part > 0 && (isComparison ? weightText(part) : percentText(part, whole));
+        const moves = this.#centred.file !== file || this.#centred.line !== line;
         this.#rows.show(numbers.length, (index) => {
             const number = numbers[index];
             const { cost, frame } = costs.get(number) ?? {};
@@ -104,9 +114,7 @@ export class Listing {
             if (frame)
                 row.addEventListener("click", () => this.#choose(frame));
             return row;
-        });
-        if (this.#centred.file !== file || this.#centred.line !== line)
-            this.#rows.centre(numbers.indexOf(line));
+        }, moves ? numbers.indexOf(line) : undefined);
         this.#centred = { file, line };
     }
 

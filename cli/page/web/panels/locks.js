@@ -5,7 +5,7 @@ import { change, settings } from "../model/settings.js";
 import { button, byId, element, titled } from "../widgets/dom.js";
 import { countText, durationText, percentText } from "../widgets/figures.js";
 import { Table } from "../widgets/table.js";
-import { codeLabel } from "./listing.js";
+import { lineText } from "./listing.js";
 
 /**
  * @import { Lock, LockLine } from "../model/data.js"
@@ -27,11 +27,10 @@ function openLockLine({ identity, line }, series = "") {
 /** @param {LockLine} line */
 function lockLineLabel({ name, file, line, reason }) {
     const source = page.files[file - 1];
-    const text = source?.lines[line]?.trim();
     return [
         titled(element("span", "name", name)),
         source && element("span", "place", `${source.shortPath}:${line}`),
-        text && titled(codeLabel(text)),
+        lineText({ file: source, line }),
         reason && titled(element("span", "callees", reason)),
     ];
 }

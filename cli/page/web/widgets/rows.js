@@ -7,6 +7,8 @@ export class Rows {
     /** @type {(index: number, first: number, last: number) => HTMLElement} */
     #build = () => element("div");
     #sheet = element("div", "sheet");
+    /** Which rows are built, and for what width. */
+    #built = "";
 
     /**
      * @param {HTMLElement} scroller
@@ -18,27 +20,39 @@ export class Rows {
         this.#sheet.role = "presentation";
         this.#sheet.style.setProperty("--row", `${height}px`);
         scroller.append(this.#sheet);
-        scroller.addEventListener("scroll", () => this.draw());
-        new ResizeObserver(() => this.draw()).observe(scroller);
+        scroller.addEventListener("scroll", () => this.#follow());
+        new ResizeObserver(() => this.#follow()).observe(scroller);
     }
 
     /**
      * @param {number} count
      * @param {(index: number, first: number, last: number) => HTMLElement} build Also gets the
      * range of rows in sight.
+     * @param {number} [centre] A row to scroll to the middle.
      */
-    show(count, build) {
+    show(count, build, centre) {
         this.count = count;
         this.#build = build;
         this.#sheet.style.height = `${count * this.height}px`;
         this.#sheet.style.paddingTop = "0";
+        if (centre !== undefined)
+            this.scroller.scrollTop = (centre + 0.5) * this.height - this.scroller.clientHeight / 2;
         this.draw();
     }
 
     draw() {
-        const { scrollTop, clientHeight } = this.scroller;
+        this.#built = "";
+        this.#follow();
+    }
+
+    /** Builds the rows that are in sight, unless they are there. */
+    #follow() {
+        const { scrollTop, clientHeight, clientWidth } = this.scroller;
         const first = Math.max(0, Math.floor(scrollTop / this.height));
         const last = Math.min(this.count, Math.ceil((scrollTop + clientHeight) / this.height));
+        if (this.#built === `${first} ${last} ${clientWidth}`)
+            return;
+        this.#built = `${first} ${last} ${clientWidth}`;
         const rows = [];
         for (let index = first; index < last; index++)
             rows.push(this.#build(index, first, last));
@@ -52,12 +66,6 @@ export class Rows {
      */
     indexAt(clientY) {
         return Math.floor((clientY - this.#sheet.getBoundingClientRect().top) / this.height);
-    }
-
-    /** @param {number} index */
-    centre(index) {
-        this.scroller.scrollTop = (index + 0.5) * this.height - this.scroller.clientHeight / 2;
-        this.draw();
     }
 
     /** @param {number} index */
