@@ -4,6 +4,7 @@
 #include "format/descriptor.h"
 #include "format/file_systems.h"
 #include "format/liveness.h"
+#include "format/nanoseconds.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -318,8 +319,10 @@ static void settle_if_abandoned(int parent, const char *name, time_t kept_second
         return;
     AUTO_CLOSE int fd = open_live_file_in(folder);
     struct stat status;
-    bool expired = fstat(fd < 0 ? folder : fd, &status) == 0 &&
-                   time(NULL) - status.st_mtime > kept_seconds && !recording_is_live(fd);
+    bool expired =
+        fstat(fd < 0 ? folder : fd, &status) == 0 &&
+        (time_t)(read_clock(CLOCK_REALTIME) / NS_PER_SECOND) - status.st_mtime > kept_seconds &&
+        !recording_is_live(fd);
     if (((expired || recording_is_over(fd)) && settle(folder, fd, -1, true)) || expired)
         remove_folder(parent, name);
 }

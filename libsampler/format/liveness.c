@@ -38,8 +38,13 @@ static bool read_text(const char *path, char *text, size_t size)
 
 uint64_t own_pid_namespace(void)
 {
-    struct stat status;
-    return stat("/proc/self/ns/pid", &status) == 0 ? status.st_ino : 0;
+    /* It reads "pid:[INODE]". To follow it would cost every fork several times as much. */
+    char link[32] = "";
+    uint64_t inode = 0;
+    if (readlink("/proc/self/ns/pid", link, sizeof link - 1) > 0)
+        for (const char *digit = link + strlen("pid:["); *digit >= '0' && *digit <= '9'; digit++)
+            inode = inode * 10 + (*digit - '0');
+    return inode;
 }
 
 uint64_t own_boot(void)

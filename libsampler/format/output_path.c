@@ -33,7 +33,7 @@ int launcher_rank(void)
 
 static bool expand_placeholder(char letter, int pid, char *text, size_t size)
 {
-    time_t now = time(NULL);
+    time_t now = (time_t)(read_clock(CLOCK_REALTIME) / NS_PER_SECOND);
     struct tm utc;
     switch (letter) {
     case '%':

@@ -4,6 +4,7 @@
 #include "capture/handler/sampler.h"
 #include "record/modules.h"
 
+#include <fcntl.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -26,26 +27,44 @@ static const char *absolute_path(const char *name, char path[PATH_MAX])
     return path;
 }
 
+static void note_status(struct module_block *module, const char *path)
+{
+    struct stat status = {0};
+    if (path)
+        KERNEL(SYS_newfstatat, AT_FDCWD, path, &status, 0);
+    module->file_size = status.st_size;
+    module->file_mtime_ns = nanoseconds_of(status.st_mtim);
+}
+
+/* Spares most processes a look into /proc for libraries such as libc. */
+static recording_ref find_kept_file(struct module_block *module, const char *path)
+{
+    if (!module->build_id_size || !sampler.writer.recording->supervised)
+        return 0;
+    note_status(module, path);
+    struct module_block *known = writer_find_module(&sampler.writer, module, path, 0);
+    return known && known->file_state == FILE_KEPT ? writer_ref_of(&sampler.writer, known) : 0;
+}
+
 static recording_ref add_file(struct module_block *module, const struct loaded_image *image)
 {
     char link[PATH_MAX];
     const char *path = image->name;
     struct file_mapping mapping = mapping_of_image(image);
     bool is_plain = is_plainly_absolute(path);
+    recording_ref ref = is_plain && !image->is_only_loaded ? find_kept_file(module, path) : 0;
+    if (ref)
+        return ref;
     enum link_state state =
         is_plain && image->is_only_loaded ? LINK_UNKNOWN : mapping_read_link(mapping, link);
     if (!is_plain)
         path = state == LINK_UNKNOWN ? absolute_path(path, link) : link;
     /* Another file may have the path by now. */
-    struct stat status = {0};
-    if (state != LINK_DELETED)
-        KERNEL(SYS_stat, path, &status);
-    else if (!module->build_id_size)
+    note_status(module, state == LINK_DELETED ? NULL : path);
+    if (state == LINK_DELETED && !module->build_id_size)
         module->pid = sampler.pid;
-    module->file_size = status.st_size;
-    module->file_mtime_ns = nanoseconds_of(status.st_mtim);
     module->file_state = image->is_only_loaded ? FILE_ONLY_LOADED : FILE_UNTOUCHED;
-    recording_ref ref = writer_add_module(&sampler.writer, module, path, NULL, 0);
+    ref = writer_add_module(&sampler.writer, module, path, NULL, 0);
     if (!image->is_only_loaded)
         module_file_offer(ref, mapping, state, link);
     return ref;

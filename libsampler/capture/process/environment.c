@@ -216,7 +216,7 @@ static void note_library(const char *name, char path[PATH_MAX])
         strncat(path, name, PATH_MAX - 1);
     else if (!realpath(name, path))
         path[0] = '\0';
-    if (strpbrk(path, PRELOAD_SEPARATORS))
+    if (path[strcspn(path, PRELOAD_SEPARATORS)])
         path[0] = '\0';
 }
 

@@ -68,9 +68,20 @@ void process_add_modules(void)
         debug_frames_load();
 }
 
+void process_note_arguments(void)
+{
+    extern void *__libc_stack_end; /* at the count of arguments */
+    for (char **word = (char **)__libc_stack_end + 1; *word && command_size < sizeof command;
+         word++) {
+        size_t length = strnlen(*word, sizeof command - command_size - 1);
+        memcpy(command + command_size, *word, length);
+        command_size += length + 1;
+    }
+}
+
 static void read_command(void)
 {
-    long fd = KERNEL(SYS_open, "/proc/self/cmdline", O_RDONLY | O_CLOEXEC);
+    long fd = KERNEL(SYS_openat, AT_FDCWD, "/proc/self/cmdline", O_RDONLY | O_CLOEXEC);
     long size = KERNEL(SYS_read, fd, command, sizeof command);
     if (fd >= 0)
         KERNEL(SYS_close, fd);

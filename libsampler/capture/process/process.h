@@ -7,6 +7,9 @@
 /* Adds the modules that are always there. The first call must not be in a fork child. */
 void process_add_modules(void);
 
+/* Only before main, which may change them. It costs less than asking /proc later. */
+void process_note_arguments(void);
+
 /* Adds the block, and sets sampler.pid and sampler.process. */
 void process_enrol(bool forked);
 

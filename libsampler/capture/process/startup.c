@@ -7,6 +7,7 @@
 #include "capture/process/loaded_code.h"
 #include "capture/process/process.h"
 #include "capture/process/session.h"
+#include "capture/signals/signal_stacks.h"
 #include "format/live_folder.h"
 #include "format/output_path.h"
 
@@ -160,6 +161,8 @@ __attribute__((noinline)) static void start_as_asked(const char *join)
         recording_join_entry(&file, entry);
     environment_pass_on(join ?: strchr(entry, '=') + 1);
     prepare_to_announce(&file);
+    if (wrappers_are_active())
+        process_note_arguments();
     /* Unlike atexit, this runs after every library's destructors. */
     on_exit(at_exit, NULL);
     session_attach(&file);
