@@ -61,7 +61,7 @@ def beside_llvm(name, command, rate, runs):
         for address in frames if module and module.startswith("/")))
     llvm = cost("llvm-symbolizer", stdin="addresses", runs=runs)
     yield from compared(f"{name}, {profile.samples:,} samples", report_cost(runs),
-                        "llvm-symbolizer", llvm, "<= 0.5", "<= 0.5")
+                        "llvm-symbolizer", llvm, "<= 0.4", "<= 0.5")
     share, count = agreement(profile)
     yield Row(f"{name}, lines as llvm's at {count:,} addresses", 100 * share, "%", goal=">= 99.9")
 
