@@ -1,7 +1,7 @@
 // A thousand threads and a thousand frames: only what is in sight is built, and all can be reached.
 import assert from "node:assert/strict";
 
-import { check, click, compile, countSamples, numberIn, open, press } from "./support.mjs";
+import { check, click, compile, numberIn, open, partsOf, press } from "./support.mjs";
 import { search, selectedSamples, sprof, suite, textOf, textsOf } from "./support.mjs";
 
 const MOST_ELEMENTS = 2000;
@@ -15,13 +15,14 @@ suite("a large page", recordCrowd, () => {
     check("scrolls to the last of its threads, which can be chosen", async () => {
         const page = await open("sprof.html");
         const tracks = page.locator("#tracks");
-        const first = await textsOf(page, ".track .thread span");
         assert.ok(await tracks.evaluate(({ scrollHeight }) => scrollHeight) > 900 * 18);
         await tracks.evaluate((element) => (element.scrollTop = element.scrollHeight));
-        await page.waitForSelector(`.thread span:text-is("${first[1]}")`, { state: "hidden" });
-        const tid = await textOf(page, ".track:last-child small");
+        await page.waitForSelector(".is-all", { state: "hidden" });
+        const [[name, tid]] = await partsOf(page, ".track:last-child", "span", ".detail");
+        const { threads } = JSON.parse(sprof("export", "--format", "json"));
+        const { samples } = threads.find((each) => each.name === name && each.tid === Number(tid));
         await click(page, ".track:last-child .thread");
-        assert.equal(await selectedSamples(page), countSamples("--thread", `^${tid}$`));
+        assert.equal(await selectedSamples(page), samples);
         assert.ok(await page.locator("*").count() < MOST_ELEMENTS);
     });
 
