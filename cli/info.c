@@ -92,8 +92,9 @@ static void print_sampling(const struct info *info)
     print_fact(info, "Samples", "%s, standing for %s", text_count(summary->samples).text,
                text_duration(summary->weight).text);
     if (wall)
-        print_fact(info, "States", "%s running, %s on locks, %s asleep, %s in I/O",
+        print_fact(info, "States", "%s running, %s runnable, %s on locks, %s asleep, %s in I/O",
                    text_duration(summary->state_ns[STATE_RUNNING]).text,
+                   text_duration(summary->state_ns[STATE_RUNNABLE]).text,
                    text_duration(summary->state_ns[STATE_LOCK]).text,
                    text_duration(summary->state_ns[STATE_SLEEP]).text,
                    text_duration(summary->state_ns[STATE_IO]).text);

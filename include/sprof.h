@@ -153,7 +153,13 @@ struct sprof_measure {
     const char *name, *unit;
 };
 
-enum sprof_state { SPROF_STATE_RUNNING, SPROF_STATE_LOCK, SPROF_STATE_SLEEP, SPROF_STATE_IO };
+enum sprof_state {
+    SPROF_STATE_RUNNING,
+    SPROF_STATE_LOCK,
+    SPROF_STATE_SLEEP,
+    SPROF_STATE_IO,
+    SPROF_STATE_RUNNABLE /* waiting for a core */
+};
 
 /* All the samples that agree in everything but their time. */
 struct sprof_stack {

@@ -7,12 +7,12 @@
 
 typedef struct tally tally_pair[SIDES];
 
-/* In wall mode a thread that waits for a core counts as running: the machine's doing. */
+/* In wall mode the total includes waiting for a core, which is the machine's doing. */
 static double assumed_noise_percent(const struct profile_summary *summary)
 {
     if (measure_is_heap(summary->measure)) /* a busy machine allocates no more */
         return 0;
-    double running_ns = summary->state_ns[STATE_RUNNING];
+    double running_ns = summary->state_ns[STATE_RUNNING] + summary->state_ns[STATE_RUNNABLE];
     if (summary->clock != SAMPLING_WALL || running_ns <= summary->cpu_ns)
         return ASSUMED_NOISE_PERCENT;
     double starved = 1 - summary->cpu_ns / running_ns;
@@ -98,7 +98,7 @@ static void drop_waits(const struct compared_side *side, GHashTable *waits)
     g_autofree bool *dropped = g_new0(bool, VIEW_COUNT(view, trace) + 1);
     for (uint32_t i = 0; i < VIEW_COUNT(view, trace); i++) {
         const struct view_trace *trace = VIEW_AT(view, trace, i);
-        if (view_source(view, i)->state == STATE_RUNNING)
+        if (!state_is_blocked(view_source(view, i)->state))
             continue;
         g_autofree char *key = wait_key(side, frame_of(view, trace), trace->callee);
         dropped[i] = g_hash_table_contains(waits, key);

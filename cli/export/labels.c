@@ -66,7 +66,8 @@ const char *state_name(enum thread_state state)
     static const char *const names[THREAD_STATES] = {[STATE_RUNNING] = "running",
                                                      [STATE_LOCK] = "lock",
                                                      [STATE_SLEEP] = "sleep",
-                                                     [STATE_IO] = "io"};
+                                                     [STATE_IO] = "io",
+                                                     [STATE_RUNNABLE] = "runnable"};
     return names[state];
 }
 

@@ -16,7 +16,7 @@ enum { GRAPH_WIDTH = WIDTH - 2 * MARGIN, SWATCH = 10, LEGEND_ENTRY = 84 };
 #define LETTER_WIDTH 7.25
 #define THINNEST_BOX 0.1
 
-enum paint { PAINT_USER, PAINT_LIBRARY, PAINT_BLOCKED, PAINT_OTHER };
+enum paint { PAINT_USER, PAINT_LIBRARY, PAINT_BLOCKED, PAINT_RUNNABLE, PAINT_OTHER };
 
 /* A box takes a colour between the two of its paint, by its name, so that neighbours differ. */
 static const struct {
@@ -26,7 +26,12 @@ static const struct {
     [PAINT_USER] = {"my code", {246, 141, 86}, {253, 205, 108}},
     [PAINT_LIBRARY] = {"library", {178, 187, 196}, {214, 220, 226}},
     [PAINT_BLOCKED] = {"blocked", {125, 176, 234}, {176, 211, 246}},
+    [PAINT_RUNNABLE] = {"runnable", {217, 185, 23}, {236, 216, 110}},
     [PAINT_OTHER] = {NULL, {228, 226, 220}, {228, 226, 220}},
+};
+
+struct off_core {
+    uint64_t blocked_ns, runnable_ns;
 };
 
 struct box {
@@ -34,7 +39,8 @@ struct box {
     const struct view_frame *frame; /* NULL for the box of all samples */
     uint32_t node, parent, depth;
     struct amount total;
-    uint64_t blocked_ns, start_ns;
+    struct off_core off;
+    uint64_t start_ns;
 };
 
 struct writer {
@@ -55,18 +61,22 @@ static double pixels(const struct view *view, uint64_t ns)
 }
 
 /* For each node, and after them for the whole view. */
-static uint64_t *sum_blocked_time(const struct view *view)
+static struct off_core *sum_time_off_core(const struct view *view)
 {
     uint32_t count = VIEW_COUNT(view, node);
-    uint64_t *blocked_ns = g_new0(uint64_t, count + 1);
+    struct off_core *off = g_new0(struct off_core, count + 1);
     for (uint32_t i = 0; i < VIEW_COUNT(view, trace); i++) {
         const struct view_trace *trace = VIEW_AT(view, trace, i);
-        if (view_source(view, i)->state != STATE_RUNNING)
-            blocked_ns[trace->node] += trace->amount.weight;
+        enum thread_state state = view_source(view, i)->state;
+        off[trace->node].blocked_ns += state_is_blocked(state) ? trace->amount.weight : 0;
+        off[trace->node].runnable_ns += state == STATE_RUNNABLE ? trace->amount.weight : 0;
     }
-    for (uint32_t node = count; node-- > 0;)
-        blocked_ns[MIN(VIEW_AT(view, node, node)->parent, count)] += blocked_ns[node];
-    return blocked_ns;
+    for (uint32_t node = count; node-- > 0;) {
+        struct off_core *parent = &off[MIN(VIEW_AT(view, node, node)->parent, count)];
+        parent->blocked_ns += off[node].blocked_ns;
+        parent->runnable_ns += off[node].runnable_ns;
+    }
+    return off;
 }
 
 static int compare_boxes(const void *one, const void *other)
@@ -80,9 +90,9 @@ static GArray *lay_out_boxes(const struct view *view, char **labels)
 {
     uint32_t base = VIEW_COUNT(view, node);
     g_autofree struct cost *costs = costs_of_nodes(view);
-    g_autofree uint64_t *blocked_ns = sum_blocked_time(view);
+    g_autofree struct off_core *off = sum_time_off_core(view);
     GArray *boxes = g_array_new(false, false, sizeof(struct box));
-    struct box all = {"all", NULL, base, base, 0, view->total, blocked_ns[base], 0};
+    struct box all = {"all", NULL, base, base, 0, view->total, off[base], 0};
     g_array_append_val(boxes, all);
     for (uint32_t i = 0; i < base; i++) {
         const struct view_node *node = VIEW_AT(view, node, i);
@@ -92,7 +102,7 @@ static GArray *lay_out_boxes(const struct view *view, char **labels)
                           .parent = MIN(node->parent, base),
                           .depth = node->depth + 1,
                           .total = costs[i].total,
-                          .blocked_ns = blocked_ns[i]};
+                          .off = off[i]};
         if (pixels(view, box.total.weight) >= THINNEST_BOX)
             g_array_append_val(boxes, box);
     }
@@ -121,8 +131,8 @@ static enum paint paint_of(const struct box *box)
 {
     if (!box->frame || box->frame->kind != FRAME_CODE)
         return PAINT_OTHER;
-    if (box->blocked_ns > box->total.weight / 2)
-        return PAINT_BLOCKED;
+    if (box->off.blocked_ns + box->off.runnable_ns > box->total.weight / 2)
+        return box->off.blocked_ns >= box->off.runnable_ns ? PAINT_BLOCKED : PAINT_RUNNABLE;
     return box->frame->user ? PAINT_USER : PAINT_LIBRARY;
 }
 
@@ -133,8 +143,10 @@ static void put_tooltip(const struct writer *writer, const struct box *box)
     fprintf(writer->out, " (%s sample%s, %.2f%%, %s", text_count(box->total.samples).text,
             text_plural(box->total.samples), view_percent(writer->view, box->total),
             text_amount(view_unit(writer->view), box->total.weight).text);
-    if (box->blocked_ns)
-        fprintf(writer->out, ", of which %s blocked", text_duration(box->blocked_ns).text);
+    if (box->off.blocked_ns)
+        fprintf(writer->out, ", of which %s blocked", text_duration(box->off.blocked_ns).text);
+    if (box->off.runnable_ns)
+        fprintf(writer->out, ", %s runnable", text_duration(box->off.runnable_ns).text);
     fputs(box->frame && box->frame->tail_call ? ", tail call)</title>" : ")</title>", writer->out);
 }
 
@@ -168,7 +180,7 @@ static void put_box(const struct writer *writer, const struct box *box)
     fputs("</g>\n", writer->out);
 }
 
-static void put_header(const struct writer *writer, unsigned height, bool any_blocked)
+static void put_header(const struct writer *writer, unsigned height, struct off_core off)
 {
     g_autofree char *command = label_profile(writer->view->profile);
     g_autofree char *total = label_total(writer->view);
@@ -181,7 +193,7 @@ static void put_header(const struct writer *writer, unsigned height, bool any_bl
             "<rect width=\"100%%\" height=\"100%%\" fill=\"#fff\"/>\n",
             WIDTH, height, WIDTH, height);
     put_text(writer, "title", MARGIN, MARGIN + BASELINE, GRAPH_WIDTH, command);
-    unsigned y = MARGIN + ROW + BASELINE, entries = any_blocked ? 3 : 2;
+    unsigned y = MARGIN + ROW + BASELINE, entries = off.runnable_ns ? 4 : off.blocked_ns ? 3 : 2;
     put_text(writer, "note", MARGIN, y, GRAPH_WIDTH, total);
     for (unsigned paint = 0; paint < entries; paint++) {
         unsigned x = WIDTH - MARGIN - (entries - paint) * LEGEND_ENTRY;
@@ -198,8 +210,7 @@ void export_svg(const struct view *view, FILE *out)
     g_autoptr(GArray) boxes = lay_out_boxes(view, labels);
     unsigned rows = g_array_index(boxes, struct box, boxes->len - 1).depth + 1;
     struct writer writer = {view, out};
-    put_header(&writer, HEADER + rows * ROW + MARGIN,
-               g_array_index(boxes, struct box, 0).blocked_ns > 0);
+    put_header(&writer, HEADER + rows * ROW + MARGIN, g_array_index(boxes, struct box, 0).off);
     for (guint i = 0; i < boxes->len; i++)
         put_box(&writer, &g_array_index(boxes, struct box, i));
     fputs("</svg>\n", out);

@@ -37,7 +37,21 @@ typedef uint32_t recording_ref;
 enum file_kind { FILE_RAW = 1, FILE_FINISHED = 2, FILE_STUB = 3 /* see format/live_folder.h */ };
 enum sampling_timer { TIMER_AUTO, TIMER_TICK, TIMER_PRECISE, TIMER_PERF /* the outside engine */ };
 enum fullness { NOT_FULL, FULL_SIZE_LIMIT, FULL_DISK };
-enum thread_state { STATE_RUNNING, STATE_LOCK, STATE_SLEEP, STATE_IO, THREAD_STATES };
+
+/* A runnable thread is ready to run, and waits for a core. */
+enum thread_state {
+    STATE_RUNNING,
+    STATE_LOCK,
+    STATE_SLEEP,
+    STATE_IO,
+    STATE_RUNNABLE,
+    THREAD_STATES
+};
+
+static inline bool state_is_blocked(enum thread_state state)
+{
+    return state != STATE_RUNNING && state != STATE_RUNNABLE;
+}
 
 /* How the command ended. */
 struct run_ending {
@@ -101,6 +115,8 @@ struct generation_totals {
     uint64_t losses[LOSS_SLOTS];
     uint64_t spilled_samples; /* counted on nodes, with no thread or time, once the file was full */
     uint64_t spilled_ns;      /* the weight of all of those */
+    uint64_t cost_ns;         /* estimates: the CPU time that sampling took from the program, */
+    uint64_t queued_ns;       /* and the time for which its threads waited for a core */
 };
 
 struct recording_header {
@@ -329,7 +345,7 @@ static inline uint64_t lock_mark(uint64_t address, enum lock_use use)
     return lock_mark_address(address) | (uint64_t)use << LOCK_USE_SHIFT;
 }
 
-/* A running sample counts once. A blocked one counts once for each period in its weight, and
+/* A running sample counts once. Any other counts once for each period in its weight, and
  * stands for the stretch that ends at time_ns; that may begin before its generation did. */
 struct sample_record {
     uint64_t time_ns; /* CLOCK_MONOTONIC */

@@ -229,7 +229,7 @@ void samples_note_preemption(struct followed_thread *thread)
 {
     if (thread->wait.state == STATE_RUNNING)
         return;
-    thread->wait = (struct recorded_wait){0}; // RUNNABLE
+    thread->wait.state = STATE_RUNNABLE;
     thread_writer_publish_wait(&thread->writer, &thread->wait);
 }
 

@@ -44,10 +44,11 @@ struct profile_run {
     enum sampling_timer timer;
     uint32_t rate_hz; /* as asked */
     uint64_t start_unix_ns;
-    uint64_t offset_ns;   /* where the run starts on the profile's timeline */
-    uint64_t duration_ns; /* from start to end */
-    uint64_t wall_ns;     /* the same, less pauses and --delay */
-    uint64_t cpu_ns;      /* by the kernel's clocks, whether sampled or not */
+    uint64_t offset_ns;          /* where the run starts on the profile's timeline */
+    uint64_t duration_ns;        /* from start to end */
+    uint64_t wall_ns;            /* the same, less pauses and --delay */
+    uint64_t cpu_ns;             /* by the kernel's clocks, whether sampled or not */
+    uint64_t cost_ns, queued_ns; /* as in a recording's totals */
     uint64_t losses[LOSS_SLOTS];
     enum fullness full; /* if so, some samples have neither time nor thread */
     struct run_ending ending;

@@ -101,6 +101,8 @@ static void add_runs(const struct profile *profile, struct profile_summary *summ
         summary->asked_hz = i == 0 || run->rate_hz == summary->asked_hz ? run->rate_hz : 0;
         if (profile_run_measures(run) & MEASURE_BIT(summary->measure))
             summary->cpu_ns += run->cpu_ns;
+        summary->cost_ns += run->cost_ns;
+        summary->queued_ns += run->queued_ns;
         for (int cause = 0; cause < LOSS_CAUSES; cause++)
             summary->losses[cause] += run->losses[cause];
         summary->full = MAX(summary->full, run->full);
@@ -210,6 +212,7 @@ const char *state_text(enum thread_state state)
     static const char *const texts[THREAD_STATES] = {[STATE_RUNNING] = "running",
                                                      [STATE_LOCK] = "lock",
                                                      [STATE_SLEEP] = "sleep",
-                                                     [STATE_IO] = "I/O"};
+                                                     [STATE_IO] = "I/O",
+                                                     [STATE_RUNNABLE] = "runnable"};
     return texts[state];
 }

@@ -14,8 +14,9 @@ struct profile_summary {
     uint64_t wall_ns;      /* spent recording; runs that overlap count once */
     uint64_t cpu_ns;       /* by the kernel's clocks; by the samples where a death hid those */
     uint64_t unsampled_ns; /* CPU time that no sample stands for */
-    uint32_t asked_hz;     /* 0 if the runs differ */
-    double achieved_hz;    /* samples for each second that a thread ran, or in wall mode, lived */
+    uint64_t cost_ns, queued_ns; /* as in a recording's totals */
+    uint32_t asked_hz;           /* 0 if the runs differ */
+    double achieved_hz; /* samples for each second that a thread ran, or in wall mode, lived */
 
     uint64_t zone_timings; /* all that finished, whether or not they were kept singly */
 

@@ -14,6 +14,8 @@
 enum {
     FEW_SAMPLES = 100,
     NOTABLE_PERCENT = 10,
+    NOTABLE_COST_PERCENT = 5,
+    NOTABLE_COST_NS = 5 * 1000 * 1000,
     MOST_MODULE_NOTES = 3,
     MOST_PROGRAMS_NAMED = 3,
     NOTABLE_NS = 50 * 1000 * 1000,       /* less than this is start-up, or noise */
@@ -231,22 +233,46 @@ static const char *unsampled_remedy(const struct profile *profile,
     return "'sprof info' shows in which threads";
 }
 
-static void check_time(GPtrArray *remedies, const struct profile *profile,
-                       const struct profile_summary *summary)
+static void check_cost(GPtrArray *remedies, const struct profile_summary *summary)
 {
-    if (summary->unsampled_programs)
+    if (summary->cost_ns < NOTABLE_COST_NS ||
+        100.0 * summary->cost_ns <= (double)NOTABLE_COST_PERCENT * summary->cpu_ns)
         return;
-    if (summary->clock == SAMPLING_CPU && summary->wall_ns >= 2 * summary->cpu_ns + NOTABLE_NS)
+    say(remedies,
+        "Sampling took about %.0f%% of the CPU time, which is counted in the rows: a lower rate "
+        "(-F) costs less.",
+        MIN(100, 100.0 * summary->cost_ns / summary->cpu_ns));
+}
+
+static void check_time_off_core(GPtrArray *remedies, const struct profile_summary *summary)
+{
+    bool wall = summary->clock == SAMPLING_WALL;
+    /* Version 1 counted such time as running. */
+    uint64_t ready_ns = wall ? summary->state_ns[STATE_RUNNING] + summary->state_ns[STATE_RUNNABLE]
+                             : summary->cpu_ns + summary->queued_ns;
+    uint64_t queued_ns = ready_ns - MIN(ready_ns, summary->cpu_ns);
+    bool mostly_off = !wall && summary->wall_ns >= 2 * summary->cpu_ns + NOTABLE_NS;
+    bool starved = wall ? summary->samples >= FEW_SAMPLES && ready_ns >= summary->weight / 4 &&
+                              queued_ns >= summary->cpu_ns + NOTABLE_NS
+                        : mostly_off && queued_ns >= (summary->wall_ns - summary->cpu_ns) / 2;
+    if (starved)
+        say(remedies,
+            "Only %.0f%% of the time that threads were ready to run was on a CPU: the rest waited "
+            "for a core, so use fewer threads or a quieter machine.",
+            100.0 * summary->cpu_ns / ready_ns);
+    else if (mostly_off)
         say(remedies,
             "On a CPU only %.0f%% of the time: if it is mostly blocked, --clock wall shows where.",
             100.0 * summary->cpu_ns / summary->wall_ns);
-    uint64_t running_ns = summary->state_ns[STATE_RUNNING];
-    if (summary->clock == SAMPLING_WALL && summary->samples >= FEW_SAMPLES &&
-        running_ns >= summary->weight / 4 && running_ns >= 2 * summary->cpu_ns + NOTABLE_NS)
-        say(remedies,
-            "Only %.0f%% of the running time was on a CPU: the rest waited for a core, so use "
-            "fewer threads or a quieter machine.",
-            100.0 * summary->cpu_ns / running_ns);
+}
+
+static void check_time(GPtrArray *remedies, const struct profile *profile,
+                       const struct profile_summary *summary)
+{
+    check_cost(remedies, summary);
+    if (summary->unsampled_programs)
+        return;
+    check_time_off_core(remedies, summary);
     uint64_t unsampled_ns = heading_unsampled_ns(summary);
     if (unsampled_ns < NOTABLE_NS ||
         100.0 * unsampled_ns < (double)NOTABLE_PERCENT * summary->cpu_ns)

@@ -76,7 +76,7 @@ static bool most_lack_users_frame(const struct stack_builder *builder)
     for (uint32_t i = 0; i < VIEW_COUNT(view, trace); i++) {
         const struct profile_trace *source = view_source(view, i);
         bool lacks = lacks_users_frame(marks_of_node(builder, source->node));
-        if (lacks && source->state != STATE_RUNNING)
+        if (lacks && state_is_blocked(source->state))
             continue;
         counted_ns += VIEW_AT(view, trace, i)->amount.weight;
         lacking_ns += lacks ? VIEW_AT(view, trace, i)->amount.weight : 0;

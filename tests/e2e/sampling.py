@@ -1,5 +1,6 @@
 """What the tests of the sampler share."""
 import os
+import time
 
 import pytest
 
@@ -8,6 +9,8 @@ from harness import build, record
 FAST = ("-F", os.environ.get("SOAK_RATE", "10000"))
 MODES = {"default": (), "fast": FAST,
          "wall": ("--clock", "wall", "-F", os.environ.get("SOAK_RATE", "2000"))}
+CLOCK_MONOTONIC_COARSE = 6
+TICK_NS = round(time.clock_getres(CLOCK_MONOTONIC_COARSE) * 1e9)
 in_every_mode = pytest.mark.parametrize("mode", MODES.values(), ids=MODES)
 
 

@@ -5,7 +5,7 @@ import signal
 import pytest
 
 from harness import LINK_SAMPLER, Profile, build, record, run
-from sampling import FAST, assert_true_shares, functions, hazard, scenario, truths
+from sampling import FAST, TICK_NS, assert_true_shares, functions, hazard, scenario, truths
 
 # A 60% share of 250 samples has a standard error of 3.1 points, and of 375 samples 2.5.
 FOUR_ERRORS_OF_250, FOUR_ERRORS_OF_375 = 12.4, 10
@@ -44,9 +44,9 @@ def test_a_brief_run_gets_the_samples_asked_for():
     assert profile.json["achieved_hz"] == pytest.approx(500, rel=0.03)
 
 
-@pytest.mark.parametrize("phase_us", [0, 1000, 2000, 3500])
-def test_a_loop_that_wakes_on_the_tick_gets_true_shares(phase_us):
-    result, profile = record(build("workloads/periodic.c"), phase_us)
+@pytest.mark.parametrize("phase_percent", [0, 25, 50, 87])
+def test_a_loop_that_wakes_on_the_tick_gets_true_shares(phase_percent):
+    result, profile = record(build("workloads/periodic.c"), phase_percent)
     assert_true_shares(result, profile, FOUR_ERRORS_OF_375)
     assert profile.weight_ns > 0.85 * sum(truths(result).values())
 
@@ -58,11 +58,23 @@ def test_so_does_one_that_is_woken_by(driver):
     assert profile.weight_ns > 0.85 * sum(truths(result).values())
 
 
-@pytest.mark.parametrize("clock, period_ns, seconds, options", [
-    ("by_the_wall_clock", 4000000, 8, ()), ("by_the_wall_clock", 100000, 3, FAST),
-    ("by_the_cycle_counter", 1000000, 8, ()), ("in_libc", 4000000, 8, ())])
-def test_so_does_one_that_spins_in_step_with_the_sampling(clock, period_ns, seconds, options):
-    result, profile = record(hazard("rhythms"), clock, period_ns, seconds, options=options)
+@pytest.mark.parametrize("clock, round_ns, flags", [
+    ("by_the_wall_clock", TICK_NS, ("-DLARGE",)), ("by_the_wall_clock", 3 * TICK_NS, ()),
+    ("by_the_cycle_counter", TICK_NS // 4, ()), ("in_libc", TICK_NS, ())])
+def test_so_does_one_that_spins_in_step_with_the_tick(clock, round_ns, flags):
+    # A quarter of 750 samples has a standard error of 1.6 points.
+    result, profile = record(hazard("rhythms", *flags), clock, round_ns, 750 * TICK_NS // 10**6)
+    assert_true_shares(result, profile, points=8)
+
+
+def test_a_small_part_that_the_tick_always_misses_is_found():
+    result, profile = record(hazard("rhythms"), "by_the_wall_clock", TICK_NS,
+                             750 * TICK_NS // 10**6, 4)
+    assert_true_shares(result, profile, points=3)
+
+
+def test_a_loop_in_step_with_the_period_gets_true_shares():
+    result, profile = record(hazard("rhythms"), "by_the_wall_clock", 100000, 1000, options=FAST)
     assert_true_shares(result, profile, points=8)
 
 
@@ -77,7 +89,8 @@ def test_wall_time_goes_to_the_line_that_waits(optimisation):
     assert_true_shares(result, profile, points=3)
     for function, state in [("computing", "running"), ("sleeping", "sleep"), ("locking", "lock"),
                             ("reading", "io"), ("scanning", "io")]:
-        in_state = [stack for stack in profile.through(function) if stack["state"] == state]
+        in_state = [stack for stack in profile.through(function)
+                    if stack["state"] in (state, "runnable")]
         assert sum(stack["weight_ns"] for stack in in_state) > 0.85 * profile.time_in(function)
         assert all(stack["complete"] for stack in in_state)
 

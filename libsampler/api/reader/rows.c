@@ -8,7 +8,8 @@
 #include <errno.h>
 
 _Static_assert(SPROF_STATE_LOCK == (int)STATE_LOCK && SPROF_STATE_SLEEP == (int)STATE_SLEEP &&
-                   SPROF_STATE_IO == (int)STATE_IO && SPROF_CLOCK_WALL == (int)SAMPLING_WALL,
+                   SPROF_STATE_IO == (int)STATE_IO && SPROF_STATE_RUNNABLE == (int)STATE_RUNNABLE &&
+                   SPROF_CLOCK_WALL == (int)SAMPLING_WALL,
                "the public enums are the format's");
 
 /* A frame's id is its node plus one, above its distance from the node's innermost inlined call. */

@@ -10,7 +10,12 @@
 
 enum { ESCAPE = 0x0f, SYSCALL = 0x05 };
 enum { RAX = 0, RCX = 2, R11 = 11, GENERAL_REGISTERS = 16 };
-enum { RESUME_FLAG = 1 << 16, TABLE_BYTES = 256, KERNEL_CONTEXT_BYTES = 304 };
+enum {
+    RESUME_FLAG = 1 << 16,
+    TABLE_BYTES = 256,
+    MOST_ODDITIES_IN_CODE = 4,
+    KERNEL_CONTEXT_BYTES = 304
+};
 
 size_t code_find_call(const uint8_t *code, size_t size, size_t from)
 {
@@ -95,6 +100,14 @@ static void read_instruction(struct reading *reading, const uint8_t *code, size_
         site->likely_number = UNKNOWN_CALL;
 }
 
+/* For a byte that starts no instruction. Zeros between sections end on a boundary. */
+static int oddity_of(const uint8_t *code)
+{
+    if (!code[0] && !code[1])
+        return 0;
+    return !code[0] && (uintptr_t)(code + 1) % sizeof(int32_t) == 0 ? 1 : 3;
+}
+
 /* Code cannot be read backwards. But read forwards from any byte, it soon falls into step. */
 bool call_site_read(const uint8_t *code, size_t size, size_t offset, struct call_site *site)
 {
@@ -110,13 +123,13 @@ bool call_site_read(const uint8_t *code, size_t size, size_t offset, struct call
             at += one.length;
             continue;
         }
-        oddities += offset - at < TABLE_BYTES && (code[at] || code[at + 1]);
+        oddities += offset - at < TABLE_BYTES ? oddity_of(code + at) : 0;
         reading.site = unknown;
         at++;
     }
     *site = reading.site;
     site->entries |= 1;
-    site->among_data = oddities > 1;
+    site->among_data = oddities > MOST_ODDITIES_IN_CODE;
     bool is_overwritten = site->value == RAX || site->value == RCX || site->value == R11;
     if (site->source == NUMBER_IN_REGISTER && is_overwritten)
         site->source = NUMBER_UNKNOWN;

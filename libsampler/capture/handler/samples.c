@@ -63,7 +63,11 @@ void publish_wait(struct thread *thread, const struct recorded_wait *wait)
 
 void count_overheads(const struct thread *thread, uint64_t cost_ns, uint64_t queued_ns)
 {
-    (void)thread, (void)cost_ns, (void)queued_ns;
+    if (thread->bench)
+        return;
+    struct generation_totals *totals = writer_totals(&sampler.writer);
+    __atomic_fetch_add(&totals->cost_ns, cost_ns, __ATOMIC_RELAXED);
+    __atomic_fetch_add(&totals->queued_ns, queued_ns, __ATOMIC_RELAXED);
 }
 
 void count_cpu_time(struct thread *thread, uint64_t cpu_ns, uint64_t now_ns)

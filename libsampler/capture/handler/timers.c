@@ -128,8 +128,8 @@ static void record_samples(struct thread *thread, const struct timer_event *even
                                      where->wait_state, thread->zone, 0};
         wait = actions->opens_wait ? here : wait;
         sample_off_core(thread, &here, now_ns, actions->blocked);
-        sample_running(thread, here.stack, MODE_UNKNOWN, now_ns, actions->runnable,
-                       machine->plan.period_ns);
+        here.state = STATE_RUNNABLE;
+        sample_off_core(thread, &here, now_ns, actions->runnable);
         bool is_first_tick = machine->state == TIMERS_ON_TICK && !thread->account.sampled_ns;
         int64_t drawn_ns = is_first_tick ? brief_threads_draw(thread) : 0;
         sample_running(thread, here.stack, where->mode, now_ns, actions->running,

@@ -103,7 +103,7 @@ static uint64_t lateness_ns(const struct timer_machine *machine, const struct ti
 
 static bool is_on_time(const struct timer_machine *machine, const struct timer_event *event)
 {
-    return lateness_ns(machine, event) <= 2 * machine->latency_ns;
+    return lateness_ns(machine, event) <= 5 * machine->latency_ns / 2;
 }
 
 static uint64_t ran_ns(const struct timer_machine *machine, const struct timer_event *event)
@@ -347,12 +347,14 @@ static void count_waste(struct timer_machine *machine, const struct timer_event 
         machine->choice.wasted += WASTED_SIGNAL;
 }
 
-/* It follows a fall at once, and a rise slowly. */
+/* It drifts towards the median, leaving out signals that have clearly waited for a core. */
 static void learn_latency(struct timer_machine *machine, const struct timer_event *event)
 {
-    if (event->place == PLACE_CODE && machine->expiry_ns && event->at.now_ns > machine->expiry_ns)
-        machine->latency_ns =
-            min(lateness_ns(machine, event), machine->latency_ns + machine->latency_ns / 8 + 100);
+    uint64_t late_ns = lateness_ns(machine, event), usual_ns = machine->latency_ns;
+    if (event->place != PLACE_CODE ||
+        (!is_on_time(machine, event) && off_core_ns(machine, event) > usual_ns))
+        return;
+    machine->latency_ns += late_ns < usual_ns ? -(usual_ns / 16) : usual_ns / 16 + 1;
 }
 
 /* Returns false for an event that says nothing new. */

@@ -130,6 +130,8 @@ static const struct column run_columns[] = {
     LATER(heap_interval, PROFILE_MAX_TOTAL),
     LATER(ending.kind, ENDING_KINDS - 1),
     LATER(ending.code, UINT8_MAX),
+    LATER(cost_ns, PROFILE_MAX_TOTAL),
+    LATER(queued_ns, PROFILE_MAX_TOTAL),
     {0},
 };
 _Static_assert(LOSS_SLOTS == 16, "each slot has a column");

@@ -4,7 +4,7 @@
 #include <sys/timerfd.h>
 #include <x86intrin.h>
 
-enum { CYCLES = 1000, PERIOD_NS = 4000000 };
+enum { CYCLES = 1000 };
 
 WORKER(sense)
 WORKER(plan)
@@ -12,9 +12,9 @@ WORKER(act)
 
 static void cycle(void)
 {
-    sense(200000);
-    plan(600000);
-    act(200000);
+    sense(tick_ns() / 20);
+    plan(tick_ns() * 3 / 20);
+    act(tick_ns() / 20);
 }
 
 static void print_truths(void)
@@ -27,8 +27,8 @@ static void print_truths(void)
 static int periodic_timer(void)
 {
     int timer = timerfd_create(CLOCK_MONOTONIC, 0);
-    int64_t first = (clock_ns(CLOCK_MONOTONIC) / PERIOD_NS + 1) * PERIOD_NS + 700000;
-    struct itimerspec times = {{0, PERIOD_NS}, {first / 1000000000, first % 1000000000}};
+    int64_t first = (clock_ns(CLOCK_MONOTONIC) / tick_ns() + 1) * tick_ns() + tick_ns() / 6;
+    struct itimerspec times = {{0, tick_ns()}, {first / 1000000000, first % 1000000000}};
     REQUIRE(timerfd_settime(timer, TFD_TIMER_ABSTIME, &times, NULL) == 0);
     return timer;
 }
@@ -125,13 +125,14 @@ static int64_t early_ns, late_ns;
 SPINNER(early, early_ns)
 SPINNER(late, late_ns)
 
+/* Takes a round's nanoseconds, the run's milliseconds, and optionally the early part's percent. */
 static void spin_by(int64_t (*now)(void))
 {
     int64_t period = strtol(arguments[2], NULL, 10);
-    int64_t seconds = strtol(arguments[3], NULL, 10);
-    while (cpu_clock_ns() < seconds * 1000 * MS) {
-        early(now, period, 0, period / 4);
-        late(now, period, period / 4, period);
+    int64_t split = period * (arguments[4] ? strtol(arguments[4], NULL, 10) : 25) / 100;
+    while (cpu_clock_ns() < strtol(arguments[3], NULL, 10) * MS) {
+        early(now, period, 0, split);
+        late(now, period, split, period);
     }
     PRINT_TRUTH(early);
     PRINT_TRUTH(late);
@@ -164,3 +165,8 @@ SCENARIO(by_the_cycle_counter)
         (double)(wall_clock_ns() - first_ns) / (double)((int64_t)__rdtsc() - first_cycle);
     spin_by(own_clock_ns);
 }
+
+#ifdef LARGE
+/* As much code as a large program has, and a system call of its own that never blocks. */
+__asm__(".text\n.fill 2000000, 4, 0x00401f0f\nmov $39, %eax\nsyscall\nret");
+#endif

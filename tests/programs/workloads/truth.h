@@ -15,6 +15,14 @@ static inline int64_t clock_ns(clockid_t clock)
     return now.tv_sec * 1000000000LL + now.tv_nsec;
 }
 
+/* The time between the kernel's ticks. */
+static inline int64_t tick_ns(void)
+{
+    struct timespec resolution;
+    clock_getres(CLOCK_MONOTONIC_COARSE, &resolution);
+    return resolution.tv_nsec;
+}
+
 /* Computes for `ns` of this thread's CPU time; returns the time really used. */
 static inline __attribute__((always_inline)) int64_t burn(int64_t ns)
 {
