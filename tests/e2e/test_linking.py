@@ -1,4 +1,5 @@
 """The program gets the libraries and symbols that it gets without the sampler."""
+import collections
 import os
 import pathlib
 import shutil
@@ -16,6 +17,23 @@ def test_the_library_asks_nothing_of_a_loader():
     assert "SONAME" in headers and "NEEDED" not in headers and "Version References" not in headers
     imports = run("nm", "-D", "--undefined-only", LIBSAMPLER).stdout.splitlines()
     assert {line.split()[0] for line in imports} == {"w"}
+
+
+def functions_in(library):
+    """For each name, the address of each of its versions."""
+    functions = collections.defaultdict(dict)
+    for line in run("nm", "-D", "--defined-only", library).stdout.splitlines():
+        address, _, symbol = line.split()
+        name, _, version = symbol.replace("@@", "@").partition("@")
+        functions[name][version] = address
+    return functions
+
+
+def test_no_wrapper_answers_for_two_different_functions():
+    libcs = functions_in(run("gcc", "-print-file-name=libc.so.6").stdout.strip())
+    differing = {name: set(versions) for name, versions in functions_in(LIBSAMPLER).items()
+                 if len(set(libcs[name].values())) > 1}
+    assert differing and differing == {name: set(libcs[name]) for name in differing}
 
 
 @pytest.mark.parametrize("name", ["liblzma.so.5", "libunwind.so.8", "libunwind-x86_64.so.8"])

@@ -39,7 +39,7 @@ static void relay(int signal, siginfo_t *info, void *argument)
 static bool adapt(struct sigaction *action)
 {
     signal_mask mask = mask_of(&action->sa_mask);
-    if (!(action->sa_flags & SA_ONSTACK)) {
+    if (!(action->sa_flags & SA_ONSTACK) || program_knows_our_stack) {
         set_mask_of(&action->sa_mask, without_our_signal(mask));
         return mask != mask_of(&action->sa_mask);
     }

@@ -51,7 +51,7 @@ EXPORT int sigaltstack(const stack_t *stack, stack_t *old)
 {
     __atomic_fetch_add(&calls, 1, __ATOMIC_RELAXED);
     struct thread *owner = owner_of_real_stack();
-    if (!owner)
+    if (!owner || (stack && in_vfork_child()))
         return REAL(sigaltstack)(stack, old);
     stack_t before = owner->program_stack;
     before.ss_flags = !before.ss_size ? SS_DISABLE : runs_on_program_stack(owner) ? SS_ONSTACK : 0;

@@ -98,8 +98,17 @@ SCENARIO(own_stack_is_used)
     raise_and_come_back(SIGPROF);
 }
 
+static void *set_first_stack(void *unused)
+{
+    stack_t stack = guarded_stack(1 << 16), before;
+    REQUIRE(sigaltstack(&stack, &before) == 0 && before.ss_flags == SS_DISABLE);
+    return unused;
+}
+
 SCENARIO(stale_stack_is_untouched)
 {
+    for (int i = 0; i < 2; i++)
+        pthread_join(start_thread(set_first_stack, NULL), NULL);
     static char reused[1 << 16], zeros[sizeof reused];
     REQUIRE(sigaltstack(&(stack_t){.ss_sp = reused, .ss_size = sizeof reused}, NULL) == 0);
     work(50 * MS);
