@@ -165,7 +165,7 @@ const char *walk_end_text(enum walk_end end)
 {
     static const char *const texts[WALK_ENDS] = {
         [WALK_COMPLETE] = "reached the root",
-        [WALK_NO_TABLE] = "stopped in code with neither unwind tables nor a frame pointer",
+        [WALK_NO_TABLE] = "stopped in code that has no unwind table and leaves doubt",
         [WALK_BAD_FRAME] = "stopped at a frame that led nowhere",
         [WALK_TOO_DEEP] = "stopped at the limit on depth",
         [WALK_BUSY] = "stopped while the process forked",

@@ -4,6 +4,7 @@
 
 enum {
     MOST_INSTRUCTIONS = 1 << 15, /* for each of the three ways */
+    LONG_SEARCH = 1 << 12,
     MOST_EXITS = 4,
     MOST_ENTRIES = 32,
     LONGEST_FUNCTION = 64 << 10,
@@ -312,8 +313,9 @@ static struct rule infer_frame_pointer(struct inference *inference)
 /* A rule holds on for as long as nothing changes the registers that it depends on. */
 static uintptr_t end_of_stretch(struct code_reader *reader, uintptr_t start, struct rule rule)
 {
-    uint32_t needed = 1U << FRAME_SP | 1U << rule.base_register;
-    for (int i = 0; i < CALLEE_SAVED_COUNT; i++)
+    uint32_t needed =
+        1U << FRAME_SP | 1U << (rule_is_inferred(rule) ? rule.base_register : FRAME_FP);
+    for (int i = 0; rule_is_inferred(rule) && i < CALLEE_SAVED_COUNT; i++)
         needed |= rule.saved_at[i] ? 0 : 1U << callee_saved[i];
     uintptr_t at = start;
     struct instruction instruction;
@@ -343,13 +345,21 @@ struct rule infer_rule(const struct target *target, const struct code_object *ob
                                                               infer_frame_pointer};
     struct inference inference;
     inference_init(&inference, target, object, registers, interrupted);
-    struct rule rule = no_rule;
-    for (size_t i = 0; i < sizeof ways / sizeof *ways && rule.kind == RULE_NO_TABLE; i++) {
-        inference.reader.instructions_left = MOST_INSTRUCTIONS;
-        rule = ways[i](&inference);
-    }
     *covered = (struct code_range){0};
-    if (interrupted && rule_is_inferred(rule))
+    const uint8_t *code = interrupted ? NULL : target_pattern(target, inference.pc);
+    if (code && code_ends_thread(code))
+        return (struct rule){.kind = RULE_OUTERMOST};
+
+    struct rule rule = no_rule;
+    uint32_t spent = 0;
+    for (size_t i = 0; i < sizeof ways / sizeof *ways && rule.kind == RULE_NO_TABLE; i++) {
+        rule = ways[i](&inference);
+        spent += MOST_INSTRUCTIONS - inference.reader.instructions_left;
+        inference.reader.instructions_left = MOST_INSTRUCTIONS;
+    }
+    /* A search that fails here might succeed a little further on, but a long one is not repeated.
+     */
+    if (interrupted && (rule.kind != RULE_NO_TABLE || spent > LONG_SEARCH))
         *covered = (struct code_range){inference.pc,
                                        end_of_stretch(&inference.reader, inference.pc, rule)};
     return rule;

@@ -8,8 +8,8 @@
 #include "unwind/rule.h"
 #include "unwind/target.h"
 
-/* Gives RULE_INFERRED, RULE_INFERRED_INDIRECT, RULE_FRAME_POINTER, or in doubt RULE_NO_TABLE; and
- * the addresses that it is good for. `registers` only help to follow indirect jumps. */
+/* Gives RULE_INFERRED, RULE_INFERRED_INDIRECT, RULE_FRAME_POINTER, RULE_OUTERMOST, or in doubt
+ * RULE_NO_TABLE; and the addresses that it is good for. `registers` only help to find a path. */
 struct rule infer_rule(const struct target *target, const struct code_object *object,
                        const struct registers *registers, bool interrupted,
                        struct code_range *covered);

@@ -96,6 +96,14 @@ def test_assembly_in_libraries_is_under_its_callers(options):
         assert_sampled(profile, caller, 100)
 
 
+@needs_perf
+def test_threads_of_musl_which_has_no_tables_reach_their_roots():
+    program = build("unwinding/sorting_threads.c", compiler="musl-gcc")
+    stacks = record(program, options=(*FAST, "--engine=perf"))[1].through("sort")
+    assert share_complete(stacks) > 0.99
+    assert {"main" in functions(stack) for stack in stacks if stack["complete"]} == {True, False}
+
+
 def test_stripped_assembly_has_one_row_for_each_routine():
     program = build("unwinding/libraries.c", "-l:libgmp.a", "-l:libzstd.a")
     run("strip", "-o", "stripped", program)

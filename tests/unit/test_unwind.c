@@ -308,7 +308,8 @@ static void hidden_frames_are_left_out(void **state)
     return_to(wrapper);
     return_to(root);
     made_up_finish(&process);
-    struct code_object hidden = process.object;
+    static struct code_object hidden;
+    hidden = process.object;
     hidden.start = process.object.end = wrapper;
     hidden.is_hidden = true;
     process.target.known_objects = &hidden;

@@ -30,3 +30,5 @@ bool code_returns_from_signal(const uint8_t *code);
 unsigned code_trampoline_frame_size(const uint8_t *code);
 /* What HotSpot's interpreter pushes as a return address, instead of making a call. */
 bool code_resumes_interpreter(const uint8_t *code);
+/* What a thread's function returns to in musl's clone, which has no table. */
+bool code_ends_thread(const uint8_t *code);

@@ -1,4 +1,4 @@
-/* Code that runtimes generate, where it departs from the convention of frame pointers. */
+/* Code of particular runtimes that has no table, and follows no convention either. */
 #include "arch/frames.h"
 
 #include <string.h>
@@ -21,4 +21,10 @@ bool code_resumes_interpreter(const uint8_t *code)
     return STARTS_WITH(code, "\x48\x8b\x65\xf0\x48\xc7\x45\xf0") ||
            STARTS_WITH(code, "\x48\x8b\x4d\xf0\x48\x8d\x64\xcd") ||
            STARTS_WITH(code, "\x4c\x8b\x55\xf0\x4a\x8d\x64\xd5");
+}
+
+bool code_ends_thread(const uint8_t *code)
+{
+    /* mov %eax, %edi; xor %eax, %eax; mov $SYS_exit, %al; syscall; hlt */
+    return STARTS_WITH(code, "\x89\xc7\x31\xc0\xb0\x3c\x0f\x05\xf4");
 }

@@ -20,13 +20,14 @@ uint32_t tasks_count(void)
 {
     /* The folder has a link for each thread, beyond the two of any folder. */
     struct stat folder = {0};
-    return KERNEL(SYS_stat, TASK_FOLDER, &folder) == 0 ? folder.st_nlink - 2 : 0;
+    return KERNEL(SYS_newfstatat, AT_FDCWD, TASK_FOLDER, &folder, 0) == 0 ? folder.st_nlink - 2 : 0;
 }
 
 void tasks_for_each(void (*visit)(int tid))
 {
     static char entries[4096] __attribute__((aligned(8)));
-    long folder = KERNEL(SYS_open, TASK_FOLDER, O_RDONLY | O_DIRECTORY | O_CLOEXEC), size;
+    long folder = KERNEL(SYS_openat, AT_FDCWD, TASK_FOLDER, O_RDONLY | O_DIRECTORY | O_CLOEXEC),
+         size;
     if (folder < 0)
         return;
     while ((size = KERNEL(SYS_getdents64, folder, entries, sizeof entries)) > 0) {
@@ -52,7 +53,7 @@ static void read_task_file(int tid, const char *name, char *text, size_t size)
     for (char *digit = end - 1; tid > 0; tid /= 10)
         *--digit = (char)('0' + tid % 10);
     memcpy(end, name, strlen(name) + 1);
-    long fd = KERNEL(SYS_open, path, O_RDONLY | O_CLOEXEC);
+    long fd = KERNEL(SYS_openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC);
     long length = KERNEL(SYS_read, fd, text, size);
     text[length > 0 ? length - 1 : 0] = '\0';
     if (fd >= 0)

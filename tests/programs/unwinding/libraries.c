@@ -8,7 +8,7 @@
     __attribute__((noinline)) static void name(void)                                               \
     {                                                                                              \
         for (clock_t end = clock() + CLOCKS_PER_SEC / 10; clock() < end;)                          \
-            work;                                                                                  \
+            (work);                                                                                \
     }
 
 static mpz_t large, small, result;
