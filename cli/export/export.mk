@@ -1,6 +1,6 @@
-NEEDED_HEADERS += jansson.h:libjansson-dev zlib.h:zlib1g-dev \
+NEEDED_HEADERS += jansson.h:libjansson-dev \
 	protobuf-c/protobuf-c.h:libprotobuf-c-dev
-CLI_MODULES += jansson zlib libprotobuf-c
+CLI_MODULES += jansson libprotobuf-c
 BUILD_PACKAGES += protobuf-c-compiler
 TEST_PACKAGES += valgrind $(call unless_found,go,golang-go)
 

@@ -1,57 +1,50 @@
 #include "cli/export/gzip.h"
 
-#define ZLIB_CONST
-#include <glib.h>
-#include <zlib.h>
+#include <libdeflate.h>
 
-enum { GZIP_WINDOW_BITS = MAX_WBITS + 16, MEMORY_LEVEL = 8, CHUNK_SIZE = 1 << 16 };
+enum { FASTEST_LEVEL = 1 };
 
-struct compressor {
-    z_stream zlib;
+uint8_t *deflate_text(const GString *plain, enum framing framing, size_t *size)
+{
+    struct libdeflate_compressor *compressor = libdeflate_alloc_compressor(FASTEST_LEVEL);
+    if (!compressor)
+        g_error("no memory left to compress with");
+    size_t room = libdeflate_gzip_compress_bound(compressor, plain->len); /* the longer framing */
+    uint8_t *deflated = g_malloc(room);
+    *size = (framing == FRAMING_GZIP ? libdeflate_gzip_compress : libdeflate_zlib_compress)(
+        compressor, plain->str, plain->len, deflated, room);
+    libdeflate_free_compressor(compressor);
+    return deflated;
+}
+
+/* Browsers read only a gzip file's first member, so it is compressed in one piece. */
+struct gathering {
+    GString *plain;
     FILE *out;
 };
 
-static void compress_input(struct compressor *compressor, int flush)
+static ssize_t gather(void *cookie, const char *bytes, size_t size)
 {
-    Bytef chunk[CHUNK_SIZE];
-    do {
-        compressor->zlib.next_out = chunk;
-        compressor->zlib.avail_out = sizeof chunk;
-        deflate(&compressor->zlib, flush);
-        fwrite(chunk, 1, sizeof chunk - compressor->zlib.avail_out, compressor->out);
-    } while (compressor->zlib.avail_out == 0);
-}
-
-static ssize_t write_compressed(void *cookie, const char *bytes, size_t size)
-{
-    struct compressor *compressor = cookie;
-    compressor->zlib.next_in = (const Bytef *)bytes;
-    compressor->zlib.avail_in = size;
-    compress_input(compressor, Z_NO_FLUSH);
+    g_string_append_len(((struct gathering *)cookie)->plain, bytes, size);
     return size;
 }
 
-static int close_compressed(void *cookie)
+static int write_gathered(void *cookie)
 {
-    g_autofree struct compressor *compressor = cookie;
-    compress_input(compressor, Z_FINISH);
-    deflateEnd(&compressor->zlib);
+    g_autofree struct gathering *gathering = cookie;
+    g_autoptr(GString) plain = gathering->plain;
+    size_t size;
+    g_autofree uint8_t *deflated = deflate_text(plain, FRAMING_GZIP, &size);
+    fwrite(deflated, 1, size, gathering->out);
     return 0;
 }
 
 FILE *gzip_stream(FILE *out)
 {
-    struct compressor *compressor = g_new0(struct compressor, 1);
-    compressor->out = out;
-    FILE *stream = NULL;
-    if (deflateInit2(&compressor->zlib, Z_BEST_SPEED, Z_DEFLATED, GZIP_WINDOW_BITS, MEMORY_LEVEL,
-                     Z_DEFAULT_STRATEGY) == Z_OK)
-        stream = fopencookie(
-            compressor, "w",
-            (cookie_io_functions_t){.write = write_compressed, .close = close_compressed});
-    if (!stream) {
-        deflateEnd(&compressor->zlib);
-        g_free(compressor);
-    }
+    g_autofree struct gathering *gathering = g_new(struct gathering, 1);
+    FILE *stream = fopencookie(gathering, "w",
+                               (cookie_io_functions_t){.write = gather, .close = write_gathered});
+    if (stream)
+        *g_steal_pointer(&gathering) = (struct gathering){g_string_new(NULL), out};
     return stream;
 }

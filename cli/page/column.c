@@ -1,6 +1,6 @@
 #include "cli/page/column.h"
 
-#include <zlib.h>
+#include "cli/export/gzip.h"
 
 void column_add(struct column *column, uint64_t value)
 {
@@ -19,10 +19,8 @@ void column_add(struct column *column, uint64_t value)
 void column_put(json_stream *json, const char *key, struct column *column)
 {
     g_autoptr(GString) varints = g_steal_pointer(&column->varints) ?: g_string_new(NULL);
-    uLongf size = compressBound(varints->len);
-    g_autofree Bytef *deflated = g_malloc(size);
-    if (compress2(deflated, &size, (Bytef *)varints->str, varints->len, Z_BEST_SPEED) != Z_OK)
-        g_error("no memory left to compress the page's data");
+    size_t size;
+    g_autofree uint8_t *deflated = deflate_text(varints, FRAMING_ZLIB, &size);
     g_autofree char *base64 = g_base64_encode(deflated, size);
     g_autofree char *quoted = g_strconcat("\"", base64, "\"", NULL);
     json_open_object(json, key);

@@ -43,8 +43,8 @@ static void keep(struct module_block *shared, size_t room, uint64_t recording_id
 {
     struct module_block block = *shared;
     g_autofree char *path = g_strndup(shared->path, MIN(room, PATH_MAX));
-    g_autofree char *build_id =
-        span_to_hex((struct span){block.build_id, MIN(block.build_id_size, BUILD_ID_MAX)});
+    g_autofree char *build_id = cursor_to_hex(
+        (struct cursor){.data = block.build_id, .size = MIN(block.build_id_size, BUILD_ID_MAX)});
     struct profile_module module = {.kind = block.kind,
                                     .pid = block.pid,
                                     .recording_id = recording_id,

@@ -49,7 +49,8 @@ struct perf_engine *outside_attach(struct perf_request request, int pid)
 
 static void keep_module(const struct module_block *block, int tid)
 {
-    g_autofree char *build_id = span_to_hex((struct span){block->build_id, block->build_id_size});
+    g_autofree char *build_id =
+        cursor_to_hex((struct cursor){.data = block->build_id, .size = block->build_id_size});
     const struct profile_module module = {.kind = block->kind,
                                           .pid = block->pid,
                                           .path = block->path,

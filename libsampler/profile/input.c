@@ -11,7 +11,7 @@ void input_touch(struct input *input, size_t size)
     if (input->touched < RESIDENT_LIMIT || !input->is_mapping)
         return;
     input->touched = 0;
-    madvise((void *)input->file.bytes, input->file.size, MADV_DONTNEED);
+    madvise((void *)input->file.data, input->file.size, MADV_DONTNEED);
 }
 
 bool input_damaged(struct input *input, const char *format, ...)

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "profile/cursor.h"
-#include "profile/files/load.h"
+#include "profile/load_options.h"
 
 struct input {
     const char *name;

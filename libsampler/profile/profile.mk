@@ -1,3 +1,3 @@
-# zlib is here for the CRC-32 of a finished profile's sections.
-NEEDED_HEADERS += zlib.h:zlib1g-dev
-READER_MODULES += zlib
+# For the CRC-32 of a finished profile's sections, and all that deflates or inflates.
+NEEDED_HEADERS += libdeflate.h:libdeflate-dev
+READER_LIBS += -ldeflate

@@ -2,20 +2,18 @@
 
 #include "profile/huge_pages.h"
 
-#include <string.h>
-
 enum { FIRST_CAPACITY = 64 };
 
 void row_index_grow(struct row_index *index)
 {
     uint32_t capacity = index->capacity ? index->capacity * 2 : FIRST_CAPACITY;
     size_t size = capacity * sizeof(struct row_slot);
-    struct row_slot *slots = memset(try_allocate_on_huge_pages(size) ?: g_malloc(size), 0, size);
+    struct row_slot *slots = g_malloc0(size);
+    prefer_huge_pages(slots, size);
     for (uint32_t old = 0; old < index->capacity; old++) {
         if (!index->slots[old].row_after)
             continue;
         uint32_t at = index->slots[old].hash;
-        /* NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Branch): memset cleared every slot */
         while (slots[at & (capacity - 1)].row_after)
             at++;
         slots[at & (capacity - 1)] = index->slots[old];

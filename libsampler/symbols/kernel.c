@@ -7,7 +7,7 @@ static bool is_running_kernel(const struct profile_module *module)
 {
     uint8_t id[BOOT_ID_SIZE];
     kernel_boot_id(id);
-    g_autofree char *hex = span_to_hex((struct span){id, sizeof id});
+    g_autofree char *hex = cursor_to_hex((struct cursor){.data = id, .size = sizeof id});
     return g_strcmp0(module->build_id, hex) == 0;
 }
 

@@ -1,10 +1,10 @@
-NEEDED_HEADERS += libdeflate.h:libdeflate-dev lzma.h:liblzma-dev \
+NEEDED_HEADERS += lzma.h:liblzma-dev \
 	libiberty/demangle.h:libiberty-dev libdwarf.h:libdwarf-dev
 READER_MODULES += liblzma libdwarf
 
 # libdwarf 20210528 has no .pc file, and keeps its headers in a folder of their own.
 SOURCE_FLAGS += -idirafter /usr/include/libdwarf
-READER_LIBS += -ldwarf -ldeflate -liberty -pthread
+READER_LIBS += -ldwarf -liberty -pthread
 
 # The library is also the program that reads debug data for it: see worker/host.h.
 $(BUILD)/libsampler-reader.so: private READER_LIBS += -Wl,--entry=symbol_host_start

@@ -9,7 +9,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
         {.address = 0}, {.address = 0x1000}, {.address = 0x1010}, {.address = UINT64_MAX}};
     g_autoptr(GStringChunk) names = g_string_chunk_new(256);
     struct places all = {places, places + G_N_ELEMENTS(places)};
-    perf_map_apply((struct span){bytes, size}, all, names);
+    perf_map_apply((struct cursor){.data = bytes, .size = size}, all, names);
     FOR_EACH_PLACE(place, all) {
         if (!place->symbol)
             continue;

@@ -44,7 +44,7 @@ static void compare_on(const char *soname)
     struct link_map *map;
     assert_int_equal(dlinfo(dlopen(soname, RTLD_LAZY), RTLD_DI_LINKMAP, &map), 0);
     g_autoptr(ElfFile) file = elf_file_open(map->l_name);
-    struct span code = elf_file_section(file, ".text")->stored;
+    struct cursor code = elf_file_section(file, ".text")->stored;
     const struct disassembly *cpu = disassembly_for(OWN_ELF_MACHINE);
     csh capstone;
     assert_int_equal(cs_open(cpu->arch, cpu->mode, &capstone), CS_ERR_OK);

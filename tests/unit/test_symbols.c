@@ -64,7 +64,7 @@ static void assert_map_names(const char *map, const char *expected)
     struct place place = {.address = 0x1010};
     GStringChunk *names = g_string_chunk_new(64);
     g_autofree char *unterminated = g_memdup2(map, strlen(map));
-    perf_map_apply((struct span){(uint8_t *)unterminated, strlen(map)},
+    perf_map_apply((struct cursor){.data = (uint8_t *)unterminated, .size = strlen(map)},
                    (struct places){&place, &place + 1}, names);
     assert_string_equal(place.symbol ? place.symbol : "(none)", expected);
     g_string_chunk_free(names);

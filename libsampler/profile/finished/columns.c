@@ -179,7 +179,7 @@ static bool decode_bytes(const struct column *column, struct cursor values, stru
     for (uint32_t i = 0; i < rows.count; i++) {
         struct cursor bytes = cursor_slice(&values);
         *(GBytes **)field_at(rows, i, column) =
-            bytes.size ? g_bytes_new(bytes.bytes, bytes.size) : NULL;
+            bytes.size ? g_bytes_new(bytes.data, bytes.size) : NULL;
     }
     return !values.overrun && !cursor_left(&values);
 }

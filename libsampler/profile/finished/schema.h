@@ -4,7 +4,7 @@
 
 #include "profile/profile.h"
 
-#include <zlib.h>
+#include <libdeflate.h>
 
 /* These numbers are in files, so kinds are only ever added at the end. */
 enum section_kind {
@@ -44,7 +44,7 @@ struct section_header {
 
 static inline uint32_t section_checksum(const void *bytes, size_t size)
 {
-    return crc32_z(0, bytes, size);
+    return libdeflate_crc32(0, bytes, size);
 }
 
 static inline uint32_t section_header_checksum(const struct section_header *header)

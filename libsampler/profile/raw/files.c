@@ -34,7 +34,7 @@ static void add_part(struct raw_reader *reader, const struct raw_block *block, G
     if (!copy || module->image || module->kind != MODULE_FILE || part.offset > copy->size ||
         bytes.size > copy->size - part.offset)
         return;
-    memcpy(copy->bytes + part.offset, bytes.bytes, bytes.size);
+    memcpy(copy->bytes + part.offset, bytes.data, bytes.size);
     copy->filled += bytes.size;
     if (copy->filled == copy->size)
         module->image = g_bytes_new_take(g_steal_pointer(&copy->bytes), copy->size);

@@ -77,7 +77,7 @@ static bool read_header(struct raw_reader *reader)
 
     uint64_t stored = MIN(header->committed, header->capacity), extent = MIN(header->used, stored);
     reader->cut_short = stored > input->file.size && !input->live;
-    reader->file = cursor_over(input->file.bytes, MIN(extent, input->file.size));
+    reader->file = cursor_over(input->file.data, MIN(extent, input->file.size));
     reader->targets = g_try_new0(struct raw_target, reader->file.size / RECORDING_REF_UNIT + 1);
     if (!reader->targets)
         return input_out_of_memory(input);

@@ -19,7 +19,7 @@ static uint32_t add_module(struct raw_reader *reader, recording_ref ref)
         return NO_INDEX;
     struct cursor shared = raw_records(reader, &(struct raw_block){record.block, ref},
                                        offsetof(struct module_block, path), 1);
-    g_autofree void *copy = g_memdup2(shared.bytes, shared.size);
+    g_autofree void *copy = g_memdup2(shared.data, shared.size);
     struct cursor text = cursor_over(copy, shared.size);
     const char *path = cursor_string(&text);
     if (!path || text.size < record.block.count)
@@ -166,7 +166,7 @@ static void climb_together(struct raw_reader *reader, struct lane *lanes, size_t
             if (raw_offset(busy[i]->next) >= reader->file.size)
                 continue;
             __builtin_prefetch(&reader->targets[busy[i]->next]);
-            __builtin_prefetch(reader->file.bytes + raw_offset(busy[i]->next));
+            __builtin_prefetch(reader->file.data + raw_offset(busy[i]->next));
         }
         left = 0;
         for (size_t i = 0; i < count; i++)

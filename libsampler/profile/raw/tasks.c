@@ -80,7 +80,7 @@ static const char *command_of(struct raw_reader *reader, const struct raw_proces
 {
     struct cursor shared =
         raw_records(reader, &process->block, offsetof(struct process_block, arguments), 1);
-    g_autoptr(GString) words = g_string_new_len((const char *)shared.bytes, shared.size);
+    g_autoptr(GString) words = g_string_new_len((const char *)shared.data, shared.size);
     g_autoptr(GString) command = g_string_new(NULL);
     for (size_t at = 0; at < words->len; at += strlen(words->str + at) + 1)
         append_word(command, words->str + at);
@@ -177,7 +177,7 @@ static GArray *list_beginnings(const struct raw_reader *reader)
 static const char *launched_path(struct raw_reader *reader, const struct raw_block *launch)
 {
     struct cursor text = raw_records(reader, launch, offsetof(struct launch_block, path), 1);
-    g_autofree char *path = g_strndup(text.size ? (const char *)text.bytes : "", text.size);
+    g_autofree char *path = g_strndup(text.size ? (const char *)text.data : "", text.size);
     return profile_intern(reader->profile, path);
 }
 

@@ -15,7 +15,7 @@ static uint32_t add_path(struct raw_reader *reader, recording_ref ref, uint32_t 
     struct cursor text = raw_records(reader, &block, offsetof(struct zone_path_block, name), 1);
     if (!text.size || text.size != block.head.count)
         return NO_INDEX;
-    g_autofree char *name = g_strndup((const char *)text.bytes, MIN(text.size, ZONE_NAME_MAX));
+    g_autofree char *name = g_strndup((const char *)text.data, MIN(text.size, ZONE_NAME_MAX));
     return profile_add_zone(reader->profile, parent, name);
 }
 

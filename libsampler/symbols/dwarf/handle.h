@@ -13,7 +13,7 @@ enum { MOST_HANDLE_SECTIONS = 12 };
 
 struct handle_section {
     const char *name;
-    struct span bytes;
+    struct cursor bytes;
     uint64_t address;
 };
 

@@ -8,10 +8,10 @@ struct row {
 
 /* The state machine of DWARF 5, section 6.2, less the registers that do not locate source. */
 struct machine {
-    const uint8_t *next, *end;
+    struct cursor program;
     unsigned instruction_size, line_range, opcode_base;
     int line_base;
-    struct span operand_counts;
+    struct cursor operand_counts;
     struct row row, previous;
     bool in_sequence;
 
@@ -26,58 +26,35 @@ struct line_table unit_line_table(struct unit *unit)
     if (!attribute.entry)
         return (struct line_table){0};
     struct line_table table = {.offset = attribute_number(unit, attribute)};
-    struct span whole = dwarf_record_at(unit->sections->spans[SECTION_LINE], table.offset);
+    struct cursor whole = dwarf_record_at(unit->sections->spans[SECTION_LINE], table.offset);
     table.length_size = dwarf_length_size(whole);
     size_t offset_size = table.length_size == 12 ? 8 : 4;
-    unsigned version = span_integer(whole, table.length_size, 2);
+    unsigned version = cursor_integer(whole, table.length_size, 2);
     size_t header_length_at = table.length_size + (version >= 5 ? 4 : 2);
     table.parameters_at = header_length_at + offset_size;
     table.version = version;
-    struct span rest =
-        span_part(whole, table.parameters_at, span_integer(whole, header_length_at, offset_size));
+    struct cursor rest = cursor_part(whole, table.parameters_at,
+                                     cursor_integer(whole, header_length_at, offset_size));
     if (version < 2 || version > 5 || !rest.size) {
         unit->reader->failed = true;
         return (struct line_table){0};
     }
-    table.header = span_part(whole, 0, table.parameters_at + rest.size);
-    table.program = span_from(whole, table.header.size);
+    table.header = cursor_part(whole, 0, table.parameters_at + rest.size);
+    table.program = cursor_from(whole, table.header.size);
     return table;
 }
 
 static bool read_parameters(struct machine *machine, struct line_table table)
 {
-    struct span fields = span_from(table.header, table.parameters_at);
-    machine->instruction_size = span_integer(fields, 0, 1);
-    fields = span_from(fields, table.version >= 4 ? 3 : 2);
+    struct cursor fields = cursor_from(table.header, table.parameters_at);
+    machine->instruction_size = cursor_integer(fields, 0, 1);
+    fields = cursor_from(fields, table.version >= 4 ? 3 : 2);
     machine->line_base =
-        (int8_t)span_integer(fields, 0, 1); /* NOLINT(bugprone-signed-char-misuse) */
-    machine->line_range = span_integer(fields, 1, 1);
-    machine->opcode_base = span_integer(fields, 2, 1);
-    machine->operand_counts = span_from(fields, 3);
+        (int8_t)cursor_integer(fields, 0, 1); /* NOLINT(bugprone-signed-char-misuse) */
+    machine->line_range = cursor_integer(fields, 1, 1);
+    machine->opcode_base = cursor_integer(fields, 2, 1);
+    machine->operand_counts = cursor_from(fields, 3);
     return machine->line_range != 0 && machine->opcode_base != 0;
-}
-
-static inline uint64_t read_leb128(struct machine *machine, bool is_signed)
-{
-    uint64_t value = 0;
-    for (unsigned shift = 0; machine->next != machine->end && shift < 64; shift += 7) {
-        uint8_t byte = *machine->next++;
-        value |= (uint64_t)(byte & 0x7f) << shift;
-        if (!(byte & 0x80))
-            return is_signed && (byte & 0x40) && shift < 57 ? value | UINT64_MAX << (shift + 7)
-                                                            : value;
-    }
-    machine->unit->reader->failed = true;
-    return 0;
-}
-
-static struct span read_bytes(struct machine *machine, uint64_t size)
-{
-    struct span bytes =
-        span_part((struct span){machine->next, machine->end - machine->next}, 0, size);
-    machine->unit->reader->failed |= !bytes.size;
-    machine->next += bytes.size;
-    return bytes;
 }
 
 static void look_ahead(struct machine *machine, struct places ahead)
@@ -121,10 +98,10 @@ static void start_sequence(struct machine *machine)
 
 static void run_extended_opcode(struct machine *machine)
 {
-    struct span instruction = read_bytes(machine, read_leb128(machine, false));
-    unsigned opcode = span_integer(instruction, 0, 1);
+    struct cursor instruction = cursor_slice(&machine->program);
+    unsigned opcode = cursor_integer(instruction, 0, 1);
     if (opcode == DW_LNE_set_address) {
-        machine->row.address = span_integer(instruction, 1, instruction.size - 1);
+        machine->row.address = cursor_integer(instruction, 1, instruction.size - 1);
     } else if (opcode == DW_LNE_end_sequence) {
         emit_row(machine);
         start_sequence(machine);
@@ -143,16 +120,16 @@ static inline void run_standard_opcode(struct machine *machine, unsigned opcode)
         emit_row(machine);
         break;
     case DW_LNS_advance_pc:
-        advance(machine, read_leb128(machine, false));
+        advance(machine, cursor_varint(&machine->program));
         break;
     case DW_LNS_advance_line:
-        machine->row.line += read_leb128(machine, true);
+        machine->row.line += cursor_signed_varint(&machine->program);
         break;
     case DW_LNS_set_file:
-        machine->row.file = read_leb128(machine, false);
+        machine->row.file = cursor_varint(&machine->program);
         break;
     case DW_LNS_set_column:
-        machine->row.column = read_leb128(machine, false);
+        machine->row.column = cursor_varint(&machine->program);
         break;
     case DW_LNS_negate_stmt:
         break;
@@ -160,19 +137,19 @@ static inline void run_standard_opcode(struct machine *machine, unsigned opcode)
         advance(machine, (UINT8_MAX - machine->opcode_base) / machine->line_range);
         break;
     case DW_LNS_fixed_advance_pc:
-        machine->row.address += span_integer(read_bytes(machine, 2), 0, 2);
+        machine->row.address += cursor_fixed(&machine->program, 2);
         break;
     default:
-        for (unsigned n = span_integer(machine->operand_counts, opcode - 1, 1); n > 0; n--)
-            read_leb128(machine, false);
+        for (unsigned n = cursor_integer(machine->operand_counts, opcode - 1, 1); n > 0; n--)
+            cursor_varint(&machine->program);
     }
 }
 
 static void run_program(struct machine *machine)
 {
     start_sequence(machine);
-    while (machine->next != machine->end) {
-        unsigned opcode = *machine->next++;
+    while (cursor_left(&machine->program) && !machine->program.overrun) {
+        unsigned opcode = cursor_fixed(&machine->program, 1);
         if (opcode >= machine->opcode_base) {
             unsigned special = opcode - machine->opcode_base;
             advance(machine, special / machine->line_range);
@@ -191,12 +168,9 @@ void unit_find_lines(struct unit *unit, struct places places)
     struct line_table table = unit_line_table(unit);
     if (!table.program.size)
         return;
-    struct machine machine = {.next = table.program.data,
-                              .end = table.program.data + table.program.size,
-                              .unit = unit,
-                              .places = places};
+    struct machine machine = {.program = table.program, .unit = unit, .places = places};
     bool readable = read_parameters(&machine, table);
     if (readable)
         run_program(&machine);
-    unit->reader->failed |= !readable || machine.in_sequence;
+    unit->reader->failed |= !readable || machine.in_sequence || machine.program.overrun;
 }

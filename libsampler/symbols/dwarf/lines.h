@@ -8,8 +8,8 @@
 #include "symbols/dwarf/unit.h"
 
 struct line_table {
-    uint64_t offset;             /* in .debug_line */
-    struct span header, program; /* both empty if the unit has no table */
+    uint64_t offset;               /* in .debug_line */
+    struct cursor header, program; /* both empty if the unit has no table */
     unsigned version;
     size_t length_size;   /* of the field that the header opens with */
     size_t parameters_at; /* in the header: where those of the program begin */

@@ -131,11 +131,12 @@ static bool has_unclaimed_code(const struct dwarf_lookup *work)
 }
 
 /* dwz makes thousands of partial units. From version 5 on, a unit's header gives its kind. */
-static bool may_hold_code(struct span unit)
+static bool may_hold_code(struct cursor unit)
 {
     size_t version_at = dwarf_length_size(unit);
-    unsigned kind = span_integer(unit, version_at + 2, 1);
-    return span_integer(unit, version_at, 2) != 5 || (kind != DW_UT_partial && kind != DW_UT_type);
+    unsigned kind = cursor_integer(unit, version_at + 2, 1);
+    return cursor_integer(unit, version_at, 2) != 5 ||
+           (kind != DW_UT_partial && kind != DW_UT_type);
 }
 
 /* clang and Go write no .debug_aranges, and their units may be linked with gcc's. */

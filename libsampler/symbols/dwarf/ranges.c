@@ -80,8 +80,8 @@ static uint64_t version_5_list_offset(struct unit *unit, Attribute ranges)
     uint64_t header_size = unit->offset_size == 8 ? 20 : 12;
     uint64_t table =
         unit->sections->is_split ? header_size : die_number(unit->root, DW_AT_rnglists_base);
-    return table + span_integer(unit->sections->spans[SECTION_RNGLISTS],
-                                table + value * unit->offset_size, unit->offset_size);
+    return table + cursor_integer(unit->sections->spans[SECTION_RNGLISTS],
+                                  table + value * unit->offset_size, unit->offset_size);
 }
 
 struct list_entry {

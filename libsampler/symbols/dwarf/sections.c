@@ -31,14 +31,15 @@ static void unpack(size_t index, unsigned thread G_GNUC_UNUSED, void *data)
 {
     struct loading *loading = data;
     const struct elf_section *stored = loading->stored[index];
-    struct span *span = &loading->sections->spans[index];
+    struct cursor *span = &loading->sections->spans[index];
     if (!stored || span->size)
         return;
     *span = section_unpack(stored);
     if (span->data != stored->stored.data)
         elf_file_release(loading->sections->file, stored->stored);
-    if ((index == SECTION_STR || index == SECTION_LINE_STR) && !span_string(*span, span->size - 1))
-        *span = (struct span){0};
+    if ((index == SECTION_STR || index == SECTION_LINE_STR) &&
+        !cursor_string_at(*span, span->size - 1))
+        *span = (struct cursor){0};
 }
 
 static void unpack_all(struct loading *loading, uint64_t growth)
@@ -74,19 +75,19 @@ struct dwarf_sections *dwarf_sections_load(const struct elf_file *file, bool is_
     return sections;
 }
 
-struct span dwarf_record_at(struct span section, uint64_t offset)
+struct cursor dwarf_record_at(struct cursor section, uint64_t offset)
 {
-    struct span rest = span_from(section, offset);
+    struct cursor rest = cursor_from(section, offset);
     size_t length_size = dwarf_length_size(rest);
-    uint64_t length = length_size == 12 ? span_integer(rest, 4, 8) : span_integer(rest, 0, 4);
-    if (!span_part(rest, length_size, length).size)
-        return (struct span){0};
-    return span_part(rest, 0, length_size + length);
+    uint64_t length = length_size == 12 ? cursor_integer(rest, 4, 8) : cursor_integer(rest, 0, 4);
+    if (!cursor_part(rest, length_size, length).size)
+        return (struct cursor){0};
+    return cursor_part(rest, 0, length_size + length);
 }
 
 void dwarf_sections_index_units(struct dwarf_sections *sections)
 {
-    struct span info = sections->spans[SECTION_INFO];
+    struct cursor info = sections->spans[SECTION_INFO];
     sections->unit_starts = g_array_new(false, false, sizeof(uint64_t));
     uint64_t start = 0, size;
     do {
@@ -110,7 +111,7 @@ ssize_t last_offset_up_to(const GArray *offsets, uint64_t offset)
     return (ssize_t)low - 1;
 }
 
-struct dwarf_handle *dwarf_sections_open(const struct dwarf_sections *sections, struct span info,
+struct dwarf_handle *dwarf_sections_open(const struct dwarf_sections *sections, struct cursor info,
                                          unsigned wanted, bool *failed)
 {
     struct handle_section shown[DWARF_SECTIONS];

@@ -20,7 +20,7 @@ enum dwarf_section {
 
 struct dwarf_sections {
     const struct elf_file *file;
-    struct span spans[DWARF_SECTIONS];
+    struct cursor spans[DWARF_SECTIONS];
     bool is_split;       /* a .dwo or .dwp file */
     bool damaged;        /* a section would not unpack, or the chain of units is broken */
     GArray *unit_starts; /* uint64_t offsets in .debug_info, and after them the last unit's end */
@@ -29,13 +29,13 @@ struct dwarf_sections {
 struct dwarf_sections *dwarf_sections_load(const struct elf_file *file, bool is_split);
 
 /* The size of the length that a unit or table opens with: 12 in the 64-bit format. */
-static inline size_t dwarf_length_size(struct span record)
+static inline size_t dwarf_length_size(struct cursor record)
 {
-    return span_integer(record, 0, 4) == UINT32_MAX ? 12 : 4;
+    return cursor_integer(record, 0, 4) == UINT32_MAX ? 12 : 4;
 }
 
 /* The unit or table at `offset`, by the length that it opens with; empty if that is damaged. */
-struct span dwarf_record_at(struct span section, uint64_t offset);
+struct cursor dwarf_record_at(struct cursor section, uint64_t offset);
 
 /* For sections whose SECTION_INFO has been replaced by a part of itself. */
 void dwarf_sections_index_units(struct dwarf_sections *sections);
@@ -50,11 +50,11 @@ static inline uint64_t dwarf_unit_start(const struct dwarf_sections *sections, s
     return g_array_index(sections->unit_starts, uint64_t, unit);
 }
 
-static inline struct span dwarf_unit_bytes(const struct dwarf_sections *sections, size_t unit)
+static inline struct cursor dwarf_unit_bytes(const struct dwarf_sections *sections, size_t unit)
 {
     uint64_t start = dwarf_unit_start(sections, unit);
-    return span_part(sections->spans[SECTION_INFO], start,
-                     dwarf_unit_start(sections, unit + 1) - start);
+    return cursor_part(sections->spans[SECTION_INFO], start,
+                       dwarf_unit_start(sections, unit + 1) - start);
 }
 
 /* In a GArray of ascending uint64_t offsets, the index of the last that is at most `offset`, or -1.
@@ -62,5 +62,5 @@ static inline struct span dwarf_unit_bytes(const struct dwarf_sections *sections
 ssize_t last_offset_up_to(const GArray *offsets, uint64_t offset);
 
 /* A handle that sees `info` as .debug_info, and those of the others whose bits are in `wanted`. */
-struct dwarf_handle *dwarf_sections_open(const struct dwarf_sections *sections, struct span info,
+struct dwarf_handle *dwarf_sections_open(const struct dwarf_sections *sections, struct cursor info,
                                          unsigned wanted, bool *failed);

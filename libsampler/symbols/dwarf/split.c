@@ -22,7 +22,7 @@ static uint64_t split_id(struct unit *unit)
     if (unit->version < 5)
         return die_number(unit->root, DW_AT_GNU_dwo_id);
     uint64_t offset = unit->start + (unit->offset_size == 8 ? 24 : 12);
-    return span_integer(unit->sections->spans[SECTION_INFO], offset, sizeof(uint64_t));
+    return cursor_integer(unit->sections->spans[SECTION_INFO], offset, sizeof(uint64_t));
 }
 
 static struct unit *find_unit(struct unit *skeleton, const struct dwarf_sections *sections)
@@ -65,8 +65,8 @@ static const struct dwarf_sections *extract_from_package(struct unit *skeleton)
     struct dwarf_sections *extract = g_memdup2(package, sizeof *package);
     for (size_t i = 0; i < G_N_ELEMENTS(shares); i++)
         extract->spans[shares[i].section] =
-            span_part(package->spans[shares[i].section], row.pcu_offset[shares[i].column],
-                      row.pcu_size[shares[i].column]);
+            cursor_part(package->spans[shares[i].section], row.pcu_offset[shares[i].column],
+                        row.pcu_size[shares[i].column]);
     dwarf_sections_index_units(extract);
     return extract;
 }

@@ -214,7 +214,7 @@ const char *die_string(Die die, unsigned name)
     if (attribute.form == DW_FORM_GNU_strp_alt || attribute.form == DW_FORM_strp_sup) {
         const struct dwarf_sections *supplement = die.unit->reader->module->supplement;
         uint64_t offset = attribute_number(die.unit, attribute);
-        return supplement ? span_string(supplement->spans[SECTION_STR], offset) : NULL;
+        return supplement ? cursor_string_at(supplement->spans[SECTION_STR], offset) : NULL;
     }
     char *text = NULL;
     if (attribute.entry && !DWARF_CALL(die.unit->handle, dwarf_formstring, attribute.entry, &text))
@@ -247,8 +247,8 @@ static uint64_t supplement_offset(Die die, Attribute attribute)
         return attribute_number(die.unit, attribute);
     Dwarf_Off at = 0;
     DWARF_CALL(die.unit->handle, dwarf_attr_offset, die.entry, attribute.entry, &at);
-    return span_integer(die.unit->sections->spans[SECTION_INFO], die.unit->start + at,
-                        attribute.form == DW_FORM_ref_sup4 ? 4 : 8);
+    return cursor_integer(die.unit->sections->spans[SECTION_INFO], die.unit->start + at,
+                          attribute.form == DW_FORM_ref_sup4 ? 4 : 8);
 }
 
 Die die_reference(Die die, unsigned name)

@@ -65,7 +65,8 @@ static void name_by_front(struct places places, const struct elf_file *program,
         const struct symbol *front = &g_array_index(symbols, struct symbol, i);
         if (!front->is_resolver && !is_vdso)
             continue;
-        struct span code = span_part(elf_file_bytes_at(program, front->address), 0, front->size);
+        struct cursor code =
+            cursor_part(elf_file_bytes_at(program, front->address), 0, front->size);
         struct instruction next;
         for (size_t at = 0; at < code.size && instruction_decode(code.data + at, code.size - at,
                                                                  front->address + at, &next);

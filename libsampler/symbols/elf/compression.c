@@ -15,24 +15,24 @@ enum {
 
 struct packed {
     enum packing packing;
-    struct span bytes;
+    struct cursor bytes;
     uint64_t size;
 };
 
 static struct packed describe(const struct elf_section *section)
 {
-    struct span stored = section->stored;
+    struct cursor stored = section->stored;
     if (section->header.sh_flags & SHF_COMPRESSED) {
-        uint64_t type = span_integer(stored, offsetof(Elf64_Chdr, ch_type), sizeof(Elf64_Word));
+        uint64_t type = cursor_integer(stored, offsetof(Elf64_Chdr, ch_type), sizeof(Elf64_Word));
         if (type != PACKED_ZLIB && type != PACKED_ZSTD)
             return (struct packed){0};
-        return (struct packed){type, span_from(stored, sizeof(Elf64_Chdr)),
-                               span_integer(stored, offsetof(Elf64_Chdr, ch_size), 8)};
+        return (struct packed){type, cursor_from(stored, sizeof(Elf64_Chdr)),
+                               cursor_integer(stored, offsetof(Elf64_Chdr, ch_size), 8)};
     }
     /* The older way: "ZLIB", then the size in big-endian order. */
     if (g_str_has_prefix(section->name, ".zdebug_"))
-        return (struct packed){PACKED_ZLIB, span_from(stored, 12),
-                               __builtin_bswap64(span_integer(stored, 4, 8))};
+        return (struct packed){PACKED_ZLIB, cursor_from(stored, 12),
+                               __builtin_bswap64(cursor_integer(stored, 4, 8))};
     return (struct packed){PLAIN, stored, stored.size};
 }
 
@@ -55,18 +55,19 @@ static bool unpack_into(uint8_t *memory, struct packed packed)
     return whole;
 }
 
-struct span section_unpack(const struct elf_section *section)
+struct cursor section_unpack(const struct elf_section *section)
 {
     struct packed packed = describe(section);
     if (packed.packing == PLAIN)
         return packed.bytes;
-    uint8_t *memory = try_allocate_on_huge_pages(section_unpacked_size(section));
+    uint8_t *memory = g_try_malloc(section_unpacked_size(section));
+    prefer_huge_pages(memory, packed.size);
     if (!memory || !unpack_into(memory, packed))
-        return (struct span){0};
-    return (struct span){memory, packed.size};
+        return (struct cursor){0};
+    return (struct cursor){.data = memory, .size = packed.size};
 }
 
-static GBytes *unpack_xz(struct span packed)
+static GBytes *unpack_xz(struct cursor packed)
 {
     for (size_t size = 16 * packed.size; size <= LARGEST_MINI_DEBUG_INFO; size *= 2) {
         g_autofree uint8_t *memory = g_malloc(size);

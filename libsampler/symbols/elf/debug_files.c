@@ -36,19 +36,19 @@ static bool has_dwarf(const struct elf_file *file)
 }
 
 /* DWARF 5's .debug_sup: a version, a flag, a path, and an id after its one-byte length. */
-static struct span link_in_debug_sup(const struct elf_file *file, bool is_supplement)
+static struct cursor link_in_debug_sup(const struct elf_file *file, bool is_supplement)
 {
     const struct elf_section *section = elf_file_section(file, ".debug_sup");
-    if (!section || span_integer(section->stored, 2, 1) != is_supplement)
-        return (struct span){0};
-    return span_from(section->stored, 3);
+    if (!section || cursor_integer(section->stored, 2, 1) != is_supplement)
+        return (struct cursor){0};
+    return cursor_from(section->stored, 3);
 }
 
 /* The id that follows a link's path, after `gap` more bytes. */
-static char *id_in_link(struct span link, size_t gap)
+static char *id_in_link(struct cursor link, size_t gap)
 {
-    const char *path = span_string(link, 0);
-    return path ? span_to_hex(span_from(link, strlen(path) + 1 + gap)) : NULL;
+    const char *path = cursor_string_at(link, 0);
+    return path ? cursor_to_hex(cursor_from(link, strlen(path) + 1 + gap)) : NULL;
 }
 
 static bool is_wanted(const struct search *search, const struct elf_file *file)
@@ -124,10 +124,10 @@ static char *real_folder_of(const char *path)
 static void try_debuglink(struct search *search, const struct elf_file *program)
 {
     const struct elf_section *link = elf_file_section(program, ".gnu_debuglink");
-    const char *name = link ? span_string(link->stored, 0) : NULL;
+    const char *name = link ? cursor_string_at(link->stored, 0) : NULL;
     if (!name)
         return;
-    search->checksum = span_integer(link->stored, (strlen(name) + 4) & ~(size_t)3, 4);
+    search->checksum = cursor_integer(link->stored, (strlen(name) + 4) & ~(size_t)3, 4);
     g_autofree char *beside = real_folder_of(program->path);
     try_path(search, g_build_filename(beside, name, NULL));
     try_path(search, g_build_filename(beside, ".debug", name, NULL));
@@ -199,10 +199,10 @@ const struct elf_file *find_debug_file(const struct profile_module *module,
 static const char *try_local_supplement(struct search *search, const struct elf_file *debug)
 {
     const struct elf_section *gnu_link = elf_file_section(debug, ".gnu_debugaltlink");
-    struct span link = gnu_link ? gnu_link->stored : link_in_debug_sup(debug, false);
+    struct cursor link = gnu_link ? gnu_link->stored : link_in_debug_sup(debug, false);
     if (!(search->build_id = id_in_link(link, gnu_link ? 0 : 1)))
         return NULL;
-    const char *path = span_string(link, 0);
+    const char *path = cursor_string_at(link, 0);
     g_autofree char *beside = real_folder_of(debug->path);
     g_autofree char *name = g_path_get_basename(path);
     try_path(search, g_build_filename(g_path_is_absolute(path) ? "" : beside, path, NULL));

@@ -7,13 +7,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-const char *span_string(struct span whole, uint64_t offset)
-{
-    struct span rest = span_from(whole, offset);
-    return rest.size && memchr(rest.data, '\0', rest.size) ? (const char *)rest.data : NULL;
-}
-
-char *span_to_hex(struct span bytes)
+char *cursor_to_hex(struct cursor bytes)
 {
     if (!bytes.size)
         return NULL;
@@ -23,11 +17,11 @@ char *span_to_hex(struct span bytes)
     return g_string_free(hex, false);
 }
 
-static struct span stored_at(const struct elf_file *file, uint64_t offset, uint64_t size)
+static struct cursor stored_at(const struct elf_file *file, uint64_t offset, uint64_t size)
 {
-    struct span whole;
+    struct cursor whole;
     whole.data = g_bytes_get_data(file->bytes, &whole.size);
-    return span_part(whole, offset, size);
+    return cursor_part(whole, offset, size);
 }
 
 static void index_sections(struct elf_file *file, const GElf_Ehdr *header)
@@ -62,7 +56,7 @@ static char *build_id_in_notes(Elf_Data *notes)
         const uint8_t *bytes = notes->d_buf;
         if (note.n_type == NT_GNU_BUILD_ID && note.n_namesz == sizeof ELF_NOTE_GNU &&
             memcmp(bytes + name, ELF_NOTE_GNU, sizeof ELF_NOTE_GNU) == 0)
-            return span_to_hex((struct span){bytes + body, note.n_descsz});
+            return cursor_to_hex((struct cursor){.data = bytes + body, .size = note.n_descsz});
     }
     return NULL;
 }
@@ -166,17 +160,17 @@ const struct elf_section *elf_file_code_section(const struct elf_file *file, uin
     return NULL;
 }
 
-struct span elf_file_bytes_at(const struct elf_file *file, uint64_t address)
+struct cursor elf_file_bytes_at(const struct elf_file *file, uint64_t address)
 {
     GElf_Phdr segment;
     for (size_t i = 0; segment_at(file, i, &segment); i++)
         if (segment.p_type == PT_LOAD && address - segment.p_vaddr < segment.p_filesz)
-            return span_from(stored_at(file, segment.p_offset, segment.p_filesz),
-                             address - segment.p_vaddr);
-    return (struct span){0};
+            return cursor_from(stored_at(file, segment.p_offset, segment.p_filesz),
+                               address - segment.p_vaddr);
+    return (struct cursor){0};
 }
 
-void elf_file_release(const struct elf_file *file, struct span span)
+void elf_file_release(const struct elf_file *file, struct cursor span)
 {
     uintptr_t offset = (uintptr_t)span.data - (uintptr_t)g_bytes_get_data(file->bytes, NULL);
     size_t into_page = offset % getpagesize();

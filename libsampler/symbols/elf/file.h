@@ -1,6 +1,8 @@
 /* A 64-bit ELF file, mapped read-only. Spans into it last as long as it does. */
 #pragma once
 
+#include "profile/cursor.h"
+
 #include <gelf.h>
 #include <glib.h>
 #include <stdbool.h>
@@ -8,16 +10,11 @@
 #include <string.h>
 #include <sys/stat.h>
 
-struct span {
-    const uint8_t *data;
-    size_t size;
-};
-
 struct elf_section {
     const char *name;
     Elf_Scn *handle;
     GElf_Shdr header;
-    struct span stored; /* empty if the section has no bytes in this file */
+    struct cursor stored; /* empty if the section has no bytes in this file */
 };
 
 struct elf_file {
@@ -48,37 +45,11 @@ const struct elf_section *elf_file_section(const struct elf_file *file, const ch
 const struct elf_section *elf_file_code_section(const struct elf_file *file, uint64_t address);
 
 /* The file's bytes from `address` to the end of its segment; empty if there are none. */
-struct span elf_file_bytes_at(const struct elf_file *file, uint64_t address);
+struct cursor elf_file_bytes_at(const struct elf_file *file, uint64_t address);
 
-/* Lets go of the memory behind a span of a file on disk; it is read again if it is touched. Does
- * nothing for any other span. */
-void elf_file_release(const struct elf_file *file, struct span span);
+/* Lets go of the memory behind some bytes of a file on disk; it is read again if it is touched.
+ * Does nothing for any others. */
+void elf_file_release(const struct elf_file *file, struct cursor span);
 
-/* The part of `whole` at `offset`, or an empty span unless all of it lies inside. */
-static inline struct span span_part(struct span whole, uint64_t offset, uint64_t size)
-{
-    if (!whole.data || offset > whole.size || size > whole.size - offset)
-        return (struct span){0};
-    return (struct span){whole.data + offset, size};
-}
-
-static inline struct span span_from(struct span whole, uint64_t offset)
-{
-    return span_part(whole, offset, whole.size - offset);
-}
-
-/* The little-endian integer of `size` bytes at `offset`, or 0 if it does not lie inside. */
-static inline uint64_t span_integer(struct span whole, uint64_t offset, size_t size)
-{
-    struct span part = span_part(whole, offset, MIN(size, sizeof(uint64_t)));
-    uint64_t value = 0;
-    if (part.size)
-        memcpy(&value, part.data, part.size);
-    return value;
-}
-
-/* The string at `offset`, or NULL unless it ends inside. */
-const char *span_string(struct span whole, uint64_t offset);
-
-/* Lower-case hex, to be freed; NULL for an empty span. */
-char *span_to_hex(struct span bytes);
+/* Lower-case hex, to be freed; NULL if there are none. */
+char *cursor_to_hex(struct cursor bytes);

@@ -74,7 +74,7 @@ struct elf_file *module_file_open(const struct profile_module *module, GError **
 GBytes *module_read_code(const struct elf_file *file, uint64_t address, uint64_t size,
                          GError **error)
 {
-    struct span code = elf_file_bytes_at(file, address);
+    struct cursor code = elf_file_bytes_at(file, address);
     if (!code.size) {
         g_set_error(error, MODULE_FILE_ERROR, MODULE_FILE_DAMAGED,
                     "%s has no code at 0x%" G_GINT64_MODIFIER "x", file->path, address);

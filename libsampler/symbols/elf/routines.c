@@ -16,7 +16,7 @@ enum mark {
 /* A stretch of code between functions of the unwind table, with marks for each of its bytes. */
 struct gap {
     struct address_range range;
-    struct span code;
+    struct cursor code;
     uint8_t *marks;
 };
 
@@ -71,7 +71,7 @@ static GArray *find_gaps(struct places places, const struct elf_file *program, c
         struct gap gap = {.range = {MAX(covered, base), base + section->stored.size}};
         gap.range.end = MIN(gap.range.end, next < tabled->len ? functions[next].start : UINT64_MAX);
         gap.code =
-            span_part(section->stored, gap.range.start - base, gap.range.end - gap.range.start);
+            cursor_part(section->stored, gap.range.start - base, gap.range.end - gap.range.start);
         if (!gap.code.size || place->address >= gap.range.end)
             continue;
         gap.marks = g_malloc0(gap.code.size);
@@ -82,7 +82,7 @@ static GArray *find_gaps(struct places places, const struct elf_file *program, c
 }
 
 /* Data between routines is passed over a byte at a time. */
-static struct instruction instruction_at(struct span code, uint64_t start, size_t offset)
+static struct instruction instruction_at(struct cursor code, uint64_t start, size_t offset)
 {
     struct instruction instruction;
     if (!instruction_decode(code.data + offset, code.size - offset, start + offset, &instruction))
@@ -90,7 +90,7 @@ static struct instruction instruction_at(struct span code, uint64_t start, size_
     return instruction;
 }
 
-static void mark_references(const GArray *gaps, struct span code, uint64_t start)
+static void mark_references(const GArray *gaps, struct cursor code, uint64_t start)
 {
     struct instruction instruction;
     for (size_t at = 0; at < code.size; at += instruction.length) {

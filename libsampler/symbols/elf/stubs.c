@@ -55,8 +55,8 @@ static const char *slot_target(const struct elf_file *program, uint64_t slot, co
 static const char *stub_name(const struct elf_file *program, const struct elf_section *section,
                              const struct place *place, const GArray *symbols)
 {
-    struct span code = span_part(section->stored, place->function_address - section->header.sh_addr,
-                                 place->function_size);
+    struct cursor code = cursor_part(
+        section->stored, place->function_address - section->header.sh_addr, place->function_size);
     struct instruction next;
     for (size_t at = 0;
          program->machine == OWN_ELF_MACHINE && at < code.size &&

@@ -27,7 +27,7 @@ static void find_imports(struct symbol_index *index)
     for (int i = 0; gelf_getsym(entries, i, &entry); i++) {
         const char *name =
             entry.st_shndx == SHN_UNDEF
-                ? span_string(file->sections[table->header.sh_link].stored, entry.st_name)
+                ? cursor_string_at(file->sections[table->header.sh_link].stored, entry.st_name)
                 : NULL;
         if (name)
             g_hash_table_add(index->imports,

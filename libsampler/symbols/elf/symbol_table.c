@@ -25,7 +25,7 @@ static void add_section(GArray *symbols, const struct elf_file *file,
 {
     if (table->header.sh_link >= file->section_count)
         return;
-    struct span names = file->sections[table->header.sh_link].stored;
+    struct cursor names = file->sections[table->header.sh_link].stored;
     if (!names.size || names.data[names.size - 1] != '\0')
         return;
     const struct elf_section *versions =
@@ -41,7 +41,8 @@ static void add_section(GArray *symbols, const struct elf_file *file,
             .name = (const char *)names.data + entry.st_name,
             .is_local = GELF_ST_BIND(entry.st_info) == STB_LOCAL,
             .is_weak = GELF_ST_BIND(entry.st_info) == STB_WEAK,
-            .is_outdated = versions && span_integer(versions->stored, 2 * i, 2) & VERSION_IS_HIDDEN,
+            .is_outdated =
+                versions && cursor_integer(versions->stored, 2 * i, 2) & VERSION_IS_HIDDEN,
             .is_resolver = GELF_ST_TYPE(entry.st_info) == STT_GNU_IFUNC,
             .is_typed = GELF_ST_TYPE(entry.st_info) != STT_NOTYPE,
         };

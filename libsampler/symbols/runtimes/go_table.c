@@ -39,35 +39,37 @@ static const struct layout layout_1_18 = {40, 20, 12, 16, 0, 38},
 struct go_function {
     const struct go_table *table;
     const struct layout *layout;
-    struct span record, inlined_calls;
+    struct cursor record, inlined_calls;
     GPtrArray *memory;
 };
 
-static const struct layout *layout_of(struct span bytes)
+static const struct layout *layout_of(struct cursor bytes)
 {
-    uint64_t magic = span_integer(bytes, 0, 6);
-    if (span_integer(bytes, HEADER_POINTER_SIZE, 1) != 8 || !span_integer(bytes, HEADER_QUANTUM, 1))
+    uint64_t magic = cursor_integer(bytes, 0, 6);
+    if (cursor_integer(bytes, HEADER_POINTER_SIZE, 1) != 8 ||
+        !cursor_integer(bytes, HEADER_QUANTUM, 1))
         return NULL;
     return magic == MAGIC_1_18 ? &layout_1_18 : magic == MAGIC_1_20 ? &layout_1_20 : NULL;
 }
 
-static struct span part_of(const struct go_table *table, size_t header_field)
+static struct cursor part_of(const struct go_table *table, size_t header_field)
 {
-    return span_from(table->bytes, span_integer(table->bytes, header_field, 8));
+    return cursor_from(table->bytes, cursor_integer(table->bytes, header_field, 8));
 }
 
-static uint32_t word_at(struct span bytes, uint64_t offset)
+static uint32_t word_at(struct cursor bytes, uint64_t offset)
 {
-    return span_integer(bytes, offset, 4);
+    return cursor_integer(bytes, offset, 4);
 }
 
 /* A table of values is a run of pairs: a change of the value, and how much code it holds for. `pc`
  * counts from the function's entry. -1 stands for no value. */
 static int32_t value_at(const struct go_function *function, uint32_t table_offset, uint64_t pc)
 {
-    struct span bytes = span_from(part_of(function->table, HEADER_VALUES), table_offset);
-    struct cursor pairs = cursor_over(bytes.data, table_offset ? bytes.size : 0);
-    uint64_t quantum = span_integer(function->table->bytes, HEADER_QUANTUM, 1), end = 0;
+    if (!table_offset)
+        return -1;
+    struct cursor pairs = cursor_from(part_of(function->table, HEADER_VALUES), table_offset);
+    uint64_t quantum = cursor_integer(function->table->bytes, HEADER_QUANTUM, 1), end = 0;
     for (uint32_t value = -1; cursor_left(&pairs) && !pairs.overrun;) {
         uint32_t change = cursor_varint(&pairs);
         if (!change && end)
@@ -84,12 +86,13 @@ static struct source_position position_at(const struct go_function *function, ui
 {
     int32_t file = value_at(function, word_at(function->record, FUNC_FILES), pc);
     int32_t line = value_at(function, word_at(function->record, FUNC_LINES), pc);
-    struct span slot = span_part(part_of(function->table, HEADER_UNITS),
-                                 4 * ((uint64_t)word_at(function->record, FUNC_UNIT) + file), 4);
+    struct cursor slot =
+        cursor_part(part_of(function->table, HEADER_UNITS),
+                    4 * ((uint64_t)word_at(function->record, FUNC_UNIT) + file), 4);
     if (file < 0 || line < 0 || !slot.size)
         return (struct source_position){0};
     return (struct source_position){
-        .file = span_string(part_of(function->table, HEADER_FILES), word_at(slot, 0)),
+        .file = cursor_string_at(part_of(function->table, HEADER_FILES), word_at(slot, 0)),
         .line = line};
 }
 
@@ -103,22 +106,22 @@ static int32_t inlined_call_at(const struct go_function *function, uint64_t pc)
         pc);
 }
 
-static struct span inlined_calls_of(const struct go_function *function)
+static struct cursor inlined_calls_of(const struct go_function *function)
 {
     size_t size = function->layout->func_size;
     uint64_t slot = size + 4 * ((uint64_t)word_at(function->record, FUNC_PCDATA_COUNT) +
                                 FUNCDATA_INLINED_CALLS);
-    if (span_integer(function->record, size - 1, 1) <= FUNCDATA_INLINED_CALLS)
-        return (struct span){0};
-    return span_from(function->table->funcdata, word_at(function->record, slot));
+    if (cursor_integer(function->record, size - 1, 1) <= FUNCDATA_INLINED_CALLS)
+        return (struct cursor){0};
+    return cursor_from(function->table->funcdata, word_at(function->record, slot));
 }
 
 /* NULL unless a name starts at that offset. */
 static struct scope *new_scope(const struct go_function *function, uint32_t name_offset,
                                const char *file, uint32_t line)
 {
-    struct span names = part_of(function->table, HEADER_NAMES);
-    const char *name = span_string(names, name_offset);
+    struct cursor names = part_of(function->table, HEADER_NAMES);
+    const char *name = cursor_string_at(names, name_offset);
     if (!name || !*name || (name_offset && name[-1]))
         return NULL;
     struct function *described =
@@ -144,8 +147,8 @@ static struct scope *scope_at(const struct go_function *function, uint64_t pc, u
     int32_t number = inlined_call_at(function, pc);
     if (number < 0)
         return outer_scope(function);
-    struct span call =
-        span_part(function->inlined_calls, number * layout->call_size, layout->call_size);
+    struct cursor call =
+        cursor_part(function->inlined_calls, number * layout->call_size, layout->call_size);
     uint32_t parent_pc = word_at(call, layout->call_parent_pc);
     if (!call.size || depth == MOST_INLINED || inlined_call_at(function, parent_pc) >= number)
         return NULL;
@@ -162,9 +165,9 @@ static struct scope *scope_at(const struct go_function *function, uint64_t pc, u
 static bool describe(struct go_function function, struct place *place)
 {
     const struct go_table *table = function.table;
-    struct span index = part_of(table, HEADER_FUNCTIONS);
+    struct cursor index = part_of(table, HEADER_FUNCTIONS);
     uint64_t pc = place->address - table->text_start, low = 0;
-    uint64_t high = MIN(span_integer(table->bytes, HEADER_FUNCTION_COUNT, 8), index.size / 8);
+    uint64_t high = MIN(cursor_integer(table->bytes, HEADER_FUNCTION_COUNT, 8), index.size / 8);
     if (pc < word_at(index, 0) || pc >= word_at(index, 8 * high))
         return false;
     while (high - low > 1) {
@@ -172,7 +175,7 @@ static bool describe(struct go_function function, struct place *place)
         *(word_at(index, 8 * middle) <= pc ? &low : &high) = middle;
     }
     uint32_t entry = word_at(index, 8 * low);
-    function.record = span_from(index, word_at(index, 8 * low + 4));
+    function.record = cursor_from(index, word_at(index, 8 * low + 4));
     function.inlined_calls = inlined_calls_of(&function);
     /* Without the inlined calls, a line could be shown in a function that does not have it. */
     if ((place->scope = scope_at(&function, pc - entry, 0)))
@@ -211,7 +214,7 @@ static bool find_relocation(const struct elf_file *file, uint64_t address, uint6
 
 static uint64_t pointer_at(const struct elf_file *file, uint64_t address)
 {
-    uint64_t value = span_integer(elf_file_bytes_at(file, address), 0, 8);
+    uint64_t value = cursor_integer(elf_file_bytes_at(file, address), 0, 8);
     Elf64_Rela relocation;
     return !value && find_relocation(file, address, 0, &relocation) ? (uint64_t)relocation.r_addend
                                                                     : value;
@@ -224,8 +227,8 @@ static uint64_t find_module_data(const struct elf_file *file, uint64_t table, ui
         const struct elf_section *section = &file->sections[i];
         for (size_t at = 0; section->header.sh_flags & SHF_WRITE && at < section->stored.size;
              at += 8)
-            if (span_integer(section->stored, at, 8) == table &&
-                span_integer(section->stored, at + 8 * MODULE_NAMES, 8) == names)
+            if (cursor_integer(section->stored, at, 8) == table &&
+                cursor_integer(section->stored, at + 8 * MODULE_NAMES, 8) == names)
                 return section->header.sh_addr + at;
     }
     Elf64_Rela first;
@@ -238,13 +241,13 @@ static uint64_t find_module_data(const struct elf_file *file, uint64_t table, ui
 static bool read_table_at(const struct elf_file *file, const struct elf_section *section,
                           size_t offset, struct go_table *table)
 {
-    table->bytes = span_from(section->stored, offset);
+    table->bytes = cursor_from(section->stored, offset);
     const struct layout *layout = layout_of(table->bytes);
     uint64_t address = section->header.sh_addr + offset;
     uint64_t module =
-        layout
-            ? find_module_data(file, address, address + span_integer(table->bytes, HEADER_NAMES, 8))
-            : 0;
+        layout ? find_module_data(file, address,
+                                  address + cursor_integer(table->bytes, HEADER_NAMES, 8))
+               : 0;
     if (!module)
         return false;
     table->text_start = pointer_at(file, module + 8 * MODULE_TEXT);

@@ -6,9 +6,9 @@
 #include "symbols/lookup/lookup.h"
 
 struct go_table {
-    struct span bytes;    /* from its header on */
-    uint64_t text_start;  /* what the addresses in it count from */
-    struct span funcdata; /* where the trees of inlined calls lie; may be empty */
+    struct cursor bytes;    /* from its header on */
+    uint64_t text_start;    /* what the addresses in it count from */
+    struct cursor funcdata; /* where the trees of inlined calls lie; may be empty */
 };
 
 bool go_table_find(const struct elf_file *program, struct go_table *table);

@@ -49,12 +49,12 @@ static void apply_line(const char *line, const char *end, struct places places, 
     }
 }
 
-void perf_map_apply(struct span text, struct places places, GStringChunk *names)
+void perf_map_apply(struct cursor text, struct places places, GStringChunk *names)
 {
     const uint8_t *end;
     while (text.size && (end = memchr(text.data, '\n', text.size))) {
         apply_line((const char *)text.data, (const char *)end, places, names);
-        text = span_from(text, end + 1 - text.data);
+        text = cursor_from(text, end + 1 - text.data);
     }
 }
 
@@ -102,7 +102,8 @@ void look_up_perf_map(struct lookup *lookup, const char *path, uint64_t started_
         lookup_note(lookup, "%s %s, so it was not used", path, reason);
         return;
     }
-    struct span text = {(uint8_t *)g_mapped_file_get_contents(map), g_mapped_file_get_length(map)};
+    struct cursor text = {.data = (uint8_t *)g_mapped_file_get_contents(map),
+                          .size = g_mapped_file_get_length(map)};
     allow_work_on(text.size);
     GStringChunk *names = g_string_chunk_new(4096);
     perf_map_apply(text, lookup->places, names);

@@ -11,4 +11,4 @@ void look_up_perf_map(struct lookup *lookup, const char *path, uint64_t started_
 
 /* Names the places that the lines of `text` cover; a later line overrules an earlier one. Other
  * lines, and a last one that has no end, are skipped. The names are kept in `names`. */
-void perf_map_apply(struct span text, struct places places, GStringChunk *names);
+void perf_map_apply(struct cursor text, struct places places, GStringChunk *names);
