@@ -50,10 +50,10 @@ static bool store_count(const struct command_option *option, const char *text, G
 
 static bool store_setting(const struct command_option *option, const char *text, GError **error)
 {
-    struct complaint complaint;
-    if (settings_set(option->value, option->name, text ?: "1", &complaint))
+    struct error_text error_text;
+    if (settings_set(option->value, option->name, text ?: "1", &error_text))
         return true;
-    g_set_error_literal(error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE, complaint.text);
+    g_set_error_literal(error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE, error_text.text);
     return false;
 }
 
@@ -151,9 +151,9 @@ enum parse_result arguments_parse(const struct command *command, int count, char
             g_string_append_printf(letters, "%c%s", options[i].letter, has_argument ? ":" : "");
     }
 
-    struct complaint complaint;
+    struct error_text error_text;
     bool variables_valid =
-        !command->settings || settings_read_environment(command->settings, &complaint);
+        !command->settings || settings_read_environment(command->settings, &error_text);
     optind = 0;
     for (int code; (code = getopt_long(count, words, letters->str, long_options, NULL)) != -1;) {
         const struct command_option *option = option_with_code(options, code);
@@ -168,7 +168,7 @@ enum parse_result arguments_parse(const struct command *command, int count, char
             return PARSE_REFUSED;
     }
     if (!variables_valid) {
-        g_set_error_literal(error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE, complaint.text);
+        g_set_error_literal(error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE, error_text.text);
         return PARSE_REFUSED;
     }
     invocation->operands = words + optind;

@@ -65,8 +65,8 @@ static bool open_draft(struct destination *destination, const char *target, GErr
         return cannot_write(destination, errno, error);
     destination->target = g_strdup(target);
     char draft[PATH_MAX];
-    struct complaint complaint;
-    int fd = output_open_draft(destination->target, draft, &complaint);
+    struct error_text error_text;
+    int fd = output_open_draft(destination->target, draft, &error_text);
     if (fd < 0)
         return cannot_write(destination, errno, error);
     destination->draft = g_strdup(draft);
@@ -84,12 +84,12 @@ struct destination *destination_open(const char *path, GError **error)
     }
     destination->path = g_strdup(path);
     char target[PATH_MAX];
-    struct complaint complaint;
+    struct error_text error_text;
     bool in_place = names_a_descriptor(path);
     if (g_strlcpy(target, path, sizeof target) >= sizeof target) {
         cannot_write(destination, ENAMETOOLONG, error);
-    } else if (!in_place && !output_follow_links(target, &in_place, &complaint)) {
-        g_set_error_literal(error, G_FILE_ERROR, G_FILE_ERROR_ACCES, complaint.text);
+    } else if (!in_place && !output_follow_links(target, &in_place, &error_text)) {
+        g_set_error_literal(error, G_FILE_ERROR, G_FILE_ERROR_ACCES, error_text.text);
     } else if (in_place) {
         destination->stream = fopen(target, "ae");
         if (!destination->stream)

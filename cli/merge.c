@@ -66,9 +66,9 @@ static int merge_main(const struct invocation *invocation)
     if (g_str_equal(output, "-"))
         return wrong_call(&merge_command, "a profile cannot go to stdout; give -o a file");
     char path[PATH_MAX];
-    struct complaint complaint;
-    if (!output_path_expand(output, getpid(), path, &complaint))
-        return wrong_call(&merge_command, "%s", complaint.text);
+    struct error_text error_text;
+    if (!output_path_expand(output, getpid(), path, &error_text))
+        return wrong_call(&merge_command, "%s", error_text.text);
 
     int count = invocation->operand_count;
     note_stray_files(invocation->operands, count);

@@ -100,10 +100,10 @@ static int sample_from_outside(attachment *attachment, int pid, struct perf_requ
         return STATUS_FAILED;
     const struct settings settings = {.rate_hz = request.rate_hz, .clock = request.clock};
     struct recording_file recording;
-    struct complaint complaint;
-    if (!recording_create_in_memory(&recording, &settings, &complaint)) {
+    struct error_text error_text;
+    if (!recording_create_in_memory(&recording, &settings, &error_text)) {
         perf_engine_destroy(engine);
-        return fail("%s", complaint.text);
+        return fail("%s", error_text.text);
     }
     outside_start(engine, &recording);
     *attachment = (struct attachment){pid, watch_process(pid), recording.header,

@@ -28,7 +28,7 @@ static ino_t inode_at(const char *path)
 }
 
 static bool create_recording(struct execution *execution, struct plan *plan,
-                             struct complaint *complaint)
+                             struct error_text *error_text)
 {
     /* An earlier profile must not make way for one that will probably be empty. */
     bool at_output = !plan->is_series && !plan->program.obstacle;
@@ -36,7 +36,7 @@ static bool create_recording(struct execution *execution, struct plan *plan,
     g_autofree char *name = g_strdup_printf("sprof-%d-%08x.raw", getpid(), g_random_int());
     g_autofree char *beside = g_build_filename(folder, name, NULL);
     g_strlcpy(execution->name, at_output ? plan->output : beside, PATH_MAX);
-    if (!recording_create(&execution->recording, execution->name, &plan->settings, complaint))
+    if (!recording_create(&execution->recording, execution->name, &plan->settings, error_text))
         return false;
     if (at_output && strcmp(plan->output, execution->name) != 0) {
         note("another run is recording into %s, so this one goes to %s", plan->output,
@@ -60,11 +60,11 @@ void execution_undo(struct execution *execution)
 
 static bool begin(struct execution *execution, struct plan *plan)
 {
-    struct complaint complaint;
+    struct error_text error_text;
     struct recording_file *recording = &execution->recording;
     *execution = (struct execution){.earlier_profile = inode_at(plan->output)};
-    if (!create_recording(execution, plan, &complaint)) {
-        note("%s", complaint.text);
+    if (!create_recording(execution, plan, &error_text)) {
+        note("%s", error_text.text);
         return false;
     }
     recording->header->rotating = plan->rotate_ns > 0;
@@ -201,7 +201,7 @@ bool is_still_recording(const struct profile *profile)
 bool execution_keep_name(struct execution *execution)
 {
     struct stat status;
-    struct complaint complaint;
+    struct error_text error_text;
     struct recording_file *recording = &execution->recording;
     if (is_file_at(execution->name, execution->stub_fd) &&
         fstat(execution->stub_fd, &status) == 0 && status.st_size > 0)
@@ -210,7 +210,7 @@ bool execution_keep_name(struct execution *execution)
     recording->header = live_file_map(fd, PROT_READ | PROT_WRITE, &recording->mapped_size);
     if (!recording->header)
         return false;
-    bool named = recording_publish_stub(recording, execution->name, &complaint);
+    bool named = recording_publish_stub(recording, execution->name, &error_text);
     munmap(g_steal_pointer(&recording->header), recording->mapped_size);
     return named;
 }

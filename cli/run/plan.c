@@ -9,7 +9,7 @@
 
 int plan_check(const struct plan *plan, const struct command *command)
 {
-    struct complaint complaint;
+    struct error_text error_text;
     bool has_event = plan->event != NO_EVENT;
     if (g_strcmp0(plan->settings.output, "-") == 0)
         return wrong_call(command, "a profile cannot go to stdout; give -o a file");
@@ -28,8 +28,8 @@ int plan_check(const struct plan *plan, const struct command *command)
     if (plan->settings.heap && (has_event || plan->engine == ENGINE_PERF))
         return wrong_call(command, "the heap is recorded from inside a program, so only by 'sprof "
                                    "run' with the signal engine");
-    if (!settings_check(&plan->settings, &complaint))
-        return wrong_call(command, "%s", complaint.text);
+    if (!settings_check(&plan->settings, &error_text))
+        return wrong_call(command, "%s", error_text.text);
     return STATUS_OK;
 }
 
@@ -39,11 +39,11 @@ int plan_choose_output(struct plan *plan, int pid)
     const char *given = plan->settings.output ?: DEFAULT_OUTPUT;
     bool needs_rank = plan->has_fellow_ranks && !strstr(given, "%r") && !strstr(given, "%p");
     g_autofree char *pattern = g_strconcat(given, needs_rank ? ".%r" : "", NULL);
-    struct complaint complaint;
-    if (output_path_expand(pattern, pid, plan->output, &complaint) &&
-        output_check(plan->output, &complaint))
+    struct error_text error_text;
+    if (output_path_expand(pattern, pid, plan->output, &error_text) &&
+        output_check(plan->output, &error_text))
         return STATUS_OK;
-    note("%s", complaint.text);
+    note("%s", error_text.text);
     return STATUS_RUN_FAILED;
 }
 

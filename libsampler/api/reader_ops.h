@@ -1,7 +1,7 @@
 /* All that libsampler.so asks of libsampler-reader.so, which holds the profiles, symbols and views.
  *
  * The caller has checked the arguments, and makes one call at a time. Calls return 0, or a negative
- * errno with a complaint. */
+ * errno with an error text. */
 #pragma once
 
 #include "format/settings.h"
@@ -44,17 +44,17 @@ struct reader_ops {
     /* Both give a profile without symbols, unless the file has them. `bench` may be NULL. */
     int (*read_recording)(const struct recording_header *recording, size_t size,
                           const struct bench_run *bench, sprof_profile **profile,
-                          struct complaint *complaint);
-    int (*load)(const char *path, sprof_profile **profile, struct complaint *complaint);
+                          struct error_text *error_text);
+    int (*load)(const char *path, sprof_profile **profile, struct error_text *error_text);
     void (*symbolize)(sprof_profile *profile);
     /* Symbolizes too. */
     void (*finish_bench)(sprof_profile *profile, const struct sprof_timings *timings);
     void (*destroy)(sprof_profile *profile);
 
-    int (*save)(sprof_profile *profile, const char *path, struct complaint *complaint);
+    int (*save)(sprof_profile *profile, const char *path, struct error_text *error_text);
     int (*print)(sprof_profile *profile, const struct print_request *request, FILE *out,
-                 struct complaint *complaint);
-    int (*select_measure)(sprof_profile *profile, const char *name, struct complaint *complaint);
+                 struct error_text *error_text);
+    int (*select_measure)(sprof_profile *profile, const char *name, struct error_text *error_text);
     /* Returns false if there is no such row. */
     bool (*get)(sprof_profile *profile, enum profile_part part, uint64_t index,
                 union profile_row *row);

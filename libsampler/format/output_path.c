@@ -81,23 +81,23 @@ static bool leads_to_pipe(const char *link, const char *target)
     return !strchr(target, '/') && strstr(target, ":[") && strstr(link, "/fd/");
 }
 
-static bool too_long(struct complaint *complaint)
+static bool too_long(struct error_text *error_text)
 {
     errno = ENAMETOOLONG;
-    return complain(complaint, "the output's path is too long; choose a shorter one");
+    return set_error_text(error_text, "the output's path is too long; choose a shorter one");
 }
 
-bool output_follow_links(char path[PATH_MAX], bool *is_special, struct complaint *complaint)
+bool output_follow_links(char path[PATH_MAX], bool *is_special, struct error_text *error_text)
 {
     struct stat status;
     *is_special = false;
     for (int links = 0; lstat(path, &status) == 0 && !S_ISREG(status.st_mode); links++) {
         errno = EACCES;
         if (is_planted(path, &status))
-            return complain(complaint,
-                            "%s was put in a shared folder by another user, and will not be "
-                            "written through; choose another output",
-                            path);
+            return set_error_text(error_text,
+                                  "%s was put in a shared folder by another user, and will not be "
+                                  "written through; choose another output",
+                                  path);
         char target[PATH_MAX] = "";
         *is_special = links == MAX_SYMBOLIC_LINKS ||
                       readlink(path, target, sizeof target - 1) < 0 || leads_to_pipe(path, target);
@@ -105,42 +105,44 @@ bool output_follow_links(char path[PATH_MAX], bool *is_special, struct complaint
             break;
         *(target[0] == '/' ? path : file_name_in(path)) = '\0';
         if (!append(path, target))
-            return too_long(complaint);
+            return too_long(error_text);
     }
     return true;
 }
 
 bool output_path_expand(const char *pattern, int pid, char path[PATH_MAX],
-                        struct complaint *complaint)
+                        struct error_text *error_text)
 {
     pattern = pattern ? pattern : DEFAULT_OUTPUT;
     path[0] = '\0';
     if (pattern[0] != '/' && !getcwd(path, PATH_MAX))
-        return complain(complaint, "cannot find the working folder: %m; give an absolute output");
+        return set_error_text(error_text,
+                              "cannot find the working folder: %m; give an absolute output");
     bool fits = strlen(path) <= 1 || append(path, "/");
     for (const char *c = pattern; fits && *c; c++) {
         char text[HOST_NAME_MAX + 1] = {*c};
         if (*c == '%' && !expand_placeholder(*++c, pid, text, sizeof text)) {
             errno = EINVAL;
-            return complain(complaint,
-                            "the output '%s' has an unknown placeholder; use %%p, %%h, %%r, %%t, "
-                            "or %%%% for a percent sign",
-                            pattern);
+            return set_error_text(
+                error_text,
+                "the output '%s' has an unknown placeholder; use %%p, %%h, %%r, %%t, "
+                "or %%%% for a percent sign",
+                pattern);
         }
         fits = append(path, text);
     }
     bool is_special;
-    return fits ? output_follow_links(path, &is_special, complaint) : too_long(complaint);
+    return fits ? output_follow_links(path, &is_special, error_text) : too_long(error_text);
 }
 
-int output_open_draft(const char *path, char draft[PATH_MAX], struct complaint *complaint)
+int output_open_draft(const char *path, char draft[PATH_MAX], struct error_text *error_text)
 {
     snprintf(draft, PATH_MAX, "%s", path);
     *file_name_in(draft) = '\0';
     errno = ENAMETOOLONG;
     int fd = append(draft, ".sprof-XXXXXX") ? mkostemp(draft, O_CLOEXEC) : -1;
     if (fd < 0)
-        complain(complaint, "cannot write %s: %m; choose another output", path);
+        set_error_text(error_text, "cannot write %s: %m; choose another output", path);
     return fd;
 }
 
@@ -175,22 +177,23 @@ static enum occupant occupant_of(const char *path)
     return occupant;
 }
 
-static bool refuse_foreign(const char *path, struct complaint *complaint)
+static bool refuse_foreign(const char *path, struct error_text *error_text)
 {
     if (errno != EEXIST)
-        return complain(complaint,
-                        "cannot read %s: %m; it will not be replaced, so choose another output",
-                        path);
-    return complain(complaint,
-                    "%s is not a profile that sprof can read, and will not be replaced; move it, "
-                    "or choose another output",
-                    path);
+        return set_error_text(
+            error_text, "cannot read %s: %m; it will not be replaced, so choose another output",
+            path);
+    return set_error_text(
+        error_text,
+        "%s is not a profile that sprof can read, and will not be replaced; move it, "
+        "or choose another output",
+        path);
 }
 
-bool output_check(const char *path, struct complaint *complaint)
+bool output_check(const char *path, struct error_text *error_text)
 {
     char other[PATH_MAX + SUFFIX_ROOM];
-    int fd = output_open_draft(path, other, complaint);
+    int fd = output_open_draft(path, other, error_text);
     if (fd < 0)
         return false;
     close(fd);
@@ -198,15 +201,15 @@ bool output_check(const char *path, struct complaint *complaint)
     snprintf(other, sizeof other, "%s.old", path);
     enum occupant occupant = occupant_of(path);
     if (occupant == PROFILE && occupant_of(other) == FOREIGN)
-        return refuse_foreign(other, complaint);
-    return occupant != FOREIGN || refuse_foreign(path, complaint);
+        return refuse_foreign(other, error_text);
+    return occupant != FOREIGN || refuse_foreign(path, error_text);
 }
 
-static bool make_way(char path[PATH_MAX], struct complaint *complaint)
+static bool make_way(char path[PATH_MAX], struct error_text *error_text)
 {
     enum occupant occupant = occupant_of(path);
     if (occupant == FOREIGN)
-        return refuse_foreign(path, complaint);
+        return refuse_foreign(path, error_text);
     if (occupant == LIVE_PROFILE) {
         size_t length = strlen(path);
         unsigned number = getpid();
@@ -217,9 +220,9 @@ static bool make_way(char path[PATH_MAX], struct complaint *complaint)
         char old[PATH_MAX + SUFFIX_ROOM];
         snprintf(old, sizeof old, "%s.old", path);
         if (occupant_of(old) == FOREIGN)
-            return refuse_foreign(old, complaint);
+            return refuse_foreign(old, error_text);
         if (rename(path, old) != 0)
-            return complain(complaint, "cannot move the earlier profile to %s: %m", old);
+            return set_error_text(error_text, "cannot move the earlier profile to %s: %m", old);
     }
     return true;
 }
@@ -238,12 +241,13 @@ static int lock_folder_of(const char *path)
     return fd;
 }
 
-bool output_publish(const char *draft, char path[PATH_MAX], struct complaint *complaint)
+bool output_publish(const char *draft, char path[PATH_MAX], struct error_text *error_text)
 {
     int folder = lock_folder_of(path);
-    bool published = make_way(path, complaint) &&
-                     (rename(draft, path) == 0 ||
-                      complain(complaint, "cannot write %s: %m; choose another output", path));
+    bool published =
+        make_way(path, error_text) &&
+        (rename(draft, path) == 0 ||
+         set_error_text(error_text, "cannot write %s: %m; choose another output", path));
     int error = errno;
     if (!published)
         unlink(draft);

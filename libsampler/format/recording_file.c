@@ -103,60 +103,63 @@ static void write_header(struct recording_header *header, uint64_t id, uint64_t 
 }
 
 static bool lay_out(struct recording_file *file, int fd, uint64_t id, const char *name,
-                    const struct settings *settings, struct complaint *complaint)
+                    const struct settings *settings, struct error_text *error_text)
 {
     uint64_t capacity = whole_pages_within(
         settings->max_size ? settings->max_size : RECORDING_DEFAULT_SIZE, soft_limit(RLIMIT_FSIZE));
     if (capacity < SMALLEST_USEFUL_SIZE) {
         errno = EFBIG;
-        return complain(complaint, "the limit on file size leaves no room for %s; raise ulimit -f",
-                        name);
+        return set_error_text(
+            error_text, "the limit on file size leaves no room for %s; raise ulimit -f", name);
     }
     file_hold(fd);
     if (ftruncate(fd, capacity) != 0 || !map_shared(file, fd, capacity))
-        return complain(complaint, "cannot map %s: %m; choose a smaller size, or set TMPDIR", name);
+        return set_error_text(error_text, "cannot map %s: %m; choose a smaller size, or set TMPDIR",
+                              name);
     if (madvise(file->header, RECORDING_HEADER_SIZE, MADV_POPULATE_WRITE) != 0) {
         bool old_kernel = errno == EINVAL;
         munmap(file->header, file->mapped_size);
         errno = old_kernel ? ENOSYS : ENOSPC;
-        return old_kernel ? complain(complaint, "recording needs Linux 5.14 or later")
-                          : complain(complaint, "cannot write %s: %m; make room there", name);
+        return old_kernel
+                   ? set_error_text(error_text, "recording needs Linux 5.14 or later")
+                   : set_error_text(error_text, "cannot write %s: %m; make room there", name);
     }
     write_header(file->header, id, capacity, settings);
     return true;
 }
 
 bool recording_publish_stub(struct recording_file *file, char output[PATH_MAX],
-                            struct complaint *complaint)
+                            struct error_text *error_text)
 {
     char draft[PATH_MAX];
     struct stat status;
-    AUTO_CLOSE int fd = output_open_draft(output, draft, complaint);
+    AUTO_CLOSE int fd = output_open_draft(output, draft, error_text);
     if (fd < 0)
         return false;
     if (!stub_write(fd, file->path, file->header->id) || fstat(fd, &status) != 0) {
         unlink(draft);
-        return complain(complaint, "cannot write %s: %m; make room there", output);
+        return set_error_text(error_text, "cannot write %s: %m; make room there", output);
     }
     file->header->stub_inode = status.st_ino;
-    if (!output_publish(draft, output, complaint))
+    if (!output_publish(draft, output, error_text))
         return false;
     live_folder_link_stub(file->path, output);
     return true;
 }
 
 bool recording_create(struct recording_file *file, char output[PATH_MAX],
-                      const struct settings *settings, struct complaint *complaint)
+                      const struct settings *settings, struct error_text *error_text)
 {
     uint64_t id = random_id();
     if (!live_folder_create(output, id, file->path))
-        return complain(complaint, "cannot make a folder to record %s in: %m; set TMPDIR", output);
+        return set_error_text(error_text, "cannot make a folder to record %s in: %m; set TMPDIR",
+                              output);
     if (settings->clock == SAMPLING_WALL)
         live_folder_expect_notices(file->path);
     AUTO_CLOSE int fd = open(file->path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-    bool mapped = fd < 0 ? complain(complaint, "cannot write %s: %m; set TMPDIR", file->path)
-                         : lay_out(file, fd, id, file->path, settings, complaint);
-    if (mapped && recording_publish_stub(file, output, complaint))
+    bool mapped = fd < 0 ? set_error_text(error_text, "cannot write %s: %m; set TMPDIR", file->path)
+                         : lay_out(file, fd, id, file->path, settings, error_text);
+    if (mapped && recording_publish_stub(file, output, error_text))
         return true;
     int error = errno;
     if (mapped)
@@ -167,16 +170,16 @@ bool recording_create(struct recording_file *file, char output[PATH_MAX],
 }
 
 bool recording_create_in_memory(struct recording_file *file, const struct settings *settings,
-                                struct complaint *complaint)
+                                struct error_text *error_text)
 {
     file->path[0] = '\0';
     AUTO_CLOSE int fd = memfd_create("sprof", MFD_CLOEXEC);
     if (fd < 0)
-        return complain(complaint, "cannot make a recording in memory: %m");
-    return lay_out(file, fd, random_id(), "a recording in memory", settings, complaint);
+        return set_error_text(error_text, "cannot make a recording in memory: %m");
+    return lay_out(file, fd, random_id(), "a recording in memory", settings, error_text);
 }
 
-bool recording_join(struct recording_file *file, const char *value, struct complaint *complaint)
+bool recording_join(struct recording_file *file, const char *value, struct error_text *error_text)
 {
     /* Every exec comes here, and would pay for the pages of strtoull and printf. */
     uint64_t id = 0;
@@ -186,7 +189,7 @@ bool recording_join(struct recording_file *file, const char *value, struct compl
     strncat(file->path, *value ? value + 1 : "", sizeof file->path - 1);
     AUTO_CLOSE int fd = open(file->path, O_RDWR | O_CLOEXEC | O_NONBLOCK);
     if (fd < 0)
-        return complain(complaint, "cannot join %s: %m", file->path);
+        return set_error_text(error_text, "cannot join %s: %m", file->path);
 
     file_hold(fd);
     struct recording_header header;
@@ -194,10 +197,10 @@ bool recording_join(struct recording_file *file, const char *value, struct compl
     if (pread(fd, &header, sizeof header, 0) != sizeof header || !is_current_raw(&header) ||
         header.id != id || header.closed || fstat(fd, &status) != 0) {
         errno = ESTALE;
-        return complain(complaint, "%s is no longer this run's recording", file->path);
+        return set_error_text(error_text, "%s is no longer this run's recording", file->path);
     }
     return map_shared(file, fd, status.st_size) ||
-           complain(complaint, "cannot map %s: %m", file->path);
+           set_error_text(error_text, "cannot map %s: %m", file->path);
 }
 
 void recording_join_entry(const struct recording_file *file, char entry[JOIN_ENTRY_SIZE])

@@ -16,19 +16,19 @@ struct recording_file {
     char path[PATH_MAX];             /* in its live folder; empty for a recording in memory */
 };
 
-/* These four return false with errno set and a complaint. */
+/* These four return false with errno set and an error text. */
 
 /* Starts a recording, and puts its stub at `output` (absolute) under the rules of output_publish,
  * which may change `output`. */
 bool recording_create(struct recording_file *file, char output[PATH_MAX],
-                      const struct settings *settings, struct complaint *complaint);
+                      const struct settings *settings, struct error_text *error_text);
 /* The second half of that. */
 bool recording_publish_stub(struct recording_file *file, char output[PATH_MAX],
-                            struct complaint *complaint);
+                            struct error_text *error_text);
 bool recording_create_in_memory(struct recording_file *file, const struct settings *settings,
-                                struct complaint *complaint);
+                                struct error_text *error_text);
 /* `value` is that of JOIN_VARIABLE. */
-bool recording_join(struct recording_file *file, const char *value, struct complaint *complaint);
+bool recording_join(struct recording_file *file, const char *value, struct error_text *error_text);
 
 /* Sets the rate, clock and timer that the samples from now on are taken with. */
 void recording_configure(struct recording_header *recording, const struct settings *settings);

@@ -13,13 +13,13 @@ struct unit {
     uint64_t factor;
 };
 
-bool complain(struct complaint *complaint, const char *format, ...)
+bool set_error_text(struct error_text *error_text, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(complaint->text, sizeof complaint->text, format, arguments);
+    vsnprintf(error_text->text, sizeof error_text->text, format, arguments);
     va_end(arguments);
-    for (char *c = complaint->text; *c; c++)
+    for (char *c = error_text->text; *c; c++)
         if ((unsigned char)*c < ' ' || *c == '\x7f')
             *c = '?';
     return false;
@@ -182,25 +182,25 @@ static const struct setting {
 enum { SETTING_COUNT = sizeof all_settings / sizeof *all_settings };
 
 bool settings_set(struct settings *settings, const char *name, const char *value,
-                  struct complaint *complaint)
+                  struct error_text *error_text)
 {
     for (const struct setting *setting = all_settings; setting < all_settings + SETTING_COUNT;
          setting++)
         if (strcmp(setting->name, name) == 0)
             return setting->set(settings, value) ||
-                   complain(complaint, "--%s takes %s, not '%.100s'", name, setting->expected,
-                            value);
-    return complain(complaint, "there is no setting named '%.100s'", name);
+                   set_error_text(error_text, "--%s takes %s, not '%.100s'", name,
+                                  setting->expected, value);
+    return set_error_text(error_text, "there is no setting named '%.100s'", name);
 }
 
-bool settings_read_environment(struct settings *settings, struct complaint *complaint)
+bool settings_read_environment(struct settings *settings, struct error_text *error_text)
 {
     for (const struct setting *setting = all_settings; setting < all_settings + SETTING_COUNT;
          setting++) {
         const char *value = secure_getenv(setting->variable);
         if (value && *value && !setting->set(settings, value))
-            return complain(complaint, "%s takes %s, not '%.100s'", setting->variable,
-                            setting->expected, value);
+            return set_error_text(error_text, "%s takes %s, not '%.100s'", setting->variable,
+                                  setting->expected, value);
     }
     return true;
 }
@@ -218,17 +218,19 @@ uint32_t kernel_tick_hz(void)
     return (NS_PER_SECOND + tick_ns / 2) / tick_ns;
 }
 
-bool settings_check(const struct settings *settings, struct complaint *complaint)
+bool settings_check(const struct settings *settings, struct error_text *error_text)
 {
     if (settings->timer != TIMER_TICK)
         return true;
     if (settings->clock == SAMPLING_WALL)
-        return complain(complaint, "the tick timer counts only CPU time; use the auto or the "
-                                   "precise timer with the wall clock");
+        return set_error_text(error_text,
+                              "the tick timer counts only CPU time; use the auto or the "
+                              "precise timer with the wall clock");
     if (settings->rate_hz > kernel_tick_hz())
-        return complain(complaint,
-                        "the tick timer cannot go above this kernel's %u Hz; use the auto or the "
-                        "precise timer for %u Hz",
-                        kernel_tick_hz(), settings->rate_hz);
+        return set_error_text(
+            error_text,
+            "the tick timer cannot go above this kernel's %u Hz; use the auto or the "
+            "precise timer for %u Hz",
+            kernel_tick_hz(), settings->rate_hz);
     return true;
 }

@@ -14,7 +14,7 @@ enum { RATE_MAX_HZ = 20000 };
 #define DEFAULT_OUTPUT "sprof.data"
 
 /* A cause and its remedy, in one line without a newline. */
-struct complaint {
+struct error_text {
     char text[PATH_MAX + 256];
 };
 
@@ -31,14 +31,14 @@ struct settings {
     uint64_t heap_interval; /* 0 adapts it to the program */
 };
 
-/* Each of these returns false, with a complaint, for text that it cannot take. */
+/* Each of these returns false, with an error text, for text that it cannot take. */
 
 /* `name` is a long option without its dashes, such as "rate" or "max-size". */
 bool settings_set(struct settings *settings, const char *name, const char *value,
-                  struct complaint *complaint);
-bool settings_read_environment(struct settings *settings, struct complaint *complaint);
+                  struct error_text *error_text);
+bool settings_read_environment(struct settings *settings, struct error_text *error_text);
 /* Refuses combinations that cannot be delivered, such as the tick timer above the tick rate. */
-bool settings_check(const struct settings *settings, struct complaint *complaint);
+bool settings_check(const struct settings *settings, struct error_text *error_text);
 
 /* "250ms", "1.5s", "5m", "2h"; also ns and us. Only 0 may go without a unit. */
 bool parse_duration(const char *text, uint64_t *ns);
@@ -46,6 +46,6 @@ bool parse_duration(const char *text, uint64_t *ns);
 uint32_t kernel_tick_ns(void);
 uint32_t kernel_tick_hz(void);
 
-/* Formats a complaint, and returns false for the caller to pass on. */
-__attribute__((format(printf, 2, 3))) bool complain(struct complaint *complaint, const char *format,
-                                                    ...);
+/* Formats an error text, and returns false for the caller to pass on. */
+__attribute__((format(printf, 2, 3))) bool set_error_text(struct error_text *error_text,
+                                                          const char *format, ...);

@@ -77,14 +77,14 @@ static void print_timings(const struct sprof_timings *timings, FILE *out)
 }
 
 int snapshot_print(sprof_profile *snapshot, const struct print_request *request, FILE *out,
-                   struct complaint *complaint)
+                   struct error_text *error_text)
 {
     g_autoptr(view_options) view = view_options_create();
     struct zone_report zones = {.view = view};
     g_autoptr(GError) error = NULL;
     if (!parse(request, view, &zones, &error) ||
         !view_options_fit(view, snapshot->profile, &error)) {
-        complain(complaint, "%s", error->message);
+        set_error_text(error_text, "%s", error->message);
         return -EINVAL;
     }
 

@@ -35,13 +35,14 @@ void snapshot_forget_rows(sprof_profile *snapshot)
     g_clear_pointer(&snapshot->stack_of_trace, g_free);
 }
 
-int snapshot_select_measure(sprof_profile *snapshot, const char *name, struct complaint *complaint)
+int snapshot_select_measure(sprof_profile *snapshot, const char *name,
+                            struct error_text *error_text)
 {
     g_autoptr(view_options) options = view_options_create();
     g_autoptr(GError) error = NULL;
     if (!view_options_set(options, "measure", name, &error) ||
         !view_options_fit(options, snapshot->profile, &error)) {
-        complain(complaint, "%s", error->message);
+        set_error_text(error_text, "%s", error->message);
         return -ENOENT;
     }
     snapshot_forget_rows(snapshot);

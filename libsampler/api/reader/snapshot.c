@@ -9,10 +9,10 @@
 #include <string.h>
 
 static int wrap(struct profile *profile, const GError *error, sprof_profile **snapshot,
-                struct complaint *complaint)
+                struct error_text *error_text)
 {
     if (!profile) {
-        complain(complaint, "%s", error->message);
+        set_error_text(error_text, "%s", error->message);
         return error->code == EINVAL || error->code == ENOTSUP ? -EBADMSG : -error->code;
     }
     *snapshot = g_new0(sprof_profile, 1);
@@ -23,12 +23,12 @@ static int wrap(struct profile *profile, const GError *error, sprof_profile **sn
 
 static int read_recording(const struct recording_header *recording, size_t size,
                           const struct bench_run *bench, sprof_profile **snapshot,
-                          struct complaint *complaint)
+                          struct error_text *error_text)
 {
     g_autoptr(GError) error = NULL;
     const struct load_options options = {.timeline = true, .bench = bench};
     struct profile *profile = profile_load_recording(recording, size, &options, &error);
-    int result = wrap(profile, error, snapshot, complaint);
+    int result = wrap(profile, error, snapshot, error_text);
     if (result < 0)
         return result;
     PROFILE_AT(profile, run, 0)->live = false; /* a snapshot is all that was asked for */
@@ -36,11 +36,11 @@ static int read_recording(const struct recording_header *recording, size_t size,
     return 0;
 }
 
-static int load(const char *path, sprof_profile **snapshot, struct complaint *complaint)
+static int load(const char *path, sprof_profile **snapshot, struct error_text *error_text)
 {
     g_autoptr(GError) error = NULL;
     struct profile *profile = profile_load(path, &(struct load_options){.timeline = true}, &error);
-    return wrap(profile, error, snapshot, complaint);
+    return wrap(profile, error, snapshot, error_text);
 }
 
 static void symbolize(sprof_profile *snapshot)
@@ -89,18 +89,19 @@ static void destroy(sprof_profile *snapshot)
     g_free(snapshot);
 }
 
-static int save(sprof_profile *snapshot, const char *path, struct complaint *complaint)
+static int save(sprof_profile *snapshot, const char *path, struct error_text *error_text)
 {
     profile_make_self_contained(snapshot->profile);
     g_autoptr(GError) error = NULL;
     g_autofree char *saved = profile_save(snapshot->profile, path, &error);
     if (!saved) {
-        complain(complaint, "%s", error->message);
+        set_error_text(error_text, "%s", error->message);
         return -error->code;
     }
     if (strcmp(saved, path) == 0)
         return 0;
-    complain(complaint, "%s is still being recorded, so the profile went to %s", path, saved);
+    set_error_text(error_text, "%s is still being recorded, so the profile went to %s", path,
+                   saved);
     return -EBUSY;
 }
 

@@ -21,11 +21,12 @@ struct sprof_profile {
 bool snapshot_get(sprof_profile *snapshot, enum profile_part part, uint64_t index,
                   union profile_row *row);
 
-int snapshot_select_measure(sprof_profile *snapshot, const char *name, struct complaint *complaint);
+int snapshot_select_measure(sprof_profile *snapshot, const char *name,
+                            struct error_text *error_text);
 void snapshot_forget_rows(sprof_profile *snapshot);
 
 int snapshot_print(sprof_profile *snapshot, const struct print_request *request, FILE *out,
-                   struct complaint *complaint);
+                   struct error_text *error_text);
 
 #define NOT_LOADED UINT64_MAX
 

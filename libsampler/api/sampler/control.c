@@ -33,14 +33,15 @@ static int refuse_in_sandbox(void)
 
 int control_create_recording(const struct settings *settings)
 {
-    struct complaint complaint;
+    struct error_text error_text;
     if (session_is_confined())
         return refuse_in_sandbox();
     if (!sampler.writer.recording)
         in_force.max_size = settings->max_size ?: RECORDING_DEFAULT_SIZE;
     errno = 0;
-    return session_create(settings, &complaint) ? 0
-                                                : api_fail(errno ?: ELIBACC, "%s", complaint.text);
+    return session_create(settings, &error_text)
+               ? 0
+               : api_fail(errno ?: ELIBACC, "%s", error_text.text);
 }
 
 static int check_options(const struct sprof_options *options)
@@ -64,9 +65,9 @@ static int choose_settings(const struct sprof_options *options, struct settings 
                                   .max_size = options->max_size ?: in_force.max_size,
                                   .heap = options->heap_interval != 0,
                                   .heap_interval = options->heap_interval};
-    struct complaint complaint;
-    if (!heap_choose_settings(settings, &complaint))
-        return api_fail(ELIBACC, "%s", complaint.text);
+    struct error_text error_text;
+    if (!heap_choose_settings(settings, &error_text))
+        return api_fail(ELIBACC, "%s", error_text.text);
     const struct recording_header *recording = sampler.writer.recording;
     if (recording && settings->max_size != in_force.max_size)
         return api_fail(EBUSY, "max_size was fixed by the first sprof_start or sprof_bench");
@@ -80,7 +81,7 @@ static int choose_settings(const struct sprof_options *options, struct settings 
         settings->timer = settings->timer ?: in_force.timer;
         settings->heap_interval = settings->heap_interval ?: in_force.heap_interval;
     }
-    return settings_check(settings, &complaint) ? 0 : api_fail(EINVAL, "%s", complaint.text);
+    return settings_check(settings, &error_text) ? 0 : api_fail(EINVAL, "%s", error_text.text);
 }
 
 static bool is_recording(void)
@@ -178,10 +179,10 @@ int sprof_name_thread(const char *name)
 int control_read_recording(const struct reader_ops *ops, const struct bench_run *bench,
                            sprof_profile **profile)
 {
-    struct complaint complaint;
+    struct error_text error_text;
     return api_result(ops->read_recording(sampler.writer.recording, sampler.writer.mapped_size,
-                                          bench, profile, &complaint),
-                      &complaint);
+                                          bench, profile, &error_text),
+                      &error_text);
 }
 
 static int take_snapshot(const struct reader_ops *ops, sprof_profile **profile)

@@ -47,9 +47,9 @@ int api_fail(int error, const char *format, ...)
     return -error;
 }
 
-int api_result(int result, const struct complaint *complaint)
+int api_result(int result, const struct error_text *error_text)
 {
-    return result < 0 ? api_fail(-result, "%s", complaint->text) : 0;
+    return result < 0 ? api_fail(-result, "%s", error_text->text) : 0;
 }
 
 int api_check_result(const void *theirs, struct api_sizes sizes)

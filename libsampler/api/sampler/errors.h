@@ -8,8 +8,8 @@
 /* Keeps the words for this thread's sprof_error, and returns -`error`. */
 __attribute__((format(printf, 2, 3))) int api_fail(int error, const char *format, ...);
 
-/* Passes on a result, and keeps the complaint if that is a failure. */
-int api_result(int result, const struct complaint *complaint);
+/* Passes on a result, and keeps the error text if that is a failure. */
+int api_result(int result, const struct error_text *error_text);
 
 /* A struct's size today, and in the release that brought it. */
 struct api_sizes {

@@ -17,11 +17,11 @@ int sprof_load(const char *path, sprof_profile **profile)
     WITH_READER(reader);
     if (!reader.ops)
         return -ELIBACC;
-    struct complaint complaint;
-    int result = reader.ops->load(path, profile, &complaint);
+    struct error_text error_text;
+    int result = reader.ops->load(path, profile, &error_text);
     if (result == 0)
         reader.ops->symbolize(*profile);
-    return api_result(result, &complaint);
+    return api_result(result, &error_text);
 }
 
 int sprof_save(const sprof_profile *profile, const char *path)
@@ -29,8 +29,8 @@ int sprof_save(const sprof_profile *profile, const char *path)
     if (!profile || !path || !*path)
         return api_fail(EINVAL, "sprof_save needs a profile and a path");
     WITH_READER(reader);
-    struct complaint complaint;
-    return api_result(reader.ops->save((sprof_profile *)profile, path, &complaint), &complaint);
+    struct error_text error_text;
+    return api_result(reader.ops->save((sprof_profile *)profile, path, &error_text), &error_text);
 }
 
 void sprof_profile_free(sprof_profile *profile)
@@ -48,12 +48,12 @@ static int render(const sprof_profile *profile, const struct print_request *requ
     FILE *memory = open_memstream(text, size);
     if (!memory)
         return api_fail(ENOMEM, "there is no memory for the report");
-    struct complaint complaint;
-    int result = reader.ops->print((sprof_profile *)profile, request, memory, &complaint);
+    struct error_text error_text;
+    int result = reader.ops->print((sprof_profile *)profile, request, memory, &error_text);
     bool incomplete = ferror(memory);
     if (fclose(memory) != 0 || incomplete)
         return api_fail(ENOMEM, "there is no memory for the report");
-    return api_result(result, &complaint);
+    return api_result(result, &error_text);
 }
 
 /* Writes only after the reader is let go, so that a full pipe holds up nobody else. */
@@ -110,8 +110,8 @@ int sprof_select_measure(sprof_profile *profile, const char *name)
     if (!profile || !name)
         return api_fail(EINVAL, "sprof_select_measure needs a profile and a name");
     WITH_READER(reader);
-    struct complaint complaint;
-    return api_result(reader.ops->select_measure(profile, name, &complaint), &complaint);
+    struct error_text error_text;
+    return api_result(reader.ops->select_measure(profile, name, &error_text), &error_text);
 }
 
 int sprof_get_measure(const sprof_profile *profile, size_t index, struct sprof_measure *measure)

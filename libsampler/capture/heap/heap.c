@@ -326,11 +326,12 @@ void heap_note_ending(enum heap_ending ending)
         state->ledger.record->ending = ending;
 }
 
-bool heap_choose_settings(struct settings *settings, struct complaint *complaint)
+bool heap_choose_settings(struct settings *settings, struct error_text *error_text)
 {
     if (settings->heap && !&HEAP_LINK)
-        return complain(complaint, "the heap needs libsampler-heap.so: put it first in LD_PRELOAD, "
-                                   "or link with -lsampler-heap");
+        return set_error_text(error_text,
+                              "the heap needs libsampler-heap.so: put it first in LD_PRELOAD, "
+                              "or link with -lsampler-heap");
     settings->heap = &HEAP_LINK != NULL;
     return true;
 }

@@ -10,7 +10,7 @@
 uintptr_t heap_library_address(void);
 
 /* Asks for the heap if the library is loaded. Fails if it was asked for and is not. */
-bool heap_choose_settings(struct settings *settings, struct complaint *complaint);
+bool heap_choose_settings(struct settings *settings, struct error_text *error_text);
 
 /* Once the process has its record, and after each change of settings. A fork child goes on by
  * itself, with nothing live. */

@@ -21,7 +21,7 @@ _Static_assert(PROCESS_DIED == FUTEX_OWNER_DIED, "the kernel writes it");
 static char *pages;
 static char path[PATH_MAX + 64]; /* empty unless there is a notice */
 
-void death_note_child(int pid)
+void exit_notice_for_child(int pid)
 {
     if (pid > 0 && KERNEL(SYS_kill, pid, 0) == -ESRCH)
         writer_add_launch(&sampler.writer, sampler.process, pid, monotonic_ns(), NULL, 0);

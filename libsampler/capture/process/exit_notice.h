@@ -6,7 +6,7 @@
 #include "format/recording.h"
 
 /* `pid` is what a call of the wait family has reported on; it may only have stopped. */
-void death_note_child(int pid);
+void exit_notice_for_child(int pid);
 
 /* Has the kernel mark this process's notice when the calling thread dies. `live_path` is the
  * recording's. */

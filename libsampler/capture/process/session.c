@@ -75,13 +75,14 @@ void session_attach(const struct recording_file *attached)
     start_sampling();
 }
 
-bool session_create(const struct settings *settings, struct complaint *complaint)
+bool session_create(const struct settings *settings, struct error_text *error_text)
 {
     if (sampler.writer.recording)
         return true;
     api_settings = *settings;
     api_settings.paused = true;
-    if (!session_prepare(complaint) || !recording_create_in_memory(&file, &api_settings, complaint))
+    if (!session_prepare(error_text) ||
+        !recording_create_in_memory(&file, &api_settings, error_text))
         return false;
     sampler.tick_ns = kernel_tick_ns();
     use_recording(false);
@@ -167,10 +168,10 @@ static void leave_uncancelled(struct recording_file *left)
 /* The parent's header stays mapped, to zeros, for whatever still points into it. */
 static void replace_recording_in_memory(void *can_sample)
 {
-    struct complaint complaint;
+    struct error_text error_text;
     struct recording_file parents = file;
     api_settings.paused = recording_is_paused(sampler.writer.recording);
-    *(bool *)can_sample &= recording_create_in_memory(&file, &api_settings, &complaint);
+    *(bool *)can_sample &= recording_create_in_memory(&file, &api_settings, &error_text);
     parents.mapped_size = sampler.writer.mapped_size;
     leave_uncancelled(&parents);
     use_recording(true);
@@ -219,13 +220,13 @@ void session_watch_forks(void)
     watching = true;
 }
 
-bool session_prepare(struct complaint *complaint)
+bool session_prepare(struct error_text *error_text)
 {
     if (prepared)
         return true;
     if (!bind_symbols()) {
         errno = ENOSYS;
-        return complain(complaint, "sampling needs glibc 2.35 or later");
+        return set_error_text(error_text, "sampling needs glibc 2.35 or later");
     }
     sampler.clock_gettime = libc_symbol("clock_gettime");
     unwinder_prepare();

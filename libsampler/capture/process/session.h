@@ -6,7 +6,7 @@
 #include "format/recording_file.h"
 
 /* Loads what sampling needs. Comes before anything else here; does nothing the second time. */
-bool session_prepare(struct complaint *complaint);
+bool session_prepare(struct error_text *error_text);
 
 /* Part of that: registers the fork handlers, once. */
 void session_watch_forks(void);
@@ -22,7 +22,7 @@ bool session_is_confined(void);
 const struct recording_file *session_file(void);
 
 /* Makes a paused recording in memory, unless there is a recording. Fails with errno set. */
-bool session_create(const struct settings *settings, struct complaint *complaint);
+bool session_create(const struct settings *settings, struct error_text *error_text);
 
 /* With a file these resume and pause its recording, and `settings` is ignored. Otherwise they give
  * and take the timers, after session_create. They return 0, or -EALREADY if it is so already. */

@@ -109,14 +109,14 @@ static void quote_path(const char *path)
     stpcpy(end, quote);
 }
 
-static bool create_recording(struct recording_file *file, struct complaint *complaint)
+static bool create_recording(struct recording_file *file, struct error_text *error_text)
 {
     struct settings settings = {0};
     char path[PATH_MAX];
-    if (!settings_read_environment(&settings, complaint) ||
-        !heap_choose_settings(&settings, complaint) || !settings_check(&settings, complaint) ||
-        !output_path_expand(settings.output, getpid(), path, complaint) ||
-        !session_prepare(complaint) || !recording_create(file, path, &settings, complaint))
+    if (!settings_read_environment(&settings, error_text) ||
+        !heap_choose_settings(&settings, error_text) || !settings_check(&settings, error_text) ||
+        !output_path_expand(settings.output, getpid(), path, error_text) ||
+        !session_prepare(error_text) || !recording_create(file, path, &settings, error_text))
         return false;
     file->header->tree_cpu_ns = -cpu_of_children_ns(); /* an earlier image's */
     file->header->announcing_pid = settings.quiet ? 0 : getpid();
@@ -142,17 +142,17 @@ static void prepare_to_announce(const struct recording_file *file)
 __attribute__((noinline)) static void start_as_asked(const char *join)
 {
     struct recording_file file;
-    struct complaint complaint;
+    struct error_text error_text;
     if (join) {
         /* A descendant that cannot join keeps quiet; the report names it as unsampled. */
-        if (!recording_join(&file, join, &complaint)) {
+        if (!recording_join(&file, join, &error_text)) {
             if (environment_preloads_sampler(__environ))
                 environment_pass_on(join);
             return;
         }
-        session_prepare(&complaint); /* only a foreign libc fails it */
-    } else if (!create_recording(&file, &complaint)) {
-        say(complaint.text, "; running without the profiler", "");
+        session_prepare(&error_text); /* only a foreign libc fails it */
+    } else if (!create_recording(&file, &error_text)) {
+        say(error_text.text, "; running without the profiler", "");
         environment_pass_on("");
         return;
     }

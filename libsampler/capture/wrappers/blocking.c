@@ -52,9 +52,9 @@ static long wait_for_child(struct blocking_call *call, bool describes_child)
     long result = call_blocking(call);
     const siginfo_t *child = (const siginfo_t *)call->arguments[2];
     if (sampler.running && sampler.plan.wall)
-        death_note_child(!describes_child        ? (int)result
-                         : !(int)result && child ? child->si_pid
-                                                 : 0);
+        exit_notice_for_child(!describes_child        ? (int)result
+                              : !(int)result && child ? child->si_pid
+                                                      : 0);
     return result;
 }
 #define WRAP_WAIT(function, describes_child)                                                       \
