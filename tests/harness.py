@@ -100,7 +100,8 @@ class Profile:
 
 def record(*command, options=(), **run_options):
     """Profiles a command into ./sprof.data, and returns its result and its profile."""
-    result = sprof("run", "-q", *options, "--", *command, **run_options)
+    heap = os.environ.get("SOAK_HEAP", "").split()
+    result = sprof("run", "-q", *options, *heap, "--", *command, **run_options)
     return result, Profile("sprof.data")
 
 
