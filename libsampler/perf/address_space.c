@@ -11,6 +11,7 @@
 
 enum {
     FILES_PER_WALK = 64,
+    LONGEST_ENTRY_POINT = 64,
     LARGEST_FRAME = 8 << 20,
     WINDOW_BYTES = 2 * PAGE_BYTES, /* so that any read fits in the window of its first byte */
     MOST_WINDOWS = 1024,
@@ -280,6 +281,19 @@ static void bridge_untouched_pages(struct address_space *space, const struct sta
 /* No stack is near it. */
 #define UNKNOWN_STACK (UINT64_MAX / 2)
 
+/* The loader's has no table, and a short process is gone before its first stack pointer is known.
+ */
+static bool is_entry_point(const struct outside_walk *walk, struct frame frame)
+{
+    for (unsigned i = 0; i < walk->met_count; i++) {
+        const struct code_file *file = walk->met[i]->file;
+        if (file->module == frame.module && file->image->entry &&
+            frame.address - file->image->entry < LONGEST_ENTRY_POINT)
+            return true;
+    }
+    return false;
+}
+
 struct walk_result address_space_walk(struct address_space *space, struct walker *walker,
                                       const struct stack_copy *copy,
                                       struct frame frames[UNWIND_MAX_FRAMES])
@@ -313,6 +327,8 @@ struct walk_result address_space_walk(struct address_space *space, struct walker
                                   .initial_stack_pointer = space->initial_stack_pointer};
     struct walk_result result;
     result.end = unwind(walker, &target, &registers, frames, &result.count);
+    if (result.end == WALK_NO_TABLE && is_entry_point(&walk, frames[result.count - 1]))
+        result.end = WALK_COMPLETE;
     if (result.end != WALK_COMPLETE && walk.missed) {
         result.end = WALK_COPY_ENDED;
         bridge_untouched_pages(space, copy, walk.missed);

@@ -52,7 +52,7 @@ static bool prepare(struct perf_engine *engine, int pid, bool at_exec, GError **
         kernel_symbols_load();
     setrlimit(RLIMIT_NOFILE,
               &(struct rlimit){engine->files_limit.rlim_max, engine->files_limit.rlim_max});
-    events->tuning = tuning_at_start(events->request.rate_hz);
+    events->tuning = tuning_at_start(&events->request);
     g_array_append_val(engine->pids, pid);
     return events_open(events, engine->pids, at_exec, error);
 }
@@ -198,6 +198,16 @@ static void *record(void *data)
     return NULL;
 }
 
+/* The command has been kept waiting for its events, which is no part of its time. */
+static void start_afresh(struct recording_header *recording)
+{
+    uint64_t waited_ns = read_clock(CLOCK_MONOTONIC) - recording->start_ns;
+    recording->totals[0].start_ns = recording->start_ns += waited_ns;
+    recording->start_unix_ns += waited_ns;
+    recording->window_start_ns += waited_ns;
+    recording->window_end_ns += recording->window_end_ns == UINT64_MAX ? 0 : waited_ns;
+}
+
 void perf_engine_start(struct perf_engine *engine, struct recording_header *recording,
                        size_t mapped_size, module_listener *listener)
 {
@@ -211,8 +221,11 @@ void perf_engine_start(struct perf_engine *engine, struct recording_header *reco
     tracker->period_ns = engine->events.tuning.period_ns;
     /* The kernel stamps its records with the host's clock. */
     tracker->clock_offset_ns = recording->time_offset_ns;
-    tracker->last_exec_ns = tracker->first_arguments ? recording->start_ns : 0;
     tracker_init(tracker, listener);
+    if (tracker->first_arguments) {
+        start_afresh(recording);
+        tracker->last_exec_ns = recording->start_ns;
+    }
     survey(tracker, engine->pids, recording->start_ns);
 
     sigset_t all, before;
@@ -251,7 +264,7 @@ static void stop(struct perf_engine *engine)
     drain(engine, true);
     records_end_all(tracker, engine->drained_ns);
     /* The kernel reports a loss only with the next sample. */
-    uint64_t lost = events_count_lost(&engine->events);
+    uint64_t lost = events_count(&engine->events).lost;
     if (lost > tracker->lost_samples)
         writer_count_loss(&tracker->writer, LOSS_OVERRUN, lost - tracker->lost_samples);
     /* Closing thousands of events takes time, which is no part of the run. */

@@ -26,16 +26,19 @@ static struct perf_event_attr attributes_of(const struct events *events, enum ev
     perf_choose_event(&attributes,
                       role == ROLE_WAITS ? MEASURE_CONTEXT_SWITCHES : events->request.measure);
     attributes.sample_type |=
-        PERF_SAMPLE_PERIOD | PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
+        PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
     attributes.exclude_callchain_user = true;
     attributes.sample_regs_user = PERF_REGISTER_MASK;
     attributes.sample_stack_user = tuning.stack_bytes;
     attributes.read_format = events->access.counts_losses ? PERF_FORMAT_LOST : 0;
-    attributes.freq = events->request.measure != MEASURE_TIME;
-    if (attributes.freq)
+    attributes.sample_period = role == ROLE_WAITS                        ? 1
+                               : events->request.measure == MEASURE_TIME ? tuning.period_ns
+                                                                         : tuning.event_period;
+    if (!attributes.sample_period) {
+        attributes.sample_type |= PERF_SAMPLE_PERIOD;
+        attributes.freq = true;
         attributes.sample_freq = events->request.rate_hz;
-    else
-        attributes.sample_period = role == ROLE_WAITS ? 1 : tuning.period_ns;
+    }
     return attributes;
 }
 
@@ -168,7 +171,8 @@ static int open_series(struct sweep sweep, enum event_role role)
     if (cause)
         return cause;
     struct event_series series = {id_of(sweep.descriptors, 0),
-                                  id_of(sweep.descriptors, sweep.descriptors->len - 1), role};
+                                  id_of(sweep.descriptors, sweep.descriptors->len - 1), role,
+                                  sweep.attributes.freq ? 0 : sweep.attributes.sample_period};
     g_array_append_val(sweep.events->series, series);
     return 0;
 }
@@ -224,7 +228,7 @@ bool events_retune(struct events *events, GArray *pids, struct tuning tuning)
     if (cause) {
         g_array_set_size(events->series, series_count);
     } else {
-        events->lost_earlier = events_count_lost(events);
+        events->lost_earlier = events_count(events).lost;
         events->tuning = tuning;
     }
     for (int role = 0; role < SAMPLING_ROLES; role++) {
@@ -236,7 +240,7 @@ bool events_retune(struct events *events, GArray *pids, struct tuning tuning)
 
 void events_stop(struct events *events)
 {
-    events->lost_earlier = events_count_lost(events);
+    events->lost_earlier = events_count(events).lost;
     for (int role = 0; role < EVENT_ROLES; role++)
         g_array_set_size(events->descriptors[role], 0);
 }
@@ -262,16 +266,16 @@ const struct event_series *events_series_of(const struct events *events, uint64_
     return NULL;
 }
 
-uint64_t events_count_lost(const struct events *events)
+struct event_counts events_count(const struct events *events)
 {
-    uint64_t lost = events->lost_earlier;
-    for (int role = 0; role < SAMPLING_ROLES && events->access.counts_losses; role++)
+    struct event_counts sum = {.lost = events->lost_earlier};
+    for (int role = 0; role < SAMPLING_ROLES; role++)
         for (guint i = 0; i < events->descriptors[role]->len; i++) {
-            struct {
-                uint64_t count, lost;
-            } reading;
-            int fd = g_array_index(events->descriptors[role], int, i);
-            lost += read(fd, &reading, sizeof reading) == sizeof reading ? reading.lost : 0;
+            struct event_counts one = {0};
+            if (read(g_array_index(events->descriptors[role], int, i), &one, sizeof one) < 0)
+                continue;
+            sum.events += one.events;
+            sum.lost += one.lost;
         }
-    return lost;
+    return sum;
 }

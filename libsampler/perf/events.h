@@ -16,13 +16,15 @@ enum { SAMPLING_ROLES = ROLE_TRACKING, LARGEST_STACK_COPY = 65528 };
 /* What can be changed only by opening new events. */
 struct tuning {
     uint32_t stack_bytes;
-    uint64_t period_ns; /* of the clock; the kernel adapts an event's period to the rate */
+    uint64_t period_ns;    /* of the clock */
+    uint32_t event_period; /* 0 for a hardware counter, whose period the kernel fits to the rate */
 };
 
 /* The ids of the events of one role that were opened together. */
 struct event_series {
     uint64_t first_id, last_id;
     enum event_role role;
+    uint64_t period; /* the weight of a sample; 0 if each says its own */
 };
 
 struct events {
@@ -50,5 +52,8 @@ void events_stop(struct events *events);
 /* NULL for an event that was given up. */
 const struct event_series *events_series_of(const struct events *events, uint64_t id);
 
-/* All the samples that have found no room; 0 if the kernel is too old to say. */
-uint64_t events_count_lost(const struct events *events);
+struct event_counts {
+    uint64_t events; /* since the last retuning */
+    uint64_t lost; /* all the samples that have found no room; 0 if the kernel is too old to say */
+};
+struct event_counts events_count(const struct events *events);

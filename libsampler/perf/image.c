@@ -33,6 +33,8 @@ static void find_build_id(struct image *image, Elf *elf, const GElf_Phdr *segmen
 
 static bool read_segments(struct image *image, Elf *elf)
 {
+    GElf_Ehdr header;
+    image->entry = gelf_getehdr(elf, &header) ? header.e_entry : 0;
     image->start = UINT64_MAX;
     GElf_Phdr segment;
     for (int i = 0; i < MOST_SEGMENTS && gelf_getphdr(elf, i, &segment); i++) {

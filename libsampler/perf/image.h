@@ -15,6 +15,7 @@ struct image {
     GArray *segments;        /* of Elf64_Phdr: those that are loaded */
     uint64_t start, end;     /* whole pages */
     uint8_t *bytes, *has_page;
+    uint64_t entry;
     uint64_t unwind_index; /* the address of .eh_frame_hdr, or 0 */
     GArray *own_index;     /* of int32_t; it stands in, at `end`, where the linker made none */
     struct debug_frame *debug_frame; /* or NULL */

@@ -10,12 +10,22 @@
 
 enum { MOST_KERNEL_FRAMES = 128, BLOCKED_STACK_BYTES = 1 << 20 };
 
-/* How the fields that perf/events.c asks for begin. After the kernel's addresses come the kind of
- * user registers, those registers, the room for the stack, its bytes, and how many were copied. */
+/* How a sample begins. Then come its period, unless that is fixed, and a struct sampled_calls. */
 struct sample_start {
     struct perf_event_header header;
     int32_t pid, tid;
-    uint64_t time_ns, id, period, address_count, addresses[];
+    uint64_t time_ns, id, rest[];
+};
+
+/* After the kernel's addresses come the kind of user registers, those registers, the room for the
+ * stack, its bytes, and how many of them were copied. */
+struct sampled_calls {
+    uint64_t address_count, addresses[];
+};
+
+struct kernel_sample {
+    uint64_t time_ns, period;
+    const struct sampled_calls *calls;
 };
 
 /* The kernel's functions from the innermost, and then the user's. */
@@ -27,15 +37,16 @@ struct sampled_stack {
     enum walk_end end;
 };
 
-static void add_kernel_frames(const struct tracker *tracker, const struct sample_start *sample,
+static void add_kernel_frames(const struct tracker *tracker, const struct kernel_sample *sample,
                               struct sampled_stack *stack)
 {
     stack->count = stack->traits = 0;
-    for (uint64_t i = 0; i < sample->address_count && stack->count < MOST_KERNEL_FRAMES; i++) {
-        if (sample->addresses[i] >= (uint64_t)PERF_CONTEXT_MAX)
+    for (uint64_t i = 0; i < sample->calls->address_count && stack->count < MOST_KERNEL_FRAMES;
+         i++) {
+        if (sample->calls->addresses[i] >= (uint64_t)PERF_CONTEXT_MAX)
             continue;
         struct kernel_function function =
-            kernel_function_at(sample->addresses[i] - (stack->count > 0));
+            kernel_function_at(sample->calls->addresses[i] - (stack->count > 0));
         stack->traits |= function.traits;
         if (function.name || stack->count == 0)
             stack->frames[stack->count++] = (struct frame){function.offset, tracker->kernel};
@@ -60,9 +71,9 @@ static void add_user_frames(struct tracker *tracker, const struct followed_threa
 }
 
 static void read_user_part(struct tracker *tracker, const struct followed_thread *thread,
-                           const struct sample_start *sample, struct sampled_stack *stack)
+                           const struct kernel_sample *sample, struct sampled_stack *stack)
 {
-    const uint64_t *field = sample->addresses + sample->address_count, abi = *field++;
+    const uint64_t *field = sample->calls->addresses + sample->calls->address_count, abi = *field++;
     stack->end = WALK_COMPLETE;
     if (abi == PERF_SAMPLE_REGS_ABI_NONE)
         return;
@@ -107,8 +118,9 @@ static uint64_t periods_due(const struct tracker *tracker, uint64_t *credit_ns, 
 }
 
 static void take_running(struct tracker *tracker, struct followed_thread *thread, int cpu,
-                         const struct sample_start *sample, uint64_t time_ns)
+                         const struct kernel_sample *sample)
 {
+    const uint64_t time_ns = sample->time_ns;
     bool of_time = tracker->events->request.measure == MEASURE_TIME;
     cpu_time_note_sample(tracker, thread, cpu, of_time ? sample->period : 0);
     if (!tracker->active)
@@ -142,8 +154,9 @@ static void begin_wait(struct tracker *tracker, struct followed_thread *thread,
 }
 
 static void take_wait(struct tracker *tracker, struct followed_thread *thread,
-                      const struct sample_start *sample, uint64_t time_ns)
+                      const struct kernel_sample *sample)
 {
+    const uint64_t time_ns = sample->time_ns;
     struct sampled_stack stack;
     add_kernel_frames(tracker, sample, &stack);
     /* The frames of the interrupt that took its core away say nothing of the thread. */
@@ -176,11 +189,13 @@ void samples_take(struct tracker *tracker, int cpu, const struct perf_event_head
     if (!thread ||
         !is_source(&thread->sources[cpu * SAMPLING_ROLES + series->role], series, sample->id))
         return;
+    const struct kernel_sample parsed = {time_ns, series->period ?: sample->rest[0],
+                                         (const void *)&sample->rest[!series->period]};
     if (series->role == ROLE_WAITS) {
-        take_wait(tracker, thread, sample, time_ns);
+        take_wait(tracker, thread, &parsed);
     } else {
         samples_end_wait(tracker, thread, time_ns);
-        take_running(tracker, thread, cpu, sample, time_ns);
+        take_running(tracker, thread, cpu, &parsed);
     }
 }
 

@@ -152,6 +152,7 @@ void tasks_remove(struct tracker *tracker, struct followed_thread *thread, uint6
 {
     struct followed_process *process = thread->process;
     thread_writer_close(&thread->writer, time_ns);
+    tracker->ended_threads++;
     g_hash_table_remove(tracker->threads, GINT_TO_POINTER(thread->tid));
     g_ptr_array_remove_fast(process->threads, thread);
     g_free(thread);

@@ -63,6 +63,7 @@ struct tracker {
 
     /* What the engine tunes itself by. */
     uint64_t samples, deepest_stack, lost_samples, cpu_ns, sampled_ns, last_exec_ns;
+    uint64_t ended_threads;
     uint64_t tails_ns; /* unsampled at the ends of threads */
     bool needs_more_stack;
 };

@@ -99,18 +99,26 @@ def test_wall_time_of_short_waits_and_of_threads_that_never_wake():
     assert profile.time_in("nap") == pytest.approx(float(profile.output) * MS, rel=0.1)
 
 
+@needs_root
+def test_waiting_for_a_core_is_no_io():
+    core = min(os.sched_getaffinity(0))
+    profile = sample("taskset", "-c", core, target(), "tree", plugin(), options=("--clock", "wall"))
+    states = {stack["state"] for stack in profile.through("burn")}
+    assert states == {"running", "runnable"}
+
+
 def test_page_faults_by_line():
-    profile = sample(target(), "faults", options=("--event", "page-faults", "-F", 4000))
+    profile = sample(target(), "faults", options=("--event", "page-faults"))
     assert (profile.json["measure"], profile.json["unit"]) == ("page-faults", "count")
-    assert weight_in(profile, "touch_few") == pytest.approx(30 * 1009, rel=0.15)
-    assert weight_in(profile, "touch_many") == pytest.approx(30 * 3027, rel=0.15)
+    assert weight_in(profile, "touch_few") == pytest.approx(30 * 1009, rel=0.05)
+    assert weight_in(profile, "touch_many") == pytest.approx(30 * 3027, rel=0.05)
     assert re.search(r"Hottest lines\n +(99|100)\.\d% .*target.c:\d+ .*/\* faults \*/",
                      profile.report)
 
 
 @needs_root
 def test_context_switches_by_line():
-    profile = sample(target(), "waits", options=("--event", "context-switches", "-F", 10000))
+    profile = sample(target(), "waits", options=("--event", "context-switches"))
     assert weight_in(profile, "nap") == pytest.approx(500, rel=0.1)
 
 

@@ -30,8 +30,8 @@ static void apply(struct fixture *fixture, enum ring_kind kind, const void *reco
 static int set_up(void **state)
 {
     struct fixture *fixture = *state = g_new0(struct fixture, 1);
-    const struct event_series series[] = {{OLD_EVENT, OLD_EVENT + 9, ROLE_SAMPLES},
-                                          {NEW_EVENT, NEW_EVENT + 9, ROLE_SAMPLES}};
+    const struct event_series series[] = {{OLD_EVENT, OLD_EVENT + 9, ROLE_SAMPLES, 0},
+                                          {NEW_EVENT, NEW_EVENT + 9, ROLE_SAMPLES, 0}};
     fixture->events.series = g_array_append_vals(g_array_new(0, 0, sizeof *series), series, 2);
     struct tracker *tracker = &fixture->tracker;
     tracker->writer = built_writer(built_recording(SAMPLING_CPU, 1 << 20));
