@@ -3,6 +3,12 @@ HANDLER_OBJECTS := $(ARCH_OBJECTS) $(filter-out %/loading.o,$(UNWIND_OBJECTS)) $
 # The allocator's wrappers are a library of their own, so that they cost nothing without --heap.
 ALLOCATOR_OBJECTS := $(call objects_in,libsampler/capture/allocators)
 CAPTURE_OBJECTS := $(filter-out $(ALLOCATOR_OBJECTS),$(CAPTURE_OBJECTS))
+# A fork child faults in each stretch of code that it runs, so this is linked together.
+FORK_OBJECTS := $(patsubst %,$(BUILD)/obj/libsampler/%.o,api/sampler/locks record/blocks record/tasks \
+	format/recording_file $(addprefix capture/,handler/code_survey handler/rules handler/samples \
+	handler/signal_stack handler/timers process/exit_notice process/process process/session \
+	process/startup threads/thread_pool threads/thread_pool_lock threads/threads threads/watchdog \
+	timers/machine wrappers/fork zones/thread_zones))
 HEAP_SONAME := libsampler-heap.so.1
 SAMPLER_SONAME := libsampler.so.1
 SYMBOL_VERSIONS := libsampler/arch/$(ARCH)/libc_versions.map libsampler/capture/exports.map
@@ -29,7 +35,7 @@ $(BUILD)/obj/libunwind_image.o: libsampler/capture/linking/libunwind_image.awk |
 
 # All of the library in one object, with weak imports; see linking/binding.h. A trial link with libc
 # first shows that none is misspelled.
-$(BUILD)/obj/sampler.o: $(CAPTURE_OBJECTS) $(FORMAT_OBJECTS) $(BUILD)/obj/libunwind_image.o $(SYMBOL_VERSIONS)
+$(BUILD)/obj/sampler.o: $(FORK_OBJECTS) $(CAPTURE_OBJECTS) $(FORMAT_OBJECTS) $(BUILD)/obj/libunwind_image.o $(SYMBOL_VERSIONS)
 	$(call step,LINK,sampler.o) $(CC) -r -nostdlib $(filter %.o,$^) -l:libc_nonshared.a -o $@
 	@$(CC) -shared $(CFLAGS) $(LDFLAGS) -Wl,-z,defs $(SYMBOL_VERSIONS:%=-Wl,--version-script,%) $@ -o $@.trial
 	@nm --undefined-only --format=just-symbols $@ > $@.imports

@@ -72,6 +72,9 @@ struct thread {
     struct walk walk;
 } __attribute__((aligned(64)));
 
+/* How many threads have a second state. */
+extern uint32_t threads_in_bench;
+
 static inline const struct plan *plan_of(const struct thread *thread)
 {
     return &thread->timers.machine.plan;

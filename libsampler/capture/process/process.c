@@ -129,6 +129,10 @@ void process_enrol(bool forked)
         read_command();
     process_follow_clock();
     int parent_pid = forked && sampler.pid ? sampler.pid : getppid();
+    /* A child that knows its parent by the same pid shares its namespace. */
+    static bool foreign_pids;
+    if (!forked || KERNEL(SYS_getppid) != sampler.pid)
+        foreign_pids = own_pid_namespace() != sampler.writer.recording->pid_namespace;
     sampler.pid = getpid();
     earlier_cpu_ns = forked ? 0 : take_handover_ns();
     struct process_block fields = {.pid = sampler.pid,
@@ -136,8 +140,7 @@ void process_enrol(bool forked)
                                    .start_ns = monotonic_ns(),
                                    .executable = lasting_objects[OBJECT_EXECUTABLE].module,
                                    .forked = forked,
-                                   .foreign_pids = own_pid_namespace() !=
-                                                   sampler.writer.recording->pid_namespace};
+                                   .foreign_pids = foreign_pids};
     KERNEL(SYS_prctl, PR_GET_NAME, fields.name);
     record = writer_add_process(&sampler.writer, &fields, command, command_size);
     sampler.process = writer_ref_of(&sampler.writer, record);

@@ -45,7 +45,6 @@ void threads_count_cpu_time(void);
 struct thread *thread_begin_bench(const struct plan *plan, struct recording_header *activity);
 /* Does nothing unless the caller has such a state. A fork child has none. */
 void thread_end_bench(void);
-extern uint32_t threads_in_bench;
 
 static inline struct thread *thread_in_bench(void)
 {

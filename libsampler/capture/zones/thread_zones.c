@@ -1,7 +1,7 @@
 #include "capture/zones/thread_zones.h"
 
-#include "capture/threads/threads.h"
 #include "capture/zones/zones.h"
+#include "sprof.h"
 
 #include <string.h>
 
@@ -18,6 +18,18 @@ static struct {
     uint32_t generation, ended;
     recording_ref owner; /* of the shared totals: a thread's record that never ends */
 } pool;
+
+static const uint64_t always_paused = 1;
+struct sprof_gate_ sprof_zone_gate_ = {.pause_word = &always_paused};
+
+void zones_update_gate(void)
+{
+    static const uint64_t never_paused = 0;
+    const uint64_t *word = threads_in_bench           ? &never_paused
+                           : sampler.writer.recording ? &sampler.writer.recording->pause_word
+                                                      : &always_paused;
+    __atomic_store_n(&sprof_zone_gate_.pause_word, word, __ATOMIC_RELEASE);
+}
 
 static struct thread_zones *create(void)
 {
@@ -51,16 +63,15 @@ static void hand_to(struct thread_zones *zones, const struct thread *thread)
     zones->ready = true;
 }
 
-struct thread *thread_with_zones(void)
+bool thread_zones_prepare(struct thread *thread)
 {
-    struct thread *thread = this_thread.thread ?: thread_adopt_caller();
-    if (!thread || (thread->zones && thread->zones->ready))
-        return thread;
+    if (thread->zones && thread->zones->ready)
+        return true;
     signal_mask mask = hold_all_signals();
     if (thread->zones || (thread->zones = create()))
         hand_to(thread->zones, thread);
     change_signal_mask(SIG_SETMASK, mask);
-    return thread->zones ? thread : NULL;
+    return thread->zones;
 }
 
 bool thread_zones_grow(struct thread_zones *zones)

@@ -31,8 +31,8 @@ struct thread_zones {
     struct arena arena;
 };
 
-/* The calling thread, with its zones ready; or NULL. */
-struct thread *thread_with_zones(void);
+/* Makes the calling thread's zones ready. Fails if there is no memory. */
+bool thread_zones_prepare(struct thread *thread);
 
 /* Makes room above the top. Fails past the limit on open zones. */
 bool thread_zones_grow(struct thread_zones *zones);

@@ -1,7 +1,5 @@
 /* Beginning and ending zones. Most end in the reverse order of their start, which is the fast way;
  * pairs, longjmp and coroutines may end them in any. */
-#include "capture/zones/zones.h"
-
 #include "capture/threads/threads.h"
 #include "capture/zones/thread_zones.h"
 #include "sprof.h"
@@ -10,18 +8,6 @@
 
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
 #define UNLIKELY(condition) __builtin_expect(condition, 0)
-
-static const uint64_t always_paused = 1;
-struct sprof_gate_ sprof_zone_gate_ = {.pause_word = &always_paused};
-
-void zones_update_gate(void)
-{
-    static const uint64_t never_paused = 0;
-    const uint64_t *word = threads_in_bench           ? &never_paused
-                           : sampler.writer.recording ? &sampler.writer.recording->pause_word
-                                                      : &always_paused;
-    __atomic_store_n(&sprof_zone_gate_.pause_word, word, __ATOMIC_RELEASE);
-}
 
 static inline void set_busy(struct thread_zones *zones, bool busy)
 {
@@ -70,7 +56,8 @@ ALWAYS_INLINE uint64_t key_of(struct sprof_site_ *site, const char *name)
 static struct thread *claim_thread(void)
 {
     int error = errno;
-    struct thread *thread = thread_with_zones();
+    struct thread *thread = this_thread.thread ?: thread_adopt_caller();
+    thread = thread && thread_zones_prepare(thread) ? thread : NULL;
     errno = error;
     if (!thread || thread->zones->busy) {
         if (sampler.running)
