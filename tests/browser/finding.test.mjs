@@ -124,6 +124,17 @@ suite("the page finds", recordAll, () => {
         assert.ok(Math.abs(numberIn(figure) - locked / 1e6) <= 0.5, figure);
     });
 
+    check("the threads that wait for a core", async () => {
+        const page = await open("queues.html", "idle=1");
+        await click(page, '#legend button:has-text("runnable")');
+        const { stacks } = JSON.parse(sprof("export", "--format", "json", "queues.data"));
+        const ready = stacks.flatMap((stack) => stack.parts ?? stack)
+            .reduce((sum, { state, samples }) => sum + (state === "runnable" ? samples : 0), 0);
+        assert.equal(await selectedSamples(page), ready);
+        assert.equal(await textOf(page, "#figure-title"), "runnable time");
+        assert.ok(await pixelsIn(page.locator(".is-thread canvas").first(), "part-4") > 0);
+    });
+
     check("where a lock's holder was, as the terminal does", async () => {
         const page = await open("queues.html", "tab=locks");
         const report = sprof("report", "--locks", "queues.data");

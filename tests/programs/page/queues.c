@@ -1,6 +1,7 @@
 /* The main thread holds two locks for a while. A reader waits for one and a writer for the other,
- * on two lines of one function, while twenty busier threads wait for nothing. */
+ * on two lines of one function, while twenty busier threads wait only for their one core. */
 #include <pthread.h>
+#include <sched.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -36,6 +37,10 @@ static void *keep_busy(void *unused)
 int main(void)
 {
     pthread_t threads[2 + BUSY_THREADS];
+    cpu_set_t one_core;
+    CPU_ZERO(&one_core);
+    CPU_SET(sched_getcpu(), &one_core);
+    sched_setaffinity(0, sizeof one_core, &one_core);
     pthread_barrier_init(&started, NULL, 3);
     pthread_mutex_lock(&input);
     pthread_mutex_lock(&output);
