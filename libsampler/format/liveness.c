@@ -194,7 +194,9 @@ static bool has_writer(int fd, struct recording_header *header, size_t size, boo
         .blocks = block_scan_start(header, size),
         .own_pid = getpid(),
         .oldest_launch_ns = in_doubt || now_ns < LAUNCH_GRACE_NS ? 0 : now_ns - LAUNCH_GRACE_NS};
-    if (knows_pids && (still_runs(header->creator_pid, header->start_ns) || has_member(&census)))
+    /* Processes that are sampled from outside write nothing themselves. */
+    if (knows_pids && (still_runs(header->creator_pid, header->start_ns) ||
+                       (header->timer != TIMER_PERF && has_member(&census))))
         return true;
     if (!(file_system_traits(fd) & FS_STACKED))
         return file_is_held(fd); /* one may have joined meanwhile */

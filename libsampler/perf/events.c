@@ -164,10 +164,13 @@ static uint64_t id_of(const GArray *descriptors, guint index)
 /* Takes the first five fields of `sweep`. Returns 0 or an errno value. */
 static int open_series(struct sweep sweep, enum event_role role)
 {
-    g_autoptr(GHashTable) members = sweep.members = g_hash_table_new(NULL, NULL);
-    g_autoptr(GHashTable) opened = sweep.opened = g_hash_table_new(NULL, NULL);
-    g_autoptr(GHashTable) parents = sweep.parents = g_hash_table_new(NULL, NULL);
+    sweep.members = g_hash_table_new(NULL, NULL);
+    sweep.opened = g_hash_table_new(NULL, NULL);
+    sweep.parents = g_hash_table_new(NULL, NULL);
     int cause = cover_tree(&sweep);
+    g_hash_table_unref(sweep.members);
+    g_hash_table_unref(sweep.opened);
+    g_hash_table_unref(sweep.parents);
     if (cause)
         return cause;
     struct event_series series = {id_of(sweep.descriptors, 0),

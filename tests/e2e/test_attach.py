@@ -48,7 +48,9 @@ def test_the_process_notices_nothing_even_if_sprof_is_killed():
             assert next_line(process) == "0 interrupted" and next_line(process) == "ready"
             profiler.kill()
         assert state(process.pid) == before
-    assert Profile("sprof.data").samples_in("spin_for_ever") > 0
+        assert Profile("sprof.data").samples_in("spin_for_ever") > 0
+        assert "still being recorded" not in sprof("report").stderr
+        assert not sprof("attach", "-q", "--duration=1ms", process.pid).stderr
 
 
 def test_stacks_are_whole_up_to_the_copy_and_marked_beyond_it():

@@ -12,7 +12,8 @@
 #include <time.h>
 #include <unistd.h>
 
-#define NAMED __attribute__((noinline, noclone))
+/* `used` keeps the compiler from making a clone under another name. */
+#define NAMED __attribute__((noinline, used))
 #define BURNER(name)                                                                               \
     NAMED static void *name(void *unused)                                                          \
     {                                                                                              \
