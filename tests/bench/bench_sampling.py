@@ -70,13 +70,13 @@ def whole_runs():
     rounds = [[last_number(loads, "paused", env=env) for env in (None, preloaded(), GPERFTOOLS)]
               for _ in range(7)]
     plain, ours, theirs = map(statistics.median, zip(*rounds))
-    yield Row("time taken from a 2 s computation, checks included", ours - plain, "%",
+    yield Row("time taken from a 2 s computation", ours - plain, "%",
               "gperftools", theirs - plain, "under 0.5%")
 
 
 def loops_in_step():
     def error(timer, period_ns):
-        result, profile = record(hazard("rhythms"), "by_the_wall_clock", period_ns, 4,
+        result, profile = record(hazard("rhythms"), "by_the_wall_clock", period_ns, 4000,
                                  options=("--timer", timer))
         sampled = shares({function: profile.time_in(function) for function in truths(result)})
         return abs(sampled["early"] - shares(truths(result))["early"])
@@ -97,7 +97,8 @@ def holds():
     for mode, settings in [("default", {}), ("precise timer", {"timer": "precise"}),
                            ("wall", {"clock": "wall"})]:
         added = quickest(preloaded(**settings)) - plain
-        yield Row(f"added to a call that may block, {mode}", added / 100000, "ns")
+        yield Row(f"added to a call that may block, {mode}", added / 100000, "ns",
+                  goal="at most 25 ns")
 
 
 def process_starts():
@@ -115,6 +116,14 @@ def process_starts():
     plain, ours, theirs = map(min, zip(*rounds))
     yield Row("added to each process start", ours - plain, "ms", "gperftools", theirs - plain,
               "at most 2 ms")
+
+
+def forks():
+    loads = build("costs/loads.c")
+    rounds = [(last_number(loads, "forks"), last_number(SPROF, "run", "-q", loads, "forks"))
+              for _ in range(3)]
+    plain, ours = map(min, zip(*rounds))
+    yield Row("added to each fork and exit", (ours - plain) / 200e3, "us", goal="at most 60 us")
 
 
 def idle_threads():
@@ -143,5 +152,5 @@ def an_hour():
 
 def measure():
     for part in (pauses, walks, slowdowns, whole_runs, loops_in_step, holds, process_starts,
-                 idle_threads, an_hour):
+                 forks, idle_threads, an_hour):
         yield from part()

@@ -24,6 +24,9 @@ void set_program_action(const struct sigaction *action)
     uint32_t slot = __atomic_add_fetch(&actions_set, 1, __ATOMIC_RELAXED) % ACTIONS_KEPT;
     actions[slot] = *action;
     __atomic_store_n(&current_action, slot, __ATOMIC_RELEASE);
+    /* Its handlers may then block ours, which would take their EINTR for its own doing. */
+    if (program_handles_sigprof())
+        sampler.holds_every_call = true;
 }
 
 bool program_handles_sigprof(void)

@@ -13,6 +13,10 @@ struct sampler {
     struct writer writer;
     bool running; /* threads have timers, though the recording may be paused */
 
+    /* The program has done something after which an open call could not be carried on exactly; see
+     * handler/call_mark.h. */
+    bool holds_every_call;
+
     struct plan plan; /* what each thread starts with */
     uint64_t tick_ns;
 

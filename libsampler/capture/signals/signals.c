@@ -204,6 +204,8 @@ EXPORT int signalfd(int fd, const sigset_t *set, int flags)
 {
     int result = REAL(signalfd)(fd, set, flags);
     reads_sigprof |= result >= 0 && (mask_of(set) & SIGNAL_BIT(SIGPROF));
+    if (reads_sigprof)
+        sampler.holds_every_call = true;
     return result;
 }
 

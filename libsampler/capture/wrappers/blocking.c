@@ -40,7 +40,8 @@ static unsigned polling(long descriptors)
     return CALL_REPEATABLE | (descriptors ? CALL_DOES_IO : CALL_SLEEPS);
 }
 
-static long poll_for_ms(struct blocking_call *call, int argument)
+__attribute__((always_inline)) static inline long poll_for_ms(struct blocking_call *call,
+                                                              int argument)
 {
     return (int)call->arguments[argument] > 0 ? call_polling(call, argument, 0)
                                               : call_blocking(call);

@@ -11,20 +11,6 @@
 enum { CALLS_PER_LOOK = 64, SLOW_CALLS_PER_LOOK = 4, TICKS_PER_LOOK = 4 };
 enum { MASKINGS_PER_TIMING = 256, LONGEST_MASKING_NS = 2000 };
 
-static bool masks_every_call;
-
-void calls_mask_from_now_on(void)
-{
-    __atomic_store_n(&masks_every_call, true, __ATOMIC_RELAXED);
-}
-
-static inline void set_mark(struct thread *thread, struct call_mark mark)
-{
-    __atomic_signal_fence(__ATOMIC_SEQ_CST);
-    thread->calls.mark = mark;
-    __atomic_signal_fence(__ATOMIC_SEQ_CST);
-}
-
 /* The program's handlers may call wrappers or longjmp, so they wait. Then the mask is as before,
  * with `held` blocked and `released` not. */
 __attribute__((noinline)) static void tell_timers(struct thread *thread, struct timer_event event,
@@ -106,9 +92,8 @@ static long carry_on(struct thread *thread, const struct blocking_call *call, lo
     return result;
 }
 
-__attribute__((noinline)) static long after_open_call(struct thread *thread,
-                                                      struct blocking_call *call, long result,
-                                                      const struct call_mark *outer)
+long call_finish_open(struct thread *thread, struct blocking_call *call, long result,
+                      const struct call_mark *outer)
 {
     if (thread->calls.was_cut)
         result = carry_on(thread, call, result);
@@ -119,6 +104,7 @@ __attribute__((noinline)) static long after_open_call(struct thread *thread,
     thread->calls.interrupted |= event.interrupted;
     if (thread->calls.needs_step)
         tell_timers(thread, event, 0, 0);
+    thread->calls.was_cut = false;
     return result;
 }
 
@@ -175,13 +161,7 @@ static long call_in_raw_clone(const struct thread *thread, const struct blocking
     return result;
 }
 
-static inline bool must_be_held(const struct thread *thread, unsigned traits)
-{
-    return traits & (CALL_MASKED | CALL_DISARMED) || thread->calls.interrupted ||
-           __atomic_load_n(&masks_every_call, __ATOMIC_RELAXED) || program_uses_sigprof();
-}
-
-long call_blocking(struct blocking_call *call)
+long call_with_guard(struct blocking_call *call)
 {
     struct thread *thread = this_thread.thread;
     if (__builtin_expect(!thread, 0) && !(thread = thread_adopt_caller()))
@@ -192,35 +172,19 @@ long call_blocking(struct blocking_call *call)
     struct thread_calls *calls = &thread->calls;
     const struct call_mark outer = calls->mark;
     bool held = must_be_held(thread, call->traits), on_trial = is_on_trial(thread);
-    set_mark(thread, (struct call_mark){(uintptr_t)call, (uintptr_t)call->function, call->traits,
-                                        held ? GUARD_UNARMED : GUARD_OPEN});
-    if (__builtin_expect(on_trial, 0))
+    call_set_mark(thread, (struct call_mark){(uintptr_t)call, (uintptr_t)call->function,
+                                             call->traits, held ? GUARD_UNARMED : GUARD_OPEN});
+    if (on_trial)
         timers_count_unwrapped_blocks(thread);
     long result = held ? make_held_call(thread, call, &outer) : call_plainly(call);
     __atomic_signal_fence(__ATOMIC_SEQ_CST);
-    if (!held && __builtin_expect(calls->was_cut | calls->needs_step | ((int)result == -1), 0))
-        result = after_open_call(thread, call, result, &outer);
-    if (__builtin_expect(on_trial, 0))
+    if (!held)
+        result = call_finish_open(thread, call, result, &outer);
+    if (on_trial)
         calls->blocks_seen = thread_usage().ru_nvcsw;
-    calls->was_cut = false;
-    set_mark(thread, outer);
+    call_set_mark(thread, outer);
     calls_count_towards_look(thread);
     return result;
-}
-
-long call_polling(struct blocking_call *call, int argument, long no_wait)
-{
-    const struct thread *thread = this_thread.thread;
-    long timeout = call->arguments[argument];
-    if (thread && uses_precise_timer(thread) && !must_be_held(thread, call->traits)) {
-        call->arguments[argument] = no_wait;
-        long result = call_blocking(call);
-        if ((int)result != 0)
-            return result;
-        call->arguments[argument] = timeout;
-    }
-    call->traits |= CALL_MASKED;
-    return call_blocking(call);
 }
 
 void calls_abandon(void)
@@ -230,7 +194,7 @@ void calls_abandon(void)
         (thread->lends_tls && KERNEL(SYS_gettid) != thread->tid))
         return;
     bool was_masked = thread->calls.mark.guard == GUARD_MASKED;
-    set_mark(thread, (struct call_mark){0});
+    call_set_mark(thread, (struct call_mark){0});
     if (was_masked)
         change_signal_mask(SIG_UNBLOCK, SIGNAL_BIT(SIGPROF));
 }

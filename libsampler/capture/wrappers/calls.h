@@ -5,7 +5,7 @@
  * passes them all through unchanged. Signal-safe; keeps errno as the call left it. */
 #pragma once
 
-#include "capture/handler/thread.h"
+#include "capture/handler/timers.h"
 #include "capture/linking/real.h"
 
 enum { MOST_ARGUMENTS = 7 };
@@ -24,14 +24,10 @@ struct blocking_call {
     long arguments[MOST_ARGUMENTS];
 };
 
-long call_blocking(struct blocking_call *call);
-
-/* For a poll with a relative time-out in that argument, where `no_wait` means none. Repeating it
- * would start the time-out again, so it is left open only to see whether it has to wait at all. */
-long call_polling(struct blocking_call *call, int argument, long no_wait);
-
-/* The program has set an option with which a signal would change what a read or write does. */
-void calls_mask_from_now_on(void);
+/* These two are for call_blocking. `outer` is the mark as it was before the call. */
+long call_with_guard(struct blocking_call *call);
+long call_finish_open(struct thread *thread, struct blocking_call *call, long result,
+                      const struct call_mark *outer);
 
 /* For a jump out of a signal handler, which may leave a call that never returns. */
 void calls_abandon(void);
@@ -50,6 +46,59 @@ static inline long call_plainly(const struct blocking_call *call)
 {
     const long *a = call->arguments;
     return ((any_system_call *)call->function)(a[0], a[1], a[2], a[3], a[4], a[5], a[6]);
+}
+
+static inline void call_set_mark(struct thread *thread, struct call_mark mark)
+{
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+    thread->calls.mark = mark;
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+}
+
+static inline bool must_be_held(const struct thread *thread, unsigned traits)
+{
+    return traits & (CALL_MASKED | CALL_DISARMED) || thread->calls.interrupted ||
+           sampler.holds_every_call;
+}
+
+/* The usual case is inlined, because the CPU mispredicts each return that follows a system call. */
+__attribute__((always_inline)) static inline long call_blocking(struct blocking_call *call)
+{
+    static const struct call_mark none;
+    struct thread *thread = this_thread.thread;
+    if (__builtin_expect(!thread || must_be_held(thread, call->traits) || thread->lends_tls ||
+                             thread->calls.mark.frame || is_on_trial(thread),
+                         0))
+        return call_with_guard(call);
+    call_set_mark(thread, (struct call_mark){(uintptr_t)call, (uintptr_t)call->function,
+                                             call->traits, GUARD_OPEN});
+    long result = call_plainly(call);
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+    if (__builtin_expect(thread->calls.was_cut || thread->calls.needs_step ||
+                             ((int)result == -1 && errno == EINTR),
+                         0))
+        result = call_finish_open(thread, call, result, &none);
+    call_set_mark(thread, none);
+    calls_count_towards_look(thread);
+    return result;
+}
+
+/* For a poll with a relative time-out in that argument, where `no_wait` means none. Repeating it
+ * would start the time-out again, so it is left open only to see whether it has to wait at all. */
+__attribute__((always_inline)) static inline long call_polling(struct blocking_call *call,
+                                                               int argument, long no_wait)
+{
+    const struct thread *thread = this_thread.thread;
+    long timeout = call->arguments[argument];
+    if (thread && uses_precise_timer(thread) && !must_be_held(thread, call->traits)) {
+        call->arguments[argument] = no_wait;
+        long result = call_blocking(call);
+        if ((int)result != 0)
+            return result;
+        call->arguments[argument] = timeout;
+    }
+    call->traits |= CALL_MASKED;
+    return call_with_guard(call);
 }
 
 #define PARAMETERS long a, long b, long c, long d, long e, long f

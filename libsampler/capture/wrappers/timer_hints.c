@@ -47,7 +47,7 @@ EXPORT int setsockopt(int socket, int level, int option, const void *value, sock
     bool times_out = option == SO_RCVTIMEO || option == SO_SNDTIMEO;
     if (result != 0 || level != SOL_SOCKET || !(times_out || option == SO_RCVLOWAT))
         return result;
-    calls_mask_from_now_on();
+    sampler.holds_every_call = true;
     /* From that version on, stdio's calls share code in which the handler cannot find a number. */
     if (times_out && strverscmp(gnu_get_libc_version(), "2.41") >= 0)
         survey_note_risk();
@@ -62,7 +62,7 @@ EXPORT int tcsetattr(int terminal, int when, const struct termios *settings)
     int result = (int)call_blocking(&call);
     if (result == 0 && !(settings->c_lflag & ICANON) &&
         (settings->c_cc[VMIN] > 1 || settings->c_cc[VTIME] > 0))
-        calls_mask_from_now_on();
+        sampler.holds_every_call = true;
     return result;
 }
 

@@ -57,6 +57,21 @@ SCENARIO(cheap_calls)
     print_best_time(write_nothing);
 }
 
+static void fork_and_wait(void)
+{
+    for (int i = 0; i < 200; i++) {
+        pid_t child = fork();
+        if (child == 0)
+            _exit(0);
+        require_success_of(child);
+    }
+}
+
+SCENARIO(forks)
+{
+    print_best_time(fork_and_wait);
+}
+
 static int client;
 
 static void *echo(void *listener)
