@@ -104,6 +104,22 @@ static void print_sampling(const struct info *info)
                text_decimal(percent(summary->unsampled_ns, summary->cpu_ns), 1).text);
 }
 
+static void print_usage(const struct info *info)
+{
+    const struct usage *usage = &info->summary.usage;
+    if (!usage->peak_bytes)
+        return;
+    print_fact(info, "Resources",
+               "%s user, %s system, by the command and the children that it waited for",
+               text_duration(usage->user_ns).text, text_duration(usage->system_ns).text);
+    print_fact(info, "", "%s page faults, %s of them from a disk", text_count(usage->faults).text,
+               text_count(usage->major_faults).text);
+    print_fact(info, "", "%s voluntary and %s forced context switches",
+               text_count(usage->voluntary_switches).text, text_count(usage->forced_switches).text);
+    print_fact(info, "", "peak memory %s, resident in the largest process",
+               text_bytes(usage->peak_bytes).text);
+}
+
 static void print_ending(const struct info *info)
 {
     g_autofree char *text = endings_describe(info->profile);
@@ -372,6 +388,7 @@ static int info_main(const struct invocation *invocation)
         print_sampling(&info);
     print_zones(&info);
     print_walks(&info);
+    print_usage(&info);
     print_ending(&info);
     print_losses(&info);
     print_unsampled_programs(&info);

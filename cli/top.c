@@ -5,6 +5,7 @@
 #include "cli/messages.h"
 #include "cli/terminal.h"
 #include "profile/summary.h"
+#include "view/idle.h"
 
 #define KEYS "q quit   a all frames or mine   f functions or lines   space hold"
 
@@ -76,6 +77,16 @@ static char *status_line(const struct top *top)
         state ? "; " : "", state ?: "");
 }
 
+/* Returns a line that says how much that was, or "". */
+static char *set_idle_aside(struct view *shown)
+{
+    uint64_t before = shown->total.weight;
+    g_autoptr(GArray) pools = view_set_idle_aside(shown);
+    return pools->len ? g_strdup_printf("Idle threads are left out: %s (--idle counts them).",
+                                        text_duration(before - shown->total.weight).text)
+                      : g_strdup("");
+}
+
 static GString *render(const struct top *top, unsigned rows)
 {
     struct text_style style = text_style_of(stdout);
@@ -88,7 +99,8 @@ static GString *render(const struct top *top, unsigned rows)
         measure_is_heap(shown->measure) ? heap_status_line(top, shown) : status_line(top);
     append_line(out, title, INK_BOLD, &style);
     append_line(out, status, INK_PLAIN, &style);
-    g_string_append_c(out, '\n');
+    g_autofree char *idle = set_idle_aside(shown);
+    append_line(out, idle, INK_DIM, &style);
     if (shown->total.samples)
         hot_table_append(out, shown, &style, rows);
     else if (shown->recorded.samples)
@@ -224,7 +236,7 @@ const struct command top_command = {
         },
     .view_groups = VIEW_OPTION_WHOSE | VIEW_OPTION_NAMES | VIEW_OPTION_WIDTH | VIEW_OPTION_SOURCE |
                    VIEW_OPTION_STACKS | VIEW_OPTION_SELECT | VIEW_OPTION_MERGE |
-                   VIEW_OPTION_MEASURE,
+                   VIEW_OPTION_MEASURE | VIEW_OPTION_IDLE,
     .examples =
         (const struct command_example[]){
             {"sprof run -q ./service & sprof top $!", "Start a service and watch it"},

@@ -86,6 +86,23 @@ static void put_totals(const struct writer *writer)
     json_put_bool(json, "live", summary.live);
 }
 
+static void put_usage(json_stream *json, const struct usage *usage)
+{
+    if (!usage->peak_bytes) {
+        json_put_literal(json, "usage", "null");
+        return;
+    }
+    json_open_object(json, "usage");
+    json_put_integer(json, "user_ns", usage->user_ns);
+    json_put_integer(json, "system_ns", usage->system_ns);
+    json_put_integer(json, "faults", usage->faults);
+    json_put_integer(json, "major_faults", usage->major_faults);
+    json_put_integer(json, "voluntary_switches", usage->voluntary_switches);
+    json_put_integer(json, "forced_switches", usage->forced_switches);
+    json_put_integer(json, "peak_bytes", usage->peak_bytes);
+    json_close(json);
+}
+
 static void put_runs(const struct writer *writer)
 {
     json_stream *json = writer->json;
@@ -101,6 +118,7 @@ static void put_runs(const struct writer *writer)
         json_put_integer(json, "rate_hz", run->rate_hz);
         json_put_integer(json, "start_unix_ns", run->start_unix_ns);
         json_put_integer(json, "duration_ns", run->duration_ns);
+        put_usage(json, &run->usage);
         json_put_known(json, "status", run->ending.kind == ENDING_EXIT ? run->ending.code : -1, -1);
         json_put_known(json, "signal", run->ending.kind == ENDING_SIGNAL ? run->ending.code : 0, 0);
         json_close(json);

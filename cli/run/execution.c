@@ -162,6 +162,7 @@ int execution_wait(struct execution *execution)
              survivor);
     __atomic_fetch_add(&execution->recording.header->tree_cpu_ns, cpu_time_in(child_usage()),
                        __ATOMIC_RELAXED);
+    usage_add_rusage(&execution->recording.header->usage, child_usage());
     execution->recording.header->ending =
         WIFSIGNALED(wait_status) ? (struct run_ending){ENDING_SIGNAL, WTERMSIG(wait_status)}
                                  : (struct run_ending){ENDING_EXIT, WEXITSTATUS(wait_status)};

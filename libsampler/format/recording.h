@@ -7,6 +7,7 @@
 #pragma once
 
 #include "format/measures.h"
+#include "format/usage.h"
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -155,6 +156,7 @@ struct recording_header {
     uint8_t supervised;  /* the creator is sprof itself, and will finish the recording */
     uint8_t closed;      /* nothing more will be written */
     struct run_ending ending;
+    struct usage usage; /* of the whole command, once that has ended */
 
     int64_t time_offset_ns; /* of the creator's time namespace */
     int64_t tree_cpu_ns;    /* by getrusage: of the command and of orphans, each with all that it

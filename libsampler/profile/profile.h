@@ -52,8 +52,9 @@ struct profile_run {
     uint64_t losses[LOSS_SLOTS];
     enum fullness full; /* if so, some samples have neither time nor thread */
     struct run_ending ending;
-    bool cut_short; /* the file had lost its end */
-    bool live;      /* it was still being recorded */
+    struct usage usage; /* unknown unless the run covers all of the command's life */
+    bool cut_short;     /* the file had lost its end */
+    bool live;          /* it was still being recorded */
 };
 
 enum heap_outcome {

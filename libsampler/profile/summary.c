@@ -93,6 +93,17 @@ static uint64_t wall_time_of(const struct profile *profile)
     return total_ns;
 }
 
+static struct usage usage_of(const struct profile *profile)
+{
+    struct usage sum = {0};
+    for (uint32_t i = 0; i < PROFILE_COUNT(profile, run); i++) {
+        if (!PROFILE_AT(profile, run, i)->usage.peak_bytes)
+            return (struct usage){0};
+        usage_add(&sum, &PROFILE_AT(profile, run, i)->usage);
+    }
+    return sum;
+}
+
 static void add_runs(const struct profile *profile, struct profile_summary *summary)
 {
     for (uint32_t i = 0; i < PROFILE_COUNT(profile, run); i++) {
@@ -113,6 +124,7 @@ static void add_runs(const struct profile *profile, struct profile_summary *summ
                             summary->losses[LOSS_DAMAGED] + summary->losses[LOSS_OVERRUN] +
                             summary->losses[LOSS_THROTTLED];
     summary->wall_ns = wall_time_of(profile);
+    summary->usage = usage_of(profile);
 }
 
 struct profile_summary profile_summarize_measure(const struct profile *profile,

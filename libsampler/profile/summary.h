@@ -18,6 +18,8 @@ struct profile_summary {
     uint32_t asked_hz;           /* 0 if the runs differ */
     double achieved_hz; /* samples for each second that a thread ran, or in wall mode, lived */
 
+    struct usage usage; /* all zero unless every run has it */
+
     uint64_t zone_timings; /* all that finished, whether or not they were kept singly */
 
     uint64_t losses[LOSS_CAUSES];

@@ -81,6 +81,19 @@ char *heading_usage(const struct profile_summary *summary)
     return g_string_free(out, false);
 }
 
+char *heading_resources(const struct profile_summary *summary)
+{
+    const struct usage *usage = &summary->usage;
+    if (!usage->peak_bytes || usage->user_ns + usage->system_ns < summary->cpu_ns / 10 * 9)
+        return NULL;
+    uint64_t switches = usage->voluntary_switches + usage->forced_switches;
+    return g_strdup_printf(
+        "%s user, %s system; %s page faults, %s context switch%s; peak memory %s",
+        text_duration(usage->user_ns).text, text_duration(usage->system_ns).text,
+        text_count(usage->faults).text, text_count(switches).text, switches == 1 ? "" : "es",
+        text_bytes(usage->peak_bytes).text);
+}
+
 char *heading_selection(const struct view *view)
 {
     g_autofree char *filters = view_describe_filters(view);

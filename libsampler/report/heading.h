@@ -14,6 +14,10 @@ char *heading_totals(const struct profile_summary *summary);
 /* "1.93 s of wall time, 2.5 cores busy", with CPU time unsampled, or in wall mode the states. */
 char *heading_usage(const struct profile_summary *summary);
 
+/* "1.90 s user, 430 ms system; 51,200 page faults, 12 context switches; peak memory 205 MiB".
+ * NULL if that is unknown, or leaves out processes that nobody waited for. */
+char *heading_resources(const struct profile_summary *summary);
+
 /* What the filters selected, or NULL if there are none. */
 char *heading_selection(const struct view *view);
 

@@ -36,6 +36,8 @@ void report_print_totals(const struct view *view, const struct text_style *style
     g_string_append_printf(line, ": %s", totals);
     sentence_print(line->str, INK_BOLD, style, out);
     sentence_print(usage, INK_PLAIN, style, out);
+    g_autofree char *resources = heading_resources(&summary);
+    sentence_print(resources, INK_PLAIN, style, out);
     if (of_heap)
         heap_print_totals(profile, view->options, style, out);
 }

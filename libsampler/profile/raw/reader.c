@@ -201,6 +201,17 @@ static GArray *list_sample_blocks(struct raw_reader *reader)
 }
 
 /* A running command has always said that it will end abruptly. */
+static struct usage usage_of(const struct raw_reader *reader)
+{
+    struct usage usage = reader->header.usage;
+    bool plausible =
+        (usage.user_ns | usage.system_ns | usage.faults | usage.major_faults |
+         usage.voluntary_switches | usage.forced_switches | usage.peak_bytes) <= PROFILE_MAX_TOTAL;
+    bool is_whole = recording_covers_whole_run(&reader->header) &&
+                    !reader->input->options.last_ns && !reader->input->options.bench;
+    return plausible && is_whole ? usage : (struct usage){0};
+}
+
 static struct run_ending ending_of(const struct raw_reader *reader)
 {
     struct run_ending ending = reader->header.ending;
@@ -236,6 +247,7 @@ static void add_run(struct raw_reader *reader)
         .cpu_ns = raw_cpu_time(reader),
         .full = header->full,
         .ending = ending_of(reader),
+        .usage = usage_of(reader),
         .cut_short = reader->cut_short,
     };
     run.cost_ns = MIN(totals->cost_ns, PROFILE_MAX_TOTAL);
