@@ -202,8 +202,21 @@ static bool is_top_of_its_tree(void)
            !process_descends_from(parent, recording->creator_pid);
 }
 
+static void note_usage(void)
+{
+    struct rusage own = {0}, of_children = {0};
+    KERNEL(SYS_getrusage, RUSAGE_SELF, &own);
+    KERNEL(SYS_getrusage, RUSAGE_CHILDREN, &of_children);
+    struct usage usage = {0};
+    usage_add_rusage(&usage, &own);
+    usage_add_rusage(&usage, &of_children);
+    sampler.writer.recording->usage = usage;
+}
+
 void process_end(void)
 {
+    if (is_command && !sampler.writer.recording->supervised)
+        note_usage();
     int64_t own_ns = (int64_t)count_process_time();
     if (is_top_of_its_tree())
         __atomic_fetch_add(&sampler.writer.recording->tree_cpu_ns, own_ns + cpu_of_children_ns(),
