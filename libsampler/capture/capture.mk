@@ -14,8 +14,9 @@ SAMPLER_SONAME := libsampler.so.1
 SYMBOL_VERSIONS := libsampler/arch/$(ARCH)/libc_versions.map libsampler/capture/exports.map
 OBJCOPY ?= objcopy
 
-# Fortified headers would define the very functions that are wrapped.
-$(CAPTURE_OBJECTS): OBJECT_FLAGS = -U_FORTIFY_SOURCE -fdata-sections
+# Fortified headers would define the very functions that are wrapped, and link-time
+# optimization would part the assembly from what it names.
+$(CAPTURE_OBJECTS): OBJECT_FLAGS = -U_FORTIFY_SOURCE -fdata-sections -fno-lto
 $(ALLOCATOR_OBJECTS): OBJECT_FLAGS = -U_FORTIFY_SOURCE -fno-stack-protector
 
 # The handler's objects, linked together, may need nothing but what is on the list.
@@ -41,12 +42,19 @@ $(BUILD)/obj/sampler.o: $(FORK_OBJECTS) $(CAPTURE_OBJECTS) $(FORMAT_OBJECTS) $(B
 	@nm --undefined-only --format=just-symbols $@ > $@.imports
 	@$(OBJCOPY) --weaken-symbols=$@.imports $@
 
+# If a library of the program's has a variable by a wrapper's name, the loader would warn that ours
+# is the larger. The size is the third word of three in a symbol.
+clear_wrapper_sizes = table=$$(readelf -SW $@ | sed -n 's/.* DYNSYM *[^ ]* \([^ ]*\) .*/0x\1/p') && \
+	readelf -W --dyn-syms $@ | awk '$$4 == "FUNC" && $$8 !~ /^sprof_/ { print $$1 + 0 }' | while read -r i; do \
+		dd if=/dev/zero of=$@ bs=8 count=1 seek=$$((table / 8 + 3 * i + 2)) conv=notrunc status=none; done
+
 # It binds its own imports and edits its own symbols, and is never unloaded from under the handler.
 # Sorting puts the small variables together, so that a start touches few pages.
 $(BUILD)/$(SAMPLER_SONAME): $(BUILD)/obj/sampler.o $(BUILD)/handler-checked
 	$(call step,LINK) $(CC) -shared -nodefaultlibs $(CFLAGS) $(LDFLAGS) -Wl,-soname,$(SAMPLER_SONAME) \
 		-Wl,-z,lazy,-z,norelro,-z,separate-code,-z,nodelete,--hash-style=gnu,--sort-section=alignment \
 		$(SYMBOL_VERSIONS:%=-Wl,--version-script,%) $< -o $@
+	@$(clear_wrapper_sizes)
 
 $(BUILD)/libsampler.so: $(BUILD)/$(SAMPLER_SONAME)
 	@ln -sf $(SAMPLER_SONAME) $@

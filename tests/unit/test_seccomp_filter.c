@@ -47,7 +47,7 @@ static struct sock_filter random_instruction(GRand *random)
     static const uint16_t codes[] = {
         BPF_LD | BPF_W | BPF_ABS,  BPF_LD | BPF_W | BPF_ABS,  BPF_LD | BPF_IMM,
         BPF_LD | BPF_MEM,          BPF_LDX | BPF_IMM,         BPF_ST,
-        BPF_MISC | BPF_TAX,        BPF_MISC | BPF_TXA,        BPF_ALU | BPF_ADD | BPF_K,
+        BPF_MISC | BPF_TAX,        BPF_MISC | BPF_TXA,        BPF_ALU | BPF_ADD,
         BPF_ALU | BPF_AND | BPF_K, BPF_JMP | BPF_JA,          BPF_JMP | BPF_JEQ | BPF_K,
         BPF_JMP | BPF_JGT | BPF_K, BPF_JMP | BPF_JGE | BPF_K, BPF_JMP | BPF_JSET | BPF_K,
         BPF_JMP | BPF_JEQ | BPF_X};

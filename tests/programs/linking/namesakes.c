@@ -29,6 +29,6 @@ int main(void)
     double sum = 0;
     for (int i = 0; i < 20000000; i++)
         sum += send(3);
-    return !(count_up() == 27 && flock[2] == 4 && sum == 30000000);
+    return !(count_up() == 27 && flock[2] == 4 && pause == 7 && sum == 30000000);
 }
 #endif
