@@ -7,6 +7,7 @@ import io
 import json
 import os
 import pathlib
+import re
 import signal
 import subprocess
 
@@ -100,7 +101,8 @@ class Profile:
 
 def record(*command, options=(), **run_options):
     """Profiles a command into ./sprof.data, and returns its result and its profile."""
-    heap = os.environ.get("SOAK_HEAP", "").split()
+    from_outside = re.search("perf|--event", " ".join(map(str, options)))
+    heap = [] if from_outside else os.environ.get("SOAK_HEAP", "").split()
     result = sprof("run", "-q", *options, *heap, "--", *command, **run_options)
     return result, Profile("sprof.data")
 

@@ -103,10 +103,9 @@ void report_print_idle(const struct view *view, const GArray *pools, const struc
                 pools->len - MOST_IDLE_POOLS);
 }
 
-void report_print_remedies(const struct view *view, const struct text_style *style, FILE *out,
+static void print_remedies(const GPtrArray *remedies, const struct text_style *style, FILE *out,
                            FILE *notes)
 {
-    g_autoptr(GPtrArray) remedies = remedies_of(view);
     if (!notes || remedies->len == 0)
         return;
     /* The style is that of `out`; another stream may be a file. */
@@ -118,6 +117,13 @@ void report_print_remedies(const struct view *view, const struct text_style *sty
         fflush(out);
     for (uint32_t i = 0; i < remedies->len; i++)
         sentence_print(remedies->pdata[i], INK_YELLOW, &of_notes, notes);
+}
+
+void report_print_remedies(const struct view *view, const struct text_style *style, FILE *out,
+                           FILE *notes)
+{
+    g_autoptr(GPtrArray) remedies = remedies_of(view);
+    print_remedies(remedies, style, out, notes);
 }
 
 static void print_hottest(const struct view *view, const struct text_style *style, FILE *out)
@@ -202,7 +208,13 @@ static void print_summary(struct view *time, const struct text_style *style, FIL
     struct view_options options = *time->options;
     options.measure = measure_name(MEASURE_ALLOCATED, SAMPLING_CPU);
     g_autoptr(view) allocated = view_create(time->profile, &options);
-    report_print_remedies(allocated, style, out, notes);
+    g_autoptr(GPtrArray) remedies = remedies_of(time->total.samples ? time : allocated);
+    g_autoptr(GPtrArray) of_heap = remedies_of(allocated);
+    bool has_answer = allocated->total.samples || !allocated->recorded.samples;
+    for (guint i = 0; has_answer && i < of_heap->len; i++)
+        if (!g_ptr_array_find_with_equal_func(remedies, of_heap->pdata[i], g_str_equal, NULL))
+            g_ptr_array_add(remedies, g_strdup(of_heap->pdata[i]));
+    print_remedies(remedies, style, out, notes);
 }
 
 bool report_print(const struct profile *profile, const struct view_options *options,

@@ -1,1 +1,1 @@
-BENCH_PACKAGES += hyperfine time
+BENCH_PACKAGES += hyperfine time heaptrack

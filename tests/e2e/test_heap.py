@@ -11,6 +11,7 @@ import pytest
 
 from harness import (BUILD, LIBSAMPLER, LINK_SAMPLER, SPROF, Profile, build, environment, run,
                      sprof)
+from sampling import scenario
 
 MIB = 1 << 20
 EXACT = ("--heap-interval", "1")
@@ -21,7 +22,7 @@ DEVIATIONS = 5
 
 
 def scenes():
-    return build("heap/scenes.c", "-lm")
+    return build("heap/scenes.c", "-lm", "-Wl,-z,now")
 
 
 def record(*command, options=EXACT, **run_options):
@@ -322,3 +323,19 @@ def test_a_measure_that_is_not_there_is_refused_with_the_remedy():
     record(scenes(), "tidy", options=())
     for command in "report", "annotate", "info", "zones":
         assert "record with --heap" in sprof(command, "--measure", "peak", status=1).stderr
+
+
+@pytest.mark.hazard
+@pytest.mark.parametrize("program, name", [
+    ("processes", "fork_among_threads"), ("processes", "exit_among_threads"),
+    ("processes", "fork_in_a_handler"), ("stacks", "least_thread_stack"), ("stacks", "coroutine"),
+    ("state", "address_limit"), ("sandboxes", "strict")])
+def test_hazards_pass_with_every_allocation_recorded(program, name):
+    assert "leaked" in scenario(program, name, options=EXACT).json["measures"]
+
+
+@pytest.mark.hazard
+def test_a_short_stack_and_a_handler_that_jumps_away():
+    record(scenes(), "short_stack")
+    assert weight_in(heap("leaked"), "in_child") == 2222
+    record(scenes(), "jumps_away")

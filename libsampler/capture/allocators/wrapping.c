@@ -32,9 +32,7 @@ void *count_sample(void *block, size_t size, void *function)
     counter.granted += size + 1;
     counter.calls++;
     const struct heap_ops *ops = __atomic_load_n(&heap_link.ops, __ATOMIC_ACQUIRE);
-    if (ops)
-        ops->allocated(&counter, block, size, function);
-    return block;
+    return ops ? ops->allocated(&counter, block, size, function) : block;
 }
 
 static struct heap_thread *this_thread(void)

@@ -10,6 +10,8 @@ enum {
 
     /* Costs, in frames walked, of which one takes about 10 ns. */
     COST_OF_SAMPLE = 40,
+    COST_OF_RECORD = 30,
+    COST_OF_COLD_WALK = 300,
     NS_TO_EARN_ONE = 2000,
     MOST_CREDIT = 500000,
     CREDIT_FOR_A_CHANGE = 30000, /* samples enough to judge the new interval by */
@@ -68,13 +70,16 @@ struct estimate chance_estimate(uint64_t *random, uint32_t interval, uint64_t si
     return (struct estimate){share, calls, calls_variance};
 }
 
-uint32_t pace_next_interval(struct pace *pace, uint32_t limit, uint64_t now_ns, uint32_t frames)
+uint32_t pace_next_interval(struct pace *pace, uint32_t limit, uint64_t now_ns,
+                            struct effort effort)
 {
     if (!pace->interval)
         *pace = (struct pace){.interval = 1, .credit = MOST_CREDIT, .last_ns = now_ns};
     uint64_t earned = now_ns > pace->last_ns ? (now_ns - pace->last_ns) / NS_TO_EARN_ONE : 0;
     pace->last_ns += earned * NS_TO_EARN_ONE;
-    pace->credit += (int64_t)earned - COST_OF_SAMPLE - frames;
+    pace->credit += (int64_t)earned - COST_OF_SAMPLE - effort.frames -
+                    (int64_t)effort.new_records * COST_OF_RECORD -
+                    (effort.was_cold ? COST_OF_COLD_WALK : 0);
     if (pace->credit < 0) {
         /* Below the size of most allocations, an interval would save nothing. */
         uint32_t longer = pace->interval < 64 ? 128 : 2 * pace->interval;

@@ -24,5 +24,12 @@ struct pace {
     uint64_t last_ns;
 };
 
+/* What a sample took. */
+struct effort {
+    uint32_t frames, new_records;
+    bool was_cold; /* its walk had to decode tables */
+};
+
 /* Takes note of a sample, and returns the interval to go on with. */
-uint32_t pace_next_interval(struct pace *pace, uint32_t limit, uint64_t now_ns, uint32_t frames);
+uint32_t pace_next_interval(struct pace *pace, uint32_t limit, uint64_t now_ns,
+                            struct effort effort);

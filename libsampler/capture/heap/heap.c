@@ -28,6 +28,7 @@ static struct heap_state {
     struct heap_walks walks;
 } * state;
 
+static bool ever_estimates;
 static void *real_malloc;
 static uintptr_t allocator_start, allocator_end;
 /* Another malloc comes before ours, and has passed nothing on. Then so does its free, and what
@@ -67,6 +68,7 @@ static bool open_ledger(void)
 /* One call of a wrapper. */
 struct visit {
     struct heap_thread *counter;
+    bool rounds; /* counting every allocation takes only exact arithmetic */
     uint32_t float_state;
 };
 
@@ -75,13 +77,15 @@ static bool enter(struct visit *visit, struct heap_thread *counter)
     if (counter->in_recorder || !sampler.pid)
         return false;
     counter->in_recorder = true;
-    *visit = (struct visit){counter, float_state_enter()};
+    bool rounds = __atomic_load_n(&ever_estimates, __ATOMIC_RELAXED);
+    *visit = (struct visit){counter, rounds, rounds ? float_state_enter() : 0};
     return true;
 }
 
 static void leave(const struct visit *visit)
 {
-    float_state_leave(visit->float_state);
+    if (visit->rounds)
+        float_state_leave(visit->float_state);
     visit->counter->in_recorder = false;
 }
 
@@ -147,7 +151,12 @@ static void note_malloc(struct heap_block *record, uint32_t interval)
         record->ending = HEAP_NOT_ENDED;
 }
 
-static bool store(const struct sample *sample, const struct origin *origin)
+static size_t count_records(void)
+{
+    return state->ledger.nodes_by_path.count + state->ledger.sites_by_origin.count;
+}
+
+static bool store(const struct sample *sample, const struct origin *origin, bool was_cold)
 {
     if (!open_ledger())
         return false;
@@ -155,6 +164,7 @@ static bool store(const struct sample *sample, const struct origin *origin)
     struct estimate estimate =
         chance_estimate(&counter->random, sample->is_mapping ? 1 : counter->interval, sample->size);
     uint64_t now_ns = time_of_change();
+    size_t records = count_records();
     recording_ref site = ledger_count(&state->ledger, origin, &estimate, now_ns);
     if (sample->is_mapping) {
         struct mapping mapping = {sample->start, sample->start + sample->size, site};
@@ -163,7 +173,9 @@ static bool store(const struct sample *sample, const struct origin *origin)
     const struct recording_header *recording = sampler.writer.recording;
     uint32_t interval = (uint32_t)recording->heap_interval;
     if (recording->heap_interval_adapts)
-        interval = pace_next_interval(&state->pace, interval, now_ns, origin->frame_count);
+        interval = pace_next_interval(
+            &state->pace, interval, now_ns,
+            (struct effort){origin->frame_count, count_records() - records, was_cold});
     __atomic_store_n(&state->interval, interval, __ATOMIC_RELAXED);
     note_malloc(state->ledger.record, interval);
     estimate.share.site = site;
@@ -195,7 +207,7 @@ __attribute__((noinline)) static void record(const struct sample *sample)
     heap_walk_from(walk, &sample->registers, sample->counter, thread, sample->function);
     struct origin origin = origin_of(&walk->walk, thread);
     if (lock()) {
-        if (!store(sample, &origin))
+        if (!store(sample, &origin, walk->was_cold))
             count_loss(LOSS_HEAP, 1);
         heap_lock_release(&state->lock);
     }
@@ -212,11 +224,11 @@ __attribute__((noinline)) static void draw_next(struct heap_thread *counter)
     counter->granted += counter->left;
 }
 
-static void allocated(struct heap_thread *counter, void *block, size_t size, void *function)
+static void *allocated(struct heap_thread *counter, void *block, size_t size, void *function)
 {
     struct visit visit;
     if (!enter(&visit, counter))
-        return;
+        return block;
     struct sample sample = {counter, .start = (uintptr_t)block, size, function, false};
     registers_of_caller(&sample.registers);
     if (is_bypassed && function == real_malloc)
@@ -225,6 +237,7 @@ static void allocated(struct heap_thread *counter, void *block, size_t size, voi
         record(&sample);
     draw_next(counter);
     leave(&visit);
+    return block;
 }
 
 static void mapped(struct heap_thread *counter, void *start, size_t size, void *function,
@@ -340,6 +353,8 @@ void heap_start(void)
 {
     static const struct heap_ops ops = {allocated, forget,    restore,
                                         mapped,    unmapping, still_mapped};
+    if (sampler.writer.recording->heap_interval > 1)
+        __atomic_store_n(&ever_estimates, true, __ATOMIC_RELAXED);
     if (state) {
         __atomic_store_n(&state->interval, 0, __ATOMIC_RELAXED);
         return;

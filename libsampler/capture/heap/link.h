@@ -32,8 +32,8 @@ struct heap_share {
 
 /* `function` is the real one, which becomes the innermost frame. None of these changes errno. */
 struct heap_ops {
-    /* Also sets a new `left`. */
-    void (*allocated)(struct heap_thread *thread, void *block, size_t size, void *function);
+    /* Also sets a new `left`. Returns `block`, so that wrappers can jump to it. */
+    void *(*allocated)(struct heap_thread *thread, void *block, size_t size, void *function);
     /* Comes before the real free, after which another thread may get the address. */
     struct heap_share (*forget)(struct heap_thread *thread, void *block);
     /* Undoes that, after a realloc has failed. */

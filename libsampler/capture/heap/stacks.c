@@ -2,10 +2,14 @@
 
 #include "arch/frames.h"
 
+#include <sys/single_threaded.h>
+
 enum { MOST_PAUSES = 2000, PAUSE_NS = 1000000 };
 
 struct heap_walk *heap_walk_take(struct heap_walks *walks, const struct heap_thread *counter)
 {
+    if (__libc_single_threaded)
+        return walks->all;
     /* Threads start from different ones, so that each tends to keep its own in its cache. */
     size_t first = heap_hash((uintptr_t)counter) >> 61;
     for (int pauses = 0; pauses < MOST_PAUSES; pauses++) {
@@ -55,7 +59,8 @@ void heap_walk_from(struct heap_walk *own, const struct registers *registers,
     struct cold_walk attempt = {walk, *registers, thread ? thread->openmp : (struct membership){0}};
     if (!attempt.openmp.id)
         walk_stack(walk, &attempt.registers);
-    if (attempt.openmp.id || walk->end == WALK_BUSY) {
+    own->was_cold = attempt.openmp.id || walk->end == WALK_BUSY;
+    if (own->was_cold) {
         attempt.registers = *registers;
         signal_mask mask = change_signal_mask(SIG_BLOCK, ~sampler.never_held);
         call_on_stack(walk_cold, &attempt, own->stack + sizeof own->stack);

@@ -10,7 +10,7 @@ enum { HEAP_WALKS = 64, HEAP_WALK_STACK_SIZE = 64 << 10 };
 /* All zero is ready. It is touched only as far as threads walk at the same time. */
 struct heap_walks {
     struct heap_walk {
-        bool in_use;
+        bool in_use, was_cold;
         struct walk walk;
         char stack[HEAP_WALK_STACK_SIZE] __attribute__((aligned(64)));
     } all[HEAP_WALKS];

@@ -5,6 +5,7 @@
 #include <malloc.h>
 #include <pthread.h>
 #include <pwd.h>
+#include <setjmp.h>
 #include <signal.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -13,6 +14,7 @@
 #include <sys/mman.h>
 #include <sys/wait.h>
 #include <time.h>
+#include <ucontext.h>
 #include <unistd.h>
 
 #define SITE __attribute__((noinline, noclone)) static void
@@ -280,6 +282,52 @@ SITE state_kept(void)
     check(!fetestexcept(FE_ALL_EXCEPT) && fedisableexcept(FE_ALL_EXCEPT) == FE_ALL_EXCEPT);
 }
 
+/* Nothing has been walked yet, and the stack has no guard. */
+SITE short_stack(void)
+{
+    static char memory[64 << 10];
+    const size_t room = 6 << 10, below = sizeof memory - room;
+    ucontext_t caller, coroutine;
+    getcontext(&coroutine);
+    coroutine.uc_stack = (stack_t){.ss_sp = memory + below, .ss_size = room};
+    coroutine.uc_link = &caller;
+    makecontext(&coroutine, in_child, 0);
+    swapcontext(&caller, &coroutine);
+    for (size_t i = 0; i < below; i++)
+        check(!memory[i]);
+}
+
+static sigjmp_buf landing;
+
+static void jump_away(int signal)
+{
+    siglongjmp(landing, signal);
+}
+
+static void *map_for_a_while(void *unused)
+{
+    sigset_t all;
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, NULL);
+    for (int i = 0; i < 20000; i++)
+        munmap(map(1, PROT_WRITE, 0), 1);
+    return unused;
+}
+
+/* A handler may leave mmap in this way, at any moment. The other thread must still finish. */
+SITE jumps_away(void)
+{
+    static pthread_t other;
+    static volatile int jumps;
+    pthread_create(&other, NULL, map_for_a_while, NULL);
+    signal(SIGALRM, jump_away);
+    sigsetjmp(landing, 1);
+    if (jumps++ < 200)
+        for (ualarm(100, 0);;)
+            munmap(map(1, PROT_WRITE, 0), 1);
+    pthread_join(other, NULL);
+}
+
 /* Libraries find an allocator's own interface in this way. */
 extern void sdallocx(void *block, size_t size, int flags) __attribute__((weak));
 
@@ -300,13 +348,11 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*play)(void);
-    } scenes[] = {SCENE(relatives),  SCENE(sizes),
-                  SCENE(steady),     SCENE(threads),
-                  SCENE(processes),  SCENE(after_exec),
-                  SCENE(mappings),   SCENE(tidy),
-                  SCENE(killed),     SCENE(service),
-                  SCENE(state_kept), SCENE(sized_free),
-                  SCENE(churn),      SCENE(thread_for_each_request)};
+    } scenes[] = {
+        SCENE(relatives), SCENE(sizes),       SCENE(steady),     SCENE(threads),
+        SCENE(processes), SCENE(after_exec),  SCENE(mappings),   SCENE(tidy),
+        SCENE(killed),    SCENE(service),     SCENE(state_kept), SCENE(sized_free),
+        SCENE(churn),     SCENE(short_stack), SCENE(jumps_away), SCENE(thread_for_each_request)};
     amount = argc > 2 ? strtol(argv[2], NULL, 10) : 0;
     for (size_t i = 0; argc > 1 && i < sizeof scenes / sizeof *scenes; i++) {
         if (strcmp(argv[1], scenes[i].name) == 0) {
