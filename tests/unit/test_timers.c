@@ -127,6 +127,8 @@ static void tell(struct world *world, struct timer_event event, enum doing at)
     event.last_took_ns = world->took_ns;
     struct timer_actions actions = timers_step(&world->machine, &event);
     uint64_t period_ns = world->machine.plan.period_ns;
+    /* A thread that a signal wakes blocks again. */
+    world->at.blocks += at > PREEMPTED && event.kind == EVENT_EXPIRY;
     world->samples += actions.running;
     world->sampled_ns[at] += actions.running * actions.weight_ns;
     world->sampled_ns[PREEMPTED] += actions.runnable * period_ns;

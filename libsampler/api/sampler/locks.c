@@ -35,6 +35,14 @@ static void unlock_all(void)
     session_release_signals();
 }
 
+/* Unlocking would cost the child a page fault in libc. */
+static void reset_all(void)
+{
+    for (int which = 0; which < API_LOCKS; which++)
+        locks[which] = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+    session_release_signals();
+}
+
 /* On first use would be too late for a fork that has begun by then. The session's handlers come
  * first, so that they run with the locks held. */
 __attribute__((constructor)) static void watch_forks(void)
@@ -42,5 +50,5 @@ __attribute__((constructor)) static void watch_forks(void)
     if (!bind_symbols())
         return;
     session_watch_forks();
-    pthread_atfork(lock_all, unlock_all, unlock_all);
+    pthread_atfork(lock_all, unlock_all, reset_all);
 }

@@ -194,12 +194,11 @@ static const ucontext_t *find_sampled_code(struct thread *thread, const ucontext
         context = context_below(context);
         registers_from_context(&found->registers, context);
     }
+    leave_injected_call(&found->registers, memory);
     if (context_call(context).stage != CALL_NONE)
         found->mode = MODE_SYSCALL;
     else if (context_follows_fault(context))
         found->mode = mode_after_fault(thread, context, found->registers.value[FRAME_PC]);
-    else
-        leave_injected_call(&found->registers, memory);
     return context;
 }
 
@@ -217,7 +216,7 @@ struct interruption interruption_read(struct thread *thread, ucontext_t *context
     struct thread_calls *calls = &thread->calls;
     struct interruption found = {.mode = MODE_USER};
     memory_forget_pages(&thread->walk.memory);
-    struct stopped_call call = {CALL_NONE};
+    struct stopped_call call = {.stage = CALL_NONE};
     if (find_sampled_code(thread, context, &found) == context)
         call = stopped_call_in(context, &thread->walk.memory);
     calls->failures_met += call.stage == CALL_FAILS;

@@ -213,7 +213,8 @@ static void sample_wall_time(struct timer_machine *machine, const struct timer_e
     uint64_t due = take_due(machine, event->at.active_ns);
     if (machine->waiting && (state != TIMERS_PROBING || event->kind != EVENT_EXPIRY))
         settle_wait(machine, event, actions, due);
-    else if (finds_blocked(event))
+    /* A signal can also end a call that has not had to wait. */
+    else if (finds_blocked(event) && event->at.blocks != machine->last.blocks)
         actions->blocked = due;
     else
         split_lateness(machine, event, actions, due);

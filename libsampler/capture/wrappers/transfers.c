@@ -82,6 +82,8 @@ long transfer_finish(const struct blocking_call *call, long moved)
     struct iovec only;
     struct pieces pieces = pieces_of(call, &only);
     size_t done = skip_done(&pieces, moved);
+    if (pieces.count == 0)
+        return moved;
     struct iovec begun = {(char *)pieces.first->iov_base + done, pieces.first->iov_len - done};
     long more = move(call, (struct pieces){&begun, 1}, moved);
     moved += more;

@@ -28,7 +28,9 @@ void zones_update_gate(void)
     const uint64_t *word = threads_in_bench           ? &never_paused
                            : sampler.writer.recording ? &sampler.writer.recording->pause_word
                                                       : &always_paused;
-    __atomic_store_n(&sprof_zone_gate_.pause_word, word, __ATOMIC_RELEASE);
+    /* In a fork child, a store would copy the page. */
+    if (sprof_zone_gate_.pause_word != word)
+        __atomic_store_n(&sprof_zone_gate_.pause_word, word, __ATOMIC_RELEASE);
 }
 
 static struct thread_zones *create(void)
