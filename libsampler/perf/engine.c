@@ -9,6 +9,7 @@
 #include "unwind/loading.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/eventfd.h>
@@ -23,6 +24,7 @@ enum {
     HASTY_DRAIN_NS = 5000000,
     HASTE_NS = 200000000,
     SLICE_NS = 500000,
+    SPARE_DESCRIPTORS = 1000,
 };
 
 struct perf_engine {
@@ -37,6 +39,18 @@ struct perf_engine {
     int stop; /* an eventfd */
     bool stopping;
 };
+
+/* Once there is a second thread, the kernel stalls for tens of milliseconds whenever it enlarges
+ * our table of descriptors, and the rings would overflow meanwhile. */
+static void reserve_descriptors(const struct perf_engine *engine)
+{
+    rlim_t wanted = SPARE_DESCRIPTORS;
+    for (int role = 0; role < EVENT_ROLES; role++)
+        wanted += 2 * (rlim_t)engine->events.descriptors[role]->len;
+    int fd = fcntl(engine->stop, F_DUPFD_CLOEXEC, MIN(wanted, engine->files_limit.rlim_max - 1));
+    if (fd >= 0)
+        close(fd);
+}
 
 static bool prepare(struct perf_engine *engine, int pid, bool at_exec, GError **error)
 {
@@ -54,7 +68,10 @@ static bool prepare(struct perf_engine *engine, int pid, bool at_exec, GError **
               &(struct rlimit){engine->files_limit.rlim_max, engine->files_limit.rlim_max});
     events->tuning = tuning_at_start(&events->request);
     g_array_append_val(engine->pids, pid);
-    return events_open(events, engine->pids, at_exec, error);
+    if (!events_open(events, engine->pids, at_exec, error))
+        return false;
+    reserve_descriptors(engine);
+    return true;
 }
 
 static struct perf_engine *create(const struct perf_request *request, int pid, bool at_exec,

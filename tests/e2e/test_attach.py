@@ -16,8 +16,11 @@ EVERYWHERE = ("in_old_thread in_old_child in_new_thread in_new_child after_exec 
 
 
 def assert_whole_tree(profile):
+    """A user's small buffers can overflow on a loaded machine, but then the loss is counted."""
+    lost_ns = profile.json["lost"] * profile.weight_ns / profile.samples
     for function in EVERYWHERE:
-        assert profile.time_in(function) == pytest.approx(100 * MS, rel=0.1), function
+        assert max(0, 90 * MS - lost_ns) < profile.time_in(function) < 110 * MS, function
+    assert profile.weight_ns + lost_ns == pytest.approx(600 * MS, rel=0.05)
     assert profile.json["cpu_ns"] == pytest.approx(600 * MS, rel=0.03)
     assert profile.samples_by("end")["complete"] >= 0.99 * profile.samples
 
