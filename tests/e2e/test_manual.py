@@ -13,7 +13,7 @@ PAGES = [ROOT / "README.md", *sorted(DOCS.glob("*.md"))]
 BLOCK = re.compile(r"^```(\w*)\n(.*?)^```", re.M | re.S)
 PAGES_WITH_A_TEST = {"annotate.md", "api.md", "clusters.md", "commands.md", "diff.md", "exports.md",
                      "first-profile.md", "install.md", "page.md", "symbols.md", "zones.md",
-                     "attach.md", "README.md"}
+                     "attach.md", "heap.md", "README.md"}
 # What the manual leaves to the reader. The programs stand for the reader's own.
 PROGRAMS = "app", "api-server", "service", "solver", "main/bench", "branch/bench"
 UPLOAD = 'upload() { cp "$1" uploaded.pprof; }\n'
@@ -58,6 +58,11 @@ def test_no_example_escapes_these_tests(page):
     command = r"^(?:\$|sprof|cc|make|mpirun) (?!.*OPTIONS).*"
     assert not re.findall(command, "\n".join(others), re.M)
     assert bool(blocks_of(page, "sh")) == (page.name in PAGES_WITH_A_TEST)
+
+
+def test_the_heap(workplace):
+    result = run_examples("heap.md")
+    assert "Heap: " in result.stderr and "allocated memory went from" in result.stdout
 
 
 def test_the_first_profile():
