@@ -29,7 +29,7 @@ SANITIZED := $(BUILD)/sanitized
 test-sanitized: all
 	$(MAKE) BUILD=$(SANITIZED) CFLAGS='-O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all' \
 		$(SANITIZED)/sprof $(SANITIZED)/libsampler-reader.so test-unit
-	cp -P $(BUILD)/libsampler.so* $(SANITIZED)
+	cp -P $(BUILD)/libsampler.so* $(BUILD)/libsampler-heap.so* $(SANITIZED)
 	SPROF_BINARY=$(abspath $(SANITIZED))/sprof G_SLICE=always-malloc $(PYTEST) -m reading tests/e2e
 
 # One goal at a time, even under -j: tests of true time need the cores to themselves.

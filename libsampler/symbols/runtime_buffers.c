@@ -9,7 +9,8 @@ static const char *const keeping_modules[] = {"ld-linux",    "libgomp.so", "libo
                                               "libquadmath", "libnss_",    NULL};
 static const char *const runtime_modules[] = {
     "libc.so",     "libstdc++.so", "libc++.so",   "libc++abi.so", "libgcc_s.so",
-    "libgfortran", "libjemalloc",  "libtcmalloc", "libmimalloc",  NULL};
+    "libgfortran", "libjemalloc",  "libtcmalloc", "libmimalloc",  "libasan",
+    "liblsan",     "libtsan",      NULL};
 
 /* The starts of the names of runtime code that is compiled into the program. */
 static const char *const runtime_functions[] = {

@@ -86,7 +86,5 @@ static inline bool heap_may_be_sampled(const struct heap_link *link, const void 
         return false;
     uint64_t hash = heap_hash((uintptr_t)block);
     uint64_t word = __atomic_load_n(heap_filter_word(filter, hash), __ATOMIC_RELAXED);
-    if (__builtin_expect(!(word >> (hash >> 28 & 63) & 1), 1))
-        return false;
-    return word >> (hash >> 22 & 63) & 1;
+    return __builtin_expect(word >> (hash >> 28 & 63) & word >> (hash >> 22 & 63) & 1, 0);
 }

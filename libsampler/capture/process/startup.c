@@ -55,7 +55,7 @@ static void announce(void *unused)
     if (KERNEL(SYS_fstat, STDERR_FILENO, &now) != 0 || now.st_dev != first_stderr.st_dev ||
         now.st_ino != first_stderr.st_ino)
         return;
-    if (sampler.writer.recording->has_samples)
+    if (sampler.writer.recording->has_samples || sampler.writer.recording->heap_interval)
         say("the profile is written; read it with: sprof report ", quoted_path, "");
     else if (active_clock_ns(sampler.writer.recording, monotonic_ns()) == 0)
         say("no samples in ", quoted_path, ", because it was paused or delayed for the whole run");

@@ -17,7 +17,7 @@
 #include <ucontext.h>
 #include <unistd.h>
 
-#define SITE __attribute__((noinline, noclone)) static void
+#define SITE __attribute__((noinline)) static void
 #define MIB ((size_t)1 << 20)
 
 static void *volatile kept;
@@ -276,7 +276,7 @@ SITE state_kept(void)
     feenableexcept(FE_ALL_EXCEPT);
     for (int i = 0; i < 200000; i++) {
         errno = EDOM;
-        drop(malloc(i % 1000));
+        drop(malloc(1 + i % 1000));
         check(*(volatile int *)&errno == EDOM);
     }
     check(!fetestexcept(FE_ALL_EXCEPT) && fedisableexcept(FE_ALL_EXCEPT) == FE_ALL_EXCEPT);
