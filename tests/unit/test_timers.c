@@ -276,7 +276,7 @@ static void wastes_few_signals(struct world *world)
     begin(world, usual_plan(world, TIMER_AUTO));
     run_for(world, 4000 * MS / world->tick_ns);
     assert_true_shares(world);
-    assert_true(world->expiries < world->samples + world->at.cpu_ns / (800 * US) + 100);
+    assert_true(world->expiries < world->samples / 2 + 100);
 }
 
 static void test_a_thread_of_tiny_bursts_costs_little(void **state)

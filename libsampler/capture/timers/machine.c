@@ -3,6 +3,7 @@
 enum {
     SLOW_TICKS = 16,
     PROBED_PERIODS = 16,
+    MOST_WAITS_COUNTED = 8,
     PROBE_CPU_NS = 40000, /* waking a blocked thread takes less than this */
     LEAST_DELAY_NS = 2000,
     FIRST_LATENCY_NS = 20000,
@@ -342,8 +343,11 @@ static uint64_t time_queued_ns(const struct timer_machine *machine, const struct
 static void count_waste(struct timer_machine *machine, const struct timer_event *event,
                         const struct timer_actions *actions)
 {
+    /* Where several waits pass between two signals, many more signals will be wasted. */
+    uint64_t waits = min(event->at.blocks - machine->last.blocks ?: 1, MOST_WAITS_COUNTED);
     if (event->kind == EVENT_EXPIRY && !actions->running)
-        machine->choice.wasted += machine->state == TIMERS_PROBING ? WASTED_PROBE : WASTED_SIGNAL;
+        machine->choice.wasted +=
+            machine->state == TIMERS_PROBING ? WASTED_PROBE : waits * WASTED_SIGNAL;
     else if (event->kind == EVENT_CALL)
         machine->choice.wasted += WASTED_SIGNAL;
 }
