@@ -46,3 +46,9 @@ def test_a_plugin_keeps_its_private_runtime(other_runtime):
                              options=["-F", "1000"], env=PASSIVE)
     assert result.stdout == "7\n"
     assert len({stack["tid"] for stack in profile.through("main")}) == 3
+
+
+@pytest.mark.hazard
+def test_a_constructor_may_wait_for_workers_that_open_regions():
+    plugin = build("openmp/constructor.c", "-fopenmp", "-shared", "-fPIC")
+    assert record(build("openmp/constructor.c"), plugin, env=PASSIVE)[0].stdout == "2\n"

@@ -79,6 +79,14 @@ def test_a_sandbox_that_allows_sampling_is_sampled(mode):
     assert not profile.json["processes"][0]["sandboxed"]
 
 
+@in_every_mode
+@pytest.mark.parametrize("name", [
+    "read_ended_by_a_busy_handler", "write_ended_by_a_restarting_handler", "write_ended_by_a_reset",
+    "handler_under_the_mask_of_a_wait", "floating_point_flags"])
+def test_a_wait_ends_as_it_would_have(mode, name):
+    record(hazard("interruptions", "-lm"), name, options=mode)
+
+
 def test_a_signal_that_comes_with_ours_has_its_effect():
     scenario("signals", "signals_together", options=())
 

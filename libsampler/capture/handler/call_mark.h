@@ -6,6 +6,8 @@
 
 #include "format/recording.h"
 
+#include <signal.h>
+
 enum call_guard {
     GUARD_OPEN,
     GUARD_MASKED,  /* SIGPROF is blocked */
@@ -35,6 +37,7 @@ enum {
     CALL_DISARMED = 1 << 12,
     CALL_ALWAYS_MASKED = 1 << 13,
     CALL_NONZERO_IF_WOKEN = 1 << 14, /* by a signal; other calls say so by -1 and EINTR */
+    CALL_HAS_MASK = 1 << 15,         /* which is thread_calls.wait_mask */
 };
 
 struct call_mark {
@@ -49,7 +52,9 @@ struct thread_calls {
     bool needs_step;  /* the timers must be told when a call returns */
     bool was_cut;     /* our signal may have ended the marked call */
     int errno_before; /* that */
+    long cut_result;  /* of the system call that it met, which may have been a handler's */
     bool interrupted; /* the program's own signal has ended a call, so none is left open again */
+    const sigset_t *wait_mask;
     int32_t until_look;
     uint64_t counted_at_ns, looked_at_ns; /* when that last ran out; when it last led to a look */
     uint32_t failures_met; /* times that our signal came as any call failed with EINTR */

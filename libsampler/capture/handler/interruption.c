@@ -229,11 +229,12 @@ struct interruption interruption_read(struct thread *thread, ucontext_t *context
     found.place = found.mode == MODE_USER           ? PLACE_CODE
                   : mark.traits & CALL_SELDOM_WAITS ? PLACE_KERNEL
                                                     : PLACE_WAIT_END;
-    if (wrapper_carries_on(&mark, call)) {
+    if (from_tick) {
+        call.stage = CALL_NONE; /* it is sent on the way out of a call that has ended anyway */
+    } else if (wrapper_carries_on(&mark, call)) {
         calls->was_cut = true;
+        calls->cut_result = call.value;
         calls->errno_before = errno;
-    } else if (from_tick) {
-        call.stage = CALL_NONE; /* whatever ended that call, it was hardly the tick */
     } else if (call.stage == CALL_FAILS || (call.stage == CALL_RESTARTS && !in_wrapper)) {
         read_unwrapped_wait(thread, context, call, &found);
     }

@@ -78,7 +78,7 @@ void deliver_to_program(siginfo_t *info, ucontext_t *context)
         set_program_action(&(struct sigaction){.sa_handler = SIG_DFL});
     if (!(action.sa_flags & SA_RESTART))
         interruption_fail_call(context);
-    signal_mask mask = mask_of(&context->uc_sigmask) | mask_of(&action.sa_mask) |
+    signal_mask mask = mask_at_signal(context) | mask_of(&action.sa_mask) |
                        (action.sa_flags & SA_NODEFER ? 0 : SIGNAL_BIT(SIGPROF));
     run_program_handler(action.sa_sigaction, action.sa_flags, mask, SIGPROF, info, context);
 }

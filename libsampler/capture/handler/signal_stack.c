@@ -1,5 +1,6 @@
 #include "capture/handler/signal_stack.h"
 
+#include "arch/calls.h"
 #include "arch/signal_frame.h"
 
 enum {
@@ -31,6 +32,16 @@ static uintptr_t proper_top(struct signal_frame frame, int flags)
     if (!asked->ss_size || stack_holds(asked, interrupted))
         return interrupted - RED_ZONE_BYTES;
     return top_of(real) - start + SIGNAL_FRAME_ALIGNMENT < asked->ss_size ? top_of(asked) : 0;
+}
+
+signal_mask mask_at_signal(const ucontext_t *context)
+{
+    const struct thread *thread = signal_stack_owner(&context->uc_stack);
+    bool ends_wait = thread && thread->calls.mark.traits & CALL_HAS_MASK &&
+                     mark_is_above(&thread->calls.mark, interrupted_stack_pointer(context)) &&
+                     context_call(context).stage == CALL_FAILS &&
+                     is_readable(thread->calls.wait_mask, sizeof(signal_mask));
+    return mask_of(ends_wait ? thread->calls.wait_mask : &context->uc_sigmask);
 }
 
 void run_program_handler(signal_handler *handler, int flags, signal_mask mask, int signal,

@@ -25,6 +25,10 @@ static inline bool stack_holds(const stack_t *stack, uintptr_t address)
 
 typedef void signal_handler(int signal, siginfo_t *info, void *context);
 
+/* The mask that was in force when the signal came. For a call that waits under one of its own, the
+ * context has the one to go back to. */
+signal_mask mask_at_signal(const ucontext_t *context);
+
 /* From a handler that the kernel has entered with all signals blocked: runs one of the program's
  * under `mask`, on the stack that its flags ask for. If that is another, this does not return. */
 void run_program_handler(signal_handler *handler, int flags, signal_mask mask, int signal,

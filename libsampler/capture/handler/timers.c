@@ -1,5 +1,6 @@
 #include "capture/handler/timers.h"
 
+#include "arch/float_state.h"
 #include "capture/handler/brief_threads.h"
 #include "capture/handler/code_survey.h"
 #include "capture/handler/handler.h"
@@ -216,7 +217,9 @@ void timers_handle_here(struct thread *thread, struct timer_event event, enum th
     struct local_event local = {
         thread, event, {.place = event.place, .wait_state = state, .mode = MODE_SYSCALL}};
     registers_of_caller(&local.where.registers);
+    uint32_t float_state = float_state_enter();
     call_on_stack(handle_local_event, &local, thread);
+    float_state_leave(float_state);
 }
 
 void timers_park(struct thread *thread)

@@ -70,8 +70,37 @@ static void *in_dependencies_of(const char *path, const char *name)
     return address;
 }
 
+struct definitions {
+    const char *name;
+    void *address;
+    int count;
+};
+
+static int count_definition(struct dl_phdr_info *info, size_t size, void *argument)
+{
+    (void)size;
+    struct definitions *found = argument;
+    for (const Elf64_Phdr *segment = info->dlpi_phdr; segment < info->dlpi_phdr + info->dlpi_phnum;
+         segment++) {
+        if (segment->p_type != PT_DYNAMIC)
+            continue;
+        const struct elf_object object =
+            elf_object_at(info->dlpi_addr, (const Elf64_Dyn *)(info->dlpi_addr + segment->p_vaddr));
+        const Elf64_Sym *symbol = elf_find(&object, found->name, NULL);
+        if (symbol && found->count++ == 0)
+            found->address = elf_address(&object, symbol);
+    }
+    return 0;
+}
+
 static void *look_up(const char *name, const struct link_map *caller)
 {
+    /* Without a choice to make, dlsym is avoided: it waits for any constructor that dlopen is
+     * running, and that may be waiting for this thread. */
+    struct definitions found = {.name = name};
+    dl_iterate_phdr(count_definition, &found);
+    if (found.count == 1)
+        return found.address;
     void *address = NULL;
     if (caller) {
         const struct elf_object object = elf_object_of(caller);

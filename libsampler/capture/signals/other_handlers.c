@@ -30,7 +30,7 @@ static void relay(int signal, siginfo_t *info, void *argument)
         action.handler(signal, info, context);
         return;
     }
-    signal_mask mask = mask_of(&context->uc_sigmask) | without_our_signal(action.mask) |
+    signal_mask mask = mask_at_signal(context) | without_our_signal(action.mask) |
                        (action.flags & SA_NODEFER ? 0 : SIGNAL_BIT(signal));
     run_program_handler(action.handler, action.flags, mask, signal, info, context);
 }

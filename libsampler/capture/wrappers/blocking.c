@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <sys/ioctl.h>
 #include <sys/socket.h>
+#include <sys/uio.h>
 
 enum {
     READ = CALL_INPUT | CALL_MOVES_BYTES,
@@ -24,6 +25,12 @@ enum {
 static unsigned receiving(long flags)
 {
     return flags & MSG_WAITALL ? MASKED_IO : CALL_INPUT;
+}
+
+/* A signal ends only a write that waits. */
+static unsigned writing(unsigned traits, bool never_waits)
+{
+    return never_waits ? CALL_OUTPUT : traits;
 }
 
 /* What a driver does about a signal is its own affair. */
@@ -81,7 +88,8 @@ WRAP(__pread64_chk, READ | AT) WRAP(preadv, READ_VECTOR | AT) WRAP(preadv64, REA
 WRAP(preadv2, READ_VECTOR | AT) WRAP(preadv64v2, READ_VECTOR | AT)
 WRAP(write, WRITE) WRAP(writev, WRITE_VECTOR) WRAP(pwrite, WRITE | AT) WRAP(pwrite64, WRITE | AT)
 WRAP(pwritev, WRITE_VECTOR | AT) WRAP(pwritev64, WRITE_VECTOR | AT)
-WRAP(pwritev2, WRITE_VECTOR | AT) WRAP(pwritev64v2, WRITE_VECTOR | AT)
+WRAP(pwritev2, writing(WRITE_VECTOR | AT, e & RWF_NOWAIT))
+WRAP(pwritev64v2, writing(WRITE_VECTOR | AT, e & RWF_NOWAIT))
 WRAP(eventfd_read, CALL_INPUT) WRAP(eventfd_write, CALL_OUTPUT)
 WRAP(open, OPEN) WRAP(open64, OPEN) WRAP(openat, OPEN) WRAP(openat64, OPEN)
 WRAP(__open_2, OPEN) WRAP(__open64_2, OPEN) WRAP(__openat_2, OPEN) WRAP(__openat64_2, OPEN)
@@ -101,8 +109,8 @@ WRAP(accept, CALL_INPUT) WRAP(accept4, CALL_INPUT) WRAP(connect, MASKED_IO)
 WRAP(getaddrinfo, MASKED_IO)
 WRAP(recv, receiving(d)) WRAP(__recv_chk, receiving(e)) WRAP(recvfrom, receiving(d))
 WRAP(__recvfrom_chk, receiving(e)) WRAP(recvmsg, receiving(c)) WRAP(recvmmsg, MASKED_IO)
-WRAP(send, WRITE) WRAP(sendto, WRITE) WRAP(sendmsg, CALL_OUTPUT | CALL_MOVES_MESSAGE)
-WRAP(sendmmsg, MASKED_IO)
+WRAP(send, writing(WRITE, d & MSG_DONTWAIT)) WRAP(sendto, writing(WRITE, d & MSG_DONTWAIT))
+WRAP(sendmsg, writing(CALL_OUTPUT | CALL_MOVES_MESSAGE, c & MSG_DONTWAIT)) WRAP(sendmmsg, MASKED_IO)
 WRAP(msgrcv, CALL_INPUT) WRAP(msgsnd, CALL_OUTPUT) WRAP(mq_receive, CALL_INPUT)
 WRAP(mq_timedreceive, CALL_INPUT) WRAP(mq_send, CALL_OUTPUT) WRAP(mq_timedsend, CALL_OUTPUT)
 

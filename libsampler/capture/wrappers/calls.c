@@ -82,9 +82,9 @@ static long finish_transfer(struct thread *thread, const struct blocking_call *c
 static long carry_on(struct thread *thread, const struct blocking_call *call, long result)
 {
     while (__atomic_exchange_n(&thread->calls.was_cut, false, __ATOMIC_RELAXED)) {
-        if (result > 0 && call->traits & CALL_MOVES)
+        if (result > 0 && result == thread->calls.cut_result && call->traits & CALL_MOVES)
             return finish_transfer(thread, call, result);
-        if (!was_interrupted(0, result))
+        if (thread->calls.cut_result != -EINTR || !was_interrupted(0, result))
             break;
         errno = thread->calls.errno_before;
         result = call_plainly(call);
@@ -195,6 +195,7 @@ void calls_abandon(void)
         return;
     bool was_masked = thread->calls.mark.guard == GUARD_MASKED;
     call_set_mark(thread, (struct call_mark){0});
+    thread->calls.was_cut = false;
     if (was_masked)
         change_signal_mask(SIG_UNBLOCK, SIGNAL_BIT(SIGPROF));
 }

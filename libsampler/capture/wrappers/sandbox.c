@@ -30,10 +30,10 @@ static const short essential_calls[] = {
 static const short other_calls[] = {
     SYS_brk, SYS_clock_getres, SYS_close, SYS_close_range, SYS_faccessat, SYS_fcntl, SYS_fgetxattr,
     SYS_fstat, SYS_fstatfs, SYS_ftruncate, SYS_futex, SYS_get_robust_list, SYS_getcwd,
-    SYS_getdents64, SYS_getgid, SYS_getppid, SYS_getrandom, SYS_getuid, SYS_kill, SYS_mmap,
-    SYS_mprotect, SYS_mremap, SYS_munlock, SYS_munlockall, SYS_munmap, SYS_nanosleep,
-    SYS_newfstatat, SYS_openat, SYS_prctl, SYS_pread64, SYS_prlimit64, SYS_pwrite64, SYS_read,
-    SYS_readlinkat, SYS_rt_sigqueueinfo, SYS_rt_sigtimedwait, SYS_rt_tgsigqueueinfo,
+    SYS_getdents64, SYS_getgid, SYS_getppid, SYS_getrandom, SYS_getsockopt, SYS_getuid, SYS_kill,
+    SYS_mmap, SYS_mprotect, SYS_mremap, SYS_munlock, SYS_munlockall, SYS_munmap, SYS_nanosleep,
+    SYS_newfstatat, SYS_openat, SYS_ppoll, SYS_prctl, SYS_pread64, SYS_prlimit64, SYS_pwrite64,
+    SYS_read, SYS_readlinkat, SYS_rt_sigqueueinfo, SYS_rt_sigtimedwait, SYS_rt_tgsigqueueinfo,
     SYS_sched_yield, SYS_unlinkat, SYS_utimensat, SYS_writev, OLDER_FILE_CALLS
 };
 /* clang-format on */

@@ -5,14 +5,20 @@
 
 #include <errno.h>
 
-static long call_under_mask(struct blocking_call *call)
+static long call_under_mask(struct blocking_call *call, const sigset_t *mask)
 {
     signal_mask believed = this_thread.blocked_with_sigprof;
-    call->traits |= CALL_DISARMED;
+    struct thread *thread = this_thread.thread;
+    const sigset_t *outer_mask = thread ? thread->calls.wait_mask : NULL;
+    if (thread)
+        thread->calls.wait_mask = mask;
+    call->traits |= CALL_DISARMED | CALL_HAS_MASK;
     /* If the call's mask has SIGPROF it is really blocked, and otherwise not at all. */
     this_thread.blocked_with_sigprof = 0;
     long result = call_blocking(call);
     this_thread.blocked_with_sigprof = believed;
+    if (thread)
+        thread->calls.wait_mask = outer_mask;
     return result;
 }
 
@@ -37,7 +43,7 @@ static long call_masked(struct blocking_call *call, const sigset_t *mask)
     uint32_t met;
     do {
         met = failed_calls_met();
-        result = call_under_mask(call);
+        result = call_under_mask(call, mask);
     } while (ended_too_soon((int)result, mask, met));
     return result;
 }

@@ -1,5 +1,7 @@
 #include "capture/wrappers/transfers.h"
 
+#include <fcntl.h>
+#include <poll.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 
@@ -57,11 +59,35 @@ bool transfer_is_unfinished(const struct blocking_call *call, long moved)
             is_endless_device(call->arguments[argument_at(call, DESCRIPTOR)]));
 }
 
+DECLARE_REAL(ppoll);
+
+/* A write that has moved something ends for any handler, and leaves a socket's error for the next
+ * call. One that has not is restarted, or takes the error. So the rest must not start by waiting.
+ * Returns false if the first call would have ended by now. */
+static bool await_room(int descriptor)
+{
+    struct stat file = {0};
+    if (KERNEL(SYS_fstat, descriptor, &file) != 0 || is_forbidden(SYS_ppoll) ||
+        !(S_ISFIFO(file.st_mode) || S_ISSOCK(file.st_mode)))
+        return true;
+    long flags = KERNEL(SYS_fcntl, descriptor, F_GETFL);
+    if (flags < 0 || flags & O_NONBLOCK)
+        return flags < 0;
+    struct timeval limit = {0};
+    KERNEL(SYS_getsockopt, descriptor, SOL_SOCKET, SO_SNDTIMEO, &limit, &(socklen_t){sizeof limit});
+    struct timespec timeout = {limit.tv_sec, limit.tv_usec * 1000};
+    struct pollfd room = {descriptor, POLLOUT, 0};
+    return REAL(ppoll)(&room, 1, limit.tv_sec || limit.tv_usec ? &timeout : NULL, NULL) > 0 &&
+           !(room.revents & POLLHUP);
+}
+
 /* Makes the call again for those pieces. Returns what it moved, or 0. */
 static long move(const struct blocking_call *call, struct pieces pieces, long moved_before)
 {
     struct blocking_call rest = *call;
     long *arguments = &rest.arguments[argument_at(call, 0)];
+    if (!await_room((int)arguments[DESCRIPTOR]))
+        return 0;
     /* Control data went with the first byte. */
     struct msghdr message = {.msg_iov = pieces.first, .msg_iovlen = pieces.count};
     if (call->traits & CALL_MOVES_MESSAGE) {
