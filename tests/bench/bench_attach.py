@@ -92,7 +92,9 @@ def interpreter():
               theirs.profiler_ns / their_samples / 1000, "at most 10 us")
     yield Row("bytes a sample", os.path.getsize("sprof.data") / samples, "B", "perf",
               os.path.getsize("perf.data") / their_samples, "at most 0.01")
-    report = cost("perf", "report", "--stdio", "--inline", "-g", "caller,address", runs=1)
+    # perf dies of SIGPIPE when its addr2line gives up on a file, such as the vDSO.
+    report = cost("env", "--ignore-signal=PIPE", "perf", "report", "--stdio", "--inline", "-g",
+                  "caller,address", runs=1)
     yield Row("first report with lines", 1000 * ours.finish_seconds, "ms", "perf",
               1000 * (theirs.finish_seconds + report.seconds), "at most 0.05")
 
