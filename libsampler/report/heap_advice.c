@@ -43,8 +43,9 @@ void advise_on_heap(GPtrArray *remedies, const struct profile *profile,
                             program));
     uint64_t lost = summary->losses[LOSS_HEAP];
     if (lost)
-        g_ptr_array_add(remedies,
-                        g_strdup_printf("%s sample%s of the heap found no room, so its figures are "
-                                        "off: raise --max-size or --heap-interval.",
-                                        text_count(lost).text, text_plural(lost)));
+        g_ptr_array_add(
+            remedies,
+            g_strdup_printf("%s sample%s of the heap could not be recorded, so its figures are "
+                            "off: if the recording was full, raise --max-size.",
+                            text_count(lost).text, text_plural(lost)));
 }

@@ -2,8 +2,10 @@
 import gzip
 import json
 import os
+import random
 import re
 import signal
+import struct
 import subprocess
 import time
 
@@ -339,3 +341,23 @@ def test_a_short_stack_and_a_handler_that_jumps_away():
     record(scenes(), "short_stack")
     assert weight_in(heap("leaked"), "in_child") == 2222
     record(scenes(), "jumps_away")
+
+
+@pytest.mark.reading
+def test_a_damaged_heap_is_read_or_refused():
+    run(scenes(), "relatives", env={"LD_PRELOAD": f"{HEAP_LIBRARY}:{LIBSAMPLER}"})
+    with open("sprof.data", "rb") as file:
+        whole = file.read()
+    offset, places = 4096, []
+    while (head := struct.unpack_from("<2I", whole, offset))[1]:
+        places += range(offset + 8, offset + min(head[1], 512)) if head[0] in (14, 15) else []
+        offset += head[1]
+    assert places
+    chance = random.Random(1)
+    for _ in range(40):
+        damaged = bytearray(whole)
+        for place in chance.sample(places, 12):
+            damaged[place] = chance.choice([0, 1, 0x7f, 0xff])
+        with open("damaged.data", "wb") as file:
+            file.write(damaged)
+        assert sprof("report", "damaged.data", status=None).returncode in (0, 1)

@@ -227,6 +227,8 @@ __attribute__((noinline)) static void draw_next(struct heap_thread *counter)
 static void *allocated(struct heap_thread *counter, void *block, size_t size, void *function)
 {
     struct visit visit;
+    if (counter->in_recorder && sampler.pid) /* a signal handler is running, or has jumped away */
+        count_loss(LOSS_HEAP, 1);
     if (!enter(&visit, counter))
         return block;
     struct sample sample = {counter, .start = (uintptr_t)block, size, function, false};

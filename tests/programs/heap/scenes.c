@@ -306,9 +306,6 @@ static void jump_away(int signal)
 
 static void *map_for_a_while(void *unused)
 {
-    sigset_t all;
-    sigfillset(&all);
-    pthread_sigmask(SIG_BLOCK, &all, NULL);
     for (int i = 0; i < 20000; i++)
         munmap(map(1, PROT_WRITE, 0), 1);
     return unused;
@@ -319,7 +316,11 @@ SITE jumps_away(void)
 {
     static pthread_t other;
     static volatile int jumps;
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, &before);
     pthread_create(&other, NULL, map_for_a_while, NULL);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
     signal(SIGALRM, jump_away);
     sigsetjmp(landing, 1);
     if (jumps++ < 200)
