@@ -3,6 +3,8 @@
 
 #if defined(__x86_64__)
 #include "arch/x86_64/calls.h"
+#elif defined(__aarch64__)
+#include "arch/aarch64/calls.h"
 #else
 #error "sprof does not support this CPU"
 #endif

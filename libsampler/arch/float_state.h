@@ -4,6 +4,8 @@
 
 #if defined(__x86_64__)
 #include "arch/x86_64/float_state.h"
+#elif defined(__aarch64__)
+#include "arch/aarch64/float_state.h"
 #else
 #error "sprof does not support this CPU"
 #endif

@@ -5,4 +5,6 @@
 
 #if defined(__x86_64__)
 #include "arch/x86_64/frames.h"
+#elif defined(__aarch64__)
+#include "arch/aarch64/frames.h"
 #endif

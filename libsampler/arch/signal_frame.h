@@ -1,8 +1,5 @@
 /* Signal frames on the CPU that this is built for. */
 #pragma once
 
-#if defined(__x86_64__)
-#include "arch/x86_64/signal_frame.h"
-#else
-#error "sprof does not support this CPU"
-#endif
+#include "arch/common/signal_frame.h"
+#include "arch/cpu.h"

@@ -74,7 +74,7 @@ static struct image *open_image(int tid, int root, const struct mapping *mapping
     if (fd >= 0)
         return image_of_file(fd);
     for (uint64_t pages = 0; pages <= MOST_PAGES_OF_PADDING; pages++) {
-        uint64_t header = mapping->start - mapping->offset - pages * PAGE_BYTES, bias;
+        uint64_t header = mapping->start - mapping->offset - pages * page_size(), bias;
         struct image *image = image_in_process(tid, header);
         if (!image)
             continue;

@@ -231,9 +231,9 @@ void perf_engine_start(struct perf_engine *engine, struct recording_header *reco
     struct tracker *tracker = &engine->tracker;
     recording->measure = engine->events.request.measure;
     recording->timer = TIMER_PERF;
-    tracker->writer = (struct writer){recording, mapped_size,
-                                      g_aligned_alloc0(1, sizeof(struct node_index), PAGE_BYTES),
-                                      advise_through_libc};
+    tracker->writer = (struct writer){
+        recording, mapped_size, g_aligned_alloc0(1, sizeof(struct node_index), LARGEST_PAGE_BYTES),
+        advise_through_libc};
     tracker->events = &engine->events;
     tracker->period_ns = engine->events.tuning.period_ns;
     /* The kernel stamps its records with the host's clock. */

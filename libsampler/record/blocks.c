@@ -1,5 +1,7 @@
 #include "record/blocks.h"
 
+#include "arch/cpu.h"
+
 #include <errno.h>
 #include <sys/mman.h>
 
@@ -31,8 +33,8 @@ static bool commit_up_to(const struct writer *writer, uint64_t end, uint64_t lim
         return false;
     uint64_t target = (end + COMMIT_STEP - 1) / COMMIT_STEP * COMMIT_STEP;
     target = target < limit ? target : limit;
-    long error =
-        writer->advise((char *)recording + committed, target - committed, MADV_POPULATE_WRITE);
+    uint64_t start = committed & -page_size();
+    long error = writer->advise((char *)recording + start, target - start, MADV_POPULATE_WRITE);
     if (error) {
         /* Other errors are this process's own, such as being killed just now. */
         if (error == -EFAULT)

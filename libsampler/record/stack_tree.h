@@ -20,7 +20,7 @@ struct node_index {
         uint64_t path;
         uint64_t check; /* half of the hash above the ref, to expose what two writers have mixed */
     } buckets[NODE_BUCKETS][NODE_WAYS];
-} __attribute__((aligned(PAGE_BYTES)));
+} __attribute__((aligned(LARGEST_PAGE_BYTES)));
 
 /* `frames` run from the innermost, and are at most UNWIND_MAX_FRAMES. A frame's module is 0 if the
  * recording had no room for it. */

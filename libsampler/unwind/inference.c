@@ -1,5 +1,6 @@
 #include "unwind/inference.h"
 
+#include "unwind/link_inference.h"
 #include "unwind/simulation.h"
 
 enum {
@@ -346,6 +347,8 @@ struct rule infer_rule(const struct target *target, const struct code_object *ob
     struct inference inference;
     inference_init(&inference, target, object, registers, interrupted);
     *covered = (struct code_range){0};
+    if (HAS_LINK_REGISTER)
+        return infer_link_rule(target, object, inference.pc, interrupted);
     const uint8_t *code = interrupted ? NULL : target_pattern(target, inference.pc);
     if (code && code_ends_thread(code))
         return (struct rule){.kind = RULE_OUTERMOST};
@@ -386,7 +389,8 @@ struct rule infer_rule_from_entry(const struct target *target, const struct code
 {
     struct inference inference;
     inference_init(&inference, target, object, registers, false);
-    if (!has_fixed_frame(&inference.reader, function) || !simulate_from(&inference, function.start))
+    if (HAS_LINK_REGISTER || !has_fixed_frame(&inference.reader, function) ||
+        !simulate_from(&inference, function.start))
         return no_rule;
     /* The table of a function's cold part starts in mid-frame, and so sets up no frame pointer. */
     const struct value *values = inference.simulation.registers;

@@ -15,10 +15,10 @@ static const uint8_t sample_tables[SAMPLE_SIZE] = {
     /* The index: one entry. */
     1, 0x1b, 0x03, 0x3b, 16, 0, 0, 0, 1, 0, 0, 0, SAMPLE_SIZE, 0, 0, 0, 44, 0, 0, 0,
     /* The CIE: the frame ends at the stack pointer plus its size, under the return address. */
-    20, 0, 0, 0, 0, 0, 0, 0, 1, 'z', 'R', 0, 1, 0x78, FRAME_PC, 1, 0x1b,
-    0x0c, FRAME_SP, SAMPLE_FRAME_SIZE, 0x80 | FRAME_PC, 1, 0, 0,
+    20, 0, 0, 0, 0, 0, 0, 0, 1, 'z', 'R', 0, 1, 0x78, FRAME_RETURN, 1, 0x1b,
+    0x0c, FRAME_SP, SAMPLE_FRAME_SIZE, 0x80 | FRAME_RETURN, 1, 0, 0,
     /* The FDE: 16 bytes of code. */
-    16, 0, 0, 0, 28, 0, 0, 0, SAMPLE_SIZE - 52, 0, 0, 0, 16, 0, 0, 0, 0, 0, 0, 0};
+    16, 0, 0, 0, 28, 0, 0, 0, SAMPLE_SIZE - 52, 0, 0, 0, 16, 0, 0, 0, 0, SIGNING_OPCODE, 0, 0};
 /* clang-format on */
 
 static const void *read_sample(void *context, uintptr_t address, size_t size)

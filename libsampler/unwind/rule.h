@@ -4,11 +4,12 @@
 #include "arch/frames.h"
 
 enum rule_kind {
-    RULE_OFFSETS,    /* the frame ends at a register plus `offset`, under the return address */
-    RULE_ROW,        /* anything else: libunwind replays the row that `offset` names */
-    RULE_SIGNAL_ROW, /* the same, for the frame of a signal */
-    RULE_OUTERMOST,  /* the table says that nothing called this */
-    RULE_BUSY,       /* it could not be decoded just now; never cached */
+    RULE_OFFSETS,         /* the frame ends at a register plus `offset`, under the return address */
+    RULE_ROW,             /* anything else: libunwind replays the row that `offset` names */
+    RULE_SIGNAL_ROW,      /* the same, for the frame of a signal */
+    RULE_SAVED_REGISTERS, /* a signal's lie, in order, at the stack pointer plus `offset` */
+    RULE_OUTERMOST,       /* the table says that nothing called this */
+    RULE_BUSY,            /* it could not be decoded just now; never cached */
     /* The rest are for code without a table. */
     RULE_INFERRED,          /* like RULE_OFFSETS */
     RULE_INFERRED_INDIRECT, /* the frame ends at the word that is stored there, plus `addend` */

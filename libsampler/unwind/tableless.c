@@ -65,10 +65,10 @@ enum tableless_step tableless_step(const struct target *target, struct rule rule
                                    struct registers *registers)
 {
     uint64_t *value = registers->value, frame_end, pc = value[FRAME_PC];
-    if (rule.kind == RULE_FRAME_POINTER)
+    if (rule.kind == RULE_FRAME_POINTER && !HAS_LINK_REGISTER)
         rule = rule_by_convention(target, *interrupted, registers);
     if (!rule_is_inferred(rule) || !find_frame_end(target, rule, value, &frame_end) ||
-        !target_word(target, frame_end - 8, &value[FRAME_PC]))
+        (!HAS_LINK_REGISTER && !target_word(target, frame_end - 8, &value[FRAME_PC])))
         return STEP_REFUSED;
     bool follows_frame_pointer = rule.saved_at[SAVED_FP] == 2 && value[FRAME_FP] == frame_end - 16;
     value[FRAME_SP] = frame_end;
@@ -78,6 +78,7 @@ enum tableless_step tableless_step(const struct target *target, struct rule rule
             (below && !target_word(target, frame_end - below, saved)))
             *saved = 0;
     }
+    registers_return(registers);
     if (is_return_address(target, value[FRAME_PC])) {
         *interrupted = false;
         return STEP_TAKEN;

@@ -1,6 +1,7 @@
 #include "unwind/tables.h"
 
 #include "unwind/debug_frame.h"
+#include "unwind/opcode_filter.h"
 
 #include <string.h>
 
@@ -23,6 +24,7 @@ struct query {
     const struct debug_frame *debug_frame;
     bool on_trial;
     struct code_range read_on_trial;
+    struct opcode_filter filter;
 };
 
 /* A row is tried on made-up registers, far from any real address, and on memory in which every word
@@ -67,6 +69,8 @@ static int access_memory(unw_addr_space_t space, unw_word_t address, unw_word_t 
     }
     if (!read_word(query, address, value))
         return -UNW_EINVAL;
+    if (SIGNING_OPCODE != 0 && !query->on_trial)
+        *value = filter_opcodes(&query->filter, address, *value);
     if (query->on_trial) {
         struct code_range *read = &query->read_on_trial;
         read->start = !read->end || address < read->start ? address : read->start;
@@ -109,7 +113,7 @@ static bool find_index_entries(const struct query *query, unw_dyn_remote_table_i
 static int find_function(unw_addr_space_t space, unw_word_t address, unw_proc_info_t *function,
                          int need_unwind_info, void *argument)
 {
-    const struct query *query = argument;
+    struct query *query = argument;
     /* An unw_dyn_info_t, as whichever version is loaded lays it out. */
     struct {
         void *next, *previous;
@@ -135,6 +139,10 @@ static int find_function(unw_addr_space_t space, unw_word_t address, unw_proc_in
                                                              need_unwind_info, argument);
     if (result == 0)
         query->decoded->function = runtime_range(query, function->start_ip, function->end_ip);
+    /* Every version's description starts with the bounds of the CIE's opcodes, then the FDE's. */
+    const unw_word_t *bounds = result == 0 && need_unwind_info ? function->unwind_info : NULL;
+    if (SIGNING_OPCODE != 0 && bounds)
+        query->filter = (struct opcode_filter){.next = bounds[2], .end = bounds[3]};
     return result;
 }
 
@@ -171,8 +179,8 @@ static bool find_offsets(const struct libunwind *libunwind, unw_cursor_t *cursor
 {
     unw_word_t frame_end, value;
     if (libunwind->get_reg(cursor, FRAME_SP, &frame_end) != 0 ||
-        libunwind->get_reg(cursor, FRAME_PC, &value) != 0 ||
-        value != ((frame_end - 8) | TRIAL_MARK))
+        libunwind->get_reg(cursor, FRAME_RETURN, &value) != 0 ||
+        (!HAS_LINK_REGISTER && value != ((frame_end - 8) | TRIAL_MARK)))
         return false;
     uint64_t base = (frame_end >> TRIAL_REGISTER_SHIFT) - 1;
     if (base >= FRAME_PC || frame_end - trial_value(base) > INT32_MAX)
@@ -180,7 +188,7 @@ static bool find_offsets(const struct libunwind *libunwind, unw_cursor_t *cursor
     *rule = (struct rule){.kind = RULE_OFFSETS,
                           .base_register = base,
                           .offset = frame_end - trial_value(base),
-                          .saved_bytes = 8};
+                          .saved_bytes = CALL_PUSHES_BYTES};
     for (int i = 0; i < CALLEE_SAVED_COUNT; i++) {
         if (libunwind->get_reg(cursor, callee_saved[i], &value) != 0 ||
             value == trial_value(callee_saved[i]))
@@ -264,5 +272,6 @@ bool table_replay(const struct libunwind *libunwind, const struct target *target
         return false;
     for (int i = 0; i < REGISTER_COUNT; i++)
         libunwind->get_reg(&cursor, i, &registers->value[i]);
+    registers_return(registers);
     return true;
 }

@@ -93,13 +93,15 @@ static uint32_t walk_plain_frames(struct walk_state *walk, const struct code_obj
         const struct rule rule = cached.rule;
         uintptr_t end = select_without_branch(rule.base_register == FRAME_FP, fp, sp) + rule.offset;
         bool plain = (1U << rule.base_register) & (1U << FRAME_SP | 1U << FRAME_FP);
-        if (rule.kind != RULE_OFFSETS || !plain || end > top || end < sp + rule.saved_bytes)
+        uintptr_t return_words = HAS_LINK_REGISTER ? rule.saved_at[0] : 1;
+        if (rule.kind != RULE_OFFSETS || !plain || !return_words || end > top ||
+            end < sp + rule.saved_bytes)
             break;
         put_frame(frames, depth + count, &object, pc - 1);
         uintptr_t fp_words = rule.saved_at[SAVED_FP];
         uint64_t saved_fp = load_word((void *)(end - 8 * (fp_words | !fp_words))) + shift;
         fp = select_without_branch(fp_words, saved_fp, fp);
-        pc = load_word((void *)(end - 8));
+        pc = unsigned_address(load_word((void *)(end - 8 * return_words)));
         sp = end;
     }
     if (count > 0)
@@ -119,15 +121,28 @@ static int step_by_offsets(struct walk_state *walk, struct rule rule)
      * lacks their slots, but they hold their caller's values again. */
     if (!end && walk->interrupted && left_bytes >= 8 && left_bytes < saved_bytes)
         end = target_bytes(walk->target, value[FRAME_SP], saved_bytes = left_bytes);
-    if (!end)
+    if (!end && (!HAS_LINK_REGISTER || saved_bytes))
         return WALK_BAD_FRAME;
-    end += saved_bytes;
-    value[FRAME_PC] = load_word(end - 8);
+    end = end ? end + saved_bytes : NULL;
+    if (!HAS_LINK_REGISTER)
+        value[FRAME_PC] = load_word(end - 8);
     value[FRAME_SP] = frame_end;
     for (int i = 0; i < CALLEE_SAVED_COUNT; i++)
         if (rule.saved_at[i] && 8 * (size_t)rule.saved_at[i] <= saved_bytes)
             value[callee_saved[i]] = load_word(end - 8 * (size_t)rule.saved_at[i]);
+    registers_return(walk->registers);
     walk->interrupted = false;
+    return WALK_GOES_ON;
+}
+
+static int step_to_saved_registers(struct walk_state *walk, struct rule rule)
+{
+    const uint8_t *saved = target_bytes(
+        walk->target, walk->registers->value[FRAME_SP] + rule.offset, sizeof *walk->registers);
+    if (!saved)
+        return WALK_BAD_FRAME;
+    memcpy(walk->registers, saved, sizeof *walk->registers);
+    walk->interrupted = true;
     return WALK_GOES_ON;
 }
 
@@ -144,6 +159,8 @@ __attribute__((noinline)) static int step_otherwise(struct walk_state *walk, str
         return WALK_COMPLETE;
     case RULE_BUSY:
         return WALK_BUSY;
+    case RULE_SAVED_REGISTERS:
+        return step_to_saved_registers(walk, rule);
     case RULE_ROW:
     case RULE_SIGNAL_ROW:
         if (!walker_row(walk->walker, target, object, address, rule, &row))

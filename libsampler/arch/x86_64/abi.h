@@ -13,6 +13,7 @@
 
 /* The first version of glibc's symbols; libc_versions.map lists the later ones that matter. */
 #define OLDEST_LIBC_VERSION "GLIBC_2.2.5"
+#define HAS_LIBC_BEFORE_2_17 1
 
 /* Those that libc makes here, where newer CPUs have only the ones that end in "at". */
 #define OLDER_FILE_CALLS SYS_access, SYS_open, SYS_readlink, SYS_stat
@@ -22,7 +23,6 @@ enum {
     RELOCATION_ABSOLUTE = R_X86_64_64,
     RELOCATION_GOT = R_X86_64_GLOB_DAT,
     RELOCATION_PLT = R_X86_64_JUMP_SLOT,
-    RELOCATION_RESOLVER = R_X86_64_IRELATIVE,
     RELOCATION_COPY = R_X86_64_COPY,
 };
 

@@ -1,6 +1,6 @@
 #include "arch/x86_64/calls.h"
 
-#include "arch/instruction.h"
+#include "arch/common/instruction.h"
 
 #include <emmintrin.h>
 #include <errno.h>
@@ -136,6 +136,21 @@ bool call_site_read(const uint8_t *code, size_t size, size_t offset, struct call
     return at == offset && offset + 1 < size && code[at] == ESCAPE && code[at + 1] == SYSCALL;
 }
 
+uintptr_t call_site_slot(const struct call_site *site, const struct registers *registers)
+{
+    return site->source == NUMBER_IN_FRAME ? registers->value[FRAME_FP] + site->value : 0;
+}
+
+bool call_site_recover(const struct call_site *site, const struct registers *registers, long *lost)
+{
+    if (site->source == NUMBER_IN_FRAME)
+        *lost = constant_at((const uint8_t *)call_site_slot(site, registers));
+    else
+        *lost = site->source == NUMBER_IN_REGISTER ? (int32_t)registers->value[site->value]
+                                                   : site->value;
+    return site->source != NUMBER_UNKNOWN;
+}
+
 bool code_jumps_into_call(const uint8_t *code, size_t size, int64_t distance, uint64_t entries)
 {
     for (int64_t at = 0, left = (int64_t)size; left >= 2; at++, left--) {
@@ -168,10 +183,21 @@ struct stopped_call context_call(const ucontext_t *context)
     return call;
 }
 
-void context_restart_call(ucontext_t *context, long number)
+uintptr_t context_pc(const ucontext_t *context)
+{
+    return context->uc_mcontext.gregs[REG_RIP];
+}
+
+long context_failed_number(const ucontext_t *context, const long *lost)
+{
+    (void)context;
+    return lost ? *lost : UNKNOWN_CALL;
+}
+
+void context_restart_call(ucontext_t *context, long lost)
 {
     context->uc_mcontext.gregs[REG_RIP] -= CALL_INSTRUCTION_BYTES;
-    context->uc_mcontext.gregs[REG_RAX] = number;
+    context->uc_mcontext.gregs[REG_RAX] = lost;
 }
 
 void context_fail_call(ucontext_t *context)
@@ -212,6 +238,11 @@ int context_entered_signal(const ucontext_t *context)
 const ucontext_t *context_below(const ucontext_t *context)
 {
     return (const ucontext_t *)(context->uc_mcontext.gregs[REG_RSP] + sizeof(void *));
+}
+
+uintptr_t context_handler_return(const ucontext_t *context)
+{
+    return *(const uintptr_t *)context->uc_mcontext.gregs[REG_RSP];
 }
 
 /* Only such code needs to save the flags at once: push rbp; mov rbp, rsp; pushfq. */

@@ -1,4 +1,4 @@
-#include "arch/cpu.h"
+#include "arch/x86_64/cpu.h"
 
 void registers_from_context(struct registers *registers, const ucontext_t *context)
 {

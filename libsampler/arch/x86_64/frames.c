@@ -1,4 +1,4 @@
-#include "arch/frames.h"
+#include "arch/x86_64/frames.h"
 
 #include <string.h>
 

@@ -3,6 +3,8 @@
 #include "arch/x86_64/cpu.h"
 
 enum { FRAME_PC = RIP, FRAME_SP = RSP, FRAME_FP = RBP, SAVED_FP = SAVED_RBP };
+/* FRAME_RETURN is the column of unwind tables that has the return address. */
+enum { HAS_LINK_REGISTER = false, FRAME_RETURN = RIP, CALL_PUSHES_BYTES = 8 };
 enum {
     LONGEST_CALL = 7,
     INSTRUCTION_MAX_BYTES = 15,
@@ -14,6 +16,12 @@ enum {
 #define LIBUNWIND_SONAME "libunwind-x86_64.so.8"
 #define LIBUNWIND_SYMBOL(function) "_Ux86_64_" #function
 enum { LIBUNWIND_ROW_BYTES = 384 };
+
+/* Return addresses are not signed, and a table describes a signal's frame. */
+enum { SIGNING_OPCODE = 0, SIGNAL_REGISTERS_OFFSET = 0 };
+#define unsigned_address(address) (address)
+#define registers_return(registers) ((void)(registers))
+#define code_tail_call_pushes(code) ((void)(code), -1)
 
 /* These recognize a pattern at `code`. They read up to so many bytes before it, and from it on. */
 enum { PATTERN_BYTES_BEFORE = 16, PATTERN_BYTES_AFTER = 9 };

@@ -1,4 +1,5 @@
-#include "arch/instruction.h"
+#include "arch/common/instruction.h"
+#include "arch/x86_64/frames.h"
 
 #include "arch/x86_64/opcodes.h"
 

@@ -1,5 +1,5 @@
 /* Code of particular runtimes that has no table, and follows no convention either. */
-#include "arch/frames.h"
+#include "arch/x86_64/frames.h"
 
 #include <string.h>
 

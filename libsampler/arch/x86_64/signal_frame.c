@@ -1,4 +1,6 @@
-#include "arch/x86_64/signal_frame.h"
+#include "arch/common/signal_frame.h"
+
+#include "arch/x86_64/cpu.h"
 
 #include <string.h>
 #include <sys/syscall.h>

@@ -8,13 +8,13 @@
 
 static size_t whole_pages(size_t size)
 {
-    return (size + PAGE_BYTES - 1) & -(size_t)PAGE_BYTES;
+    return (size + page_size() - 1) & -page_size();
 }
 
 static uint32_t unmapping(void *start, size_t size)
 {
     const struct heap_ops *ops = __atomic_load_n(&heap_link.ops, __ATOMIC_ACQUIRE);
-    return ops && (uintptr_t)start % PAGE_BYTES == 0 && size
+    return ops && (uintptr_t)start % page_size() == 0 && size
                ? ops->unmapping(&counter, start, whole_pages(size))
                : 0;
 }

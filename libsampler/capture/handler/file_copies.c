@@ -14,21 +14,22 @@ enum { PART_SIZE = BLOCK_MAX_SIZE - sizeof(struct file_part_block) };
 static const char *map_whole_file(void *first_page, size_t size)
 {
     /* This advice fails on locked memory, which would lose its lock. */
-    if (KERNEL(SYS_madvise, first_page, PAGE_BYTES, MADV_COLD) != 0 ||
-        KERNEL(SYS_madvise, first_page, PAGE_BYTES, MADV_POPULATE_READ) != 0)
+    if (KERNEL(SYS_madvise, first_page, page_size(), MADV_COLD) != 0 ||
+        KERNEL(SYS_madvise, first_page, page_size(), MADV_POPULATE_READ) != 0)
         return NULL;
-    long page = KERNEL(SYS_mremap, first_page, PAGE_BYTES, PAGE_BYTES,
+    long page = KERNEL(SYS_mremap, first_page, page_size(), page_size(),
                        MREMAP_MAYMOVE | MREMAP_DONTUNMAP, NULL);
     if (page < 0)
         return NULL;
     /* The page has moved, and the file's takes its place. A debugger may have changed ours. */
-    if (memcmp(first_page, (void *)page, PAGE_BYTES) != 0) {
-        KERNEL(SYS_mremap, page, PAGE_BYTES, PAGE_BYTES, MREMAP_MAYMOVE | MREMAP_FIXED, first_page);
+    if (memcmp(first_page, (void *)page, page_size()) != 0) {
+        KERNEL(SYS_mremap, page, page_size(), page_size(), MREMAP_MAYMOVE | MREMAP_FIXED,
+               first_page);
         return NULL;
     }
-    long whole = KERNEL(SYS_mremap, page, PAGE_BYTES, size, MREMAP_MAYMOVE);
+    long whole = KERNEL(SYS_mremap, page, page_size(), size, MREMAP_MAYMOVE);
     if (whole < 0)
-        KERNEL(SYS_munmap, page, PAGE_BYTES);
+        KERNEL(SYS_munmap, page, page_size());
     return whole < 0 ? NULL : (const char *)whole;
 }
 
@@ -53,7 +54,7 @@ static bool add_parts(recording_ref module, const char *file, size_t size)
 static uint64_t end_of_sections(const char *file, uint64_t headers_end)
 {
     const Elf64_Ehdr *elf = (const Elf64_Ehdr *)file;
-    uint64_t end = headers_end, start = elf->e_shoff & -(uint64_t)PAGE_BYTES;
+    uint64_t end = headers_end, start = elf->e_shoff & -page_size();
     if (KERNEL(SYS_madvise, file + start, headers_end - start, MADV_POPULATE_READ) != 0)
         return 0;
     for (size_t i = 0; i < elf->e_shnum; i++) {

@@ -4,6 +4,7 @@
 #include "capture/handler/sampler.h"
 #include "format/hash.h"
 
+#include <fcntl.h>
 #include <linux/futex.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -33,9 +34,8 @@ struct file_mapping mapping_of_image(const struct loaded_image *image)
     if (!segment)
         return (struct file_mapping){0};
     uintptr_t start = image->bias + segment->p_vaddr;
-    return (struct file_mapping){start & -(uintptr_t)PAGE_BYTES,
-                                 (start + segment->p_filesz + PAGE_BYTES - 1) &
-                                     -(uintptr_t)PAGE_BYTES,
+    return (struct file_mapping){start & -page_size(),
+                                 (start + segment->p_filesz + page_size() - 1) & -page_size(),
                                  segment->p_offset == 0 && !(segment->p_flags & PF_W)};
 }
 
@@ -47,7 +47,7 @@ enum link_state mapping_read_link(struct file_mapping mapping, char path[PATH_MA
     char *end = append_hex(link + strlen(link), mapping.start);
     *end++ = '-';
     *append_hex(end, mapping.end) = '\0';
-    long length = KERNEL(SYS_readlink, link, path, PATH_MAX - 1);
+    long length = KERNEL(SYS_readlinkat, AT_FDCWD, link, path, PATH_MAX - 1);
     if (length <= 0)
         return LINK_UNKNOWN;
     bool is_deleted = length > deleted_length &&
@@ -71,7 +71,7 @@ bool is_packaged_path(const char *path)
 static bool differs_from_first(const char *path, uint64_t *first)
 {
     struct stat status = {0};
-    if (KERNEL(SYS_stat, path, &status) != 0)
+    if (KERNEL(SYS_newfstatat, AT_FDCWD, path, &status, 0) != 0)
         return false;
     uint64_t own = mix_hash(mix_hash(0, status.st_dev), status.st_ino) | 1, expected = 0;
     return !__atomic_compare_exchange_n(first, &expected, own, false, __ATOMIC_RELAXED,

@@ -18,7 +18,7 @@ static const char *absolute_path(const char *name, char path[PATH_MAX])
 {
     size_t name_size = strlen(name) + 1;
     long size = name[0] ? KERNEL(SYS_getcwd, path, PATH_MAX)
-                        : KERNEL(SYS_readlink, "/proc/self/exe", path, PATH_MAX - 1);
+                        : KERNEL(SYS_readlinkat, AT_FDCWD, "/proc/self/exe", path, PATH_MAX - 1);
     if (name[0] == '/' || size <= 0 || size + name_size > PATH_MAX)
         return name;
     if (name[0])

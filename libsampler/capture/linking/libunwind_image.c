@@ -52,6 +52,9 @@ static void *allocate_zeroed(size_t count, size_t size)
     return allocate(count * size);
 }
 
+/* Some CPUs keep this in a variable of the loader's. */
+static uintptr_t stack_guard = 0xff0a0d00;
+
 /* What it gets in place of libc's. It runs only with signals blocked, and our accessors check its
  * reads, so it needs neither masks nor its own ways to probe memory. */
 static const struct {
@@ -69,6 +72,7 @@ static const struct {
     {"calloc", allocate_zeroed},
     {"free", succeed},
     {"__errno_location", private_errno},
+    {"__stack_chk_guard", &stack_guard},
 };
 
 /* NULL for what only its other uses need, such as liblzma. */
@@ -102,7 +106,7 @@ bool libunwind_image_relocate(void)
     const Elf64_Phdr *segments = (const Elf64_Phdr *)(bias + libunwind_image.e_phoff);
     for (const Elf64_Phdr *segment = segments; segment < segments + libunwind_image.e_phnum;
          segment++) {
-        uintptr_t start = bias + segment->p_vaddr, page = start - start % PAGE_BYTES;
+        uintptr_t start = bias + segment->p_vaddr, page = start - start % page_size();
         if (segment->p_type == PT_DYNAMIC)
             image = elf_object_at(bias, (const Elf64_Dyn *)start);
         if (segment->p_type == PT_LOAD && segment->p_flags & PF_W &&

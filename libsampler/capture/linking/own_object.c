@@ -58,15 +58,14 @@ void *address_from(const struct link_map *map, const char *name, const char *ver
 /* Relocated data is often read-only by now. The kernel says so if it is asked to write there. */
 static void overwrite(uintptr_t *place, uintptr_t value)
 {
-    long page = (long)place & -(long)PAGE_BYTES;
+    long size = (long)page_size(), page = (long)place & -size;
     bool is_protected =
         raw_syscall(SYS_rt_sigprocmask, SIG_BLOCK, 0, (long)place, sizeof *place, 0, 0) == -EFAULT;
-    if (is_protected &&
-        raw_syscall(SYS_mprotect, page, PAGE_BYTES, PROT_READ | PROT_WRITE, 0, 0, 0) != 0)
+    if (is_protected && raw_syscall(SYS_mprotect, page, size, PROT_READ | PROT_WRITE, 0, 0, 0) != 0)
         return;
     *place = value;
     if (is_protected)
-        raw_syscall(SYS_mprotect, page, PAGE_BYTES, PROT_READ, 0, 0, 0);
+        raw_syscall(SYS_mprotect, page, size, PROT_READ, 0, 0, 0);
 }
 
 /* The wrappers that are being withdrawn: a bit for each of our symbols. */

@@ -54,7 +54,7 @@ void exit_notice_arm(const char *live_path, recording_ref process)
     struct robust_list_head *head = NULL;
     size_t size;
     path[0] = '\0';
-    if (KERNEL(SYS_get_robust_list, 0, &head, &size) != 0 || !head ||
+    if (page_size() != PAGE || KERNEL(SYS_get_robust_list, 0, &head, &size) != 0 || !head ||
         head->list.next != &head->list ||
         -head->futex_offset < (long)(sizeof(struct death_notice) + sizeof(void *)))
         return;

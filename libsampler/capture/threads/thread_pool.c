@@ -16,7 +16,7 @@ struct thread *thread_pool_first(void)
 
 static struct thread *map_state(void)
 {
-    const size_t below = PAGE_BYTES + SIGNAL_STACK_ROOM + WALK_STACK_SIZE;
+    const size_t below = page_size() + SIGNAL_STACK_ROOM + WALK_STACK_SIZE;
     const size_t size = below + sizeof(struct thread);
     long base = KERNEL(SYS_mmap, NULL, size, PROT_NONE,
                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK, -1, 0);
@@ -24,7 +24,7 @@ static struct thread *map_state(void)
         return NULL;
     /* After mlockall(MCL_FUTURE), all of it would become resident. */
     KERNEL(SYS_munlock, base, size);
-    if (KERNEL(SYS_mprotect, base + PAGE_BYTES, size - PAGE_BYTES, PROT_READ | PROT_WRITE) != 0) {
+    if (KERNEL(SYS_mprotect, base + page_size(), size - page_size(), PROT_READ | PROT_WRITE) != 0) {
         KERNEL(SYS_munmap, base, size);
         return NULL;
     }

@@ -211,14 +211,17 @@ static int by_pidfd_spawn(const struct call *call, char *const *environment, pid
 
 DECLARE_REAL(posix_spawn);
 DECLARE_REAL(posix_spawnp);
-DECLARE_OLD_VERSION(posix_spawn);
-DECLARE_OLD_VERSION(posix_spawnp);
 DECLARE_REAL(pidfd_spawn);
 DECLARE_REAL(pidfd_spawnp);
 
 WRAP_SPAWN(posix_spawn, by_spawn, false, REAL(posix_spawn))
 WRAP_SPAWN(posix_spawnp, by_spawn, true, REAL(posix_spawnp))
-WRAP_SPAWN(old_posix_spawn, by_spawn, false, REAL_OLD(posix_spawn) ?: REAL(posix_spawn))
-WRAP_SPAWN(old_posix_spawnp, by_spawn, true, REAL_OLD(posix_spawnp) ?: REAL(posix_spawnp))
 WRAP_SPAWN(new_pidfd_spawn, by_pidfd_spawn, false, REAL(pidfd_spawn))
 WRAP_SPAWN(new_pidfd_spawnp, by_pidfd_spawn, true, REAL(pidfd_spawnp))
+
+#if HAS_LIBC_BEFORE_2_17
+DECLARE_OLD_VERSION(posix_spawn);
+DECLARE_OLD_VERSION(posix_spawnp);
+WRAP_SPAWN(old_posix_spawn, by_spawn, false, REAL_OLD(posix_spawn) ?: REAL(posix_spawn))
+WRAP_SPAWN(old_posix_spawnp, by_spawn, true, REAL_OLD(posix_spawnp) ?: REAL(posix_spawnp))
+#endif

@@ -5,6 +5,7 @@
 #include <signal.h>
 #include <time.h>
 
+#if HAS_LIBC_BEFORE_2_17
 DECLARE_REAL(pthread_cond_wait);
 DECLARE_OLD_VERSION(pthread_cond_wait);
 EXPORT int old_pthread_cond_wait(pthread_cond_t *condition, pthread_mutex_t *mutex)
@@ -20,18 +21,19 @@ EXPORT int old_pthread_cond_timedwait(pthread_cond_t *condition, pthread_mutex_t
     return (REAL_OLD(pthread_cond_timedwait) ?: pthread_cond_timedwait)(condition, mutex, deadline);
 }
 
-DECLARE_REAL(timer_create);
-DECLARE_OLD_VERSION(timer_create);
-EXPORT int old_timer_create(clockid_t clock, struct sigevent *event, timer_t *timer)
-{
-    return (REAL_OLD(timer_create) ?: timer_create)(clock, event, timer);
-}
-
 /* Today's function, as it was named while it lived in librt. */
 EXPORT_VERSION(librt_timer_create, timer_create, "GLIBC_2.3.3");
 EXPORT int librt_timer_create(clockid_t clock, struct sigevent *event, timer_t *timer)
 {
     return timer_create(clock, event, timer);
+}
+#endif
+
+DECLARE_REAL(timer_create);
+DECLARE_OLD_VERSION(timer_create);
+EXPORT int old_timer_create(clockid_t clock, struct sigevent *event, timer_t *timer)
+{
+    return (REAL_OLD(timer_create) ?: timer_create)(clock, event, timer);
 }
 
 /* It differs only in failing for a thread that has ended. */

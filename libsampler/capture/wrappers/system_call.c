@@ -81,7 +81,7 @@ EXPORT long wrap_syscall(long number, long a, long b, long c, long d, long e, lo
         return sigaltstack((const stack_t *)a, (stack_t *)b);
     case SYS_tgkill:
         return tgkill((int)a, (int)b, (int)c);
-    case SYS_fork:
+    case OLD_FORK:
     case SYS_clone:
     case SYS_clone3:
         if (is_plain_fork(number, a)) {

@@ -1,7 +1,6 @@
 #include "symbols/elf/stubs.h"
 
-#include "arch/abi.h"
-#include "arch/instruction.h"
+#include "arch/stubs.h"
 #include "symbols/elf/symbol_table.h"
 
 #include <string.h>
@@ -22,7 +21,7 @@ static const char *relocation_target(const struct elf_file *program,
                                      const struct elf_section *relocations,
                                      const GElf_Rela *relocation, const GArray *symbols)
 {
-    if (GELF_R_TYPE(relocation->r_info) == RELOCATION_RESOLVER)
+    if (GELF_R_TYPE(relocation->r_info) == resolver_relocation(program->machine))
         return resolver_at(symbols, relocation->r_addend);
     if (relocations->header.sh_link >= program->section_count)
         return NULL;
@@ -57,13 +56,10 @@ static const char *stub_name(const struct elf_file *program, const struct elf_se
 {
     struct cursor code = cursor_part(
         section->stored, place->function_address - section->header.sh_addr, place->function_size);
-    struct instruction next;
-    for (size_t at = 0;
-         program->machine == OWN_ELF_MACHINE && at < code.size &&
-         instruction_decode(code.data + at, code.size - at, place->function_address + at, &next);
-         at += next.length) {
-        const char *target =
-            next.operation == OP_JUMP_SLOT ? slot_target(program, next.target, symbols) : NULL;
+    for (size_t at = 0; at < code.size; at++) {
+        uint64_t slot = stub_slot(program->machine, code.data + at, code.size - at,
+                                  place->function_address + at);
+        const char *target = slot ? slot_target(program, slot, symbols) : NULL;
         if (target && *target)
             return g_strconcat(target, "@plt", NULL);
     }
@@ -83,12 +79,13 @@ void name_stubs(struct places places, const struct elf_file *program, const GArr
         if (!holds_stubs(section))
             continue;
         uint64_t start = section->header.sh_addr;
-        uint64_t stub_size = section->header.sh_entsize == 8 ? 8 : 16;
         struct places inside = places_between(places, start, start + section->header.sh_size);
         FOR_EACH_PLACE(place, inside) {
             place->is_stub = true;
-            place->function_address = place->address - (place->address - start) % stub_size;
-            place->function_size = stub_size;
+            struct stub stub = stub_around(&section->header, program->machine, section->stored.data,
+                                           section->stored.size, place->address - start);
+            place->function_address = start + stub.start;
+            place->function_size = stub.size;
             bool as_before =
                 place != inside.begin && place[-1].function_address == place->function_address;
             place->symbol =

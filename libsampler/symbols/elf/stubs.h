@@ -4,5 +4,5 @@
 #include "symbols/elf/file.h"
 #include "symbols/lookup/lookup.h"
 
-/* Marks the places that lie in stubs, and on x86-64 names them "target@plt". */
+/* Marks the places that lie in stubs, and names them "target@plt". */
 void name_stubs(struct places places, const struct elf_file *program, const GArray *symbols);

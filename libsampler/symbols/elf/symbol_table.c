@@ -35,6 +35,9 @@ static void add_section(GArray *symbols, const struct elf_file *file,
     for (int i = 0; gelf_getsym(entries, i, &entry); i++) {
         if (!names_code(file, &entry) || entry.st_name >= names.size)
             continue;
+        /* Arm's assemblers mark where code and data start, as $x and $d. */
+        if (GELF_ST_TYPE(entry.st_info) == STT_NOTYPE && names.data[entry.st_name] == '$')
+            continue;
         struct symbol symbol = {
             .address = entry.st_value,
             .size = entry.st_size,

@@ -1,5 +1,6 @@
 #include "symbols/worker/calls.h"
 
+#include "arch/abi.h"
 #include "arch/instruction.h"
 #include "profile/compare.h"
 #include "symbols/elf/shared_bodies.h"
@@ -20,8 +21,9 @@ struct explorer {
 static uint64_t direct_target(const struct elf_file *program, const struct place *caller)
 {
     uint64_t after = caller->address + 1;
-    struct cursor code =
-        program ? elf_file_bytes_at(program, after - LONGEST_CALL) : (struct cursor){0};
+    struct cursor code = program && program->machine == OWN_ELF_MACHINE
+                             ? elf_file_bytes_at(program, after - LONGEST_CALL)
+                             : (struct cursor){0};
     struct instruction call;
     if (code.size < LONGEST_CALL || !instruction_call_before(code.data, after, &call) ||
         call.operation != OP_CALL)

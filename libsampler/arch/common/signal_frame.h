@@ -26,5 +26,3 @@ struct signal_frame signal_frame_move(struct signal_frame frame, uintptr_t old_t
 /* Switches to the frame's stack, sets the signal mask, and enters `handler` as the kernel does. */
 _Noreturn void signal_frame_enter(int signal, siginfo_t *info, ucontext_t *context,
                                   void (*handler)(int, siginfo_t *, void *), uint64_t mask);
-
-enum { SIGNAL_FRAME_ALIGNMENT = 64 };
