@@ -1,12 +1,12 @@
 #include "cli/run/outside.h"
 
+#include "arch/kernel_names.h"
 #include "cli/messages.h"
 #include "symbols/elf/file.h"
 #include "symbols/kept_files.h"
 #include "view/text.h"
 
 #include <string.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 struct perf_request outside_request(const struct settings *settings, int event)

@@ -1,6 +1,7 @@
 /* How capstone lists each CPU's code. A profile may come from another CPU than this one. */
 #pragma once
 
+#define CAPSTONE_AARCH64_COMPAT_HEADER /* capstone 6 then keeps the name ARM64 */
 #include <capstone/capstone.h>
 #include <elf.h>
 

@@ -11,13 +11,13 @@ static const struct {
     unsigned traits;
 } kinds[] = {
     {NFS_SUPER_MAGIC, FS_NETWORK},
-    {CIFS_SUPER_MAGIC, FS_NETWORK},
-    {SMB2_SUPER_MAGIC, FS_NETWORK},
-    {CEPH_SUPER_MAGIC, FS_NETWORK},
+    {0xff534d42 /* CIFS */, FS_NETWORK},
+    {0xfe534d42 /* SMB2 */, FS_NETWORK},
+    {0x00c36400 /* Ceph */, FS_NETWORK},
     {AFS_SUPER_MAGIC, FS_NETWORK},
     {AFS_FS_MAGIC, FS_NETWORK},
     {V9FS_MAGIC, FS_NETWORK},
-    {FUSE_SUPER_MAGIC, FS_NETWORK},
+    {0x65735546 /* FUSE */, FS_NETWORK},
     {0x0bd00bd0 /* Lustre */, FS_NETWORK},
     {0x47504653 /* GPFS */, FS_NETWORK},
     {0x19830326 /* BeeGFS */, FS_NETWORK},

@@ -158,7 +158,7 @@ bool perf_access_check(const struct perf_request *request, struct perf_access *a
     if (!check_user_code(request, error))
         return false;
     access->sees_kernel = try_event(MEASURE_TIME, true, 0) == 0;
-    access->counts_losses = try_event(MEASURE_TIME, false, PERF_FORMAT_LOST) == 0;
+    access->counts_losses = try_event(MEASURE_TIME, false, READ_FORMAT_LOST) == 0;
     int cause = try_event(request->measure, access->sees_kernel, 0);
     if (cause == EACCES || cause == EPERM)
         return refuse_for_paranoia(request, "this event", PARANOID_FOR_KERNEL, error);

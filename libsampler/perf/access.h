@@ -1,6 +1,7 @@
 /* What the kernel lets us sample, and what to tell the user when it refuses. */
 #pragma once
 
+#include "arch/kernel_names.h"
 #include "format/measures.h"
 
 #include <glib.h>

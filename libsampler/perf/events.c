@@ -30,7 +30,7 @@ static struct perf_event_attr attributes_of(const struct events *events, enum ev
     attributes.exclude_callchain_user = true;
     attributes.sample_regs_user = PERF_REGISTER_MASK;
     attributes.sample_stack_user = tuning.stack_bytes;
-    attributes.read_format = events->access.counts_losses ? PERF_FORMAT_LOST : 0;
+    attributes.read_format = events->access.counts_losses ? READ_FORMAT_LOST : 0;
     attributes.sample_period = role == ROLE_WAITS                        ? 1
                                : events->request.measure == MEASURE_TIME ? tuning.period_ns
                                                                          : tuning.event_period;

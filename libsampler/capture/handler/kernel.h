@@ -3,12 +3,12 @@
 #pragma once
 
 #include "arch/cpu.h"
+#include "arch/kernel_names.h"
 #include "format/settings.h"
 
 #include <errno.h>
 #include <signal.h>
 #include <sys/resource.h>
-#include <sys/syscall.h>
 #include <time.h>
 
 /* A bit for each call that a seccomp filter would punish; see wrappers/sandbox.h. */
