@@ -117,12 +117,14 @@ static bool lay_out(struct recording_file *file, int fd, uint64_t id, const char
         return set_error_text(error_text, "cannot map %s: %m; choose a smaller size, or set TMPDIR",
                               name);
     if (madvise(file->header, RECORDING_HEADER_SIZE, MADV_POPULATE_WRITE) != 0) {
-        bool old_kernel = errno == EINVAL;
+        bool unknown = errno == EINVAL;
         munmap(file->header, file->mapped_size);
-        errno = old_kernel ? ENOSYS : ENOSPC;
-        return old_kernel
-                   ? set_error_text(error_text, "recording needs Linux 5.14 or later")
-                   : set_error_text(error_text, "cannot write %s: %m; make room there", name);
+        errno = unknown ? ENOSYS : ENOSPC;
+        return unknown ? set_error_text(
+                             error_text,
+                             "recording needs madvise(MADV_POPULATE_WRITE), which this kernel "
+                             "lacks: Linux has it since 5.14, but a sandbox such as gVisor may not")
+                       : set_error_text(error_text, "cannot write %s: %m; make room there", name);
     }
     write_header(file->header, id, capacity, settings);
     return true;

@@ -179,3 +179,11 @@ def test_the_same_holds_on(kind, tmp_path):
         sys.executable, "-B", "-m", "pytest", "-c", ROOT / "tests/pytest.ini",
         f"--basetemp={tmp_path}/root/tests", "-k", chosen, *files, timeout=600,
         env={"TMPDIR": tmp_path / "root", "SPROF_BUILD": BUILD})
+
+
+@pytest.mark.parametrize("way_in, status", [("run", 125), ("preload", 0)])
+def test_a_sandbox_like_gvisor_is_told_what_it_lacks(way_in, status):
+    command = [word for word in WAYS_IN[way_in] if word != "SPROF_QUIET=1"]
+    result = run(build("launching/without_populate.c"), *command, "true", status=status)
+    assert "MADV_POPULATE_WRITE" in result.stderr and "gVisor" in result.stderr
+    assert not DATA.exists()
