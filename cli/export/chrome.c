@@ -7,7 +7,10 @@
 #include "cli/messages.h"
 #include "view/text.h"
 
-enum { MICROSECOND_DIGITS = 3, EXACT_STEP_NS = 125, SLICES_FOR_A_BROWSER = 5000000 };
+enum { MICROSECOND_DIGITS = 3, SLICES_FOR_A_BROWSER = 5000000 };
+/* Readers take times as doubles, and nest wrongly if an end comes out a hair after its parent's or
+ * after the next start. Eighths of a microsecond are exact, so each edge is moved to one. */
+enum { EXACT_STEP_NS = 125 };
 
 /* Slices come by the million, so the members that they share are put into text only once. */
 struct writer {
@@ -17,6 +20,7 @@ struct writer {
     char **frame_members, **zone_members;
     char row_members[sizeof "\"pid\":4294967295,\"tid\":4294967295"];
     uint64_t slice_count;
+    uint64_t ns_per_unit; /* of the measure */
 };
 
 /* A sample's place in the chart. */
@@ -77,26 +81,41 @@ static uint32_t frames_in_common(const struct view *view, uint32_t one, uint32_t
     return one == other ? VIEW_AT(view, node, one)->depth + 1 : 0;
 }
 
-/* A column is exactly as wide as the time that it stands for. It joins the one before unless the
- * thread was away for a whole period, since a gap of any size would split every slice. */
+/* Small counts would vanish between two steps, so each is drawn as a microsecond. */
+static uint64_t choose_ns_per_unit(const struct view *view, const struct timeline *timeline)
+{
+    for (guint i = 0; view_unit(view) != UNIT_NS && i < timeline->tracks->len; i++) {
+        const struct track *track = timeline->tracks->pdata[i];
+        for (guint j = 0; j < track->events->len; j++)
+            if (track_event(timeline, track, j).amount.weight < 100 * EXACT_STEP_NS)
+                return 1000;
+    }
+    return 1;
+}
+
+/* A column is as wide as the time that it stands for, to within a step. It joins the one before
+ * unless the thread was away for a whole period, since a gap of any size would split every slice.
+ * One with no width is left out, and an empty one follows the last. */
 static struct column *lay_out_columns(const struct writer *writer, const struct track *track)
 {
     struct column *columns = g_new0(struct column, track->events->len + 1);
+    struct column *column = columns;
+    uint64_t end_ns = 0; /* not moved to a step, so that errors do not add up */
     for (guint i = 0; i < track->events->len; i++) {
         struct view_event event = track_event(writer->timeline, track, i);
-        uint64_t width_ns = event.amount.weight;
-        uint64_t period_ns = width_ns / MAX(event.amount.samples, 1);
-        struct column *column = &columns[i];
-        column->node = node_of_event(writer->view, &event);
-        /* Readers add times as doubles, and nest wrongly if an end comes out a hair after the next
-         * start. Eighths of a microsecond add exactly, and the usual periods are whole ones. */
-        column->start_ns = event.time_ns - MIN(width_ns, event.time_ns);
-        column->start_ns -= column->start_ns % EXACT_STEP_NS;
-        if (i && column->start_ns <= columns[i - 1].end_ns + period_ns) {
-            column->start_ns = columns[i - 1].end_ns;
-            column->continued = frames_in_common(writer->view, columns[i - 1].node, column->node);
-        }
-        column->end_ns = column->start_ns + width_ns;
+        uint64_t width_ns = event.amount.weight * writer->ns_per_unit;
+        uint64_t start_ns = event.time_ns - MIN(width_ns, event.time_ns);
+        if (i && start_ns <= end_ns + width_ns / MAX(event.amount.samples, 1))
+            start_ns = end_ns;
+        else
+            start_ns -= start_ns % EXACT_STEP_NS;
+        end_ns = start_ns + width_ns;
+        struct column next = {start_ns - start_ns % EXACT_STEP_NS, end_ns - end_ns % EXACT_STEP_NS,
+                              node_of_event(writer->view, &event), 0};
+        if (column > columns && column[-1].end_ns == next.start_ns)
+            next.continued = frames_in_common(writer->view, column[-1].node, next.node);
+        if (next.end_ns > next.start_ns)
+            *column++ = next;
     }
     return columns;
 }
@@ -123,8 +142,8 @@ static void put_samples(struct writer *writer, const struct track *track)
     g_autofree struct column *columns = lay_out_columns(writer, track);
     g_autoptr(GArray) stack = g_array_new(false, false, sizeof(uint32_t));
     g_autoptr(GArray) ends = g_array_new(false, false, sizeof(uint64_t));
-    for (guint i = 0; i < track->events->len; i++)
-        put_column(writer, &columns[i], stack, ends);
+    for (const struct column *column = columns; column->end_ns; column++)
+        put_column(writer, column, stack, ends);
 }
 
 static void put_track(struct writer *writer, const struct track *track, bool name_process)
@@ -160,14 +179,16 @@ void export_chrome(const struct view *view, FILE *out)
 
     g_auto(json_stream) json = json_stream_start(out);
     g_autoptr(Timeline) timeline = timeline_create(view);
-    struct writer writer = {view, &json, timeline, frames, zones, "", 0};
+    struct writer writer = {view,  &json, timeline, frames,
+                            zones, "",    0,        choose_ns_per_unit(view, timeline)};
     struct track **tracks = (struct track **)timeline->tracks->pdata;
     json_open_object(&json, NULL);
     json_open_array(&json, "traceEvents");
     for (guint i = 0; i < timeline->tracks->len; i++)
         put_track(&writer, tracks[i], i == 0 || tracks[i - 1]->pid != tracks[i]->pid);
     if (view_unit(view) != UNIT_NS)
-        note("this format knows only time, so a nanosecond of a slice stands for one %sof '%s'",
+        note("this format knows only time, so a %ssecond of a slice stands for one %sof '%s'",
+             writer.ns_per_unit == 1 ? "nano" : "micro",
              view_unit(view) == UNIT_BYTES ? "byte " : "", view_measure_name(view));
     if (writer.slice_count > SLICES_FOR_A_BROWSER)
         note("this trace has %s slices, which may be more than a browser can open; narrow it with "

@@ -147,13 +147,15 @@ class Firefox:
         return kind, sums
 
 
-def chrome(path, zones=False):
-    """For each (pid, tid), nanoseconds by stack: of sampled frames, or of zones. Slices must nest.
-    """
+def chrome(path, zones=False, number=decimal.Decimal):
+    """For each (pid, tid), nanoseconds by stack: of sampled frames, or of zones. Slices must nest,
+    with the samples' times read by `number`."""
     rows = collections.defaultdict(list)
     for event in load_exactly(path)["traceEvents"]:
         assert event["ph"] in "XM" and {"name", "cat", "pid", "tid", "ts"} <= set(event)
         if event["ph"] == "X":
+            if event["cat"] != "zone":
+                event.update(ts=number(event["ts"]), dur=number(event["dur"]))
             rows[event["pid"], event["tid"]].append(event)
     times = collections.defaultdict(collections.Counter)
     for row, slices in rows.items():

@@ -6,6 +6,7 @@ import pathlib
 import re
 import shutil
 import xml.etree.ElementTree as ElementTree
+from fractions import Fraction
 
 import pytest
 
@@ -14,6 +15,7 @@ from harness import LINK_SAMPLER, PROGRAMS, Profile, build, random_profile, run,
 
 pytestmark = pytest.mark.reading
 KITCHEN = PROGRAMS / "exports" / "kitchen.c"
+CHROME_STEP_NS = 125
 FILTERS = [(), ("--mine",), ("--root", "user_[1-4]"), ("--hide", "user_[0-3]$|library"),
            ("--time", "3ms..21ms"), ("--by", "thread"), ("--granularity", "file"),
            ("--max-depth", "3"), ("--zone", "zone_[0-3]"), ("--recursion", "fold")]
@@ -227,9 +229,26 @@ def test_firefox_spreads_a_long_wait_over_its_time(kitchens):
     assert len(asleep) > 2 and asleep[-1]["time"] - asleep[0]["time"] > 50
 
 
+def assert_chrome_shows(profile, path):
+    """DevTools adds times as doubles, and Perfetto has cut them to whole nanoseconds. Both must see
+    what is written, which is true to a step for each sample."""
+    rows = read.chrome(path)
+    assert read.chrome(path, number=float) == rows
+    assert read.chrome(path, number=lambda us: Fraction(int(float(us) * 1000), 1000)) == rows
+    shown, times = added(rows.values()), by_stack(profile, "weight_ns")
+    assert set(shown) <= set(times)
+    for stack, samples in by_stack(profile, "samples").items():
+        assert abs(shown[stack] - times[stack]) < CHROME_STEP_NS * max(samples, 1)
+
+
 def test_chrome_slices_nest_and_last_as_long_as_their_samples(selection):
-    rows = read.chrome(export("out.trace.json", *selection))
-    assert added(rows.values()) == by_stack(Profile(*selection), "weight_ns")
+    assert_chrome_shows(Profile(*selection), export("out.trace.json", *selection))
+
+
+@pytest.mark.parametrize("rate", [300, 997])
+def test_chrome_slices_nest_at_any_rate(rate):
+    sprof("run", "-q", "-F", rate, build(KITCHEN, *LINK_SAMPLER))
+    assert_chrome_shows(Profile(), export("out.trace.json"))
 
 
 def test_chrome_has_zones_on_their_thread(kitchens):
@@ -260,7 +279,7 @@ def test_samples_without_a_time_still_count():
     profile = Profile()
     assert profile.json["full"]
     assert "without their times" in sprof("export", "-o", "out.trace.json").stderr
-    assert added(read.chrome("out.trace.json").values()) == by_stack(profile, "weight_ns")
+    assert_chrome_shows(profile, "out.trace.json")
     kind, weights = read.Firefox(export("out.firefox.json")).weights()
     assert sum(weights.values()) == (profile.samples if kind == "samples" else profile.weight_ns)
 
@@ -331,7 +350,7 @@ def test_hostile_names_stay_text_in_every_format():
     assert leaves(read.pprof("o.pprof")) == samples
     assert leaves(read.Firefox("o.firefox.json").weights()[1]) in (samples, time)
     assert leaves(added(read.speedscope("o.speedscope.json")[0].values())) == time
-    assert leaves(added(read.chrome("o.trace.json").values())) == time
+    assert abs(leaves(added(read.chrome("o.trace.json").values())) - time) < CHROME_STEP_NS * samples
     assert list(added(read.chrome("o.trace.json", zones=True).values())) == [(PRINTABLE,)]
     assert read.callgrind("o.callgrind")[f"{PRINTABLE}.c:{PRINTABLE}"] == time
     assert [box.samples for box in read.svg("o.svg") if box.stack[-1:] == (PRINTABLE,)] == [samples]
