@@ -251,6 +251,16 @@ def test_chrome_slices_nest_at_any_rate(rate):
     assert_chrome_shows(Profile(), export("out.trace.json"))
 
 
+@pytest.mark.parametrize("measure", ["allocated", "allocations"])
+def test_chrome_slices_nest_for_other_measures_and_keep_small_counts(measure):
+    sprof("run", "-q", "--heap-interval=1", "sh", "-c", ":")
+    note = sprof("export", "-o", "out.trace.json", "--measure", measure).stderr
+    assert "a microsecond of a slice" in note
+    total = sum(read.folded(sprof("export", "--format", "folded", "--measure", measure).stdout)
+                .values())
+    assert added(read.chrome("out.trace.json", number=float).values()).total() == 1000 * total > 0
+
+
 def test_chrome_has_zones_on_their_thread(kitchens):
     pid = Profile(kitchens["cpu"]).stacks[0]["pid"]
     zones = read.chrome(export("out.trace.json", kitchens["cpu"]), zones=True)
@@ -350,7 +360,8 @@ def test_hostile_names_stay_text_in_every_format():
     assert leaves(read.pprof("o.pprof")) == samples
     assert leaves(read.Firefox("o.firefox.json").weights()[1]) in (samples, time)
     assert leaves(added(read.speedscope("o.speedscope.json")[0].values())) == time
-    assert abs(leaves(added(read.chrome("o.trace.json").values())) - time) < CHROME_STEP_NS * samples
+    shown = leaves(added(read.chrome("o.trace.json").values()))
+    assert abs(shown - time) < CHROME_STEP_NS * samples
     assert list(added(read.chrome("o.trace.json", zones=True).values())) == [(PRINTABLE,)]
     assert read.callgrind("o.callgrind")[f"{PRINTABLE}.c:{PRINTABLE}"] == time
     assert [box.samples for box in read.svg("o.svg") if box.stack[-1:] == (PRINTABLE,)] == [samples]
