@@ -2,7 +2,7 @@
 
 #include "unwind/code_paths.h"
 
-enum { MOST_INSTRUCTIONS = 1 << 14, MOST_EXITS = 4, MOST_STORES = 16 };
+enum { MOST_INSTRUCTIONS = 1 << 14, MOST_EXITS = 4, MOST_STORES = 16, LONGEST_PROLOGUE = 16 };
 
 static const struct rule no_rule = {.kind = RULE_NO_TABLE};
 
@@ -179,4 +179,17 @@ struct rule infer_link_rule(const struct target *target, const struct code_objec
     struct code_reader reader = {
         .target = target, .object = object, .instructions_left = MOST_INSTRUCTIONS};
     return infer_from_exits(&reader, pc, interrupted);
+}
+
+bool follows_frame_change(const struct target *target, const struct code_object *object,
+                          uintptr_t pc)
+{
+    struct code_reader reader = {
+        .target = target, .object = object, .instructions_left = LONGEST_PROLOGUE};
+    struct instruction before;
+    while (code_read(&reader, pc -= INSTRUCTION_MAX_BYTES, &before) &&
+           !instruction_is_final(&before) && !instruction_is_call(&before))
+        if (before.written & (1U << FRAME_SP | 1U << FRAME_FP))
+            return true;
+    return false;
 }

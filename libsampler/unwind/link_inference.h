@@ -10,3 +10,7 @@
 /* Gives RULE_INFERRED, RULE_SAVED_REGISTERS, RULE_OUTERMOST, or in doubt RULE_NO_TABLE. */
 struct rule infer_link_rule(const struct target *target, const struct code_object *object,
                             uintptr_t pc, bool interrupted);
+
+/* Whether the code that runs straight into `pc` has just moved the stack or frame pointer. */
+bool follows_frame_change(const struct target *target, const struct code_object *object,
+                          uintptr_t pc);

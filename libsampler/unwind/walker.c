@@ -1,6 +1,7 @@
 #include "unwind/walker.h"
 
 #include "unwind/inference.h"
+#include "unwind/link_inference.h"
 
 #include <string.h>
 
@@ -120,6 +121,31 @@ static struct rule find_or_decode(struct walker *walker, const struct target *ta
     return cached.rule;
 }
 
+/* Before version 15, clang's tables for such CPUs are true only between prologue and epilogue. */
+static struct rule check_against_code(struct walker *walker, const struct target *target,
+                                      const struct code_object *object,
+                                      const struct registers *registers, struct rule rule)
+{
+    const uint64_t *value = registers->value;
+    if (rule.kind != RULE_OFFSETS ||
+        (rule.base_register != FRAME_SP && rule.base_register != FRAME_FP))
+        return rule;
+    uint64_t key = ~(value[FRAME_PC] + object->fingerprint);
+    struct cache_slot *slots = walker->rules_by_address[(key ^ key / ADDRESS_SETS) % ADDRESS_SETS];
+    union cached_rule cached;
+    if (!cache_slot_read(&slots[0], key, cached.words) &&
+        !cache_slot_read(&slots[1], key, cached.words)) {
+        if (!follows_frame_change(target, object, value[FRAME_PC]))
+            return rule;
+        cached.rule = infer_link_rule(target, object, value[FRAME_PC], true);
+        replace_in(slots, 2, key, cached.words);
+    }
+    bool differs = cached.rule.kind == RULE_INFERRED &&
+                   value[cached.rule.base_register] + cached.rule.offset !=
+                       value[rule.base_register] + rule.offset;
+    return differs ? cached.rule : rule;
+}
+
 struct rule walker_rule(struct walker *walker, const struct target *target,
                         const struct code_object *object, const struct registers *registers,
                         bool interrupted)
@@ -132,6 +158,8 @@ struct rule walker_rule(struct walker *walker, const struct target *target,
     if (!interrupted && find_recent_rule(walker, object, address, &cached))
         return cached.rule;
     cached.rule = find_or_decode(walker, target, object, registers, interrupted);
+    if (HAS_LINK_REGISTER && interrupted)
+        return check_against_code(walker, target, object, registers, cached.rule);
     uint64_t key = address + object->fingerprint;
     if (!interrupted && cached.rule.kind != RULE_BUSY)
         cache_slot_write(&walker->recent_rules[key % RECENT_RULES], key, cached.words);

@@ -15,18 +15,18 @@ enum thread_state state_in_system_call(long number)
     case SYS_futex: case SYS_futex_waitv: case SYS_flock: case SYS_fcntl: case SYS_semop:
     case SYS_semtimedop:
         return STATE_LOCK;
-    case SYS_nanosleep: case SYS_clock_nanosleep: case SYS_pause: case SYS_rt_sigsuspend:
+    case SYS_nanosleep: case SYS_clock_nanosleep: case OLD_PAUSE: case SYS_rt_sigsuspend:
     case SYS_rt_sigtimedwait: case SYS_wait4: case SYS_waitid:
         return STATE_SLEEP;
     case SYS_read: case SYS_readv: case SYS_pread64: case SYS_preadv: case SYS_preadv2:
     case SYS_write: case SYS_writev: case SYS_pwrite64: case SYS_pwritev: case SYS_pwritev2:
-    case SYS_open: case SYS_openat: case SYS_openat2: case SYS_ioctl: case SYS_getrandom:
+    case OLD_OPEN: case SYS_openat: case SYS_openat2: case SYS_ioctl: case SYS_getrandom:
     case SYS_accept: case SYS_accept4: case SYS_connect:
     case SYS_recvfrom: case SYS_recvmsg: case SYS_recvmmsg:
     case SYS_sendto: case SYS_sendmsg: case SYS_sendmmsg:
     case SYS_sendfile: case SYS_splice: case SYS_tee: case SYS_vmsplice: case SYS_copy_file_range:
-    case SYS_poll: case SYS_ppoll: case SYS_select: case SYS_pselect6:
-    case SYS_epoll_wait: case SYS_epoll_pwait: case SYS_epoll_pwait2:
+    case OLD_POLL: case SYS_ppoll: case OLD_SELECT: case SYS_pselect6:
+    case OLD_EPOLL_WAIT: case SYS_epoll_pwait: case SYS_epoll_pwait2:
     case SYS_msgrcv: case SYS_msgsnd: case SYS_mq_timedreceive: case SYS_mq_timedsend:
     case SYS_io_getevents: case SYS_io_pgetevents: case SYS_io_uring_enter:
     case SYS_fsync: case SYS_fdatasync: case SYS_fallocate:
@@ -37,10 +37,18 @@ enum thread_state state_in_system_call(long number)
     /* clang-format on */
 }
 
-/* As context_call, with the instruction checked. */
+static struct stopped_call likely_call_in(const ucontext_t *context, struct memory *memory)
+{
+    bool is_readable =
+        !CONTEXT_CODE_BYTES || memory_is_readable(memory, context_pc(context) - CONTEXT_CODE_BYTES,
+                                                  2 * (size_t)CONTEXT_CODE_BYTES);
+    return is_readable ? context_call(context) : (struct stopped_call){CALL_NONE};
+}
+
+/* As that, with the instruction checked. */
 static struct stopped_call stopped_call_in(const ucontext_t *context, struct memory *memory)
 {
-    struct stopped_call call = context_call(context);
+    struct stopped_call call = likely_call_in(context, memory);
     if (call.stage < CALL_FAILS)
         return call;
     if (!memory_is_readable(memory, call.instruction, CALL_INSTRUCTION_BYTES) ||
@@ -87,9 +95,9 @@ static bool may_be_jumped_into(uintptr_t instruction, uint64_t entries, struct m
     return answer & 1;
 }
 
-/* A call that has failed has lost its number. This finds it again from the code. */
-static long number_of_failed_call(uintptr_t instruction, const struct registers *registers,
-                                  struct memory *memory, uint64_t *entries)
+/* Finds from the code the value that a failed call has lost to its result. */
+static bool recover_lost_value(uintptr_t instruction, const struct registers *registers,
+                               struct memory *memory, long *lost, uint64_t *entries)
 {
     size_t before = memory_is_readable(memory, instruction - CALL_BYTES_BEFORE, 1)
                         ? CALL_BYTES_BEFORE
@@ -97,14 +105,11 @@ static long number_of_failed_call(uintptr_t instruction, const struct registers 
     struct call_site site;
     if (!call_site_read((const uint8_t *)instruction - before, before + CALL_INSTRUCTION_BYTES,
                         before, &site))
-        return UNKNOWN_CALL;
+        return false;
     *entries = site.entries;
-    uintptr_t slot = registers->value[FRAME_FP] + site.value;
-    if (site.source == NUMBER_IN_FRAME && memory_is_readable(memory, slot, sizeof(int32_t)))
-        return constant_at((const uint8_t *)slot);
-    if (site.source == NUMBER_IN_REGISTER)
-        return (int32_t)registers->value[site.value];
-    return site.source == NUMBER_CONSTANT ? site.value : UNKNOWN_CALL;
+    uintptr_t slot = call_site_slot(&site, registers);
+    return (!slot || memory_is_readable(memory, slot, sizeof *lost)) &&
+           call_site_recover(&site, registers, lost);
 }
 
 /* The action of the first of the program's handlers that will run as soon as ours returns. */
@@ -128,12 +133,15 @@ static void read_unwrapped_wait(struct thread *thread, ucontext_t *context,
     long number = call.value;
     if (call.stage == CALL_FAILS) {
         uint64_t entries = 0;
-        number = number_of_failed_call(call.instruction, &found->registers, memory, &entries);
+        long lost;
+        bool is_known =
+            recover_lost_value(call.instruction, &found->registers, memory, &lost, &entries);
+        number = context_failed_number(context, is_known ? &lost : NULL);
         /* A descriptor is closed whatever the result. */
-        if (number >= 0 && number != SYS_close && number != SYS_rt_sigreturn &&
+        if (is_known && number >= 0 && number != SYS_close && number != SYS_rt_sigreturn &&
             !may_be_jumped_into(call.instruction, entries, memory) &&
             !next_handler(context, &(struct kernel_action){0}))
-            context_restart_call(context, number);
+            context_restart_call(context, lost);
     }
     bool in_libc = lasting_object_at(call.instruction) == &lasting_objects[OBJECT_LIBC];
     enum thread_state state = state_in_system_call(number);
@@ -166,10 +174,11 @@ static bool is_at_handler_entry(const ucontext_t *context, const struct register
         KERNEL(SYS_rt_sigaction, signal, NULL, &action, sizeof(signal_mask));
     if ((uintptr_t)action.handler != pc && !object_holds(&lasting_objects[OBJECT_SAMPLER], pc))
         return false;
-    return memory_is_readable(memory, sp, sizeof(ucontext_t)) &&
-           lasting_object_at(word_at(sp)) == &lasting_objects[OBJECT_LIBC] &&
-           memory_is_readable(memory, word_at(sp), PATTERN_BYTES_AFTER) &&
-           code_returns_from_signal((const uint8_t *)word_at(sp));
+    uintptr_t restorer =
+        memory_is_readable(memory, sp, sizeof(ucontext_t)) ? context_handler_return(context) : 0;
+    return (!RESTORER_IS_LIBCS || lasting_object_at(restorer) == &lasting_objects[OBJECT_LIBC]) &&
+           memory_is_readable(memory, restorer, PATTERN_BYTES_AFTER) &&
+           code_returns_from_signal((const uint8_t *)restorer);
 }
 
 /* The same for a call that such a handler has just made the thread begin. */
@@ -195,7 +204,7 @@ static const ucontext_t *find_sampled_code(struct thread *thread, const ucontext
         registers_from_context(&found->registers, context);
     }
     leave_injected_call(&found->registers, memory);
-    if (context_call(context).stage != CALL_NONE)
+    if (likely_call_in(context, memory).stage != CALL_NONE)
         found->mode = MODE_SYSCALL;
     else if (context_follows_fault(context))
         found->mode = mode_after_fault(thread, context, found->registers.value[FRAME_PC]);
@@ -260,7 +269,8 @@ void interruption_fail_call(ucontext_t *context)
 void interruption_yield(struct thread *thread, ucontext_t *context)
 {
     struct kernel_action action;
-    if ((!thread->calls.was_cut && context_call(context).stage != CALL_RESTARTS) ||
+    if ((!thread->calls.was_cut &&
+         likely_call_in(context, &thread->walk.memory).stage != CALL_RESTARTS) ||
         !next_handler(context, &action))
         return;
     thread->calls.was_cut = false;

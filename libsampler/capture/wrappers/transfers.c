@@ -50,7 +50,7 @@ static bool is_endless_device(long descriptor)
 
 bool transfer_is_unfinished(const struct blocking_call *call, long moved)
 {
-    const long most_moved_by_one_call = INT32_MAX & -PAGE_BYTES;
+    const long most_moved_by_one_call = INT32_MAX & -(long)page_size();
     struct iovec only;
     struct pieces pieces = pieces_of(call, &only);
     skip_done(&pieces, moved);

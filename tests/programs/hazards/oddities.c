@@ -1,6 +1,5 @@
 /* Programs that change what a signal handler or a wrapper would take for granted. */
 #include "scenario.h"
-#include <asm/prctl.h>
 #include <dlfcn.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
@@ -12,6 +11,15 @@ NOINLINE static void count(void)
     }
 }
 
+#ifdef __aarch64__
+static long set_thread_pointer(uintptr_t pointer)
+{
+    __asm__ volatile("msr tpidr_el0, %0" : : "r"(pointer) : "memory");
+    return 0;
+}
+#else
+#include <asm/prctl.h>
+
 static long set_thread_pointer(uintptr_t pointer)
 {
     long result = SYS_arch_prctl;
@@ -21,11 +29,12 @@ static long set_thread_pointer(uintptr_t pointer)
                      : "rcx", "r11", "memory");
     return result;
 }
+#endif
 
 /* As Go, Wine and emulators do. */
 SCENARIO(own_thread_pointer)
 {
-    uintptr_t usual = pthread_self();
+    uintptr_t usual = (uintptr_t)__builtin_thread_pointer();
     long result = set_thread_pointer(0);
     count();
     REQUIRE(set_thread_pointer(usual) == 0 && result == 0);

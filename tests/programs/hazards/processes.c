@@ -7,6 +7,12 @@
 #include <sys/mman.h>
 #include <sys/syscall.h>
 
+#ifdef SYS_fork
+#define RAW_FORK SYS_fork
+#else
+#define RAW_FORK SYS_clone, SIGCHLD, 0, 0, 0, 0
+#endif
+
 /* What every descendant ends up running. Its name tells which it is. */
 SCENARIO(child)
 {
@@ -38,7 +44,7 @@ SCENARIO(tree)
     char *self = arguments[0], *empty[] = {NULL}, command[4096];
     IN_CHILD(fork(), work_and_exit("fork"));
     IN_CHILD(_Fork(), work_and_exit("_Fork"));
-    IN_CHILD(syscall(SYS_fork), work_and_exit("raw fork"));
+    IN_CHILD(syscall(RAW_FORK), work_and_exit("raw fork"));
     require_success_of(clone(work_and_exit, stack + sizeof stack, SIGCHLD, "clone"));
     /* NOLINTNEXTLINE(clang-analyzer-security.insecureAPI.vfork,clang-analyzer-unix.Vfork) */
     IN_CHILD(vfork(), execv(self, CHILD("vfork")));

@@ -4,6 +4,23 @@
 #include <sys/socket.h>
 #include <sys/syscall.h>
 
+#ifdef __aarch64__
+/* The handler can repeat a call only if it finds the first argument again. */
+static inline __attribute__((always_inline)) long call_with_four(long number, long a, long b,
+                                                                 long c, long d)
+{
+    register long x0 __asm__("x0"), x1 __asm__("x1") = b, x2 __asm__("x2") = c;
+    register long x3 __asm__("x3") = d, x4 __asm__("x4") = 0, x8 __asm__("x8") = number;
+    __asm__ volatile("mov x0, %1\nsvc 0"
+                     : "=&r"(x0)
+                     : "r"(a), "r"(x1), "r"(x2), "r"(x3), "r"(x4), "r"(x8)
+                     : "memory");
+    return x0;
+}
+#define inline_call(number, a, b, c) call_with_four(number, a, b, c, 0)
+#define inline_poll(ms) inline_call(SYS_ppoll, 0, 0, (long)(&(struct timespec){0, (ms)*MS}))
+#define await_events(epoll, event) call_with_four(SYS_epoll_pwait, epoll, (long)(event), 1, 6)
+#else
 static inline long inline_call(long number, long a, long b, long c)
 {
     long result;
@@ -25,6 +42,9 @@ NOINLINE static long await_events(int epoll, struct epoll_event *event)
     return result;
 }
 
+#define inline_poll(ms) inline_call(SYS_poll, 0, 0, ms)
+#endif
+
 static void *sleep_after_work(void *unused)
 {
     struct timespec pause = {0, 6 * MS};
@@ -40,7 +60,7 @@ static void *sleep_after_work(void *unused)
 static void *poll_after_work(void *unused)
 {
     work(2 * MS);
-    REQUIRE(inline_call(SYS_poll, 0, 0, 6) == 0);
+    REQUIRE(inline_poll(6) == 0);
     return unused;
 }
 
@@ -63,8 +83,14 @@ SCENARIO(after_work)
 /* Two calls that share their instruction, as gcc -Os has them: the read jumps past the other's
  * number. */
 long transfer(int socket, char *text, long size, bool is_write);
+#ifdef __aarch64__
+/* Here it is the descriptor that the read jumps past. */
+__asm__(".text\n.globl transfer\ntransfer:\n"
+        "mov x8, 63\ncbz w3, 1f\nmov x8, 64\nmov x0, 1\n1: svc 0\nret");
+#else
 __asm__(".text\n.globl transfer\ntransfer:\n"
         "xor %eax, %eax\ntest %cl, %cl\nje 1f\nmov $1, %eax\n1: syscall\nret");
+#endif
 
 /* How many reads were cut short. None may turn into a write. */
 static int read_after_work(int64_t work_ns)

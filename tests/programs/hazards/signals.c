@@ -196,11 +196,16 @@ SCENARIO(longjmp_from_a_read)
 
 static volatile sig_atomic_t restarts;
 
-/* The kernel restarts a call by moving rip back from where the call left rcx. */
+/* The kernel restarts a call by moving back onto its instruction. */
 static void note_restart(int signal, siginfo_t *info, void *context)
 {
+#ifdef __aarch64__
+    const uint32_t *code = (const uint32_t *)((ucontext_t *)context)->uc_mcontext.pc;
+    restarts += signal == info->si_signo && *code == 0xd4000001;
+#else
     const greg_t *registers = ((ucontext_t *)context)->uc_mcontext.gregs;
     restarts += signal == info->si_signo && registers[REG_RCX] == registers[REG_RIP] + 2;
+#endif
 }
 
 /* Among so many calls, some block just after a tick, and our signal then ends them along with the

@@ -4,13 +4,32 @@
 #include <sys/mman.h>
 #include <ucontext.h>
 
-#define SPIN "1: dec %rdi\n jnz 1b\n"
 #define FUNCTION(name, body)                                                                       \
     void name(long turns);                                                                         \
-    __asm__(".text\n.globl " #name "\n.type " #name ", @function\n" #name ":\n" body               \
+    __asm__(".text\n.globl " #name "\n.type " #name ", %function\n" #name ":\n" body               \
             ".size " #name ", . - " #name "\n")
 
 /* clang-format off */
+#ifdef __aarch64__
+#define SPIN "1: subs x0, x0, 1\n b.ne 1b\n"
+FUNCTION(wild_table, ".cfi_startproc\n.cfi_def_cfa x0, 16\n.cfi_offset x30, -8\n" SPIN
+         "ret\n.cfi_endproc\n");
+FUNCTION(misplaced_return,
+         ".cfi_startproc\nmov x1, 0x1234\nstp x1, x1, [sp, -16]!\n.cfi_def_cfa_offset 16\n"
+         ".cfi_offset x30, -8\n" SPIN "add sp, sp, 16\nret\n.cfi_endproc\n");
+FUNCTION(looping_table,
+         ".cfi_startproc\n.cfi_escape 0x0f, 3, 0x2f, 0xfd, 0xff\n" SPIN "ret\n.cfi_endproc\n");
+FUNCTION(no_table, "mov x1, sp\nfmov d0, x1\nand sp, x1, -64\n" SPIN "fmov x1, d0\nmov sp, x1\nret\n");
+FUNCTION(leaf_without_table, SPIN "ret\n");
+FUNCTION(frame_pointer_only, "stp x29, x30, [sp, -48]!\nmov x29, sp\nmov x30, 0\nsub sp, sp, 32\n" SPIN
+         "mov sp, x29\nldp x29, x30, [sp], 48\nret\n");
+FUNCTION(based_on_rbx,
+         ".cfi_startproc\nstp x19, x30, [sp, -16]!\n.cfi_def_cfa_offset 16\n.cfi_offset x19, -16\n"
+         ".cfi_offset x30, -8\nmov x19, sp\n.cfi_def_cfa_register x19\nsub sp, sp, 64\n"
+         "bl descend_thrice\nmov sp, x19\nldp x19, x30, [sp], 16\n.cfi_def_cfa sp, 0\n"
+         ".cfi_restore x19\n.cfi_restore x30\nret\n.cfi_endproc\n");
+#else
+#define SPIN "1: dec %rdi\n jnz 1b\n"
 FUNCTION(wild_table, ".cfi_startproc\n.cfi_def_cfa %rdi, 8\n" SPIN "ret\n.cfi_endproc\n");
 FUNCTION(misplaced_return,
          ".cfi_startproc\n.cfi_def_cfa_offset 16\npush $0x1234\npush $0\n" SPIN
@@ -28,6 +47,7 @@ FUNCTION(based_on_rbx,
          ".cfi_startproc\npush %rbx\n.cfi_def_cfa_offset 16\n.cfi_offset %rbx, -16\n"
          "mov %rsp, %rbx\n.cfi_def_cfa_register %rbx\nsub $64, %rsp\ncall descend_thrice\n"
          "mov %rbx, %rsp\npop %rbx\n.cfi_def_cfa %rsp, 8\nret\n.cfi_endproc\n");
+#endif
 /* clang-format on */
 
 NOINLINE static void keep_calling(void (*function)(long))
@@ -58,6 +78,7 @@ SCENARIO(jit)
     void *code =
         mmap(NULL, 4096, PROT_READ | PROT_WRITE | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     memcpy(code, no_table, 48);
+    __builtin___clear_cache(code, (char *)code + 48);
     keep_calling(code);
 }
 
@@ -139,9 +160,10 @@ SCENARIO(signal_handler)
 
 static void *guarded(size_t size)
 {
-    char *guard = mmap(NULL, size + 4096, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    REQUIRE(mprotect(guard + 4096, size, PROT_READ | PROT_WRITE) == 0);
-    return guard + 4096;
+    size_t page = getpagesize();
+    char *guard = mmap(NULL, size + page, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    REQUIRE(mprotect(guard + page, size, PROT_READ | PROT_WRITE) == 0);
+    return guard + page;
 }
 
 static ucontext_t outside, inside;
@@ -212,9 +234,15 @@ SCENARIO(least_signal_stack)
     work(100 * MS);
 }
 
+#ifdef __aarch64__
+enum { LEAST_ACCEPTED = 5120 };
+#else
+enum { LEAST_ACCEPTED = 2048 };
+#endif
+
 /* The kernel accepts this size, though no signal's frame fits in it. */
 SCENARIO(useless_signal_stack)
 {
-    REQUIRE(sigaltstack(&(stack_t){.ss_sp = guarded(4096), .ss_size = 2048}, NULL) == 0);
+    REQUIRE(sigaltstack(&(stack_t){.ss_sp = guarded(8192), .ss_size = LEAST_ACCEPTED}, NULL) == 0);
     work(100 * MS);
 }
