@@ -37,10 +37,13 @@ static uintptr_t proper_top(struct signal_frame frame, int flags)
 signal_mask mask_at_signal(const ucontext_t *context)
 {
     const struct thread *thread = signal_stack_owner(&context->uc_stack);
-    bool ends_wait = thread && thread->calls.mark.traits & CALL_HAS_MASK &&
-                     mark_is_above(&thread->calls.mark, interrupted_stack_pointer(context)) &&
-                     context_call(context).stage == CALL_FAILS &&
-                     is_readable(thread->calls.wait_mask, sizeof(signal_mask));
+    bool ends_wait =
+        thread && thread->calls.mark.traits & CALL_HAS_MASK &&
+        mark_is_above(&thread->calls.mark, interrupted_stack_pointer(context)) &&
+        (!CONTEXT_CODE_BYTES || is_readable((char *)context_pc(context) - CONTEXT_CODE_BYTES,
+                                            2 * (size_t)CONTEXT_CODE_BYTES)) &&
+        context_call(context).stage == CALL_FAILS &&
+        is_readable(thread->calls.wait_mask, sizeof(signal_mask));
     return mask_of(ends_wait ? thread->calls.wait_mask : &context->uc_sigmask);
 }
 
