@@ -1,4 +1,4 @@
-#include "cli/messages.h"
+#include "cli/common/messages.h"
 #include "cli/run/child.h"
 #include "cli/run/finish.h"
 #include "format/descriptor.h"

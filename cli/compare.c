@@ -1,9 +1,9 @@
 /* sprof compare: runs two command lines by turns, until it is clear which is faster. */
+#include "cli/common/loading.h"
+#include "cli/common/messages.h"
 #include "cli/diff/answer.h"
 #include "cli/diff/turns.h"
 #include "cli/diff/wording.h"
-#include "cli/loading.h"
-#include "cli/messages.h"
 #include "cli/run/child.h"
 #include "cli/run/group_watch.h"
 #include "cli/run/rival.h"

@@ -1,7 +1,7 @@
 /* sprof diff: what changed between two profiles, and whether by more than noise. */
+#include "cli/common/loading.h"
+#include "cli/common/messages.h"
 #include "cli/diff/answer.h"
-#include "cli/loading.h"
-#include "cli/messages.h"
 #include "cli/page/page.h"
 #include "format/settings.h"
 

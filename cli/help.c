@@ -1,6 +1,6 @@
 #include "cli/help/help.h"
-#include "cli/messages.h"
-#include "cli/terminal.h"
+#include "cli/common/messages.h"
+#include "cli/common/terminal.h"
 
 static bool as_manual, as_list;
 static int shell = -1;

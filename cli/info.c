@@ -1,7 +1,7 @@
 /* sprof info: what was recorded, how, and how well. */
-#include "cli/loading.h"
-#include "cli/messages.h"
-#include "cli/terminal.h"
+#include "cli/common/loading.h"
+#include "cli/common/messages.h"
+#include "cli/common/terminal.h"
 #include "format/settings.h"
 #include "profile/compare.h"
 #include "profile/ending.h"

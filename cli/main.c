@@ -1,7 +1,7 @@
-#include "cli/arguments.h"
+#include "cli/common/arguments.h"
+#include "cli/common/messages.h"
+#include "cli/common/terminal.h"
 #include "cli/help/help.h"
-#include "cli/messages.h"
-#include "cli/terminal.h"
 
 #include <signal.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 /* sprof merge: any number of profiles, raw or finished, into one self-contained file. */
-#include "cli/loading.h"
-#include "cli/messages.h"
+#include "cli/common/loading.h"
+#include "cli/common/messages.h"
 #include "format/output_path.h"
 #include "profile/files/load.h"
 #include "profile/files/merged_file.h"

@@ -1,9 +1,9 @@
 /* sprof report: the call tree, and its flat, inverted and callers forms. */
 #include "report/report.h"
 
-#include "cli/command.h"
-#include "cli/loading.h"
-#include "cli/terminal.h"
+#include "cli/common/command.h"
+#include "cli/common/loading.h"
+#include "cli/common/terminal.h"
 
 static int report_main(const struct invocation *invocation)
 {

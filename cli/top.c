@@ -1,9 +1,9 @@
+#include "cli/common/messages.h"
+#include "cli/common/terminal.h"
 #include "cli/live/attach.h"
 #include "cli/live/hot_table.h"
 #include "cli/live/screen.h"
 #include "cli/live/symbol_memory.h"
-#include "cli/messages.h"
-#include "cli/terminal.h"
 #include "profile/summary.h"
 #include "view/idle.h"
 

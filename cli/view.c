@@ -1,7 +1,7 @@
 /* sprof view: the profile as one HTML page. */
-#include "cli/command.h"
-#include "cli/loading.h"
-#include "cli/messages.h"
+#include "cli/common/command.h"
+#include "cli/common/loading.h"
+#include "cli/common/messages.h"
 #include "cli/page/page.h"
 
 static const char *output = "sprof.html";

@@ -1,7 +1,7 @@
-#include "cli/command.h"
-#include "cli/loading.h"
-#include "cli/messages.h"
-#include "cli/terminal.h"
+#include "cli/common/command.h"
+#include "cli/common/loading.h"
+#include "cli/common/messages.h"
+#include "cli/common/terminal.h"
 #include "report/zone_report.h"
 
 static struct zone_report report;

@@ -2,7 +2,7 @@
 TEST_PACKAGES += libcmocka-dev python3-pytest clang libclang-rt-dev
 LINT_PACKAGES += clang-format clang-tidy flake8 shellcheck
 TEST_GOALS += test-unit test-e2e
-LINT_GOALS += lint-format lint-tidy lint-python lint-shell
+LINT_GOALS += lint-folders lint-format lint-tidy lint-python lint-shell
 .PHONY: test test-unit test-e2e test-sanitized bench lint $(LINT_GOALS)
 
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c))
@@ -42,6 +42,9 @@ bench: all
 tracked = $(shell find include libsampler cli tests docs .ci -name node_modules -prune -o -name '$1' -print)
 lint: $(BUILD)/headers-found
 	$(MAKE) --no-print-directory $(LINT_GOALS)
+
+lint-folders:
+	$(PYTHON) -B tests/lint_folders.py
 
 lint-format:
 	clang-format --dry-run --Werror $(call tracked,*.[ch]) $(call tracked,*.cpp)

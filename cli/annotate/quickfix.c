@@ -1,7 +1,7 @@
 /* FILE:LINE:COLUMN: warning: MESSAGE, which is what Vim, Emacs and VS Code all take from gcc. */
 #include "cli/annotate/listing.h"
-#include "cli/messages.h"
-#include "cli/terminal.h"
+#include "cli/common/messages.h"
+#include "cli/common/terminal.h"
 #include "view/names/paths.h"
 
 #include <stdlib.h>

@@ -1,11 +1,11 @@
 #include "cli/diff/answer.h"
 
+#include "cli/common/messages.h"
+#include "cli/common/terminal.h"
 #include "cli/diff/callers.h"
 #include "cli/diff/print.h"
 #include "cli/diff/wording.h"
 #include "cli/diff/zones.h"
-#include "cli/messages.h"
-#include "cli/terminal.h"
 #include "profile/ending.h"
 #include "report/print.h"
 #include "report/remedies.h"

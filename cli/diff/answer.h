@@ -1,7 +1,7 @@
 /* What `sprof diff` and `sprof compare` answer, once they have two profiles. */
 #pragma once
 
-#include "cli/command.h"
+#include "cli/common/command.h"
 #include "cli/diff/comparison.h"
 
 struct answer_options {

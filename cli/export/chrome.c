@@ -1,10 +1,10 @@
 /* Chrome's trace event format, for Perfetto: zones as slices, and samples as a flame chart of
  * slices. Times are in microseconds. */
+#include "cli/common/messages.h"
 #include "cli/export/formats.h"
 #include "cli/export/json_stream.h"
 #include "cli/export/labels.h"
 #include "cli/export/timeline.h"
-#include "cli/messages.h"
 #include "view/text.h"
 
 enum { MICROSECOND_DIGITS = 3, SLICES_FOR_A_BROWSER = 5000000 };

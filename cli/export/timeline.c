@@ -1,7 +1,7 @@
 #include "cli/export/timeline.h"
 
+#include "cli/common/messages.h"
 #include "cli/export/facts.h"
-#include "cli/messages.h"
 #include "view/selection.h"
 #include "view/text.h"
 

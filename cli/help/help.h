@@ -1,7 +1,7 @@
 /* Everything that is written from the commands' tables. */
 #pragma once
 
-#include "cli/command.h"
+#include "cli/common/command.h"
 
 #include <stdio.h>
 

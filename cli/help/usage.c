@@ -1,6 +1,6 @@
 /* The text of --help. */
+#include "cli/common/terminal.h"
 #include "cli/help/help.h"
-#include "cli/terminal.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 #include "cli/live/attach.h"
 
-#include "cli/messages.h"
+#include "cli/common/messages.h"
 #include "format/active_clock.h"
 #include "format/descriptor.h"
 #include "format/generation.h"

@@ -1,8 +1,8 @@
 #include "cli/page/page.h"
 
-#include "cli/destination.h"
+#include "cli/common/destination.h"
+#include "cli/common/messages.h"
 #include "cli/export/labels.h"
-#include "cli/messages.h"
 #include "cli/page/browser.h"
 #include "cli/page/data.h"
 #include "cli/page/document.h"

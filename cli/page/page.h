@@ -1,8 +1,8 @@
 /* One HTML file that shows a profile, or the difference between two, and needs no network.
  *
- * Both calls write the page to `path` as cli/destination.h does, and then open it if there is a
- * browser and `open` is set, or else say where it is. They print their own messages and return the
- * command's status. The profiles must be symbolized. */
+ * Both calls write the page to `path` as cli/common/destination.h does, and then open it if there
+ * is a browser and `open` is set, or else say where it is. They print their own messages and return
+ * the command's status. The profiles must be symbolized. */
 #pragma once
 
 #include "profile/profile.h"

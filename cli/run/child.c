@@ -1,6 +1,6 @@
 #include "cli/run/child.h"
 
-#include "cli/command.h"
+#include "cli/common/command.h"
 #include "cli/run/group_watch.h"
 #include "format/descriptor.h"
 

@@ -1,6 +1,6 @@
 #include "cli/run/execution.h"
 
-#include "cli/messages.h"
+#include "cli/common/messages.h"
 #include "cli/run/child.h"
 #include "cli/run/file_keeper.h"
 #include "cli/run/group_watch.h"

@@ -1,9 +1,9 @@
 #include "cli/run/finish.h"
 
-#include "cli/loading.h"
-#include "cli/messages.h"
+#include "cli/common/loading.h"
+#include "cli/common/messages.h"
+#include "cli/common/terminal.h"
 #include "cli/run/child.h"
-#include "cli/terminal.h"
 #include "format/output_path.h"
 #include "profile/files/save.h"
 #include "profile/summary.h"

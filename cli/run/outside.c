@@ -1,7 +1,7 @@
 #include "cli/run/outside.h"
 
 #include "arch/kernel_names.h"
-#include "cli/messages.h"
+#include "cli/common/messages.h"
 #include "symbols/elf/file.h"
 #include "symbols/kept_files.h"
 #include "view/text.h"

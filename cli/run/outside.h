@@ -1,7 +1,7 @@
 /* The commands' side of the outside engine, libsampler/perf/. */
 #pragma once
 
-#include "cli/command.h"
+#include "cli/common/command.h"
 #include "format/recording_file.h"
 #include "perf/engine.h"
 

@@ -1,6 +1,6 @@
 #include "cli/run/plan.h"
 
-#include "cli/messages.h"
+#include "cli/common/messages.h"
 #include "format/output_path.h"
 
 #include <string.h>

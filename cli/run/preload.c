@@ -1,6 +1,6 @@
 #include "cli/run/preload.h"
 
-#include "cli/messages.h"
+#include "cli/common/messages.h"
 
 #include <errno.h>
 #include <stdlib.h>

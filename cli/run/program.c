@@ -1,6 +1,6 @@
 #include "cli/run/program.h"
 
-#include "cli/messages.h"
+#include "cli/common/messages.h"
 #include "format/program_file.h"
 
 #include <errno.h>

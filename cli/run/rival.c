@@ -1,6 +1,6 @@
 #include "cli/run/rival.h"
 
-#include "cli/messages.h"
+#include "cli/common/messages.h"
 #include "cli/run/child.h"
 #include "cli/run/preload.h"
 #include "format/descriptor.h"

@@ -1,6 +1,6 @@
 #include "cli/run/rotation.h"
 
-#include "cli/messages.h"
+#include "cli/common/messages.h"
 #include "format/generation.h"
 #include "format/live_folder.h"
 #include "profile/files/save.h"

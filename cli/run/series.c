@@ -1,6 +1,6 @@
 #include "cli/run/series.h"
 
-#include "cli/messages.h"
+#include "cli/common/messages.h"
 #include "cli/run/child.h"
 #include "cli/run/finish.h"
 #include "cli/run/group_watch.h"

@@ -1,6 +1,6 @@
 /* Command lines, one word a line, through each command's own table. The view options that come out
  * are then used on a profile. No command is run. */
-#include "cli/arguments.h"
+#include "cli/common/arguments.h"
 #include "tests/fuzz/viewing.h"
 #include "tests/unit/support/random_profile.h"
 

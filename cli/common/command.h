@@ -1,6 +1,6 @@
 /* A command describes itself in one table. Parsing, --help, the man pages and the shell completions
  * are all made from that table, so they cannot drift apart. A new command defines `NAME_command` in
- * cli/NAME.c, and is listed here and in cli/command.c. */
+ * cli/NAME.c, and is listed here and in cli/common/command.c. */
 #pragma once
 
 #include "view/options.h"

@@ -1,6 +1,6 @@
-#include "cli/terminal.h"
+#include "cli/common/terminal.h"
 
-#include "cli/messages.h"
+#include "cli/common/messages.h"
 
 #include <errno.h>
 #include <signal.h>

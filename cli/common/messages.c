@@ -1,7 +1,7 @@
-#include "cli/messages.h"
+#include "cli/common/messages.h"
 
-#include "cli/arguments.h"
-#include "cli/terminal.h"
+#include "cli/common/arguments.h"
+#include "cli/common/terminal.h"
 #include "symbols/lookup/downloads.h"
 
 #include <signal.h>

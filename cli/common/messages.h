@@ -2,7 +2,7 @@
  * in it are made harmless here, so it may quote names and paths as they came. */
 #pragma once
 
-#include "cli/command.h"
+#include "cli/common/command.h"
 
 G_GNUC_PRINTF(1, 2) void note(const char *format, ...);
 

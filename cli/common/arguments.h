@@ -1,7 +1,7 @@
 /* Reads a command line by its command's table. Prints nothing. */
 #pragma once
 
-#include "cli/command.h"
+#include "cli/common/command.h"
 
 enum parse_result { PARSE_DONE, PARSE_WANTS_HELP, PARSE_REFUSED };
 

@@ -1,6 +1,6 @@
-#include "cli/loading.h"
+#include "cli/common/loading.h"
 
-#include "cli/messages.h"
+#include "cli/common/messages.h"
 #include "format/settings.h"
 #include "profile/files/load.h"
 #include "symbols/symbolize.h"

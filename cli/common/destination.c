@@ -1,4 +1,4 @@
-#include "cli/destination.h"
+#include "cli/common/destination.h"
 
 #include "format/output_path.h"
 
