@@ -4,6 +4,8 @@ OLD_HEADERS := $(BUILD)/old-headers
 OLD_INCLUDE := $(OLD_HEADERS)/$(ARCH)-conda-linux-gnu/sysroot/usr/include
 OLD_FLAGS := -isystem $(OLD_INCLUDE) -DGLIB_VERSION_MIN_REQUIRED=GLIB_VERSION_2_72 \
 	-DGLIB_VERSION_MAX_ALLOWED=GLIB_VERSION_2_72
+# These came with Linux 5.8, so the product may use them.
+OLD_FLAGS += -DSTATX_MNT_ID=0 -Dstx_mnt_id=stx_ino
 .PHONY: check-old-headers
 
 $(OLD_INCLUDE)/linux/version.h:

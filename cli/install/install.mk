@@ -1,10 +1,11 @@
 PREFIX ?= /usr/local
-.PHONY: install uninstall dist
+.PHONY: install uninstall dist deb
+BUILD_PACKAGES += patchelf
 TEST_PACKAGES += bash-completion cmake fish git golang-go groff-base libopenmpi-dev openmpi-bin tmux zsh
 
 # The paths go by the environment, which keeps spaces and quotes in them as they are.
-install uninstall dist: export SPROF_PREFIX = $(PREFIX)
-install uninstall dist: export SPROF_DESTDIR = $(DESTDIR)
-install dist: all
-install uninstall dist:
-	@sh cli/install/install.sh $@ $(BUILD) $(VERSION)
+install uninstall dist deb: export SPROF_PREFIX = $(PREFIX)
+install uninstall dist deb: export SPROF_DESTDIR = $(DESTDIR)
+install dist deb: all
+install uninstall dist deb:
+	@CC='$(CC)' sh cli/install/install.sh $@ $(BUILD) $(VERSION)

@@ -1,5 +1,5 @@
 #!/bin/sh
-# make install, uninstall and dist. All three deal in one tree, in which no file names its place.
+# make install, uninstall, dist and deb. All deal in one tree, in which no file names its place.
 set -eu
 umask 022
 action=$1 build=$2 version=$3
@@ -9,6 +9,8 @@ case $SPROF_PREFIX in
 esac
 root=$SPROF_DESTDIR$prefix
 manifest=share/sprof/manifest
+# shellcheck source=cli/install/libraries.sh
+. cli/install/libraries.sh
 
 fail() {
     printf '%s\n' "$*" >&2
@@ -33,14 +35,15 @@ stage() {
         "$share/sprof" "$share/doc/sprof" "$share/man/man1" "$share/bash-completion/completions" \
         "$share/zsh/site-functions" "$share/fish/vendor_completions.d"
     install "$build/sprof" "$tree/bin"
-    for library in libsampler.so libsampler-heap.so; do
-        install "$build/$library" "$tree/lib/$library.1"
-        ln -s "$library.1" "$tree/lib/$library"
+    for library in "$build"/libsampler*.so; do
+        install "$(realpath "$library")" "$tree/lib"
+        [ ! -L "$library" ] || cp -P "$library" "$tree/lib"
     done
-    install "$build/libsampler-reader.so" "$tree/lib"
     install -m 644 include/sprof.h "$tree/include"
     cp -R --no-preserve=mode LICENSE docs/. "$share/doc/sprof"
     find "$share/doc/sprof" -name '*.mk' -delete
+    # These two are built in.
+    add_licenses "$(library_file libunwind-generic.so)" "$(library_file libiberty.a)"
     install -m 644 cli/install/sprofConfig.cmake "$tree/lib/cmake/sprof"
     sed "s/@VERSION@/$version/" cli/install/sprof.pc.in >"$tree/lib/pkgconfig/sprof.pc"
     sed "s/@VERSION@/$version/" cli/install/sprofConfigVersion.cmake.in \
@@ -53,7 +56,9 @@ stage() {
     "$build/sprof" help --completions bash >"$share/bash-completion/completions/sprof"
     "$build/sprof" help --completions zsh >"$share/zsh/site-functions/_sprof"
     "$build/sprof" help --completions fish >"$share/fish/vendor_completions.d/sprof.fish"
+}
 
+write_manifest() {
     : >"$tree/$manifest"
     find "$tree" ! -type d -printf '%P\n' | sort >"$tree/$manifest"
 }
@@ -85,6 +90,7 @@ do_install() {
         fail "Cannot write to $root/bin. Use sudo, or install for yourself with PREFIX=~/.local."
     fi
     stage
+    write_manifest
     while read -r file; do
         mkdir -p "$root/${file%/*}"
         # Programs that are running keep the files that they have mapped.
@@ -106,9 +112,39 @@ do_uninstall() {
 
 do_dist() {
     stage
+    carry_libraries
+    write_manifest
     tarball=$build/sprof-$version-linux-$(uname -m).tar.gz
     tar -C "$scratch" --sort=name --owner=0 --group=0 -czf "$tarball" "sprof-$version"
     printf 'Wrote %s. Unpack it anywhere, and run bin/sprof from there.\n' "$tarball"
+}
+
+# It goes under /usr/local, which leaves glibc's sprof and sprof.1 alone and comes before them.
+do_deb() {
+    stage
+    architecture=$(dpkg --print-architecture)
+    contents=$scratch/package
+    mkdir -p "$contents/DEBIAN" "$contents/usr"
+    rmdir "$share/sprof"
+    mv "$tree" "$contents/usr/local"
+    tree=$contents/usr/local
+    depends=$(dependencies)
+    cat >"$contents/DEBIAN/control" <<EOF
+Package: sprof
+Version: $version
+Architecture: $architecture
+Maintainer: ${DEBFULLNAME:-sprof}${DEBEMAIL:+ <$DEBEMAIL>}
+Installed-Size: $(du -sk "$contents/usr" | cut -f1)
+Depends: $depends
+Section: devel
+Priority: optional
+Description: sampling profiler for native Linux programs
+EOF
+    echo 'activate-noawait ldconfig' >"$contents/DEBIAN/triggers"
+    install cli/install/postrm.sh "$contents/DEBIAN/postrm"
+    deb=$build/sprof_${version}_$architecture.deb
+    dpkg-deb --root-owner-group -Zgzip --build "$contents" "$deb" >/dev/null
+    printf 'Wrote %s. Install it with: sudo apt install %s\n' "$deb" "$(realpath "$deb")"
 }
 
 "do_$action"

@@ -1,6 +1,7 @@
 """Installs from a clone and from the tarball, removes the source, and works as an ordinary user."""
 import os
 import pathlib
+import re
 import shlex
 import shutil
 import tempfile
@@ -90,12 +91,63 @@ def test_the_api_through_cmake(as_user):
         cmake --build out >&2; out/app""")
 
 
+@pytest.mark.parametrize("prefix", ["cloned", "un packed", "é: $odd"])
+def test_the_heap(as_user, prefix):
+    assert "take" in as_user(prefix, """
+        echo 'void *malloc(); void take(void) { malloc(1L << 26); } int main() { take(); }' >heap.c
+        cc -w -g heap.c; "$PREFIX/bin/sprof" run -q --heap ./a.out
+        "$PREFIX/bin/sprof" report --measure allocated""")
+
+
+def test_the_tarball_takes_only_glibc_from_the_system(as_user):
+    loads = as_user("un packed", """cc -O2 -g phases.c; "$PREFIX/bin/sprof" run -q ./a.out 200
+        LD_DEBUG=libs "$PREFIX/bin/sprof" annotate --asm 2>&1
+        ldd "$PREFIX"/lib/*.so "$PREFIX"/lib/sprof/*""")
+    paths = {pathlib.Path(path) for path in re.findall(r"(?:calling init:|=>) (/.*\.so\S*)", loads)}
+    carried = {path.name for path in paths if "un packed" in path.parts}
+    assert {path.name.split(".")[0] for path in paths if path.name not in carried} <= \
+        {"libc", "libm", f"ld-linux-{os.uname().machine.replace('_', '-')}"}
+    assert any(name.startswith("libcapstone") for name in carried)
+    assert "libsprof-glib-2.0.so.0" in carried
+
+
+def test_the_tarball_has_the_license_of_each_library(public):
+    licenses = files_in(public / "un packed/share/doc/sprof/licenses")
+    assert {"LGPL-2.1", "libiberty-dev", "sources"} <= licenses
+    for library in files_in(public / "un packed/lib/sprof"):
+        stem = re.match(r"lib(?:sprof-)?([a-z]+)", library)[1]
+        assert any(re.match(f"(lib)?{stem}", name) for name in licenses), library
+
+
+def test_the_package_installs_beside_glibcs_sprof_and_goes_again(tmp_path):
+    package = re.search(r"apt install (.*)", make("deb").stdout)[1]
+    depends = run("dpkg-deb", "--field", package, "Depends").stdout
+    assert all(name in depends for name in ("libc6", "libglib", "libunwind", "libcapstone"))
+    root, plain = tmp_path / "root", tmp_path / "plain"
+    theirs = {"usr/bin/sprof", "usr/share/man/man1/sprof.1.gz"}
+    for name in *theirs, "var/lib/dpkg/status":
+        (root / name).parent.mkdir(parents=True)
+        (root / name).touch()
+    dpkg = ("dpkg", f"--root={root}", f"--log={tmp_path}/log",
+            "--force-depends,not-root,script-chrootless,bad-path,unsafe-io")
+    run(*dpkg, "--install", package)
+    make("install", f"PREFIX={plain}")
+    assert files_in(root / "usr/local") == files_in(plain) - {"share/sprof/manifest"}
+    assert {f"lib/{path.name}" for path in BUILD.glob("lib*.so*")} <= files_in(plain)
+    run(root / "usr/local/bin/sprof", "run", "--heap", "true")
+    run(*dpkg, "--purge", "sprof")
+    assert {f"usr/{name}" for name in files_in(root / "usr")} == theirs
+    assert not any((root / name).read_text() for name in theirs)
+    assert (root / "usr/local/bin").is_dir()
+
+
 def test_destdir_holds_everything_and_uninstall_takes_it_away(tmp_path):
     place = (f"DESTDIR={tmp_path}/my stage", "PREFIX=/opt/it's")
     root = tmp_path / "my stage/opt/it's"
     make("install", *place)
     assert files_in(root) >= {
         "bin/sprof", "include/sprof.h", "lib/libsampler.so", "lib/libsampler.so.1",
+        "lib/libsampler-heap.so.1", "share/doc/sprof/licenses/libunwind8",
         "lib/libsampler-reader.so", "lib/pkgconfig/sprof.pc", "lib/cmake/sprof/sprofConfig.cmake",
         "share/man/man1/sprof.1", "share/man/man1/sprof-run.1", "share/zsh/site-functions/_sprof",
         "share/bash-completion/completions/sprof", "share/fish/vendor_completions.d/sprof.fish"}
