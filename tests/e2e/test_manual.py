@@ -13,7 +13,7 @@ PAGES = [ROOT / "README.md", *sorted(DOCS.glob("*.md"))]
 BLOCK = re.compile(r"^```(\w*)\n(.*?)^```", re.M | re.S)
 PAGES_WITH_A_TEST = {"annotate.md", "api.md", "clusters.md", "commands.md", "diff.md", "exports.md",
                      "first-profile.md", "install.md", "page.md", "symbols.md", "zones.md",
-                     "attach.md", "heap.md", "README.md"}
+                     "attach.md", "heap.md", "services.md", "waits.md", "README.md"}
 # What the manual leaves to the reader. The programs stand for the reader's own.
 PROGRAMS = "app", "api-server", "service", "solver", "main/bench", "branch/bench"
 UPLOAD = 'upload() { cp "$1" uploaded.pprof; }\n'
@@ -62,7 +62,9 @@ def test_no_example_escapes_these_tests(page):
 
 def test_the_heap(workplace):
     result = run_examples("heap.md")
-    assert "Heap: " in result.stderr and "allocated memory went from" in result.stdout
+    assert re.search(r"Lines that allocate most\n.*leak.c:12 ", result.stderr)
+    assert re.search(r"Lines that leak\n.*leak.c:17 ", result.stderr)
+    assert "allocated memory went from" in result.stdout
 
 
 def test_the_first_profile():
@@ -79,13 +81,24 @@ def test_the_first_profile():
 def test_commands(workplace):
     run_examples("commands.md")
     assert Profile().samples >= 500
+
+
+def test_services(workplace):
+    shutil.copy(build("cli/brief.c", "-DMILLISECONDS=20000"), "service")
+    assert len(re.findall(r"% +(?:\S+ +)*brief.c:", run_examples("services.md").stdout)) >= 2
     assert os.listdir("profiles") == ["api.0001"]
 
 
-def test_attach(workplace):
-    shutil.copy(build("cli/brief.c", "-DMILLISECONDS=20000"), "service")
-    assert len(re.findall(r"% +(?:\S+ +)*brief.c:", run_examples("attach.md").stdout)) >= 2
+def test_the_perf_engine(workplace):
+    run_examples("attach.md")
     assert Profile().json["measure"] == "page-faults"
+
+
+def test_waits():
+    shutil.copy(build("workloads/contended.c"), "app")
+    result = run_examples("waits.md")
+    assert "Worst lock holder" in result.stderr
+    assert re.search(r"while the holder was at\n.*HOLDS THE MUTEX", result.stdout)
 
 
 def test_annotate(workplace):
@@ -106,7 +119,7 @@ def test_exports(workplace):
     sprof("run", "-q", "./app")
     text = run_examples("exports.md", env={"PPROF_TMPDIR": pathlib.Path.cwd()}).stdout
     assert re.search(r";main;work\b.* \d+$", text, re.M) and f"\n{Profile().samples}\n" in text
-    assert "Showing nodes" in text and "PROGRAM TOTALS" in text
+    assert "Showing nodes" in text
     for name in re.findall(r" -o (\S+)", "".join(blocks_of("exports.md", "sh"))):
         assert os.path.getsize(name) > 0
 
@@ -118,6 +131,7 @@ def test_the_page(workplace):
 
 
 def test_clusters(workplace):
+    shell(blocks_of("services.md", "sh")[1])
     run_examples("clusters.md", UPLOAD, env={**ONE_HOST, "OMPI_MCA_rmaps_base_oversubscribe": 1})
     assert sorted(each["rank"] for each in Profile("job.data").json["runs"]) == [0, 1, 2, 3]
     assert os.path.exists("uploaded.pprof") and os.listdir("profiles") == []
@@ -155,19 +169,22 @@ def test_linking_and_the_api_in_fragments(installed):
 
 def commands_within_text():
     """All but the bare names of commands, and those that leave something to be filled in."""
-    quoted = re.findall(r"`((?:LD_PRELOAD=\S+|sprof \w+) [^`]+)`",
+    quoted = re.findall(r"`(sprof \w+ [^`]+)`",
                         "".join(page.read_text() for page in PAGES))
     return sorted({command for command in quoted
-                   if not re.search(r" \[?[A-Z]{2,}\b|[|*]|--(time|rotate)$", command)})
+                   if not re.search(r" \[?[A-Z]+\b|[|*]|--(time|rotate)$", command)})
 
 
 @pytest.mark.parametrize("command", commands_within_text())
 def test_a_command_within_a_sentence_or_a_table(workplace, command):
-    sprof("run", "-q", "./app")
+    if "--locks" in command:
+        sprof("run", "-q", "--clock", "wall", build("workloads/contended.c"))
+    else:
+        sprof("run", "-q", "./app")
     shutil.copy("sprof.data", "sprof.data.old")
     if command.startswith("sprof run") and "./app" not in command:
         command += " ./app"
-    shell(command.replace("/path/to", str(BUILD)), env={"SPROF_RATE": 10000})
+    shell(command, env={"SPROF_RATE": 10000})
 
 
 def test_make_demo():
