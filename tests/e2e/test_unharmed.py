@@ -87,6 +87,10 @@ def test_a_wait_ends_as_it_would_have(mode, name):
     record(hazard("interruptions", "-lm"), name, options=mode)
 
 
+def test_a_signal_that_comes_just_before_ours_ends_the_call():
+    record(hazard("interruptions", "-lm"), "first_interruptions", options=FAST)
+
+
 def test_a_signal_that_comes_with_ours_has_its_effect():
     scenario("signals", "signals_together", options=())
 

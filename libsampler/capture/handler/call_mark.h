@@ -44,7 +44,8 @@ struct call_mark {
     uintptr_t frame; /* the wrapper's, or 0 */
     uintptr_t function;
     uint16_t traits;
-    uint8_t guard; /* enum call_guard */
+    uint8_t guard;  /* enum call_guard */
+    bool was_ended; /* by a signal of the program's, whatever ours has done */
 };
 
 struct thread_calls {

@@ -1,6 +1,8 @@
 #include "capture/handler/interruption.h"
 
+#include "arch/signal_frame.h"
 #include "capture/handler/objects.h"
+#include "capture/handler/signal_stack.h"
 #include "format/hash.h"
 
 #include <errno.h>
@@ -276,4 +278,25 @@ void interruption_yield(struct thread *thread, ucontext_t *context)
     thread->calls.was_cut = false;
     if (!(action.flags & SA_RESTART))
         interruption_fail_call(context);
+}
+
+void interruption_by_program(int signal, ucontext_t *context)
+{
+    struct thread *thread = signal_stack_owner(&context->uc_stack);
+    if (!thread || thread->calls.mark.guard != GUARD_OPEN ||
+        thread->timers.machine.state == TIMERS_ON_TICK ||
+        !mark_is_above(&thread->calls.mark, interrupted_stack_pointer(context)))
+        return;
+    enum call_stage stage = context_call(context).stage;
+    if (stage != CALL_RESTARTS) {
+        thread->calls.mark.was_ended |= stage != CALL_NONE || thread->calls.was_cut;
+        return;
+    }
+    /* The restart may be our signal's doing, if this one came as that returned. */
+    struct kernel_action action = {.flags = SA_RESTART};
+    KERNEL(SYS_rt_sigaction, signal, NULL, &action, sizeof(signal_mask));
+    if (!(action.flags & SA_RESTART)) {
+        interruption_fail_call(context);
+        thread->calls.mark.was_ended = true;
+    }
 }

@@ -21,6 +21,10 @@ struct interruption interruption_read(struct thread *thread, ucontext_t *context
  * first. This lets the program's decide, so it must be the last thing that the handler does. */
 void interruption_yield(struct thread *thread, ucontext_t *context);
 
+/* Just before one of the program's handlers runs, with any mask: keeps an open call that its signal
+ * ends from being carried on. */
+void interruption_by_program(int signal, ucontext_t *context);
+
 /* Turns a restart into EINTR, as for a handler without SA_RESTART. */
 void interruption_fail_call(ucontext_t *context);
 

@@ -21,7 +21,7 @@ static sighandler_t set_disposition(sighandler_t handler, int flags)
         if (number == SIGPROF && handler != SIG_ERR && handler != SIG_HOLD)                        \
             return set_disposition(handler, flags);                                                \
         __typeof__(signal) *real = address_of_real(&real_##function);                              \
-        return other_handler_replaced(number, real(number, handler));                              \
+        return other_handler_replaced(number, real(number, handler), handler);                     \
     }
 
 /* gprof's support installs its handler from inside libc, so we take the signal back afterwards. */

@@ -1,6 +1,7 @@
 #include "capture/signals/other_handlers.h"
 
 #include "arch/signal_frame.h"
+#include "capture/handler/interruption.h"
 #include "capture/handler/program_signal.h"
 #include "capture/handler/signal_stack.h"
 #include "capture/linking/real.h"
@@ -30,18 +31,45 @@ static void relay(int signal, siginfo_t *info, void *argument)
         action.handler(signal, info, context);
         return;
     }
+    interruption_by_program(signal, context);
     signal_mask mask = mask_at_signal(context) | without_our_signal(action.mask) |
                        (action.flags & SA_NODEFER ? 0 : SIGNAL_BIT(signal));
     run_program_handler(action.handler, action.flags, mask, signal, info, context);
 }
 
+/* For a handler that the kernel has given the right stack and mask. */
+static void relay_in_place(int signal, siginfo_t *info, void *context)
+{
+    if (signal_frame_is_own(context, __builtin_dwarf_cfa()))
+        interruption_by_program(signal, context);
+    asked[signal].handler(signal, info, context);
+}
+
+static bool is_relay(const void *handler)
+{
+    return handler == relay || handler == relay_in_place;
+}
+
+/* Faults end no call, and their handlers are the ones that runtimes inspect and chain. */
+static bool may_end_calls(int signal)
+{
+    const signal_mask faults = SIGNAL_BIT(SIGSEGV) | SIGNAL_BIT(SIGBUS) | SIGNAL_BIT(SIGFPE) |
+                               SIGNAL_BIT(SIGILL) | SIGNAL_BIT(SIGTRAP) | SIGNAL_BIT(SIGSYS) |
+                               SIGNAL_BIT(SIGABRT);
+    return !(faults & SIGNAL_BIT(signal));
+}
+
 /* Returns whether that changed it. */
-static bool adapt(struct sigaction *action)
+static bool adapt(int signal, struct sigaction *action)
 {
     signal_mask mask = mask_of(&action->sa_mask);
     if (!(action->sa_flags & SA_ONSTACK) || program_knows_our_stack) {
         set_mask_of(&action->sa_mask, without_our_signal(mask));
-        return mask != mask_of(&action->sa_mask);
+        if (action->sa_flags & SA_ONSTACK || !may_end_calls(signal))
+            return mask != mask_of(&action->sa_mask);
+        action->sa_sigaction = relay_in_place;
+        action->sa_flags |= SA_SIGINFO;
+        return true;
     }
     action->sa_sigaction = relay;
     action->sa_flags |= SA_SIGINFO;
@@ -52,7 +80,7 @@ static bool adapt(struct sigaction *action)
 static void undo_adapting(struct sigaction *action, const struct asked_action *original)
 {
     bool was_reset = action->sa_handler == SIG_DFL && action->sa_flags & SA_RESETHAND;
-    if (action->sa_sigaction == relay)
+    if (is_relay(action->sa_sigaction))
         action->sa_sigaction = original->handler;
     if (action->sa_sigaction != original->handler && !was_reset)
         return;
@@ -88,9 +116,9 @@ int other_handler_action(int signal, const struct sigaction *action, struct siga
     const struct asked_action before = asked[signal];
     bool was_adapted = other_handler_is_adapted(signal);
     bool is_handler = action && action->sa_handler != SIG_DFL && action->sa_handler != SIG_IGN &&
-                      action->sa_sigaction != relay;
+                      !is_relay(action->sa_sigaction);
     bool is_noted = action && (is_handler || handled & SIGNAL_BIT(signal)) &&
-                    action->sa_sigaction != relay && !(should_adapt && in_vfork_child());
+                    !is_relay(action->sa_sigaction) && !(should_adapt && in_vfork_child());
     struct sigaction edited;
     bool edit = false;
     if (is_noted && is_handler) {
@@ -98,11 +126,11 @@ int other_handler_action(int signal, const struct sigaction *action, struct siga
         asked[signal] = (struct asked_action){action->sa_sigaction, mask_of(&action->sa_mask),
                                               action->sa_flags};
         edited = *action;
-        edit = should_adapt && adapt(&edited);
+        edit = should_adapt && adapt(signal, &edited);
     }
     if (REAL(sigaction)(signal, edit ? &edited : action, old) != 0)
         return -1;
-    if (old && (was_adapted || old->sa_sigaction == relay))
+    if (old && (was_adapted || is_relay(old->sa_sigaction)))
         undo_adapting(old, &before);
     if (is_noted) {
         set_bit(&handled, signal, is_handler);
@@ -123,11 +151,20 @@ void other_handlers_review(bool adapting)
     errno = error;
 }
 
-sighandler_t other_handler_replaced(int signal, sighandler_t old)
+sighandler_t other_handler_replaced(int signal, sighandler_t old, sighandler_t handler)
 {
     if (old == SIG_ERR)
         return old;
+    if (is_relay(old))
+        old = (sighandler_t)(void *)asked[signal].handler;
+    if (handler == SIG_HOLD)
+        return old;
     if (other_handler_is_adapted(signal) && !in_vfork_child())
         set_bit(&adapted, signal, false);
-    return (void *)old == (void *)relay ? (sighandler_t)(void *)asked[signal].handler : old;
+    /* One that is for a single signal may have had it by the time that it is set again. */
+    struct sigaction action;
+    if (should_adapt && handler != SIG_DFL && handler != SIG_IGN &&
+        REAL(sigaction)(signal, NULL, &action) == 0 && !(action.sa_flags & SA_RESETHAND))
+        other_handler_action(signal, &action, NULL);
+    return old;
 }

@@ -1,6 +1,7 @@
 /* The program's handlers for signals other than SIGPROF. While we sample, what the kernel is given
  * differs from what the program sees: SIGPROF is not blocked in them, so that they are sampled too,
- * and those with SA_ONSTACK go through a relay; see handler/signal_stack.h. Signal-safe. */
+ * and they go through a relay. That tells an open call that the signal has ended it, and finds the
+ * stack for SA_ONSTACK; see handler/signal_stack.h. Signal-safe. */
 #pragma once
 
 #include <signal.h>
@@ -15,5 +16,5 @@ void other_handlers_review(bool adapted);
 
 bool other_handler_is_adapted(int signal);
 
-/* After the signal's handler was replaced in some other way: `old`, as the program knows it. */
-sighandler_t other_handler_replaced(int signal, sighandler_t old);
+/* After `handler` was set in some other way. Returns `old`, as the program knows it. */
+sighandler_t other_handler_replaced(int signal, sighandler_t old, sighandler_t handler);

@@ -81,7 +81,8 @@ static long finish_transfer(struct thread *thread, const struct blocking_call *c
 /* Repeats or finishes a call that our signal may have ended. */
 static long carry_on(struct thread *thread, const struct blocking_call *call, long result)
 {
-    while (__atomic_exchange_n(&thread->calls.was_cut, false, __ATOMIC_RELAXED)) {
+    while (__atomic_exchange_n(&thread->calls.was_cut, false, __ATOMIC_RELAXED) &&
+           !__atomic_load_n(&thread->calls.mark.was_ended, __ATOMIC_RELAXED)) {
         if (result > 0 && result == thread->calls.cut_result && call->traits & CALL_MOVES)
             return finish_transfer(thread, call, result);
         if (thread->calls.cut_result != -EINTR || !was_interrupted(0, result))
@@ -172,8 +173,9 @@ long call_with_guard(struct blocking_call *call)
     struct thread_calls *calls = &thread->calls;
     const struct call_mark outer = calls->mark;
     bool held = must_be_held(thread, call->traits), on_trial = is_on_trial(thread);
-    call_set_mark(thread, (struct call_mark){(uintptr_t)call, (uintptr_t)call->function,
-                                             call->traits, held ? GUARD_UNARMED : GUARD_OPEN});
+    call_set_mark(thread,
+                  (struct call_mark){(uintptr_t)call, (uintptr_t)call->function, call->traits,
+                                     held ? GUARD_UNARMED : GUARD_OPEN, false});
     if (on_trial)
         timers_count_unwrapped_blocks(thread);
     long result = held ? make_held_call(thread, call, &outer) : call_plainly(call);

@@ -71,7 +71,7 @@ __attribute__((always_inline)) static inline long call_blocking(struct blocking_
                          0))
         return call_with_guard(call);
     call_set_mark(thread, (struct call_mark){(uintptr_t)call, (uintptr_t)call->function,
-                                             call->traits, GUARD_OPEN});
+                                             call->traits, GUARD_OPEN, false});
     long result = call_plainly(call);
     __atomic_signal_fence(__ATOMIC_SEQ_CST);
     if (__builtin_expect(thread->calls.was_cut || thread->calls.needs_step ||

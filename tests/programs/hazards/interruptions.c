@@ -90,6 +90,49 @@ SCENARIO(write_ended_by_a_reset)
     REQUIRE(errno == ECONNRESET);
 }
 
+static int empty_pipe[2];
+static __thread volatile int alarms;
+static __thread volatile bool met_the_call;
+
+/* The second signal is for a call that has missed the first. */
+static void note_alarm(int signal, siginfo_t *info, void *context)
+{
+    (void)signal, (void)info;
+    if (alarms++ > 0)
+        return;
+#ifdef __x86_64__
+    met_the_call = ((ucontext_t *)context)->uc_mcontext.gregs[REG_RAX] == -EINTR;
+#else
+    met_the_call = (long)((ucontext_t *)context)->uc_mcontext.regs[0] == -EINTR;
+#endif
+    for (volatile int i = 0; i < 50000; i++) {
+    }
+}
+
+static void *read_until_alarm(void *unused)
+{
+    struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID, .sigev_signo = SIGUSR1};
+    event._sigev_un._tid = gettid();
+    timer_t timer;
+    REQUIRE(timer_create(CLOCK_MONOTONIC, &event, &timer) == 0);
+    timer_settime(timer, 0, &(struct itimerspec){{1, 0}, {0, 30000}}, NULL);
+    if (!alarms)
+        REQUIRE(read(empty_pipe[0], data, 1) == -1 && errno == EINTR);
+    REQUIRE(!met_the_call || alarms == 1);
+    timer_delete(timer);
+    return unused;
+}
+
+/* Some handlers return just as our signal comes. Each thread is interrupted once, since that makes
+ * it hold its later calls. */
+SCENARIO(first_interruptions)
+{
+    struct sigaction action = {.sa_sigaction = note_alarm, .sa_flags = SA_SIGINFO};
+    REQUIRE(pipe(empty_pipe) == 0 && sigaction(SIGUSR1, &action, NULL) == 0);
+    for (int i = 0; i < 1000; i++)
+        pthread_join(start_thread(read_until_alarm, NULL), NULL);
+}
+
 static sigset_t mask_in_handler;
 
 static void note_mask(int signal)
