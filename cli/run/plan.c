@@ -20,6 +20,8 @@ int plan_check(const struct plan *plan, const struct command *command)
         return wrong_call(command, "--rotate takes 100ms or more");
     if (has_event && plan->settings.clock == SAMPLING_WALL)
         return wrong_call(command, "--event samples in place of a clock; leave out --clock wall");
+    if (plan->view && plan->view->layout == LAYOUT_LOCKS && plan->settings.clock != SAMPLING_WALL)
+        return wrong_call(command, "only wall time shows waits for locks; add --clock wall");
     if (has_event && plan->engine == ENGINE_SIGNAL)
         return wrong_call(command, "only the perf engine has events; leave out --engine signal");
     if (plan->arguments && (has_event || plan->engine == ENGINE_PERF) &&

@@ -29,5 +29,8 @@ bool input_out_of_memory(struct input *input);
 bool input_can_afford(struct input *input, size_t size);
 
 /* The readers of the two formats, which fill an empty profile. */
+/* The header of a raw recording of any version, in today's layout. */
+bool raw_copy_header(const struct cursor *file, struct recording_header *header);
+
 bool read_raw(struct input *input, struct profile *profile);
 bool read_finished(struct input *input, struct profile *profile);

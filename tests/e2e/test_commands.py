@@ -8,7 +8,8 @@ from background import Terminal, shell
 from harness import ROOT, SPROF, build, record, run, sprof
 
 pytestmark = pytest.mark.reading
-COMMANDS = "run attach report annotate zones diff view export info merge top ctl help".split()
+COMMANDS = ("run attach report annotate zones compare diff view export info merge top ctl "
+            "help").split()
 
 
 def options_in_help(command):

@@ -141,9 +141,12 @@ static struct profile *refuse_unreadable(struct input *input, int code)
 /* A raw recording is mostly a hole, which need not take up addresses. */
 static size_t size_worth_mapping(int fd, size_t file_size)
 {
+    char start[RECORDING_HEADER_SIZE];
+    struct cursor file = cursor_over(start, sizeof start);
     struct recording_header header;
-    if (pread(fd, &header, sizeof header, 0) != sizeof header || !has_format_magic(&header))
-        return MIN(file_size, sizeof header);
+    if (pread(fd, start, sizeof start, 0) != sizeof start || !has_format_magic(start) ||
+        !raw_copy_header(&file, &header))
+        return MIN(file_size, sizeof start);
     if (header.prefix.kind != FILE_RAW)
         return file_size;
     return MIN(file_size, MIN(header.committed, RECORDING_MAX_SIZE) + LIVE_GROWTH_ALLOWANCE);

@@ -55,7 +55,7 @@ static void take_bench_settings(struct recording_header *header, const struct be
         (struct generation_totals){.start_ns = bench->start_ns};
 }
 
-static bool copy_header(const struct cursor *file, struct recording_header *header)
+bool raw_copy_header(const struct cursor *file, struct recording_header *header)
 {
     if (!cursor_copy(file, 0, &header->prefix, sizeof header->prefix))
         return false;
@@ -67,7 +67,7 @@ static bool read_header(struct raw_reader *reader)
 {
     struct input *input = reader->input;
     const struct recording_header *header = &reader->header;
-    if (!copy_header(&input->file, &reader->header))
+    if (!raw_copy_header(&input->file, &reader->header))
         return input_has_nothing_whole(input);
     if (input->options.bench)
         take_bench_settings(&reader->header, input->options.bench);
