@@ -1,4 +1,5 @@
 """The manual's shell examples really run, and its links lead somewhere."""
+import json
 import os
 import pathlib
 import re
@@ -122,6 +123,16 @@ def test_exports(workplace):
     assert "Showing nodes" in text
     for name in re.findall(r" -o (\S+)", "".join(blocks_of("exports.md", "sh"))):
         assert os.path.getsize(name) > 0
+
+
+def test_every_json_key_is_described():
+    sprof("run", "-q", "--heap", "--clock", "wall", build("workloads/contended.c"))
+    keys = set()
+    for measure in "wall", "allocated":
+        json.loads(sprof("export", "--format", "json", "--measure", measure).stdout,
+                   object_hook=keys.update)
+    assert {"mode", "peak_bytes", "standard_error"} <= keys
+    assert keys <= set(re.findall(r"`(\w+)`", (DOCS / "exports.md").read_text()))
 
 
 def test_the_page(workplace):
