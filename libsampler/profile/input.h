@@ -28,9 +28,9 @@ bool input_out_of_memory(struct input *input);
 /* Whether `size` more bytes can be had. GLib aborts when it finds that they cannot. */
 bool input_can_afford(struct input *input, size_t size);
 
-/* The readers of the two formats, which fill an empty profile. */
 /* The header of a raw recording of any version, in today's layout. */
 bool raw_copy_header(const struct cursor *file, struct recording_header *header);
 
+/* The readers of the two formats, which fill an empty profile. */
 bool read_raw(struct input *input, struct profile *profile);
 bool read_finished(struct input *input, struct profile *profile);
