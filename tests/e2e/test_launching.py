@@ -125,6 +125,10 @@ def test_a_child_is_sampled_after_clearenv(way):
     assert record(launcher(), way, busy(), "clearenv", options=FAST)[1].time_in("spin") > 80e6
 
 
+def test_variables_that_change_while_a_shell_runs_stay_changed():
+    record(launcher(), "setenv_during_system")
+
+
 def test_a_child_of_pidfd_spawn_is_sampled_or_named():
     newer = build("launching/pidfd_spawn.c", "-shared", "-fPIC",
                   f"-Wl,--version-script={PROGRAMS}/launching/pidfd_spawn.map")

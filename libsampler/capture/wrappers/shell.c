@@ -2,6 +2,8 @@
 #include "capture/process/environment.h"
 #include "capture/process/session.h"
 #include "capture/wrappers/calls.h"
+#include "format/hash.h"
+#include "format/recording_file.h"
 #include "record/tasks.h"
 
 #include <paths.h>
@@ -18,7 +20,34 @@ static struct {
     bool is_lent;
     char **entries, **programs_own;
     size_t size;
+    uint64_t hash_when_lent;
+    const char *own_preload, *own_join; /* the program's values, or NULL */
 } copy;
+
+static uint64_t hash_of_copy(void)
+{
+    uint64_t hash = 0;
+    for (char **entry = copy.entries; *entry; entry++)
+        hash = mix_hash(hash, (uintptr_t)*entry);
+    return hash;
+}
+
+/* Another thread's setenv or unsetenv has changed the copy in place. Neither makes it longer. */
+static void take_over_changes(void)
+{
+    char **end = copy.programs_own;
+    for (char **entry = copy.entries; end && *end && *entry; entry++) {
+        char *alone[] = {*entry, NULL};
+        if ((size_t)(*entry - (char *)copy.entries) >= copy.size) {
+            if (copy.own_join || !environment_value(alone, JOIN_VARIABLE))
+                *end++ = *entry;
+        } else if (copy.own_preload) {
+            *end++ = (char *)copy.own_preload - strlen("LD_PRELOAD=");
+        }
+    }
+    if (end)
+        *end = NULL;
+}
 
 static bool make_room(size_t size)
 {
@@ -57,8 +86,13 @@ static bool before_shell(void)
     if (!size || __atomic_exchange_n(&copy.is_lent, true, __ATOMIC_ACQUIRE))
         return false;
     copy.programs_own = __environ;
-    if (make_room(size))
-        __environ = environment_for_child(__environ, true, copy.entries);
+    copy.own_preload = environment_value(__environ, "LD_PRELOAD");
+    copy.own_join = environment_value(__environ, JOIN_VARIABLE);
+    if (make_room(size)) {
+        environment_for_child(__environ, true, copy.entries);
+        copy.hash_when_lent = hash_of_copy();
+        __environ = copy.entries;
+    }
     return true;
 }
 
@@ -66,8 +100,11 @@ static void after_shell(const bool *was_lent)
 {
     if (!*was_lent)
         return;
-    if (__environ == copy.entries)
+    if (copy.entries && __environ == copy.entries) {
+        if (hash_of_copy() != copy.hash_when_lent)
+            take_over_changes();
         __environ = copy.programs_own;
+    }
     __atomic_store_n(&copy.is_lent, false, __ATOMIC_RELEASE);
 }
 

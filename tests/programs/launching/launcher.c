@@ -44,6 +44,27 @@ static char **prepare(void)
     return words;
 }
 
+static int to_shell[2], from_shell[2];
+
+static void *change_variables(void *unused)
+{
+    REQUIRE(read(from_shell[0], &(char){0}, 1) == 1);
+    REQUIRE(setenv("CHANGED", "new", 1) == 0 && unsetenv("REMOVED") == 0);
+    REQUIRE(write(to_shell[1], "\n", 1) == 1);
+    return unused;
+}
+
+SCENARIO(setenv_during_system)
+{
+    clearenv();
+    REQUIRE(setenv("REMOVED", "", 1) == 0 && setenv("CHANGED", "old", 1) == 0);
+    REQUIRE(pipe(to_shell) == 0 && dup2(to_shell[0], STDIN_FILENO) >= 0);
+    REQUIRE(pipe(from_shell) == 0 && dup2(from_shell[1], STDOUT_FILENO) >= 0);
+    pthread_t thread = start_thread(change_variables, NULL);
+    REQUIRE(system("echo; read line") == 0 && pthread_join(thread, NULL) == 0);
+    REQUIRE(strcmp(environ[0], "CHANGED=new") == 0 && !environ[1]);
+}
+
 SCENARIO(execve)
 {
     char **words = prepare();
