@@ -44,7 +44,7 @@ static struct stopped_call likely_call_in(const ucontext_t *context, struct memo
     bool is_readable =
         !CONTEXT_CODE_BYTES || memory_is_readable(memory, context_pc(context) - CONTEXT_CODE_BYTES,
                                                   2 * (size_t)CONTEXT_CODE_BYTES);
-    return is_readable ? context_call(context) : (struct stopped_call){CALL_NONE};
+    return is_readable ? context_call(context) : (struct stopped_call){.stage = CALL_NONE};
 }
 
 /* As that, with the instruction checked. */
