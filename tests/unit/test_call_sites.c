@@ -39,6 +39,43 @@ static void test_a_number_is_followed_to_where_it_still_is(void **state)
     assert_source(SITE_OF("\x44\x89\xc0" SYSCALL), NUMBER_IN_REGISTER, 8);
     /* mov -24(%rbp), %rax; mov -32(%rbp), %rdi */
     assert_source(SITE_OF("\x48\x8b\x45\xe8\x48\x8b\x7d\xe0" SYSCALL), NUMBER_IN_FRAME, -24);
+    /* mov 16(%rsp), %rax */
+    assert_source(SITE_OF("\x48\x8b\x44\x24\x10" SYSCALL), NUMBER_ON_STACK, 16);
+}
+
+#define FROM_CALLER(code) recovered_from_caller(code "\xe8\x10\0\0\0", sizeof(code) + 4)
+
+/* Each word of the stack holds its own index. The frame pointer points at the eighth. */
+static long recovered_from_caller(const char *code, size_t size)
+{
+    uint8_t caller[128];
+    memset(caller, 0x90, sizeof caller);
+    memcpy(caller + sizeof caller - size, code, size);
+    uintptr_t stack[16];
+    for (size_t i = 0; i < G_N_ELEMENTS(stack); i++)
+        stack[i] = i ?: (uintptr_t)(caller + sizeof caller);
+    struct registers registers = {
+        .value = {[FRAME_SP] = (uintptr_t)stack, [FRAME_FP] = (uintptr_t)&stack[8]}};
+    struct call_site site =
+        SITE_OF("\x48\x89\xf0\x48\x89\xd7\x48\x89\xce\x4c\x89\xc2\x4d\x89\xca"
+                "\x4c\x8b\x44\x24\x08\x4c\x8b\x4c\x24\x10\x4c\x89\x5c\x24\x08" SYSCALL);
+    long number;
+    return call_site_recover(&site, &registers, &number) ? number : UNKNOWN_CALL;
+}
+
+static void test_the_number_of_a_cancellable_call_is_found_with_the_caller(void **state)
+{
+    (void)state;
+    /* mov 32(%rsp), %rsi; mov %rdx, %r8 */
+    assert_int_equal(FROM_CALLER("\x48\x8b\x74\x24\x20\x49\x89\xd0"), 5);
+    /* mov 32(%rsp), %rsi; push %r8 */
+    assert_int_equal(FROM_CALLER("\x48\x8b\x74\x24\x20\x41\x50"), 6);
+    /* mov 16(%rbp), %rsi; push %r8 */
+    assert_int_equal(FROM_CALLER("\x48\x8b\x75\x10\x41\x50"), 10);
+    /* mov 32(%rsp), %rsi; mov %rdx, %rsi */
+    assert_int_equal(FROM_CALLER("\x48\x8b\x74\x24\x20\x48\x89\xd6"), UNKNOWN_CALL);
+    /* mov 32(%rsp), %r14 */
+    assert_int_equal(FROM_CALLER("\x4c\x8b\x74\x24\x20"), UNKNOWN_CALL);
 }
 
 static void test_a_number_that_may_have_changed_is_unknown(void **state)
@@ -54,6 +91,8 @@ static void test_a_number_that_may_have_changed_is_unknown(void **state)
     assert_int_equal(SITE_OF("\xb8\x01\0\0\0\xe8\x10\0\0\0" SYSCALL).source, NUMBER_UNKNOWN);
     /* mov $1, %eax; inc %eax */
     assert_int_equal(SITE_OF("\xb8\x01\0\0\0\xff\xc0" SYSCALL).source, NUMBER_UNKNOWN);
+    /* mov 16(%rsp), %rax; pop %rdi */
+    assert_int_equal(SITE_OF("\x48\x8b\x44\x24\x10\x5f" SYSCALL).source, NUMBER_UNKNOWN);
     /* mov $1, %ax */
     assert_int_equal(SITE_OF("\x66\xb8\x01\0" SYSCALL).source, NUMBER_UNKNOWN);
     /* mov $1, %eax, and a call before this one */
@@ -131,6 +170,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_a_number_is_followed_to_where_it_still_is),
+        cmocka_unit_test(test_the_number_of_a_cancellable_call_is_found_with_the_caller),
         cmocka_unit_test(test_a_number_that_may_have_changed_is_unknown),
         cmocka_unit_test(test_only_a_futex_is_guessed_across_other_code),
         cmocka_unit_test(test_the_bytes_inside_another_instruction_are_no_call),

@@ -9,13 +9,20 @@
 #include <sys/syscall.h>
 
 enum { ESCAPE = 0x0f, SYSCALL = 0x05 };
-enum { RAX = 0, RCX = 2, R11 = 11, GENERAL_REGISTERS = 16 };
+enum { RAX = 0, RCX = 2, RSI = 4, R11 = 11, GENERAL_REGISTERS = 16 };
 enum {
     RESUME_FLAG = 1 << 16,
     TABLE_BYTES = 256,
     MOST_ODDITIES_IN_CODE = 4,
     KERNEL_CONTEXT_BYTES = 304
 };
+
+/* Since glibc 2.41, a thread makes every call that can be cancelled through this assembly. It moves
+ * its arguments to where the kernel wants them, over the number. */
+static const char cancellable_stub[] =
+    "\x48\x89\xf0\x48\x89\xd7\x48\x89\xce\x4c\x89\xc2\x4d\x89\xca"
+    "\x4c\x8b\x44\x24\x08\x4c\x8b\x4c\x24\x10\x4c\x89\x5c\x24\x08";
+enum { STUB_BYTES = sizeof cancellable_stub - 1, STUB_CALLER_BYTES = 48 };
 
 size_t code_find_call(const uint8_t *code, size_t size, size_t from)
 {
@@ -53,14 +60,17 @@ static struct call_site source_of(const uint8_t *code, const struct instruction 
                                   .value = code[0] == 0x89 ? reg : rm};
     if (code[0] == 0x8b && mode == 1 && rm == RBP)
         return (struct call_site){.source = NUMBER_IN_FRAME, .value = (int8_t)code[2]};
+    if (code[0] == 0x8b && mode == 1 && rm == FRAME_SP && code[2] == 0x24 && !(rex & 2))
+        return (struct call_site){.source = NUMBER_ON_STACK, .value = (int8_t)code[3]};
     return (struct call_site){0};
 }
 
 static bool spoils(const struct call_site *site, const struct instruction *instruction)
 {
     /* An instruction that changes no register may well change memory. */
-    if (site->source == NUMBER_IN_FRAME &&
-        (!instruction->written || instruction->written >> RBP & 1))
+    bool on_stack = site->source == NUMBER_ON_STACK;
+    if ((on_stack || site->source == NUMBER_IN_FRAME) &&
+        (!instruction->written || instruction->written >> (on_stack ? FRAME_SP : RBP) & 1))
         return true;
     return instruction_ends_block(instruction) ||
            (site->source == NUMBER_IN_REGISTER && instruction->written >> site->value & 1);
@@ -133,22 +143,61 @@ bool call_site_read(const uint8_t *code, size_t size, size_t offset, struct call
     bool is_overwritten = site->value == RAX || site->value == RCX || site->value == R11;
     if (site->source == NUMBER_IN_REGISTER && is_overwritten)
         site->source = NUMBER_UNKNOWN;
+    if (offset >= STUB_BYTES &&
+        memcmp(code + offset - STUB_BYTES, cancellable_stub, STUB_BYTES) == 0)
+        site->source = NUMBER_WITH_CALLER;
     return at == offset && offset + 1 < size && code[at] == ESCAPE && code[at + 1] == SYSCALL;
+}
+
+/* If the code starts by loading rsi from the frame, and ends by calling with it: from where. */
+static uintptr_t slot_loaded_by(const uint8_t *code, const uint8_t *end,
+                                const struct registers *registers)
+{
+    struct instruction load, next;
+    if (!instruction_decode(code, end - code, 0, &load) || load.operation != OP_LOAD ||
+        load.destination != RSI || (load.source != FRAME_SP && load.source != FRAME_FP))
+        return 0;
+    uintptr_t sp = registers->value[FRAME_SP] + sizeof(uint64_t);
+    for (code += load.length; instruction_decode(code, end - code, 0, &next); code += next.length) {
+        if (next.operation == OP_CALL && code + next.length == end)
+            return (load.source == FRAME_SP ? sp : registers->value[FRAME_FP]) + load.constant;
+        if (next.operation == OP_PUSH)
+            sp += sizeof(uint64_t);
+        else if (instruction_ends_block(&next) || !next.written ||
+                 next.written & (1U << RSI | 1U << load.source))
+            break;
+    }
+    return 0;
+}
+
+/* The stub has no frame, and its one caller has the number among its own stack arguments. */
+static uintptr_t slot_of_stub_caller(const struct registers *registers)
+{
+    const uint8_t *end = *(const uint8_t *const *)registers->value[FRAME_SP];
+    uintptr_t slot = 0;
+    for (int back = 1; !slot && back <= STUB_CALLER_BYTES; back++)
+        slot = slot_loaded_by(end - back, end, registers);
+    return slot;
 }
 
 uintptr_t call_site_slot(const struct call_site *site, const struct registers *registers)
 {
+    if (site->source == NUMBER_WITH_CALLER)
+        return slot_of_stub_caller(registers);
+    if (site->source == NUMBER_ON_STACK)
+        return registers->value[FRAME_SP] + site->value;
     return site->source == NUMBER_IN_FRAME ? registers->value[FRAME_FP] + site->value : 0;
 }
 
 bool call_site_recover(const struct call_site *site, const struct registers *registers, long *lost)
 {
-    if (site->source == NUMBER_IN_FRAME)
-        *lost = constant_at((const uint8_t *)call_site_slot(site, registers));
+    uintptr_t slot = call_site_slot(site, registers);
+    if (slot)
+        *lost = constant_at((const uint8_t *)slot);
     else
         *lost = site->source == NUMBER_IN_REGISTER ? (int32_t)registers->value[site->value]
                                                    : site->value;
-    return site->source != NUMBER_UNKNOWN;
+    return slot || site->source == NUMBER_IN_REGISTER || site->source == NUMBER_CONSTANT;
 }
 
 bool code_jumps_into_call(const uint8_t *code, size_t size, int64_t distance, uint64_t entries)

@@ -12,9 +12,15 @@ enum { CALL_INSTRUCTION_BYTES = 2 };
 
 /* What the code before a system call's instruction says of the call's number. */
 struct call_site {
-    enum { NUMBER_UNKNOWN, NUMBER_CONSTANT, NUMBER_IN_REGISTER, NUMBER_IN_FRAME } source;
-    int32_t
-        value; /* the constant, a register that the call leaves alone, or an offset from FRAME_FP */
+    enum {
+        NUMBER_UNKNOWN,
+        NUMBER_CONSTANT,
+        NUMBER_IN_REGISTER, /* one that the call leaves alone */
+        NUMBER_IN_FRAME,    /* at an offset from FRAME_FP */
+        NUMBER_ON_STACK,    /* at an offset from FRAME_SP */
+        NUMBER_WITH_CALLER, /* it was the second argument of glibc's stub for cancellable calls */
+    } source;
+    int32_t value; /* the constant, the register or the offset */
     /* Compilers let calls share an instruction, so that holds only if nothing jumps past the
      * loading of the number. A bit n stands for an instruction after it, n bytes back. */
     uint64_t entries;

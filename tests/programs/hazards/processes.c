@@ -1,6 +1,7 @@
 /* The ways that processes start, are replaced, and end. */
 #include "scenario.h"
 #include <fcntl.h>
+#include <gnu/libc-version.h>
 #include <sched.h>
 #include <spawn.h>
 #include <sys/epoll.h>
@@ -231,7 +232,9 @@ static void *poll_undisturbed(void *unused)
 /* An ignored SIGCHLD that finds the parent's thread blocking it wakes some other thread instead. */
 SCENARIO(children_end_unnoticed)
 {
-    start_thread(poll_undisturbed, NULL);
+    /* Since 2.41, glibc's own fork blocks every signal, and so disturbs the poll without us. */
+    if (strverscmp(gnu_get_libc_version(), "2.41") < 0)
+        start_thread(poll_undisturbed, NULL);
     for (int i = 0; i < 300; i++) {
         fork_and_exit();
         work(MS / 2);
