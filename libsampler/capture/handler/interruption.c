@@ -280,6 +280,11 @@ void interruption_yield(struct thread *thread, ucontext_t *context)
         interruption_fail_call(context);
 }
 
+enum call_stage interruption_stage(const ucontext_t *context)
+{
+    return likely_call_in(context, &(struct memory){0}).stage;
+}
+
 void interruption_by_program(int signal, ucontext_t *context)
 {
     struct thread *thread = signal_stack_owner(&context->uc_stack);
@@ -287,7 +292,7 @@ void interruption_by_program(int signal, ucontext_t *context)
         thread->timers.machine.state == TIMERS_ON_TICK ||
         !mark_is_above(&thread->calls.mark, interrupted_stack_pointer(context)))
         return;
-    enum call_stage stage = context_call(context).stage;
+    enum call_stage stage = interruption_stage(context);
     if (stage != CALL_RESTARTS) {
         thread->calls.mark.was_ended |= stage != CALL_NONE || thread->calls.was_cut;
         return;

@@ -21,6 +21,9 @@ struct interruption interruption_read(struct thread *thread, ucontext_t *context
  * first. This lets the program's decide, so it must be the last thing that the handler does. */
 void interruption_yield(struct thread *thread, ucontext_t *context);
 
+/* How a signal seems to have found the thread. Works with any mask. */
+enum call_stage interruption_stage(const ucontext_t *context);
+
 /* Just before one of the program's handlers runs, with any mask: keeps an open call that its signal
  * ends from being carried on. */
 void interruption_by_program(int signal, ucontext_t *context);

@@ -1,7 +1,7 @@
 #include "capture/handler/signal_stack.h"
 
-#include "arch/calls.h"
 #include "arch/signal_frame.h"
+#include "capture/handler/interruption.h"
 
 enum {
     ROOMY_SIGNAL_STACK = 32 << 10, /* the frames of two signals, and a modest handler */
@@ -42,7 +42,7 @@ signal_mask mask_at_signal(const ucontext_t *context)
         mark_is_above(&thread->calls.mark, interrupted_stack_pointer(context)) &&
         (!CONTEXT_CODE_BYTES || is_readable((char *)context_pc(context) - CONTEXT_CODE_BYTES,
                                             2 * (size_t)CONTEXT_CODE_BYTES)) &&
-        context_call(context).stage == CALL_FAILS &&
+        interruption_stage(context) == CALL_FAILS &&
         is_readable(thread->calls.wait_mask, sizeof(signal_mask));
     return mask_of(ends_wait ? thread->calls.wait_mask : &context->uc_sigmask);
 }
