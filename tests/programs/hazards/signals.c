@@ -45,7 +45,11 @@ SCENARIO(all_blocked)
     pthread_attr_t attributes;
     pthread_t thread;
     pthread_attr_init(&attributes);
+#ifdef __SANITIZE_ADDRESS__
+    block_everything(); /* GCC 14's gives a thread its creator's mask, whatever the attributes */
+#else
     pthread_attr_setsigmask_np(&attributes, &all);
+#endif
     REQUIRE(pthread_create(&thread, &attributes, work_blocked, NULL) == 0);
     pthread_join(thread, NULL);
     pthread_attr_destroy(&attributes);
