@@ -1,5 +1,6 @@
 /* Spends wall time in known ways, and prints how much. */
 #include "scenario.h"
+#include <stdio_ext.h>
 #include <sys/epoll.h>
 
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
@@ -71,7 +72,11 @@ NOINLINE static void *never_woken(void *unused)
 
 NOINLINE static void *never_answered(void *unused)
 {
-    REQUIRE(pipe(replies) == 0 && fscanf(fdopen(replies[0], "r"), "%1s", word) < -1);
+    REQUIRE(pipe(replies) == 0);
+    FILE *stream = fdopen(replies[0], "r");
+    /* A newer glibc's exit would wait for the stream's lock. */
+    __fsetlocking(stream, FSETLOCKING_BYCALLER);
+    REQUIRE(fscanf(stream, "%1s", word) < -1);
     return unused;
 }
 
