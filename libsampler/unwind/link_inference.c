@@ -171,9 +171,10 @@ struct rule infer_link_rule(const struct target *target, const struct code_objec
                             uintptr_t pc, bool interrupted)
 {
     const uint8_t *code = target_pattern(target, pc);
-    if (code && (code_returns_from_signal(code) ||
-                 (interrupted && code_returns_from_signal(code - INSTRUCTION_MAX_BYTES))))
-        return (struct rule){.kind = RULE_SAVED_REGISTERS, .offset = SIGNAL_REGISTERS_OFFSET};
+    /* The outside engine also meets a thread inside the call that ends a handler. */
+    for (ptrdiff_t done = 0; code && done <= (interrupted ? 2 : 0); done++)
+        if (code_returns_from_signal(code - done * INSTRUCTION_MAX_BYTES))
+            return (struct rule){.kind = RULE_SAVED_REGISTERS, .offset = SIGNAL_REGISTERS_OFFSET};
     if (code && !interrupted && code_ends_thread(code))
         return (struct rule){.kind = RULE_OUTERMOST};
     struct code_reader reader = {

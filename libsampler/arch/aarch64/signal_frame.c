@@ -74,5 +74,6 @@ __asm__(".pushsection .text\n"
         "return_from_signal:\n"
         "mov x8, 139\n"
         "svc 0\n"
+        "brk 0\n"
         ".popsection");
 /* clang-format on */
