@@ -27,11 +27,14 @@ def functions_in(binary, *view_options):
 
 @pytest.mark.parametrize("flags", ["-fopenmp", "-flto"])
 def test_gcc_functions_without_linkage_names_get_their_scopes(flags):
-    assert functions_in(build("symbols/names.cpp", flags, compiler="g++")) >= {
+    binary = build("symbols/names.cpp", flags, compiler="g++")
+    # Newer compilers count the lambdas of each signature apart.
+    number = re.search(r"lambda\(int\)#(\d)", run("nm", "-C", binary).stdout)[1]
+    assert functions_in(binary) >= {
         "shop::discount", "shop::(anonymous namespace)::Till::ring",
         f"long shop::total<shop::Order>({ORDERS} const&)",
         f"shop::rank({ORDERS}&, int)::{{lambda}}::operator()",
-        f"shop::rank({ORDERS}&, int)::{{lambda(int)#2}}::operator()(int) const"}
+        f"shop::rank({ORDERS}&, int)::{{lambda(int)#{number}}}::operator()(int) const"}
 
 
 @pytest.mark.parametrize("compiler, flags", [("g++", ("-fopenmp",)), ("clang++", ())])
