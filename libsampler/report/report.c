@@ -197,7 +197,7 @@ static bool wants_summary(const struct profile *profile, const struct view_optio
 static void print_summary(struct view *time, const struct text_style *style, FILE *out, FILE *notes)
 {
     heap_print_summary(time->profile, time->options, style, out);
-    g_autoptr(GArray) idle_pools = view_set_idle_aside(time);
+    g_array_unref(view_set_idle_aside(time));
     print_hottest(time, style, out);
     g_autofree char *names = measure_list(time->profile);
     g_autofree char *hint =

@@ -140,9 +140,10 @@ static int find_function(unw_addr_space_t space, unw_word_t address, unw_proc_in
     if (result == 0)
         query->decoded->function = runtime_range(query, function->start_ip, function->end_ip);
     /* Every version's description starts with the bounds of the CIE's opcodes, then the FDE's. */
-    const unw_word_t *bounds = result == 0 && need_unwind_info ? function->unwind_info : NULL;
-    if (SIGNING_OPCODE != 0 && bounds)
+    if (SIGNING_OPCODE != 0 && result == 0 && need_unwind_info && function->unwind_info) {
+        const unw_word_t *bounds = function->unwind_info;
         query->filter = (struct opcode_filter){.next = bounds[2], .end = bounds[3]};
+    }
     return result;
 }
 

@@ -10,7 +10,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
                              {.address = UINT64_MAX}};
     struct places all = {places, places + G_N_ELEMENTS(places)};
     g_autoptr(GPtrArray) memory = g_ptr_array_new_with_free_func(g_free);
-    struct go_table table = {{bytes, size}, 0x1000, {bytes, size}};
+    struct go_table table = {cursor_over(bytes, size), 0x1000, cursor_over(bytes, size)};
     go_table_apply(&table, all, memory);
     FOR_EACH_PLACE(place, all) {
         size_t depth = 0;

@@ -1,5 +1,9 @@
 #include "spin.h"
 
+#ifndef BALLAST
+#define BALLAST 0
+#endif
+
 static volatile int sink;
 const char ballast[BALLAST + 1] = {1};
 

@@ -5,7 +5,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#define APART __attribute__((noipa))
+#define APART __attribute__((noinline))
 
 enum { ROUNDS = 20, WAITERS = 2 };
 

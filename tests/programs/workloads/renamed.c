@@ -22,7 +22,7 @@ static long cpu_ms(void)
 }
 
 #define JOB(name)                                                                                  \
-    __attribute__((noipa)) static void name(long ms)                                               \
+    __attribute__((noinline)) static void name(long ms)                                            \
     {                                                                                              \
         take_name(#name);                                                                          \
         for (long end = cpu_ms() + ms; cpu_ms() < end;)                                            \
