@@ -188,6 +188,10 @@ bool follows_frame_change(const struct target *target, const struct code_object 
     struct code_reader reader = {
         .target = target, .object = object, .instructions_left = LONGEST_PROLOGUE};
     struct instruction before;
+    /* A stub may have done so, on its way to this entry. */
+    if (code_read(&reader, pc, &before) &&
+        (before.operation == OP_PADDING || before.operation == OP_LANDING))
+        return true;
     while (code_read(&reader, pc -= INSTRUCTION_MAX_BYTES, &before) &&
            !instruction_is_final(&before) && !instruction_is_call(&before))
         if (before.written & (1U << FRAME_SP | 1U << FRAME_FP))

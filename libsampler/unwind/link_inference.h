@@ -11,6 +11,6 @@
 struct rule infer_link_rule(const struct target *target, const struct code_object *object,
                             uintptr_t pc, bool interrupted);
 
-/* Whether the code that runs straight into `pc` has just moved the stack or frame pointer. */
+/* Whether the code that runs straight into `pc` may have moved the stack or frame pointer. */
 bool follows_frame_change(const struct target *target, const struct code_object *object,
                           uintptr_t pc);

@@ -183,6 +183,9 @@ static bool find_offsets(const struct libunwind *libunwind, unw_cursor_t *cursor
         libunwind->get_reg(cursor, FRAME_RETURN, &value) != 0 ||
         (!HAS_LINK_REGISTER && value != ((frame_end - 8) | TRIAL_MARK)))
         return false;
+    /* The table of glibc's resolver leaves out the two words that the stub has pushed for it. */
+    if (HAS_LINK_REGISTER && value == ((frame_end + 8) | TRIAL_MARK))
+        frame_end += 16;
     uint64_t base = (frame_end >> TRIAL_REGISTER_SHIFT) - 1;
     if (base >= FRAME_PC || frame_end - trial_value(base) > INT32_MAX)
         return false;

@@ -6,6 +6,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#ifndef TEXT_BYTES
+#define TEXT_BYTES 6000
+#endif
+
 enum { COUNT = 64 };
 static volatile long sink;
 
@@ -32,7 +36,7 @@ NOINLINE static void variable_frame(int count)
 
 NOINLINE static void large_frame(void)
 {
-    char text[6000];
+    char text[TEXT_BYTES];
     sink += snprintf(text, sizeof text, "%ld %f", sink, (double)sink / 3);
     variable_frame(COUNT + (int)strlen(text) % 2);
     sink++;

@@ -7,6 +7,13 @@
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 
+#ifdef __aarch64__
+#define OWN_ARCH AUDIT_ARCH_AARCH64
+#define SYS_pause SYS_ppoll
+#else
+#define OWN_ARCH AUDIT_ARCH_X86_64
+#endif
+
 WORKER(confined)
 
 #define LOAD(field) BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, field))
@@ -15,7 +22,7 @@ WORKER(confined)
 #define ALLOW(call) IF_EQUAL(SYS_##call, SECCOMP_RET_ALLOW)
 #define OTHERWISE(verdict) BPF_STMT(BPF_RET | BPF_K, verdict)
 #define BEGIN                                                                                      \
-    LOAD(arch), BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, AUDIT_ARCH_X86_64, 1, 0),                      \
+    LOAD(arch), BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, OWN_ARCH, 1, 0),                               \
         OTHERWISE(SECCOMP_RET_KILL_PROCESS), LOAD(nr)
 
 static void confine_all_threads(struct sock_filter *filter, size_t length)
