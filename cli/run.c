@@ -83,7 +83,8 @@ static const struct command_option options[] = {
      "Count time on a CPU (the default), or time spent blocked too"},
     EVENT_OPTION(&plan.event),
     {"engine", 0, OPTION_CHOICE, &plan.engine, "auto|signal|perf",
-     "Sample from inside the program, or from outside; auto takes perf only for static and musl "
+     "Sample from inside the program, or from outside; auto takes perf only for static, musl and "
+     "Go "
      "programs"},
     {"timer", 0, OPTION_SETTING, &plan.settings, "auto|tick|precise",
      "Which of the signal engine's timers takes the samples; auto chooses for each thread"},

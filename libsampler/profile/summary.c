@@ -194,7 +194,7 @@ const char *loss_text(enum loss cause)
         [LOSS_NO_TIMER] = "threads got no timer",
         [LOSS_WAITS] = "samples of blocked time found no room",
         [LOSS_ZONES] = "zone timings found no room",
-        [LOSS_HEAP] = "samples of the heap found no room",
+        [LOSS_HEAP] = "samples of the heap could not be stored",
         [LOSS_DAMAGED] = "samples refer to damaged or missing parts of the file",
         [LOSS_OVERRUN] = "samples came faster than sprof could read them; lower -F",
         [LOSS_THROTTLED] = "samples were withheld by kernel.perf_event_max_sample_rate; lower -F",

@@ -1,8 +1,8 @@
-"""Every release must open the two profiles in tests/fixtures whole. Never record them again.
+"""Every release must open the profiles in tests/fixtures whole. Never record them again.
 
-They are one run of programs/profile/orchard.c, in wall mode at 1000 Hz: as it was recorded, with
-the host renamed and the vDSO's image freed, and as `sprof merge` finished it. version-1.json is
-what the release that wrote them read in them.
+Each version has one run of programs/profile/orchard.c, in wall mode at 1000 Hz: as it was recorded,
+with the host renamed and the vDSO's image freed, and as `sprof merge` finished it. Version 2 has
+the heap too. version-N.json is what the release that wrote them read in them.
 """
 import json
 
@@ -20,7 +20,7 @@ def zone_rows(*arguments, columns):
 
 def describe(stack):
     addresses = (frame["module"].rpartition("/")[2] + "+" + frame["address"]
-                 for frame in stack["frames"] if not frame["inlined"])
+                 for frame in stack["frames"] if not frame["inlined"] and not frame["tail_call"])
     facts = (stack[key] for key in ("pid", "tid", "thread", "samples", "weight_ns", "state", "end"))
     return " ".join([*map(str, facts), *stack.get("zones", []), *addresses])
 
@@ -38,13 +38,27 @@ def contents_of(path):
     }
 
 
+def added_in_version_2(path):
+    profile = Profile(path)
+    return {
+        **{key: profile.json["runs"][0][key] for key in ("status", "signal", "usage")},
+        "modes": {str(mode): count for mode, count in profile.samples_by("mode").items()},
+        "measures": {name: Profile("--measure", name, path).json["weight"]
+                     for name in profile.json["measures"]},
+    }
+
+
 @pytest.mark.parametrize("form", ["raw", "finished"])
-def test_a_profile_of_version_1_opens_whole(form):
-    expected = json.loads((FIXTURES / "version-1.json").read_text())
-    assert contents_of(FIXTURES / f"version-1-{form}.data") == expected
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_stored_profile_opens_whole(version, form):
+    expected = json.loads((FIXTURES / f"version-{version}.json").read_text())
+    path = FIXTURES / f"version-{version}-{form}.data"
+    assert contents_of(path) | (added_in_version_2(path) if version == 2 else {}) == expected
     assert len(expected["zone_events"]) == 3 * (1 + 10) and expected["lost"] == 0
 
 
-def test_the_finished_form_has_its_symbols_and_source():
-    report = sprof("report", FIXTURES / "version-1-finished.data").stdout
+@pytest.mark.parametrize("version", [1, 2])
+def test_the_finished_form_has_its_symbols_and_source(version):
+    path = FIXTURES / f"version-{version}-finished.data"
+    report = sprof("report", "--measure", "wall", "--width", "200", path).stdout
     assert "orchard.c:17  pick (inlined)" in report and "basket = basket * 31 + apple;" in report
