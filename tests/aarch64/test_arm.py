@@ -12,6 +12,11 @@ CHANGING_REGISTERS = {"do_notify_resume", "__arm64_sys_rt_sigreturn"}
 ENGINES = pytest.mark.parametrize("engine", ["signal", "perf"])
 
 
+@pytest.fixture(autouse=True)
+def in_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
 def assert_whole_and_true(program, engine):
     profile = record(program, options=(*FAST, f"--engine={engine}"))[1]
     print(f"{share_complete(profile.stacks):.4%} of {profile.samples} samples are whole")

@@ -273,13 +273,13 @@ SITE service(void)
 SITE state_kept(void)
 {
     feclearexcept(FE_ALL_EXCEPT);
-    feenableexcept(FE_ALL_EXCEPT);
+    const int trapped = feenableexcept(FE_ALL_EXCEPT) == -1 ? 0 : FE_ALL_EXCEPT; /* seldom on Arm */
     for (int i = 0; i < 200000; i++) {
         errno = EDOM;
         drop(malloc(1 + i % 1000));
         check(*(volatile int *)&errno == EDOM);
     }
-    check(!fetestexcept(FE_ALL_EXCEPT) && fedisableexcept(FE_ALL_EXCEPT) == FE_ALL_EXCEPT);
+    check(!fetestexcept(FE_ALL_EXCEPT) && fedisableexcept(FE_ALL_EXCEPT) == trapped);
 }
 
 /* Nothing has been walked yet, and the stack has no guard. */
