@@ -118,7 +118,7 @@ void survey_suspend(void)
 {
     __atomic_fetch_add(&unloaders, 1, __ATOMIC_SEQ_CST);
     while (__atomic_load_n(&readers, __ATOMIC_SEQ_CST) && !in_vfork_child())
-        KERNEL(SYS_nanosleep, &(struct timespec){.tv_nsec = PAUSE_NS}, NULL);
+        sleep_briefly(PAUSE_NS);
 }
 
 void survey_resume(void)

@@ -76,6 +76,12 @@ static inline signal_mask pending_signals(void)
     return pending;
 }
 
+/* For under a second. Unlike yielding, it lets a thread of lower priority finish. */
+static inline void sleep_briefly(long nanoseconds)
+{
+    KERNEL(SYS_nanosleep, &(struct timespec){.tv_nsec = nanoseconds}, NULL);
+}
+
 /* 0 if the clock's thread is gone. */
 static inline uint64_t cpu_clock_ns(clockid_t clock)
 {

@@ -6,7 +6,7 @@
 #include <string.h>
 
 /* They are never unmapped, since a worker looks at its region after that has ended. */
-enum { MOST_REGIONS = 256 };
+enum { MOST_REGIONS = 256, PAUSE_NS = 10000 };
 static struct region regions[MOST_REGIONS];
 static uint64_t last_id;
 
@@ -34,7 +34,7 @@ void region_close(struct region *region)
     const uint64_t closing = UINT64_MAX; /* neither free nor any member's */
     __atomic_store_n(&region->id, closing, __ATOMIC_SEQ_CST);
     while (__atomic_load_n(&region->pins, __ATOMIC_SEQ_CST) && region->pid == sampler.pid)
-        KERNEL(SYS_sched_yield);
+        sleep_briefly(PAUSE_NS);
     __atomic_store_n(&region->id, 0, __ATOMIC_RELEASE);
 }
 

@@ -2,21 +2,17 @@
 
 #include "capture/handler/kernel.h"
 
+enum { PAUSE_NS = 10000 };
+
 static uint32_t decoders, suspensions;
 
 bool (*rules_start_decoder)(void);
-
-static void pause_briefly(void)
-{
-    /* Sleeping lets a thread of lower priority finish. */
-    KERNEL(SYS_nanosleep, &(struct timespec){.tv_nsec = 10000}, NULL);
-}
 
 /* Whoever starts it has signals blocked and waits for nothing, so the others may wait for that. */
 static bool decoder_is_ready(void)
 {
     static enum { NOT_STARTED, STARTING, READY } state;
-    for (__typeof__(state) seen;; pause_briefly()) {
+    for (__typeof__(state) seen;; sleep_briefly(PAUSE_NS)) {
         if ((seen = __atomic_load_n(&state, __ATOMIC_ACQUIRE)) == READY)
             return true;
         if (seen == NOT_STARTED && __atomic_compare_exchange_n(&state, &seen, STARTING, false,
@@ -46,7 +42,7 @@ void rules_suspend_decoding(void)
 {
     __atomic_fetch_add(&suspensions, 1, __ATOMIC_SEQ_CST);
     while (__atomic_load_n(&decoders, __ATOMIC_SEQ_CST) != 0)
-        pause_briefly();
+        sleep_briefly(PAUSE_NS);
 }
 
 void rules_resume_decoding(bool in_fork_child)

@@ -113,7 +113,7 @@ static struct stack stack_at(struct thread *thread, const struct interruption *w
         struct stack stack = sample_stack(thread, &walked);
         if (stack.end != WALK_BUSY || !for_wait || this_thread.forking || tries == MOST_FORK_WAITS)
             return stack;
-        KERNEL(SYS_nanosleep, &(struct timespec){.tv_nsec = tries * FORK_WAIT_STEP_NS}, NULL);
+        sleep_briefly(tries * FORK_WAIT_STEP_NS);
     }
 }
 

@@ -18,7 +18,7 @@ struct heap_walk *heap_walk_take(struct heap_walks *walks, const struct heap_thr
             if (!__atomic_exchange_n(&walk->in_use, true, __ATOMIC_ACQUIRE))
                 return walk;
         }
-        KERNEL(SYS_nanosleep, &(struct timespec){.tv_nsec = PAUSE_NS}, NULL);
+        sleep_briefly(PAUSE_NS);
     }
     return NULL;
 }

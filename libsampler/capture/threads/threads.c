@@ -311,7 +311,7 @@ void threads_await_quiet(void)
     int self = (int)KERNEL(SYS_gettid), pauses = 0;
     FOR_EACH_THREAD(thread) {
         while (thread->tid != self && task_is_in_sampler(thread->tid) && pauses++ < MOST_PAUSES)
-            KERNEL(SYS_nanosleep, &(struct timespec){.tv_nsec = PAUSE_NS}, NULL);
+            sleep_briefly(PAUSE_NS);
     }
 }
 
