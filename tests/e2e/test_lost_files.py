@@ -3,6 +3,7 @@ import os
 import pathlib
 import shutil
 import signal
+import tempfile
 
 import pytest
 
@@ -153,3 +154,10 @@ def test_a_relative_compilation_folder_is_tried_from_the_binary():
     run("sh", "-c", 'cd build && gcc -O2 -g -fdebug-prefix-map="$PWD"=. ../src/util.c -o app')
     record("build/app", options=("-F", 1000), status=None)
     assert "src_sink" in sprof("report", "--width", 200).stdout
+
+
+def test_the_sampler_does_not_copy_itself_from_a_temporary_folder():
+    with tempfile.TemporaryDirectory(dir="/tmp") as folder:
+        library = shutil.copy(LIBSAMPLER, folder)
+        run("true", env={"LD_PRELOAD": library})
+        assert os.path.getsize("sprof.data") < os.path.getsize(library) / 4

@@ -65,7 +65,7 @@ static recording_ref add_file(struct module_block *module, const struct loaded_i
         module->pid = sampler.pid;
     module->file_state = image->is_only_loaded ? FILE_ONLY_LOADED : FILE_UNTOUCHED;
     ref = writer_add_module(&sampler.writer, module, path, NULL, 0);
-    if (!image->is_only_loaded)
+    if (!image->is_only_loaded && !image->is_ours)
         module_file_offer(ref, mapping, state, link);
     return ref;
 }

@@ -15,6 +15,7 @@ struct loaded_image {
     size_t build_id_size;
     bool is_executable, is_vdso;
     bool is_only_loaded; /* no stack is known to pass through it */
+    bool is_ours;        /* its frames are left out, so its file is not worth keeping */
 };
 
 recording_ref module_of_image(const struct loaded_image *image);

@@ -92,7 +92,8 @@ void object_describe_lasting(int which, const struct dl_phdr_info *info)
     struct loaded_image image = {.name = info->dlpi_name,
                                  .bias = info->dlpi_addr,
                                  .is_executable = which == OBJECT_EXECUTABLE,
-                                 .is_vdso = which == OBJECT_VDSO};
+                                 .is_vdso = which == OBJECT_VDSO,
+                                 .is_ours = object.is_hidden};
     read_program_headers(&image, info->dlpi_phdr, info->dlpi_phnum);
     object.fingerprint = fingerprint_of(&object, &image);
     object.module = module_of_image(&image);
