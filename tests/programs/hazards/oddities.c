@@ -34,7 +34,8 @@ static long set_thread_pointer(uintptr_t pointer)
 /* As Go, Wine and emulators do. */
 SCENARIO(own_thread_pointer)
 {
-    uintptr_t usual = (uintptr_t)__builtin_thread_pointer();
+    /* Volatile, or the compiler would read the pointer again once it is gone. */
+    volatile uintptr_t usual = (uintptr_t)__builtin_thread_pointer();
     long result = set_thread_pointer(0);
     count();
     REQUIRE(set_thread_pointer(usual) == 0 && result == 0);
