@@ -137,9 +137,11 @@ def test_a_file_cut_in_the_middle_keeps_true_stacks():
     whole = pathlib.Path("sprof.data").read_bytes()
     part, all_of_it = Profile(written("cut.data", whole[:len(whole) // 2])), Profile()
     assert 0 < part.samples < all_of_it.samples
-    assert [(stack["samples"], stack["frames"][-1]["address"]) for stack in part.stacks] == \
-        [(stack["samples"], stack["frames"][-1]["address"])
-         for stack in all_of_it.stacks[:len(part.stacks)]]
+
+    def counts(profile):
+        return {(stack["mode"], stack["end"], *(frame["address"] for frame in stack["frames"])):
+                stack["samples"] for stack in profile.stacks}
+    assert counts(part).items() <= counts(all_of_it).items()
 
 
 def patched(fixture, offset, replacement):

@@ -252,7 +252,7 @@ static void add_run(struct raw_reader *reader)
     };
     run.cost_ns = MIN(totals->cost_ns, PROFILE_MAX_TOTAL);
     run.queued_ns = MIN(totals->queued_ns, PROFILE_MAX_TOTAL);
-    memcpy(run.losses, totals->losses, sizeof run.losses);
+    memcpy(run.losses, totals->losses, LOSS_CAUSES * sizeof *run.losses);
     /* In a snapshot, a sample leads nowhere because it was being written, and is not lost. */
     run.losses[LOSS_DAMAGED] = raw_is_snapshot(reader) ? 0 : reader->damaged_samples;
     /* A turn frees room and clears the header's word, but the ended generation was still full. */
