@@ -122,7 +122,8 @@ def test_a_program_that_is_short_of_cores_is_not_told_that_it_may_be_blocked():
     advice = sprof("report").stderr
     assert "waited for a core" in advice and "blocked" not in advice
     record(hazard("waits"), "for_ever")
-    assert "waited for a core" not in sprof("report").stderr
+    # It may be over before its first sample.
+    assert "waited for a core" not in sprof("report", status=None).stderr
 
 
 def test_the_report_says_when_sampling_has_cost_much():

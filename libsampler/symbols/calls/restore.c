@@ -158,6 +158,26 @@ static struct new_node add_steps(struct profile *profile, struct new_node node,
     return node;
 }
 
+/* In a file, stacks follow all locations up to the last that they need. With the new locations at
+ * the end of the table, a file that is cut short would have no stack left. */
+static void sort_locations_by_first_use(struct profile *profile)
+{
+    g_autoptr(GArray) old = profile->location_table;
+    GArray *sorted = g_array_sized_new(false, false, sizeof(struct profile_location), old->len);
+    g_autofree uint32_t *row_after = g_new0(uint32_t, old->len);
+    for (uint32_t i = 0; i < PROFILE_COUNT(profile, node); i++) {
+        uint32_t *location = &PROFILE_AT(profile, node, i)->location;
+        if (!row_after[*location])
+            row_after[*location] =
+                g_array_append_vals(sorted, PROFILE_AT(profile, location, *location), 1)->len;
+        *location = row_after[*location] - 1;
+    }
+    for (uint32_t i = 0; i < old->len; i++)
+        if (!row_after[i])
+            g_array_append_vals(sorted, PROFILE_AT(profile, location, i), 1);
+    profile->location_table = sorted;
+}
+
 void calls_restore(struct profile *profile, struct call_graph *graph,
                    const struct seen_calls *calls, const struct found *found)
 {
@@ -186,5 +206,6 @@ void calls_restore(struct profile *profile, struct call_graph *graph,
     }
     for (uint32_t i = 0; i < PROFILE_COUNT(profile, trace); i++)
         PROFILE_AT(profile, trace, i)->node = nodes[PROFILE_AT(profile, trace, i)->node].index;
+    sort_locations_by_first_use(profile);
     profile_drop_indexes(profile);
 }

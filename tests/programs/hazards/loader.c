@@ -49,7 +49,7 @@ NOINLINE static void throw_one(void)
 static void *repeat(void *step)
 {
     while (clock_ns(CLOCK_THREAD_CPUTIME_ID) < 100 * MS)
-        for (int i = 0; i < 20; i++)
+        for (int i = 0; i < 100; i++)
             ((void (*)(void))step)();
     return NULL;
 }
