@@ -47,6 +47,8 @@ void calls_look_around(struct thread *thread)
     calls->until_look = CALLS_PER_LOOK;
     if (!sampler.running || (thread->lends_tls && KERNEL(SYS_gettid) != thread->tid))
         return;
+    if (thread->timers.machine.state == TIMERS_PARKED)
+        tell_timers(thread, return_from(CALL_SELDOM_WAITS, &calls->mark), 0, 0);
     uint64_t now_ns = monotonic_ns();
     if (now_ns - calls->counted_at_ns > sampler.tick_ns)
         calls->until_look = SLOW_CALLS_PER_LOOK;

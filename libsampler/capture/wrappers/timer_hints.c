@@ -13,8 +13,11 @@
  * only at a tick, it may then miss every one, and no signal would ever tell. */
 static inline void note_chance_to_switch(void)
 {
-    if (this_thread.thread)
-        calls_count_towards_look(this_thread.thread);
+    struct thread *thread = this_thread.thread;
+    if (thread && thread->timers.machine.state == TIMERS_PARKED)
+        calls_look_around(thread); /* nothing else but a tick would start its timer again */
+    else if (thread)
+        calls_count_towards_look(thread);
 }
 
 DECLARE_REAL(clock_gettime);
