@@ -18,7 +18,8 @@ def one_crowded_core(hogs):
     spinning = *pinned, "sh", "-c", "while :; do :; done"
     with contextlib.ExitStack() as stack:
         for _ in range(hogs):
-            hog = stack.enter_context(subprocess.Popen(spinning))
+            # The kernel may share a core out by session first.
+            hog = stack.enter_context(subprocess.Popen(spinning, start_new_session=True))
             stack.callback(hog.kill)
         yield pinned
 
