@@ -33,6 +33,11 @@ def test_stacks_of_an_interpreter_reach_the_root():
     assert profile.samples > 1000 and share_complete(profile.stacks) >= 0.999
 
 
+def walked_functions(stack):
+    """Restored tail calls are not on the stack, so they do not count towards its limit."""
+    return functions({"frames": [frame for frame in stack["frames"] if not frame["tail_call"]]})
+
+
 def test_a_stack_of_1024_frames_is_whole():
     # Around the recursion: _start, two of libc's, main and work. The scenario makes a tail call.
     stacks = scenario("stacks", "deep", 1019).through("work")
@@ -45,8 +50,9 @@ def test_a_deeper_stack_keeps_both_ends():
     profile = scenario("stacks", "deep", 50000)
     assert profile.through("work") and share_complete(profile.through("work")) == 1
     for stack in profile.through("work"):
-        assert len(functions(stack)) == 1025 and functions(stack)[0] == "_start"
-        assert "main" in functions(stack) and functions(stack)[512] != "descend"
+        names = walked_functions(stack)
+        assert len(names) == 1025 and names[0] == "_start"
+        assert "main" in names and names[512] != "descend"
 
 
 @pytest.mark.parametrize("name, between", [("realigned", "realigned"),
