@@ -1,4 +1,5 @@
 #include "cli/common/messages.h"
+#include "cli/run/checkpoint.h"
 #include "cli/run/child.h"
 #include "cli/run/finish.h"
 #include "format/descriptor.h"
@@ -34,7 +35,10 @@ static int record(struct perf_engine *engine, int pid)
         note("sampling process %d (%s) until it ends; Ctrl-C stops sooner", pid, stat.name);
     if (plan.rotate_ns)
         rotation_start(&rotation, &plan, &execution);
+    struct periodic checkpoints;
+    checkpoints_start(&checkpoints, &execution);
     has_ended = has_ended || wait_for_end(process, execution.recording.header);
+    periodic_stop(&checkpoints);
     if (plan.rotate_ns)
         rotation_stop(&rotation);
     execution_stop_engine(&execution);

@@ -1,4 +1,5 @@
 #include "cli/common/messages.h"
+#include "cli/run/checkpoint.h"
 #include "cli/run/child.h"
 #include "cli/run/finish.h"
 #include "cli/run/group_watch.h"
@@ -25,7 +26,10 @@ static int run_once(void)
     leave_descriptors_to_child();
     if (plan.rotate_ns)
         rotation_start(&rotation, &plan, &execution);
+    struct periodic checkpoints;
+    checkpoints_start(&checkpoints, &execution);
     int wait_status = execution_wait(&execution);
+    periodic_stop(&checkpoints);
     group_watch_stop();
     if (plan.rotate_ns)
         rotation_stop(&rotation);

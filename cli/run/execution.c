@@ -169,12 +169,18 @@ int execution_wait(struct execution *execution)
     return wait_status;
 }
 
+struct profile *execution_read(const struct execution *execution,
+                               const struct load_options *options, GError **error)
+{
+    g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", execution->fd);
+    return profile_load(path, options, error);
+}
+
 struct profile *execution_load(const struct execution *execution, bool previous_generation)
 {
     g_autoptr(GError) error = NULL;
-    g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", execution->fd);
     struct load_options options = {.timeline = true, .previous_generation = previous_generation};
-    struct profile *profile = profile_load(path, &options, &error);
+    struct profile *profile = execution_read(execution, &options, &error);
     if (!profile)
         fail("cannot read back %s: %s", execution->name, error->message);
     return profile;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/run/plan.h"
-#include "profile/profile.h"
+#include "profile/load_options.h"
 
 #include <sys/types.h>
 
@@ -31,6 +31,9 @@ void execution_undo(struct execution *execution);
 
 /* Stands in for the command until it has ended, stores how it did, and returns its wait status. */
 int execution_wait(struct execution *execution);
+
+struct profile *execution_read(const struct execution *execution,
+                               const struct load_options *options, GError **error);
 
 /* These two return NULL, with a message printed, if the recording cannot be read. */
 struct profile *execution_load(const struct execution *execution, bool previous_generation);

@@ -73,31 +73,16 @@ static void rotate(struct rotation *rotation)
     save_ended_generation(rotation);
 }
 
-/* Returns false if told to stop first. */
-static bool sleep_until(struct rotation *rotation, gint64 time_us)
+static gint64 rotate_and_plan(void *context, gint64 due_us)
 {
-    g_autoptr(GMutexLocker) locked G_GNUC_UNUSED = g_mutex_locker_new(&rotation->lock);
-    while (!rotation->stopping)
-        if (!g_cond_wait_until(&rotation->stop, &rotation->lock, time_us))
-            return true;
-    return false;
-}
-
-static void *rotate_until_stopped(void *data)
-{
-    struct rotation *rotation = data;
-    const struct recording_header *recording = rotation->execution->recording.header;
+    struct rotation *rotation = context;
+    rotate(rotation);
+    bool was_last = (uint64_t)due_us >= rotation->execution->recording.header->window_end_ns / 1000;
+    if (was_last && !rotation->owes_file)
+        return 0;
+    /* Turns that fell due while a file was written are skipped, not crowded together. */
     gint64 period_us = rotation->plan->rotate_ns / 1000;
-    gint64 next_us = (gint64)(recording->window_start_ns / 1000) + period_us;
-    while (sleep_until(rotation, next_us)) {
-        bool was_last = (uint64_t)next_us >= recording->window_end_ns / 1000;
-        rotate(rotation);
-        if (was_last && !rotation->owes_file)
-            break;
-        /* Turns that fell due while a file was written are skipped, not crowded together. */
-        next_us += ((g_get_monotonic_time() - next_us) / period_us + 1) * period_us;
-    }
-    return NULL;
+    return due_us + ((g_get_monotonic_time() - due_us) / period_us + 1) * period_us;
 }
 
 void rotation_start(struct rotation *rotation, const struct plan *plan,
@@ -106,19 +91,14 @@ void rotation_start(struct rotation *rotation, const struct plan *plan,
     *rotation = (struct rotation){.plan = plan, .execution = execution};
     rotation->next_number = highest_number_in_use(plan->output) + 1;
     g_autoptr(GError) error = NULL;
-    rotation->thread = g_thread_try_new("rotation", rotate_until_stopped, rotation, &error);
-    if (!rotation->thread)
+    gint64 first_us = (execution->recording.header->window_start_ns + plan->rotate_ns) / 1000;
+    if (!periodic_start(&rotation->turns, rotate_and_plan, rotation, first_us, &error))
         note("cannot rotate, so there will be one file, at the end: %s", error->message);
 }
 
 void rotation_stop(struct rotation *rotation)
 {
-    g_mutex_lock(&rotation->lock);
-    rotation->stopping = true;
-    g_cond_signal(&rotation->stop);
-    g_mutex_unlock(&rotation->lock);
-    if (rotation->thread)
-        g_thread_join(rotation->thread);
+    periodic_stop(&rotation->turns);
     if (rotation->owes_file)
         save_ended_generation(rotation);
 }

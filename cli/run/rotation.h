@@ -2,16 +2,14 @@
 #pragma once
 
 #include "cli/run/execution.h"
+#include "cli/run/periodic.h"
 
 struct rotation {
     const struct plan *plan;
     const struct execution *execution;
     unsigned next_number, files_written;
     bool owes_file; /* the generation that ended last is not saved yet */
-    bool stopping;
-    GMutex lock;
-    GCond stop;
-    GThread *thread;
+    struct periodic turns;
 };
 
 void rotation_start(struct rotation *rotation, const struct plan *plan,

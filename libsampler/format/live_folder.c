@@ -97,7 +97,7 @@ void live_folder_remove(const char *path)
 
 bool stub_write(int fd, const char *path, uint64_t id)
 {
-    struct stub stub = {{FORMAT_MAGIC, FORMAT_VERSION, FILE_STUB}, id};
+    struct stub stub = {{FORMAT_MAGIC, FORMAT_VERSION, FILE_STUB}, .id = id};
     const struct iovec parts[] = {{&stub, sizeof stub}, {(char *)path, strlen(path) + 1}};
     errno = ENOSPC;
     if (pwritev(fd, parts, 2, 0) != (ssize_t)(parts[0].iov_len + parts[1].iov_len))
@@ -145,12 +145,22 @@ static bool has_room(int fd, uint64_t size)
            volume.f_bavail * volume.f_bsize >= size;
 }
 
-static bool write_all(int fd, const char *bytes, size_t start, size_t end)
+static bool write_at(int fd, uint64_t offset, const void *bytes, size_t size)
 {
-    for (ssize_t written; start < end; start += written)
-        if ((written = pwrite(fd, bytes + start, end - start, (off_t)start)) <= 0)
+    for (size_t done = 0; done < size;) {
+        ssize_t written = pwrite(fd, (const char *)bytes + done, size - done, offset + done);
+        if (written <= 0)
             return false;
+        done += written;
+    }
     return true;
+}
+
+/* Past the limit a write would raise SIGXFSZ. */
+static bool may_grow_to(int fd, uint64_t size)
+{
+    struct rlimit limit;
+    return getrlimit(RLIMIT_FSIZE, &limit) == 0 && size <= limit.rlim_cur && has_room(fd, size);
 }
 
 /* The header goes last, so the file is a stub until it is whole. Anything else that has been put
@@ -159,21 +169,41 @@ static bool fill_stub(int fd, const struct recording_header *header, size_t size
 {
     struct stub stub;
     struct stat status;
-    struct rlimit limit;
     if (fstat(fd, &status) != 0 || !S_ISREG(status.st_mode))
         return false;
     bool awaits_it = status.st_size ? read_stub(fd, &stub) && stub.id == header->id
                                     : status.st_ino == header->stub_inode;
     if (!awaits_it)
         return true;
-    return getrlimit(RLIMIT_FSIZE, &limit) == 0 && size <= limit.rlim_cur && has_room(fd, size) &&
-           write_all(fd, (const char *)header, RECORDING_HEADER_SIZE, size) &&
-           write_all(fd, (const char *)header, 0, RECORDING_HEADER_SIZE);
+    return may_grow_to(fd, size) &&
+           write_at(fd, RECORDING_HEADER_SIZE, (const char *)header + RECORDING_HEADER_SIZE,
+                    size - RECORDING_HEADER_SIZE) &&
+           write_at(fd, 0, header, RECORDING_HEADER_SIZE);
 }
 
 static int open_stub(int folder, const char *name)
 {
     return openat(folder, name, O_RDWR | O_CLOEXEC | O_NONBLOCK | O_NOCTTY | O_NOATIME);
+}
+
+static int reopen_stub_to_write(int fd)
+{
+    char own_name[32];
+    snprintf(own_name, sizeof own_name, "/proc/self/fd/%d", fd);
+    return open_stub(AT_FDCWD, own_name);
+}
+
+void stub_write_checkpoint(int fd, uint64_t id, const char *profile, size_t size)
+{
+    AUTO_CLOSE int writable = reopen_stub_to_write(fd);
+    struct stub stub;
+    if (!read_stub(writable, &stub) || stub.id != id)
+        return;
+    struct stub_checkpoint last = stub.checkpoint, next = {RECORDING_HEADER_SIZE, size};
+    if (last.size && next.offset + size > last.offset)
+        next.offset = last.offset + last.size;
+    if (may_grow_to(writable, next.offset + size) && write_at(writable, next.offset, profile, size))
+        write_at(writable, offsetof(struct stub, checkpoint), &next, sizeof next);
 }
 
 static bool may_have_been_copied(int fd, const struct stat *status)
@@ -287,15 +317,14 @@ int stub_follow(int fd)
     if (fd < 0)
         return fd;
     struct stub stub;
-    char path[PATH_MAX] = "", own_name[32];
+    char path[PATH_MAX] = "";
     int live = read_stub(fd, &stub) && pread(fd, path, sizeof path - 1, sizeof stub) > 0
                    ? open_live_file(path, stub.id)
                    : -1;
     if (live < 0)
         return fd;
     if (is_own(live) && is_own(fd)) {
-        snprintf(own_name, sizeof own_name, "/proc/self/fd/%d", fd);
-        AUTO_CLOSE int writable = open_stub(AT_FDCWD, own_name);
+        AUTO_CLOSE int writable = reopen_stub_to_write(fd);
         settle_at(path, writable, true);
     }
     bool is_stub = read_stub(fd, &stub);
@@ -349,6 +378,19 @@ static uint64_t mount_of(const char *path)
 {
     struct statx status;
     return statx(AT_FDCWD, path, 0, STATX_MNT_ID, &status) == 0 ? status.stx_mnt_id : 0;
+}
+
+bool live_folder_may_go_before(const char *path, const char *output)
+{
+    char parent[PATH_MAX];
+    struct statx status;
+    AUTO_CLOSE int fd = path_beside(path, "..", parent) ? open_folder(AT_FDCWD, parent) : -1;
+    if (statx(fd, "", AT_EMPTY_PATH, STATX_MNT_ID, &status) != 0 ||
+        status.stx_mnt_id == mount_of(output))
+        return false;
+    /* A container's root, or a temporary folder that was mounted for it or for a service. */
+    return (file_system_traits(fd) & (FS_STACKED | FS_IN_MEMORY)) ||
+           (status.stx_attributes & STATX_ATTR_MOUNT_ROOT);
 }
 
 /* Where a program such as tar would meet it. The root is where services run, and does not count. */

@@ -17,6 +17,9 @@ enum { LIVE_NAME_SIZE = sizeof "0123456789abcdef.raw" };
 struct stub {
     struct file_prefix prefix; /* FILE_STUB */
     uint64_t id;               /* the recording's */
+    struct stub_checkpoint {
+        uint64_t offset, size; /* of a finished profile further on in the stub, or 0 */
+    } checkpoint;
 };
 
 /* Makes a folder for the recording that is meant for `output`, and settles those beside it that
@@ -41,6 +44,9 @@ void live_folder_link_stub(const char *path, const char *output);
 /* What it was told, or the empty string. */
 void live_folder_output(const char *path, char output[PATH_MAX]);
 
+/* Whether the folder may end with a container or a service that `output` outlasts. */
+bool live_folder_may_go_before(const char *path, const char *output);
+
 /* Settles the recording if it is over. Signal-safe. `path` is changed meanwhile. */
 void live_folder_settle(char *path);
 void live_folder_remove(const char *path);
@@ -48,6 +54,10 @@ void live_folder_remove(const char *path);
 /* Takes over `fd`, which may be of any file, and returns the descriptor to read in its place: the
  * live file's if it is a stub that cannot be settled yet, and else `fd` itself. */
 int stub_follow(int fd);
+
+/* Stores `profile` in the stub at `fd`, if that still stands for recording `id`. One checkpoint is
+ * whole at any moment. */
+void stub_write_checkpoint(int fd, uint64_t id, const char *profile, size_t size);
 
 /* Opens a file that may be a stub for reading, without making it seem to have been copied. */
 int stub_open(const char *path, int flags);

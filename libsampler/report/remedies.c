@@ -147,8 +147,8 @@ static void check_ending(GPtrArray *remedies, const struct profile *profile)
 static void check_recording(GPtrArray *remedies, const struct profile_summary *summary)
 {
     if (summary->cut_short)
-        say(remedies, "The file is cut short, so this is only the part that is whole: copy it "
-                      "again, or record again.");
+        say(remedies, "The file is cut short, so this is only the part that was saved. If it "
+                      "is a copy, copy it again.");
     if (summary->live)
         say(remedies, "The program is still being recorded; these are the samples so far.");
     if (summary->full != NOT_FULL)

@@ -161,6 +161,27 @@ def test_a_volume_keeps_its_own_recording(phases, store):
     assert Profile("volume/p").samples_in("early")
 
 
+def wait_for_checkpoint():
+    def place():
+        return DATA.read_bytes()[24:40]
+    last = place()
+    wait_until(lambda: place() != last)
+
+
+def test_a_volume_that_is_the_working_folder_keeps_checkpoints(phases, store):
+    """The live folder may not lie there, and goes with the container."""
+    script = f'mount -t tmpfs none {store} && exec "$@"'
+    with started("unshare", "--map-root-user", "--mount", "sh", "-c", script, "sh",
+                 *WAYS_IN["run"], phases) as recorder:
+        wait_for_checkpoint()
+        recorder.send_signal(signal.SIGUSR1)
+        wait_for_checkpoint()
+    assert is_stub(DATA) and not os.listdir(store)
+    profile = Profile()
+    assert profile.samples_in("early") and profile.samples_in("late") and profile.json["cut_short"]
+    assert "cut short" in sprof("report").stderr
+
+
 MOUNTS = {"tmpfs": "mount -t tmpfs none root",
           "overlayfs": "mount -t tmpfs none layers; cd layers; mkdir low up work; "
                        "mount -t overlay -o lowerdir=low,upperdir=up,workdir=work none ../root"}

@@ -83,9 +83,24 @@ static bool read_prefix(struct input *input, struct file_prefix *prefix)
     return true;
 }
 
+/* A stub gets here only if its recording is out of reach. */
+static void narrow_to_checkpoint(struct input *input)
+{
+    struct stub stub;
+    if (!cursor_copy(&input->file, 0, &stub, sizeof stub) || !has_format_magic(&stub) ||
+        stub.prefix.kind != FILE_STUB || !stub.checkpoint.size)
+        return;
+    const void *bytes = cursor_peek(&input->file, stub.checkpoint.offset, stub.checkpoint.size);
+    if (bytes) {
+        input->file = cursor_over(bytes, stub.checkpoint.size);
+        input->is_mapping = false;
+    }
+}
+
 static struct profile *read_input(struct input *input)
 {
     struct file_prefix prefix = {0};
+    narrow_to_checkpoint(input);
     if (!read_prefix(input, &prefix))
         return NULL;
     g_autoptr(Profile) profile = profile_create();

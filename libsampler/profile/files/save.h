@@ -12,3 +12,7 @@ char *profile_save(const struct profile *profile, const char *path, GError **err
 /* The same, but if `path` is still the file open at `fd`, an unfinished form of this profile, takes
  * its place and leaves `path`.old alone. */
 char *profile_save_over(const struct profile *profile, const char *path, int fd, GError **error);
+
+/* Saves it inside the stub at `fd`, for the case that recording `id` is lost. If that fails, the
+ * checkpoint before it stays. */
+void profile_save_checkpoint(const struct profile *profile, int fd, uint64_t id);
