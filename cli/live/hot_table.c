@@ -40,37 +40,23 @@ static GArray *hot_rows(const struct view *view, unsigned most)
     return g_array_set_size(rows, MIN(rows->len, most));
 }
 
-/* The library function that took most of a frame's own time, if any took half; else NO_INDEX. */
-static uint32_t main_callee(const struct view *view, const struct hot_row *row)
-{
-    g_autofree uint64_t *weights = g_new0(uint64_t, view->function_count);
-    for (uint32_t i = 0; i < VIEW_COUNT(view, trace); i++) {
-        const struct view_trace *trace = VIEW_AT(view, trace, i);
-        if (trace->callee == NO_INDEX || VIEW_AT(view, node, trace->node)->frame != row->frame)
-            continue;
-        uint64_t *weight = &weights[VIEW_AT(view, frame, trace->callee)->function];
-        *weight += trace->amount.weight;
-        if (*weight > row->own.weight / 2)
-            return trace->callee;
-    }
-    return NO_INDEX;
-}
-
-static void label(struct hot_row *row, const struct view *view, const struct text_style *style)
+static void label(struct hot_row *row, const struct view *view, const struct attribution *why,
+                  const struct text_style *style)
 {
     const struct view_frame *frame = VIEW_AT(view, frame, row->frame);
-    uint32_t callee = main_callee(view, row);
+    struct attribution_part callee = why->callees[0].entered;
     g_autofree char *place = frame->line ? g_strdup_printf("%s:%u", frame->short_path, frame->line)
                                          : g_strdup(frame->short_path ?: "");
-    g_autofree char *name = callee == NO_INDEX
-                                ? g_strdup(frame->name)
-                                : g_strconcat(frame->name, text_glyph(style, " → ", " -> "),
-                                              VIEW_AT(view, frame, callee)->name, NULL);
+    g_autofree char *name =
+        callee.name && callee.weight > row->own.weight / 2
+            ? g_strconcat(frame->name, text_glyph(style, " → ", " -> "), callee.name, NULL)
+            : g_strdup(frame->name);
     row->place = text_safe(place, style->utf8);
     row->name = text_safe(name, style->utf8);
+    row->bracket = attribution_bracket(why, false);
 }
 
-static void add_brackets(GArray *rows, const struct view *view)
+static void label_all(GArray *rows, const struct view *view, const struct text_style *style)
 {
     g_autofree uint32_t *row_of_frame = index_array_new(VIEW_COUNT(view, frame));
     for (uint32_t i = 0; i < rows->len; i++)
@@ -79,8 +65,7 @@ static void add_brackets(GArray *rows, const struct view *view)
     g_autofree struct attribution *attributions =
         attributions_by_node_key(view, row_of_node, rows->len);
     for (uint32_t i = 0; i < rows->len; i++)
-        g_array_index(rows, struct hot_row, i).bracket =
-            attribution_bracket(&attributions[i], false);
+        label(&g_array_index(rows, struct hot_row, i), view, &attributions[i], style);
 }
 
 static void pad_to(GString *line, int column)
@@ -103,11 +88,10 @@ void hot_table_append(GString *out, const struct view *view, const struct text_s
                       unsigned rows)
 {
     g_autoptr(GArray) table = hot_rows(view, rows);
-    add_brackets(table, view);
+    label_all(table, view, style);
     struct hot_row *first = (void *)table->data, *end = first + table->len;
     int place_width = 0, name_width = 0;
     for (struct hot_row *row = first; row < end; row++) {
-        label(row, view, style);
         place_width = MAX(place_width, text_width(row->place));
         name_width = MAX(name_width, text_width(row->name));
     }

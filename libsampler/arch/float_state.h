@@ -2,10 +2,6 @@
  * leave a mark in the flags that the program reads. */
 #pragma once
 
-#if defined(__x86_64__)
-#include "arch/x86_64/float_state.h"
-#elif defined(__aarch64__)
-#include "arch/aarch64/float_state.h"
-#else
-#error "sprof does not support this CPU"
-#endif
+#include "arch/select.h"
+
+#include CPU_HEADER(float_state.h)

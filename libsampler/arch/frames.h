@@ -2,9 +2,6 @@
 #pragma once
 
 #include "arch/cpu.h"
+#include "arch/select.h"
 
-#if defined(__x86_64__)
-#include "arch/x86_64/frames.h"
-#elif defined(__aarch64__)
-#include "arch/aarch64/frames.h"
-#endif
+#include CPU_HEADER(frames.h)

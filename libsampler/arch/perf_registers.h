@@ -2,10 +2,6 @@
  * asks for REGISTER_COUNT of them, and registers_from_perf. */
 #pragma once
 
-#if defined(__x86_64__)
-#include "arch/x86_64/perf_registers.h"
-#elif defined(__aarch64__)
-#include "arch/aarch64/perf_registers.h"
-#else
-#error "sprof does not support this CPU"
-#endif
+#include "arch/select.h"
+
+#include CPU_HEADER(perf_registers.h)

@@ -2,6 +2,7 @@
 
 #include "arch/frames.h"
 #include "format/hash.h"
+#include "format/search.h"
 #include "record/modules.h"
 
 #include <fcntl.h>
@@ -98,15 +99,7 @@ void address_space_destroy(struct address_space *space)
 /* Of the first code that ends above `address`. */
 static guint index_from(const struct address_space *space, uint64_t address)
 {
-    guint low = 0, high = space->code->len;
-    while (low < high) {
-        guint middle = low + (high - low) / 2;
-        if (code_at_index(space, middle)->end <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return PARTITION_POINT(i, space->code->len, code_at_index(space, i)->end <= address);
 }
 
 static const mapped_code *code_at(const struct address_space *space, uint64_t address)

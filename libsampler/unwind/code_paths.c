@@ -113,10 +113,27 @@ bool paths_next_end(struct code_paths *paths, struct path_end *end)
     return false;
 }
 
-void paths_select(struct code_paths *paths, uint16_t block)
+struct path_cursor path_start(struct code_paths *paths, const struct path_end *end)
 {
-    for (uint16_t child = NO_BLOCK; block != NO_BLOCK; block = paths->blocks[block].parent) {
+    uint16_t child = NO_BLOCK;
+    for (uint16_t block = end->block; block != NO_BLOCK; block = paths->blocks[block].parent) {
         paths->blocks[block].child = child;
         child = block;
     }
+    return (struct path_cursor){.paths = paths, .end = end, .address = paths->origin};
+}
+
+bool path_next(struct path_cursor *cursor)
+{
+    const struct code_paths *paths = cursor->paths;
+    cursor->address += cursor->instruction.length;
+    if (cursor->instruction.length && instruction_ends_block(&cursor->instruction)) {
+        cursor->block = paths->blocks[cursor->block].child;
+        if (cursor->block == NO_BLOCK)
+            return false;
+        cursor->address = paths->origin + paths->blocks[cursor->block].start;
+    }
+    cursor->has_arrived =
+        cursor->block == cursor->end->block && cursor->address == cursor->end->address;
+    return !cursor->has_arrived && code_read(paths->reader, cursor->address, &cursor->instruction);
 }

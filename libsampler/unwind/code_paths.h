@@ -54,8 +54,18 @@ bool paths_next_end(struct code_paths *paths, struct path_end *end);
 /* Says that control can pass from the end of `block` to `address`. */
 void paths_add(struct code_paths *paths, uint16_t block, uintptr_t address, unsigned doubt);
 
-/* Sets each `child` on the way from block 0 to this one. */
-void paths_select(struct code_paths *paths, uint16_t block);
+/* Steps through the instructions from the origin up to a path's end, which is left out. */
+struct path_cursor {
+    struct code_paths *paths;
+    const struct path_end *end;
+    uint16_t block;
+    uintptr_t address;
+    struct instruction instruction;
+    bool has_arrived; /* once path_next returns false: at the end, and not out of budget */
+};
+
+struct path_cursor path_start(struct code_paths *paths, const struct path_end *end);
+bool path_next(struct path_cursor *cursor);
 
 /* The code at `address`, with room round it for the patterns of arch/frames.h; or NULL. */
 static inline const uint8_t *target_pattern(const struct target *target, uintptr_t address)

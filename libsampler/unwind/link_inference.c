@@ -96,20 +96,10 @@ static bool run_path(struct run *run, struct code_paths *paths, const struct pat
     for (int i = 0; i < FRAME_PC; i++)
         if (i == FRAME_SP || i == FRAME_FP || (i == FRAME_RETURN && interrupted))
             run->registers[i] = (struct term){TERM_SUM, i, 0};
-    paths_select(paths, end->block);
-    for (uint16_t block = 0; block != NO_BLOCK; block = paths->blocks[block].child) {
-        struct instruction instruction;
-        uintptr_t at = paths->origin + paths->blocks[block].start;
-        do {
-            if (block == end->block && at == end->address)
-                return true;
-            if (!code_read(paths->reader, at, &instruction))
-                return false;
-            execute(run, &instruction);
-            at += instruction.length;
-        } while (!instruction_ends_block(&instruction));
-    }
-    return false;
+    struct path_cursor path = path_start(paths, end);
+    while (path_next(&path))
+        execute(run, &path.instruction);
+    return path.has_arrived;
 }
 
 static uint8_t saved_at(struct term value, uint8_t number, struct term frame_end)

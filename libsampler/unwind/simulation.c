@@ -162,19 +162,10 @@ bool simulate(struct simulation *simulation, struct code_paths *paths, const str
     *simulation = (struct simulation){.symbol_count = REGISTER_COUNT};
     for (int i = 0; i < REGISTER_COUNT; i++)
         simulation->registers[i].symbol = i;
-    paths_select(paths, end->block);
-    for (uint16_t block = 0; block != NO_BLOCK; block = paths->blocks[block].child) {
-        simulation->has_just_popped = false;
-        struct instruction instruction;
-        uintptr_t at = paths->origin + paths->blocks[block].start;
-        do {
-            if (block == end->block && at == end->address)
-                return true;
-            if (!code_read(paths->reader, at, &instruction))
-                return false;
-            execute(simulation, paths, at, &instruction);
-            at += instruction.length;
-        } while (!instruction_ends_block(&instruction));
+    struct path_cursor path = path_start(paths, end);
+    while (path_next(&path)) {
+        execute(simulation, paths, path.address, &path.instruction);
+        simulation->has_just_popped &= !instruction_ends_block(&path.instruction);
     }
-    return false;
+    return path.has_arrived;
 }

@@ -1,5 +1,6 @@
 #include "view/lifetimes.h"
 
+#include "format/search.h"
 #include "profile/compare.h"
 
 struct lifetime {
@@ -39,13 +40,9 @@ GArray *lifetimes_of(const struct profile *profile, const bool *chosen)
 static uint64_t lived_before(const GArray *lifetimes, uint64_t time_ns)
 {
     const struct lifetime *all = (const struct lifetime *)lifetimes->data;
-    uint32_t low = 0, high = lifetimes->len;
-    while (high - low > 1) {
-        uint32_t middle = low + (high - low) / 2;
-        *(all[middle].start_ns <= time_ns ? &low : &high) = middle;
-    }
-    return all[low].before_ns + CLAMP(time_ns, all[low].start_ns, all[low].end_ns) -
-           all[low].start_ns;
+    const struct lifetime *last =
+        all + PARTITION_POINT(i, lifetimes->len - 1, all[i + 1].start_ns <= time_ns);
+    return last->before_ns + CLAMP(time_ns, last->start_ns, last->end_ns) - last->start_ns;
 }
 
 bool lifetimes_accompany(const GArray *lifetimes, const struct profile_thread *thread)

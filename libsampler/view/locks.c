@@ -1,5 +1,6 @@
 #include "view/locks.h"
 
+#include "format/search.h"
 #include "profile/compare.h"
 #include "view/numbering.h"
 #include "view/view_internals.h"
@@ -78,13 +79,9 @@ static GArray *edges_of_waits(const struct use *uses, size_t count)
 static double waited_until(const GArray *edges, uint64_t time_ns)
 {
     const struct edge *all = (const struct edge *)edges->data;
-    uint32_t low = 0, high = edges->len;
-    while (high - low > 1) {
-        uint32_t middle = low + (high - low) / 2;
-        *(all[middle].time_ns <= time_ns ? &low : &high) = middle;
-    }
-    return all[low].waited_ns +
-           (double)all[low].waiters * (time_ns - MIN(time_ns, all[low].time_ns));
+    const struct edge *last =
+        all + PARTITION_POINT(i, edges->len - 1, all[i + 1].time_ns <= time_ns);
+    return last->waited_ns + (double)last->waiters * (time_ns - MIN(time_ns, last->time_ns));
 }
 
 static void add_trace(GArray *traces, const struct view *view, const struct use *use,

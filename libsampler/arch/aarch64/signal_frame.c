@@ -3,8 +3,6 @@
 #include "arch/aarch64/assembly.h"
 #include "arch/aarch64/frames.h"
 
-#include <string.h>
-
 /* Upwards: the siginfo, the context with its records, any that did not fit, and a frame record. */
 
 uintptr_t interrupted_stack_pointer(const ucontext_t *context)
@@ -29,20 +27,13 @@ uintptr_t signal_frame_start(struct signal_frame frame)
     return (uintptr_t)frame.context - sizeof(siginfo_t);
 }
 
-struct signal_frame signal_frame_move(struct signal_frame frame, uintptr_t old_top,
-                                      uintptr_t new_top)
+void signal_context_relocate(ucontext_t *context, uintptr_t distance)
 {
-    uintptr_t start = signal_frame_start(frame);
-    uintptr_t distance = (new_top - old_top) & -(uintptr_t)SIGNAL_FRAME_ALIGNMENT;
-    memcpy((void *)(start + distance), (const void *)start, old_top - start);
-    struct signal_frame moved = {(siginfo_t *)((uintptr_t)frame.info + distance),
-                                 (ucontext_t *)((uintptr_t)frame.context + distance)};
     /* Long vectors lie outside the context, and a record points to them. */
-    for (struct _aarch64_ctx *record = (void *)moved.context->uc_mcontext.__reserved; record->size;
+    for (struct _aarch64_ctx *record = (void *)context->uc_mcontext.__reserved; record->size;
          record = (void *)((char *)record + record->size))
         if (record->magic == EXTRA_MAGIC)
             ((struct extra_context *)record)->datap += distance;
-    return moved;
 }
 
 _Static_assert(SYS_rt_sigprocmask == 135 && SYS_rt_sigreturn == 139 && SIG_SETMASK == 2 &&

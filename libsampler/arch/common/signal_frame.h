@@ -19,9 +19,8 @@ bool signal_frame_is_own(const ucontext_t *context, const void *handlers_cfa);
 /* The lowest address that the frame takes. */
 uintptr_t signal_frame_start(struct signal_frame frame);
 
-/* Copies a frame that the kernel pushed at `old_top`, as if it had been pushed at `new_top`. */
-struct signal_frame signal_frame_move(struct signal_frame frame, uintptr_t old_top,
-                                      uintptr_t new_top);
+/* Mends the pointers into a frame that has been copied `distance` bytes up. */
+void signal_context_relocate(ucontext_t *context, uintptr_t distance);
 
 /* Switches to the frame's stack, sets the signal mask, and enters `handler` as the kernel does. */
 _Noreturn void signal_frame_enter(int signal, siginfo_t *info, ucontext_t *context,

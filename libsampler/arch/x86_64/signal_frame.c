@@ -2,7 +2,6 @@
 
 #include "arch/x86_64/cpu.h"
 
-#include <string.h>
 #include <sys/syscall.h>
 
 /* Upwards: the return address, the context, the siginfo, and the vector registers. */
@@ -22,18 +21,11 @@ uintptr_t signal_frame_start(struct signal_frame frame)
     return (uintptr_t)frame.context - sizeof(void *);
 }
 
-struct signal_frame signal_frame_move(struct signal_frame frame, uintptr_t old_top,
-                                      uintptr_t new_top)
+void signal_context_relocate(ucontext_t *context, uintptr_t distance)
 {
-    uintptr_t start = signal_frame_start(frame);
-    uintptr_t distance = (new_top - old_top) & -(uintptr_t)SIGNAL_FRAME_ALIGNMENT;
-    memcpy((void *)(start + distance), (const void *)start, old_top - start);
-    struct signal_frame moved = {(siginfo_t *)((uintptr_t)frame.info + distance),
-                                 (ucontext_t *)((uintptr_t)frame.context + distance)};
-    fpregset_t *vectors = &moved.context->uc_mcontext.fpregs;
+    fpregset_t *vectors = &context->uc_mcontext.fpregs;
     if (*vectors)
         *vectors = (fpregset_t)((uintptr_t)*vectors + distance);
-    return moved;
 }
 
 _Static_assert(SYS_rt_sigprocmask == 14 && SIG_SETMASK == 2, "as written below");

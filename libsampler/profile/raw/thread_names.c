@@ -1,4 +1,5 @@
 /* A thread that was renamed has a row in the profile for each name that it has samples under. */
+#include "format/search.h"
 #include "profile/compare.h"
 #include "profile/raw/reader.h"
 
@@ -38,15 +39,9 @@ static struct former_name *name_at(const struct raw_reader *reader, recording_re
 {
     struct former_name *names = (struct former_name *)reader->former_names->data;
     const struct former_name moment = {.thread = thread, .until_ns = time_ns};
-    uint32_t low = 0, high = reader->former_names->len;
-    while (low < high) {
-        uint32_t middle = low + (high - low) / 2;
-        if (compare_moments(&names[middle], &moment) <= 0)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low < reader->former_names->len && names[low].thread == thread ? &names[low] : NULL;
+    size_t count = reader->former_names->len;
+    size_t next = PARTITION_POINT(i, count, compare_moments(&names[i], &moment) <= 0);
+    return next < count && names[next].thread == thread ? &names[next] : NULL;
 }
 
 static uint32_t row_under(struct raw_reader *reader, uint32_t last_row, const char *name)

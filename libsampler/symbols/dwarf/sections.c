@@ -1,5 +1,6 @@
 #include "symbols/dwarf/sections.h"
 
+#include "format/search.h"
 #include "symbols/elf/compression.h"
 #include "symbols/lookup/limits.h"
 #include "symbols/lookup/parallel.h"
@@ -100,15 +101,8 @@ void dwarf_sections_index_units(struct dwarf_sections *sections)
 
 ssize_t last_offset_up_to(const GArray *offsets, uint64_t offset)
 {
-    size_t low = 0, high = offsets->len;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (g_array_index(offsets, uint64_t, middle) <= offset)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return (ssize_t)low - 1;
+    size_t count = PARTITION_POINT(i, offsets->len, g_array_index(offsets, uint64_t, i) <= offset);
+    return (ssize_t)count - 1;
 }
 
 struct dwarf_handle *dwarf_sections_open(const struct dwarf_sections *sections, struct cursor info,

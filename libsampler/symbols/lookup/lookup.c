@@ -1,17 +1,12 @@
 #include "symbols/lookup/lookup.h"
 
+#include "format/search.h"
+
 static struct place *first_place_from(struct places run, uint64_t address)
 {
     if (run.begin == run.end || address > run.end[-1].address)
         return run.end;
-    while (run.begin != run.end) {
-        struct place *middle = run.begin + (run.end - run.begin) / 2;
-        if (middle->address < address)
-            run.begin = middle + 1;
-        else
-            run.end = middle;
-    }
-    return run.begin;
+    return run.begin + PARTITION_POINT(i, run.end - run.begin, run.begin[i].address < address);
 }
 
 struct places places_between(struct places all, uint64_t start, uint64_t end)

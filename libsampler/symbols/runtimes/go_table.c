@@ -1,5 +1,6 @@
 #include "symbols/runtimes/go_table.h"
 
+#include "format/search.h"
 #include "profile/cursor.h"
 
 #define MAGIC_1_18 0xfffffff0
@@ -166,16 +167,13 @@ static bool describe(struct go_function function, struct place *place)
 {
     const struct go_table *table = function.table;
     struct cursor index = part_of(table, HEADER_FUNCTIONS);
-    uint64_t pc = place->address - table->text_start, low = 0;
-    uint64_t high = MIN(cursor_integer(table->bytes, HEADER_FUNCTION_COUNT, 8), index.size / 8);
-    if (pc < word_at(index, 0) || pc >= word_at(index, 8 * high))
+    uint64_t pc = place->address - table->text_start;
+    uint64_t count = MIN(cursor_integer(table->bytes, HEADER_FUNCTION_COUNT, 8), index.size / 8);
+    if (pc < word_at(index, 0) || pc >= word_at(index, 8 * count))
         return false;
-    while (high - low > 1) {
-        uint64_t middle = (low + high) / 2;
-        *(word_at(index, 8 * middle) <= pc ? &low : &high) = middle;
-    }
-    uint32_t entry = word_at(index, 8 * low);
-    function.record = cursor_from(index, word_at(index, 8 * low + 4));
+    uint64_t row = PARTITION_POINT(i, count, word_at(index, 8 * (i + 1)) <= pc);
+    uint32_t entry = word_at(index, 8 * row);
+    function.record = cursor_from(index, word_at(index, 8 * row + 4));
     function.inlined_calls = inlined_calls_of(&function);
     /* Without the inlined calls, a line could be shown in a function that does not have it. */
     if ((place->scope = scope_at(&function, pc - entry, 0)))
@@ -183,7 +181,7 @@ static bool describe(struct go_function function, struct place *place)
     else if (!(place->scope = outer_scope(&function)))
         return false;
     place->function_address = table->text_start + entry;
-    place->function_size = word_at(index, 8 * high) - entry;
+    place->function_size = word_at(index, 8 * (row + 1)) - entry;
     return true;
 }
 
