@@ -41,9 +41,10 @@ static void consider(struct search *search, const struct mapping *mapping)
     struct recording_header header;
     bool is_recording = pread(fd, &header, sizeof header, 0) == sizeof header &&
                         has_format_magic(&header) && header.prefix.kind == FILE_RAW;
-    /* A `sprof run` that is itself being profiled has two, and its own is the later. */
+    /* A `sprof run` that is itself being profiled has two, and its own is the later. One that is
+     * starting maps those that were abandoned, to settle them. */
     if (is_recording && header.prefix.version == FORMAT_VERSION &&
-        header.start_ns > search->start_ns) {
+        header.start_ns > search->start_ns && recording_is_live(fd)) {
         int earlier = search->fd;
         search->fd = fd;
         search->start_ns = header.start_ns;

@@ -1,4 +1,5 @@
 """The live recording and the stub that stands for it, under `sprof run` and plain LD_PRELOAD."""
+import mmap
 import os
 import pathlib
 import shutil
@@ -142,6 +143,13 @@ def test_a_stub_whose_recording_is_gone_says_so(phases, store):
     kill_everything(WAYS_IN["preload"], phases)
     shutil.rmtree(store)
     assert "unfinished recording" in sprof("report", status=1).stderr
+
+
+def test_ctl_does_not_take_an_abandoned_recording_for_that_of_who_settles_it(phases, store):
+    kill_everything(WAYS_IN["preload"], phases)
+    abandoned, = store.glob(".sprof-live-*/*.raw")
+    with open(abandoned, "r+b") as file, mmap.mmap(file.fileno(), 4096):
+        assert "has not loaded" in sprof("ctl", os.getpid(), "pause", status=1).stderr
 
 
 def test_another_run_leaves_a_live_recording_alone(phases):
