@@ -59,24 +59,31 @@ static char *text_of(const struct hot_list *list, const struct row *row)
     return g_string_free(text, false);
 }
 
-/* "in dict_dealloc (dictobject.c:2381) 40%" */
+/* "40% from dictobject.c:2381 dict_dealloc" */
+static char *describe_caller(const struct hot_list *list, const struct row *row,
+                             struct helper_caller caller)
+{
+    bool utf8 = list->style->utf8;
+    g_autofree char *place = label_place(list->view, caller.frame, true, utf8);
+    GString *text = g_string_new(NULL);
+    double share = 100.0 * caller.weight / row->total.weight;
+    if (share < 95)
+        g_string_append_printf(text, "%.0f%% ", share);
+    g_string_append_printf(text, "from %s%s", path_basename(place), *place ? " " : "");
+    text_append_safe(text, VIEW_AT(list->view, frame, caller.frame)->name, utf8);
+    return g_string_free(text, false);
+}
+
 static void append_caller(GString *out, const struct hot_list *list, const struct row *row,
                           int width)
 {
-    if (!row->caller.weight)
+    if (!row->callers[0].weight)
         return;
-    bool utf8 = list->style->utf8;
-    g_autofree char *place = label_place(list->view, row->caller.frame, true, utf8);
-    g_autoptr(GString) text = g_string_new(NULL);
-    double share = 100.0 * row->caller.weight / row->total.weight;
-    if (share < 95)
-        g_string_append_printf(text, "%.0f%% ", share);
-    g_string_append_printf(text, "from %s ", path_basename(place));
-    text_append_safe(text, VIEW_AT(list->view, frame, row->caller.frame)->name, utf8);
-    if (text_width(text->str) + GAP > width)
+    g_autofree char *text = describe_caller(list, row, row->callers[0]);
+    if (text_width(text) + GAP > width)
         return;
     g_string_append(out, out->len && out->str[out->len - 1] != ' ' ? "  " : "");
-    text_append_inked(out, text->str, INK_DIM, list->style);
+    text_append_inked(out, text, INK_DIM, list->style);
 }
 
 static void append_reason(GString *out, const struct hot_list *list, const struct row *row,
@@ -94,7 +101,27 @@ static void append_reason(GString *out, const struct hot_list *list, const struc
     if (row->attribution.folded.weight >= row->total.weight / 10)
         attribution_append_causes(out, &row->attribution, width - text_width(out->str),
                                   list->style);
-    append_caller(out, list, row, width - text_width(out->str));
+    if (!measure_is_heap(list->view->measure))
+        append_caller(out, list, row, width - text_width(out->str));
+}
+
+static void print_below(const struct hot_list *list, const char *text, int indent)
+{
+    g_autoptr(GString) line = g_string_new(NULL);
+    text_append_left(line, "", indent);
+    text_append_cut(line, text, list->style->width - indent, list->style);
+    line_print(line, list->out);
+}
+
+/* One xmalloc may have all of the heap, and then its callers are the answer. */
+static void print_callers(const struct hot_list *list, const struct row *row, int indent)
+{
+    for (int i = 0; i < HELPER_CALLERS; i++) {
+        if (row->callers[i].weight <= (i ? row->total.weight / 20 : 0))
+            return;
+        g_autofree char *text = describe_caller(list, row, row->callers[i]);
+        print_below(list, text, indent);
+    }
 }
 
 static void print_spread(const struct hot_list *list, const struct spread *spread, int indent)
@@ -104,10 +131,7 @@ static void print_spread(const struct hot_list *list, const struct spread *sprea
         g_strdup_printf("min %s, mean %s, max %s (rank %d)", text_amount(unit, spread->min_ns).text,
                         text_amount(unit, spread->mean_ns).text,
                         text_amount(unit, spread->max_ns).text, spread->max_rank);
-    g_autoptr(GString) line = g_string_new(NULL);
-    text_append_left(line, "", indent);
-    text_append_cut(line, text, list->style->width - indent, list->style);
-    line_print(line, list->out);
+    print_below(list, text, indent);
 }
 
 static struct figure error_of(const struct hot_list *list, const struct row *row)
@@ -166,6 +190,8 @@ static void print_row(const struct hot_list *list, const struct row *row)
     }
     g_string_append_printf(line, "  %s", reason->str);
     line_print(line, list->out);
+    if (measure_is_heap(list->view->measure))
+        print_callers(list, row, indent);
     if (row->spread.known)
         print_spread(list, &row->spread, indent);
 }

@@ -1,6 +1,7 @@
 /* Chooses the hottest lines and functions: those with most time of their own, whoever called. */
 #include "report/rows.h"
 #include "view/costs.h"
+#include "view/names/word_lists.h"
 #include "view/numbering.h"
 #include "view/ownership.h"
 
@@ -47,18 +48,33 @@ static void name_surroundings(GArray *rows, const struct view *view, const uint3
             ROW_AT(rows, i)->text = nearest_name(view, heaviest[i]->node);
 }
 
-/* For each function, whether it is a few lines, inlined or in a header, such as Py_DECREF. */
+/* xmalloc, g_strdup, sdsnew, strbuf_grow: memory is only known by who asks these for it. */
+static bool allocates_for_others(const char *name)
+{
+    static const char *const words[] = {"alloc", "dup", "new", "grow", NULL};
+    g_autofree char *lower = g_ascii_strdown(name, -1);
+    return contains_any(lower, words);
+}
+
+/* A few lines in a header, such as Py_DECREF. For time also any few that are inlined, and for the
+ * heap an allocator. */
+static bool is_helper(const struct view *view, const struct view_frame *frame)
+{
+    const struct profile_frame *symbol = view_symbol_of(view, frame);
+    bool is_tiny = symbol && symbol->function_line &&
+                   symbol->line < symbol->function_line + MOST_LINES_OF_HELPER;
+    if (is_tiny && frame->file && g_str_has_suffix(frame->file, ".h"))
+        return true;
+    return measure_is_heap(view->measure) ? allocates_for_others(frame->name)
+                                          : is_tiny && frame->inlined;
+}
+
+/* For each function, whether it is one. */
 static bool *find_helpers(const struct view *view)
 {
     bool *helpers = memset(g_new(bool, view->function_count + 1), true, view->function_count);
-    for (uint32_t i = 0; i < VIEW_COUNT(view, frame); i++) {
-        const struct view_frame *frame = VIEW_AT(view, frame, i);
-        const struct profile_frame *symbol = view_symbol_of(view, frame);
-        helpers[frame->function] &=
-            symbol && symbol->function_line &&
-            (frame->inlined || (frame->file && g_str_has_suffix(frame->file, ".h"))) &&
-            symbol->line < symbol->function_line + MOST_LINES_OF_HELPER;
-    }
+    for (uint32_t i = 0; i < VIEW_COUNT(view, frame); i++)
+        helpers[VIEW_AT(view, frame, i)->function] &= is_helper(view, VIEW_AT(view, frame, i));
     return helpers;
 }
 
@@ -76,6 +92,16 @@ static uint32_t *nodes_above_helpers(const struct view *view)
     return above;
 }
 
+static void rank_caller(struct row *row, struct helper_caller caller)
+{
+    for (int i = 0; i < HELPER_CALLERS; i++)
+        if (caller.weight > row->callers[i].weight) {
+            struct helper_caller displaced = row->callers[i];
+            row->callers[i] = caller;
+            caller = displaced;
+        }
+}
+
 static void name_helpers_callers(GArray *rows, const struct view *view, const uint32_t *row_of_node)
 {
     g_autofree uint32_t *above = nodes_above_helpers(view);
@@ -89,10 +115,12 @@ static void name_helpers_callers(GArray *rows, const struct view *view, const ui
         uint32_t frame = VIEW_AT(view, node, caller)->frame;
         uint32_t call = number_of(&calls, key_of_pair(index, frame));
         g_array_set_size(weights, calls.count);
-        uint64_t weight = g_array_index(weights, uint64_t, call) += trace->amount.weight;
-        struct row *row = ROW_AT(rows, index);
-        if (weight > row->caller.weight)
-            row->caller = (struct helper_caller){frame, weight};
+        g_array_index(weights, uint64_t, call) += trace->amount.weight;
+    }
+    for (uint32_t call = 0; call < calls.count; call++) {
+        uint64_t pair = calls.keys[call].number;
+        rank_caller(ROW_AT(rows, pair >> 32),
+                    (struct helper_caller){(uint32_t)pair, g_array_index(weights, uint64_t, call)});
     }
 }
 

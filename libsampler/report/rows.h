@@ -4,7 +4,7 @@
 #include "view/attribution.h"
 #include "view/view.h"
 
-enum { SCREEN_ROWS = 36 };
+enum { SCREEN_ROWS = 36, HELPER_CALLERS = 3 };
 
 enum row_kind {
     ROW_FRAME,
@@ -31,7 +31,7 @@ struct spread {
     double min_ns, mean_ns, max_ns;
 };
 
-/* The line that a tiny inlined function is most often part of. */
+/* A line that a helper works for: a tiny inlined function, or a wrapper of malloc. */
 struct helper_caller {
     uint32_t frame;
     uint64_t weight; /* 0 if there is none */
@@ -50,8 +50,8 @@ struct row {
     struct amount total;
     struct attribution attribution; /* of its own time */
     struct spread spread;
-    struct helper_caller caller;
-    uint64_t allocations; /* behind a row of allocated bytes, or 0 */
+    struct helper_caller callers[HELPER_CALLERS]; /* the heaviest first */
+    uint64_t allocations;                         /* behind a row of allocated bytes, or 0 */
 };
 
 #define ROW_AT(rows, index) (&g_array_index(rows, struct row, index))
