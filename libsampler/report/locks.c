@@ -44,15 +44,23 @@ static void print_lock(const struct contention *contention, const struct contend
                        INK_DIM, style, out);
 }
 
+static const char *why_no_locks(const struct view *view)
+{
+    if (!view_is_wall(view))
+        return "Only wall time shows waits for locks: record with --clock wall.";
+    for (uint32_t i = 0; i < PROFILE_COUNT(view->profile, run); i++)
+        if (PROFILE_AT(view->profile, run, i)->timer == TIMER_PERF)
+            return "The perf engine cannot see who holds a lock. The report marks the waits with "
+                   "[lock]; for the holders, start the program with 'sprof run --clock wall'.";
+    return "No thread was seen to wait for a pthread mutex or rwlock.";
+}
+
 bool locks_print(const struct view *view, const struct text_style *style, FILE *out, FILE *notes)
 {
     g_autoptr(contention) contention = contention_create(view);
     if (contention->locks->len == 0) {
         fflush(out);
-        sentence_print(view_is_wall(view)
-                           ? "No thread was seen to wait for a pthread mutex or rwlock."
-                           : "Only wall time shows waits for locks: record with --clock wall.",
-                       INK_PLAIN, style, notes);
+        sentence_print(why_no_locks(view), INK_PLAIN, style, notes);
         return false;
     }
     g_autoptr(Sources) sources = view_options_sources(view->options, view->profile);

@@ -40,12 +40,23 @@ struct wait {
 
 #define WAIT_AT(waits, index) (&g_array_index(waits, struct wait, index))
 
+static uint32_t above_kernel(const struct profile *profile, uint32_t node)
+{
+    for (; node != NO_INDEX; node = PROFILE_AT(profile, node, node)->parent) {
+        uint32_t location = PROFILE_AT(profile, node, node)->location;
+        uint32_t module = PROFILE_AT(profile, location, location)->module;
+        if (PROFILE_AT(profile, module, module)->kind != MODULE_KERNEL)
+            break;
+    }
+    return node;
+}
+
 static enum wait_kind kind_of(const struct view *view, const struct profile_trace *trace)
 {
     if (trace->state != STATE_LOCK && trace->state != STATE_SLEEP && trace->state != STATE_IO)
         return NEVER_IDLE;
     enum wait_kind kind = trace->state == STATE_LOCK ? ON_CONDITION : SLEEP_OR_READ;
-    uint32_t node = trace->node;
+    uint32_t node = above_kernel(view->profile, trace->node);
     for (int up = 0; up < WAIT_LOCATIONS && node != NO_INDEX; up++) {
         const struct profile_node *at = PROFILE_AT(view->profile, node, node);
         uint32_t count;

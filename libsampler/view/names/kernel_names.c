@@ -12,7 +12,9 @@ bool kernel_name_dispatches(const char *name)
         /* Files and sockets */
         "vfs_", "new_sync_", "do_iter_", "do_readv", "do_writev", "do_preadv", "do_pwritev",
         "sock_read_iter", "sock_write_iter", "sock_sendmsg", "sock_recvmsg", "inet_sendmsg",
-        "inet_recvmsg", "inet6_sendmsg", "inet6_recvmsg", "do_futex",
+        "inet_recvmsg", "inet6_sendmsg", "inet6_recvmsg",
+        /* Waits */
+        "do_futex", "common_nsleep",
         /* Faults and interrupts */
         "asm_", "exc_", "sysvec_", "irqentry_", "do_user_addr_fault", "handle_mm_fault",
         "handle_pte_fault", "do_mem_abort", "do_translation_fault", "do_page_fault", NULL};
