@@ -46,6 +46,7 @@ struct call_mark {
     uint16_t traits;
     uint8_t guard;  /* enum call_guard */
     bool was_ended; /* by a signal of the program's, whatever ours has done */
+    bool has_moved; /* some of its data, so that any such signal ends it */
 };
 
 struct thread_calls {

@@ -1,6 +1,5 @@
 #include "capture/handler/interruption.h"
 
-#include "arch/signal_frame.h"
 #include "capture/handler/objects.h"
 #include "capture/handler/signal_stack.h"
 #include "format/hash.h"
@@ -287,14 +286,20 @@ enum call_stage interruption_stage(const ucontext_t *context)
 
 void interruption_by_program(int signal, ucontext_t *context)
 {
-    struct thread *thread = signal_stack_owner(&context->uc_stack);
-    if (!thread || thread->calls.mark.guard != GUARD_OPEN ||
-        thread->timers.machine.state == TIMERS_ON_TICK ||
-        !mark_is_above(&thread->calls.mark, interrupted_stack_pointer(context)))
+    struct thread *thread = thread_in_call(context);
+    if (!thread)
+        return;
+    struct call_mark *mark = &thread->calls.mark;
+    /* The kernel would restart the rest of a transfer, since that has moved nothing yet. */
+    if (mark->has_moved && !mark->was_ended) {
+        interruption_fail_call(context);
+        mark->was_ended = true;
+    }
+    if (mark->guard != GUARD_OPEN || thread->timers.machine.state == TIMERS_ON_TICK)
         return;
     enum call_stage stage = interruption_stage(context);
     if (stage != CALL_RESTARTS) {
-        thread->calls.mark.was_ended |= stage != CALL_NONE || thread->calls.was_cut;
+        mark->was_ended |= stage != CALL_NONE || thread->calls.was_cut;
         return;
     }
     /* The restart may be our signal's doing, if this one came as that returned. */
@@ -302,6 +307,6 @@ void interruption_by_program(int signal, ucontext_t *context)
     KERNEL(SYS_rt_sigaction, signal, NULL, &action, sizeof(signal_mask));
     if (!(action.flags & SA_RESTART)) {
         interruption_fail_call(context);
-        thread->calls.mark.was_ended = true;
+        mark->was_ended = true;
     }
 }

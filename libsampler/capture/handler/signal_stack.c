@@ -34,16 +34,19 @@ static uintptr_t proper_top(struct signal_frame frame, int flags)
     return top_of(real) - start + SIGNAL_FRAME_ALIGNMENT < asked->ss_size ? top_of(asked) : 0;
 }
 
+struct thread *thread_in_call(const ucontext_t *context)
+{
+    struct thread *thread = signal_stack_owner(&context->uc_stack);
+    return thread && mark_is_above(&thread->calls.mark, interrupted_stack_pointer(context)) ? thread
+                                                                                            : NULL;
+}
+
 signal_mask mask_at_signal(const ucontext_t *context)
 {
-    const struct thread *thread = signal_stack_owner(&context->uc_stack);
-    bool ends_wait =
-        thread && thread->calls.mark.traits & CALL_HAS_MASK &&
-        mark_is_above(&thread->calls.mark, interrupted_stack_pointer(context)) &&
-        (!CONTEXT_CODE_BYTES || is_readable((char *)context_pc(context) - CONTEXT_CODE_BYTES,
-                                            2 * (size_t)CONTEXT_CODE_BYTES)) &&
-        interruption_stage(context) == CALL_FAILS &&
-        is_readable(thread->calls.wait_mask, sizeof(signal_mask));
+    const struct thread *thread = thread_in_call(context);
+    bool ends_wait = thread && thread->calls.mark.traits & CALL_HAS_MASK &&
+                     interruption_stage(context) == CALL_FAILS &&
+                     is_readable(thread->calls.wait_mask, sizeof(signal_mask));
     return mask_of(ends_wait ? thread->calls.wait_mask : &context->uc_sigmask);
 }
 

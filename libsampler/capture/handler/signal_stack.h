@@ -25,6 +25,9 @@ static inline bool stack_holds(const stack_t *stack, uintptr_t address)
 
 typedef void signal_handler(int signal, siginfo_t *info, void *context);
 
+/* The thread, if the signal found it in a wrapped call; or NULL. */
+struct thread *thread_in_call(const ucontext_t *context);
+
 /* The mask that was in force when the signal came. For a call that waits under one of its own, the
  * context has the one to go back to. */
 signal_mask mask_at_signal(const ucontext_t *context);

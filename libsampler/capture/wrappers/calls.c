@@ -72,6 +72,7 @@ static long finish_transfer(struct thread *thread, const struct blocking_call *c
     if (!transfer_is_unfinished(call, moved))
         return moved;
     int error = errno;
+    thread->calls.mark.has_moved = true;
     thread->calls.mark.guard = GUARD_MASKED;
     signal_mask before = change_signal_mask(SIG_BLOCK, SIGNAL_BIT(SIGPROF));
     moved = transfer_finish(call, moved);
@@ -175,9 +176,7 @@ long call_with_guard(struct blocking_call *call)
     struct thread_calls *calls = &thread->calls;
     const struct call_mark outer = calls->mark;
     bool held = must_be_held(thread, call->traits), on_trial = is_on_trial(thread);
-    call_set_mark(thread,
-                  (struct call_mark){(uintptr_t)call, (uintptr_t)call->function, call->traits,
-                                     held ? GUARD_UNARMED : GUARD_OPEN, false});
+    call_set_mark(thread, mark_of(call, held ? GUARD_UNARMED : GUARD_OPEN));
     if (on_trial)
         timers_count_unwrapped_blocks(thread);
     long result = held ? make_held_call(thread, call, &outer) : call_plainly(call);

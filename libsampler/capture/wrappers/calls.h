@@ -48,6 +48,14 @@ static inline long call_plainly(const struct blocking_call *call)
     return ((any_system_call *)call->function)(a[0], a[1], a[2], a[3], a[4], a[5], a[6]);
 }
 
+static inline struct call_mark mark_of(const struct blocking_call *call, enum call_guard guard)
+{
+    return (struct call_mark){.frame = (uintptr_t)call,
+                              .function = (uintptr_t)call->function,
+                              .traits = call->traits,
+                              .guard = guard};
+}
+
 static inline void call_set_mark(struct thread *thread, struct call_mark mark)
 {
     __atomic_signal_fence(__ATOMIC_SEQ_CST);
@@ -70,8 +78,7 @@ __attribute__((always_inline)) static inline long call_blocking(struct blocking_
                              thread->calls.mark.frame || is_on_trial(thread),
                          0))
         return call_with_guard(call);
-    call_set_mark(thread, (struct call_mark){(uintptr_t)call, (uintptr_t)call->function,
-                                             call->traits, GUARD_OPEN, false});
+    call_set_mark(thread, mark_of(call, GUARD_OPEN));
     long result = call_plainly(call);
     __atomic_signal_fence(__ATOMIC_SEQ_CST);
     if (__builtin_expect(thread->calls.was_cut || thread->calls.needs_step ||

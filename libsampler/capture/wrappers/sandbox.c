@@ -34,7 +34,7 @@ static const short other_calls[] = {
     SYS_mmap, SYS_mprotect, SYS_mremap, SYS_munlock, SYS_munlockall, SYS_munmap, SYS_nanosleep,
     SYS_newfstatat, SYS_openat, SYS_ppoll, SYS_prctl, SYS_pread64, SYS_prlimit64, SYS_pwrite64,
     SYS_read, SYS_readlinkat, SYS_rt_sigqueueinfo, SYS_rt_sigtimedwait, SYS_rt_tgsigqueueinfo,
-    SYS_unlinkat, SYS_utimensat, SYS_writev, OLDER_FILE_CALLS
+    SYS_sendto, SYS_unlinkat, SYS_utimensat, SYS_writev, OLDER_FILE_CALLS
 };
 /* clang-format on */
 

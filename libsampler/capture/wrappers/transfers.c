@@ -61,14 +61,12 @@ bool transfer_is_unfinished(const struct blocking_call *call, long moved)
 
 DECLARE_REAL(ppoll);
 
-/* A write that has moved something ends for any handler, and leaves a socket's error for the next
- * call. One that has not is restarted, or takes the error. So the rest must not start by waiting.
- * Returns false if the first call would have ended by now. */
+/* A write to a connection that has moved something leaves an error for the next call. One that has
+ * not takes it, so the rest must not start by waiting. False if the first would have ended by now.
+ */
 static bool await_room(int descriptor)
 {
-    struct stat file = {0};
-    if (KERNEL(SYS_fstat, descriptor, &file) != 0 || is_forbidden(SYS_ppoll) ||
-        !(S_ISFIFO(file.st_mode) || S_ISSOCK(file.st_mode)))
+    if (is_forbidden(SYS_ppoll))
         return true;
     long flags = KERNEL(SYS_fcntl, descriptor, F_GETFL);
     if (flags < 0 || flags & O_NONBLOCK)
@@ -81,12 +79,25 @@ static bool await_room(int descriptor)
            !(room.revents & POLLHUP);
 }
 
+/* Nor does such a write raise SIGPIPE once its socket is shut down. Polling a local socket does not
+ * show that, and would wait for ever. */
+static bool would_go_on(int descriptor)
+{
+    int domain = AF_UNSPEC;
+    KERNEL(SYS_getsockopt, descriptor, SOL_SOCKET, SO_DOMAIN, &domain, &(socklen_t){sizeof domain});
+    if (domain != AF_UNIX && domain != AF_INET && domain != AF_INET6)
+        return true;
+    return (domain == AF_UNIX || await_room(descriptor)) &&
+           KERNEL(SYS_sendto, descriptor, "", 0, MSG_NOSIGNAL | MSG_DONTWAIT) != -EPIPE;
+}
+
 /* Makes the call again for those pieces. Returns what it moved, or 0. */
 static long move(const struct blocking_call *call, struct pieces pieces, long moved_before)
 {
     struct blocking_call rest = *call;
     long *arguments = &rest.arguments[argument_at(call, 0)];
-    if (!await_room((int)arguments[DESCRIPTOR]))
+    if (!would_go_on((int)arguments[DESCRIPTOR]) ||
+        __atomic_load_n(&this_thread.thread->calls.mark.was_ended, __ATOMIC_RELAXED))
         return 0;
     /* Control data went with the first byte. */
     struct msghdr message = {.msg_iov = pieces.first, .msg_iovlen = pieces.count};
