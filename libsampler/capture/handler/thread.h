@@ -80,6 +80,13 @@ static inline const struct plan *plan_of(const struct thread *thread)
     return &thread->timers.machine.plan;
 }
 
+static inline void call_set_mark(struct thread *thread, struct call_mark mark)
+{
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+    thread->calls.mark = mark;
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+}
+
 /* The header that says when this thread is sampled. */
 static inline struct recording_header *activity_of(const struct thread *thread)
 {

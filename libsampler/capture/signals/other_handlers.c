@@ -22,6 +22,26 @@ static signal_mask without_our_signal(signal_mask mask)
     return program_handles_sigprof() ? mask : mask & ~SIGNAL_BIT(SIGPROF);
 }
 
+/* A longjmp clears the mark, since it may leave the call. If the handler returns, it has not. */
+__attribute__((noinline)) static void run_keeping_mark(int signal, siginfo_t *info, void *context,
+                                                       struct thread *thread)
+{
+    const struct call_mark mark = thread->calls.mark;
+    asked[signal].handler(signal, info, context);
+    if (!thread->calls.mark.frame)
+        call_set_mark(thread, mark);
+}
+
+/* Outside a call it leaves no frame of its own. */
+static void run_asked(int signal, siginfo_t *info, void *context)
+{
+    struct thread *thread = thread_in_call(context);
+    if (thread)
+        run_keeping_mark(signal, info, context, thread);
+    else
+        asked[signal].handler(signal, info, context);
+}
+
 static void relay(int signal, siginfo_t *info, void *argument)
 {
     ucontext_t *context = argument;
@@ -34,15 +54,18 @@ static void relay(int signal, siginfo_t *info, void *argument)
     interruption_by_program(signal, context);
     signal_mask mask = mask_at_signal(context) | without_our_signal(action.mask) |
                        (action.flags & SA_NODEFER ? 0 : SIGNAL_BIT(signal));
-    run_program_handler(action.handler, action.flags, mask, signal, info, context);
+    run_program_handler(run_asked, action.flags, mask, signal, info, context);
 }
 
 /* For a handler that the kernel has given the right stack and mask. */
 static void relay_in_place(int signal, siginfo_t *info, void *context)
 {
-    if (signal_frame_is_own(context, __builtin_dwarf_cfa()))
-        interruption_by_program(signal, context);
-    asked[signal].handler(signal, info, context);
+    if (!signal_frame_is_own(context, __builtin_dwarf_cfa())) {
+        asked[signal].handler(signal, info, context);
+        return;
+    }
+    interruption_by_program(signal, context);
+    run_asked(signal, info, context);
 }
 
 static bool is_relay(const void *handler)

@@ -56,13 +56,6 @@ static inline struct call_mark mark_of(const struct blocking_call *call, enum ca
                               .guard = guard};
 }
 
-static inline void call_set_mark(struct thread *thread, struct call_mark mark)
-{
-    __atomic_signal_fence(__ATOMIC_SEQ_CST);
-    thread->calls.mark = mark;
-    __atomic_signal_fence(__ATOMIC_SEQ_CST);
-}
-
 static inline bool must_be_held(const struct thread *thread, unsigned traits)
 {
     return traits & (CALL_MASKED | CALL_DISARMED) || thread->calls.interrupted ||
