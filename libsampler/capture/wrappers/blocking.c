@@ -1,6 +1,7 @@
 /* The libc functions that may block. See also locks.c and signal_waits.c. */
 #include "capture/process/exit_notice.h"
 #include "capture/wrappers/calls.h"
+#include "capture/wrappers/transfers.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -86,7 +87,8 @@ WRAP(read, READ) WRAP(__read_chk, READ) WRAP(readv, READ_VECTOR)
 WRAP(pread, READ | AT) WRAP(pread64, READ | AT) WRAP(__pread_chk, READ | AT)
 WRAP(__pread64_chk, READ | AT) WRAP(preadv, READ_VECTOR | AT) WRAP(preadv64, READ_VECTOR | AT)
 WRAP(preadv2, READ_VECTOR | AT) WRAP(preadv64v2, READ_VECTOR | AT)
-WRAP(write, WRITE) WRAP(writev, WRITE_VECTOR) WRAP(pwrite, WRITE | AT) WRAP(pwrite64, WRITE | AT)
+WRAP(write, traits_of_write(a, WRITE)) WRAP(writev, traits_of_write(a, WRITE_VECTOR))
+WRAP(pwrite, WRITE | AT) WRAP(pwrite64, WRITE | AT)
 WRAP(pwritev, WRITE_VECTOR | AT) WRAP(pwritev64, WRITE_VECTOR | AT)
 WRAP(pwritev2, writing(WRITE_VECTOR | AT, e & RWF_NOWAIT))
 WRAP(pwritev64v2, writing(WRITE_VECTOR | AT, e & RWF_NOWAIT))

@@ -5,6 +5,7 @@
 #include "capture/signals/signals.h"
 #include "capture/wrappers/calls.h"
 #include "capture/wrappers/sandbox.h"
+#include "capture/wrappers/transfers.h"
 
 #include <errno.h>
 #include <linux/futex.h>
@@ -31,15 +32,16 @@ static bool futex_waits(long operation)
            operation == FUTEX_WAIT_REQUEUE_PI;
 }
 
-static unsigned traits_of(long number, long second, long fourth)
+static unsigned traits_of(long number, long first, long second, long fourth)
 {
     switch (number) {
     case SYS_read:
     case SYS_pread64:
         return CALL_INPUT | CALL_MOVES_BYTES | (number == SYS_read ? 0 : CALL_AT_OFFSET);
     case SYS_write:
+        return traits_of_write(first, CALL_OUTPUT | CALL_MOVES_BYTES);
     case SYS_pwrite64:
-        return CALL_OUTPUT | CALL_MOVES_BYTES | (number == SYS_write ? 0 : CALL_AT_OFFSET);
+        return CALL_OUTPUT | CALL_MOVES_BYTES | CALL_AT_OFFSET;
     case SYS_futex:
         /* Only this one has a relative time-out. */
         return CALL_LOCKS |
@@ -110,5 +112,5 @@ EXPORT long wrap_syscall(long number, long a, long b, long c, long d, long e, lo
     if (state_in_system_call(number) == STATE_RUNNING)
         return real(number, a, b, c, d, e, f);
     return call_blocking(&(struct blocking_call){
-        real, traits_of(number, (int)b, d) | CALL_BY_NUMBER, {number, a, b, c, d, e, f}});
+        real, traits_of(number, a, (int)b, d) | CALL_BY_NUMBER, {number, a, b, c, d, e, f}});
 }

@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 
 enum { DESCRIPTOR, DATA, AMOUNT, OFFSET };
+enum { MEMORY = 1 << 8, ZERO = MEMORY | 5, FULL = MEMORY | 7, RANDOM, URANDOM }; /* devices */
 
 struct pieces {
     struct iovec *first;
@@ -42,10 +43,21 @@ static size_t skip_done(struct pieces *pieces, size_t done)
 /* Other reads return what there is, signal or no signal. */
 static bool is_endless_device(long descriptor)
 {
-    enum { MEMORY = 1 << 8, ZERO = MEMORY | 5, FULL = MEMORY | 7, RANDOM, URANDOM };
     struct stat file = {0};
     return KERNEL(SYS_fstat, descriptor, &file) == 0 && S_ISCHR(file.st_mode) &&
            (file.st_rdev == ZERO || (file.st_rdev >= FULL && file.st_rdev <= URANDOM));
+}
+
+bool is_terminal_stream(int descriptor)
+{
+    static enum { NOT_ASKED, TERMINAL, OTHER } kinds[STDERR_FILENO + 1];
+    if (kinds[descriptor] == NOT_ASKED && sampler.running) {
+        struct stat file = {0};
+        KERNEL(SYS_fstat, descriptor, &file);
+        kinds[descriptor] =
+            S_ISCHR(file.st_mode) && file.st_rdev >> 8 != MEMORY >> 8 ? TERMINAL : OTHER;
+    }
+    return kinds[descriptor] == TERMINAL;
 }
 
 bool transfer_is_unfinished(const struct blocking_call *call, long moved)
