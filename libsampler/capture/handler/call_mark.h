@@ -44,9 +44,10 @@ struct call_mark {
     uintptr_t frame; /* the wrapper's, or 0 */
     uintptr_t function;
     uint16_t traits;
-    uint8_t guard;  /* enum call_guard */
-    bool was_ended; /* by a signal of the program's, whatever ours has done */
-    bool has_moved; /* some of its data, so that any such signal ends it */
+    uint8_t guard;      /* enum call_guard */
+    bool was_restarted; /* for our signal */
+    bool was_ended;     /* by a signal of the program's, whatever ours has done */
+    bool has_moved;     /* some of its data, so that any such signal ends it */
 };
 
 struct thread_calls {

@@ -232,6 +232,7 @@ struct interruption interruption_read(struct thread *thread, ucontext_t *context
     calls->failures_met += call.stage == CALL_FAILS;
 
     bool in_wrapper = mark_is_above(&calls->mark, found.registers.value[FRAME_SP]);
+    calls->mark.was_restarted |= in_wrapper && call.stage == CALL_RESTARTS;
     const struct call_mark mark =
         in_wrapper ? calls->mark : (struct call_mark){.traits = CALL_DOES_IO | CALL_SELDOM_WAITS};
     thread->walk.wrapped_function = mark.function;
@@ -302,7 +303,10 @@ void interruption_by_program(int signal, ucontext_t *context)
         mark->was_ended |= stage != CALL_NONE || thread->calls.was_cut;
         return;
     }
-    /* The restart may be our signal's doing, if this one came as that returned. */
+    /* The restart may be our signal's doing, if this one came as that returned. But a call that is
+     * only about to begin can look the same. */
+    if (!mark->was_restarted)
+        return;
     struct kernel_action action = {.flags = SA_RESTART};
     KERNEL(SYS_rt_sigaction, signal, NULL, &action, sizeof(signal_mask));
     if (!(action.flags & SA_RESTART)) {
