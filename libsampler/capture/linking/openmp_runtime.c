@@ -35,45 +35,10 @@ static bool same_placement(struct placement a, struct placement b)
     return a.map == b.map && a.start == b.start && a.end == b.end;
 }
 
-struct search {
-    const struct link_map *caller;
-    const char *name;
-    void **found;
-};
-
-/* The loader has shown its choice if it bound any other function of a private runtime. */
-static void follow_other_import(const struct elf_relocation *relocation, const void *argument)
-{
-    const struct search *search = argument;
-    const char *name = relocation->name;
-    if (*search->found ||
-        (relocation->type != RELOCATION_PLT && relocation->type != RELOCATION_GOT) ||
-        !(name_starts_with(name, "omp_") || name_starts_with(name, "GOMP_") ||
-          name_starts_with(name, "__kmpc_")))
-        return;
-    void *bound = (void *)*relocation->place;
-    const struct link_map *map = placement_of(bound).map;
-    if (!map || map == search->caller || map == placement_of(bindings).map ||
-        bound == dlsym(RTLD_NEXT, name))
-        return;
-    const struct elf_object runtime = elf_object_of(map);
-    *search->found = elf_address(&runtime, elf_find(&runtime, search->name, NULL));
-}
-
-static void *in_dependencies_of(const char *path, const char *name)
-{
-    void *handle = *path ? dlopen(path, RTLD_LAZY | RTLD_NOLOAD) : NULL;
-    if (!handle)
-        return NULL;
-    void *address = dlsym(handle, name);
-    dlclose(handle);
-    return address;
-}
-
 struct definitions {
-    const char *name;
-    void *address;
-    int count;
+    const char *name, *other_name; /* the second may be NULL */
+    void *address;                 /* of the first */
+    int count, without_other;
 };
 
 static int count_definition(struct dl_phdr_info *info, size_t size, void *argument)
@@ -89,16 +54,60 @@ static int count_definition(struct dl_phdr_info *info, size_t size, void *argume
         const Elf64_Sym *symbol = elf_find(&object, found->name, NULL);
         if (symbol && found->count++ == 0)
             found->address = elf_address(&object, symbol);
+        if (symbol && found->other_name && !elf_find(&object, found->other_name, NULL))
+            found->without_other++;
     }
     return 0;
 }
 
+/* dlsym is the last resort: it waits for any constructor that dlopen is running, and that may be
+ * waiting for this thread. */
+static struct definitions definitions_of(const char *name, const char *other_name)
+{
+    struct definitions found = {.name = name, .other_name = other_name};
+    dl_iterate_phdr(count_definition, &found);
+    return found;
+}
+
+struct search {
+    const struct link_map *caller;
+    const char *name;
+    void **found;
+};
+
+/* The loader has shown its choice if it bound any other function that every candidate has, or one
+ * of a private runtime. */
+static void follow_other_import(const struct elf_relocation *relocation, const void *argument)
+{
+    const struct search *search = argument;
+    const char *name = relocation->name;
+    if (*search->found ||
+        (relocation->type != RELOCATION_PLT && relocation->type != RELOCATION_GOT) ||
+        !(name_starts_with(name, "omp_") || name_starts_with(name, "GOMP_") ||
+          name_starts_with(name, "__kmpc_")))
+        return;
+    void *bound = (void *)*relocation->place;
+    const struct link_map *map = placement_of(bound).map;
+    if (!map || map == search->caller || map == placement_of(bindings).map ||
+        (definitions_of(search->name, name).without_other && bound == dlsym(RTLD_NEXT, name)))
+        return;
+    const struct elf_object runtime = elf_object_of(map);
+    *search->found = elf_address(&runtime, elf_find(&runtime, search->name, NULL));
+}
+
+static void *in_dependencies_of(const char *path, const char *name)
+{
+    void *handle = *path ? dlopen(path, RTLD_LAZY | RTLD_NOLOAD) : NULL;
+    if (!handle)
+        return NULL;
+    void *address = dlsym(handle, name);
+    dlclose(handle);
+    return address;
+}
+
 static void *look_up(const char *name, const struct link_map *caller)
 {
-    /* Without a choice to make, dlsym is avoided: it waits for any constructor that dlopen is
-     * running, and that may be waiting for this thread. */
-    struct definitions found = {.name = name};
-    dl_iterate_phdr(count_definition, &found);
+    const struct definitions found = definitions_of(name, NULL);
     if (found.count == 1)
         return found.address;
     void *address = NULL;
