@@ -44,11 +44,17 @@ static void add_to_filter(uintptr_t filter, uint64_t key)
     __atomic_store_n(word, *word | heap_filter_bits(hash), __ATOMIC_RELAXED);
 }
 
+/* In whole pages, so that the filter after them stays mapped when they go. */
+static size_t size_of_entries(const struct table *table)
+{
+    return (table->capacity * sizeof *table->entries + page_size() - 1) & -page_size();
+}
+
 static bool grow(struct table *table)
 {
     struct table larger = *table;
     larger.capacity = table->capacity ? 2 * table->capacity : FIRST_CAPACITY;
-    size_t size = larger.capacity * sizeof *larger.entries;
+    size_t size = size_of_entries(&larger);
     size_t words = table->filter ? larger.capacity / ENTRIES_PER_WORD : 0;
     char *memory = map_private_zeros(size + words * sizeof(uint64_t));
     if (!memory)
@@ -65,7 +71,7 @@ static bool grow(struct table *table)
     if (filter)
         __atomic_store_n(table->filter, filter, __ATOMIC_RELEASE);
     if (table->entries)
-        KERNEL(SYS_munmap, table->entries, table->capacity * sizeof *table->entries);
+        KERNEL(SYS_munmap, table->entries, size_of_entries(table));
     *table = larger;
     return true;
 }
