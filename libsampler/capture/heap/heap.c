@@ -217,7 +217,7 @@ __attribute__((noinline)) static void record(const struct sample *sample)
 __attribute__((noinline)) static void draw_next(struct heap_thread *counter)
 {
     if (!counter->random)
-        counter->random = mix_hash(monotonic_ns(), (uintptr_t)counter);
+        counter->random = mix_hash(mix_hash(monotonic_ns(), sampler.pid), (uintptr_t)counter);
     counter->interval = current_interval();
     counter->granted -= counter->left;
     counter->left = chance_draw(&counter->random, counter->interval);
@@ -333,6 +333,15 @@ void heap_set_in_reader(bool in_reader)
 {
     if (&HEAP_LINK)
         HEAP_LINK.this_thread()->in_reader = in_reader;
+}
+
+void heap_forget_parent(void)
+{
+    struct heap_thread *counter = heap_this_thread();
+    if (!counter)
+        return;
+    counter->granted -= counter->left;
+    counter->left = counter->random = counter->interval = 0;
 }
 
 void heap_note_ending(enum heap_ending ending)

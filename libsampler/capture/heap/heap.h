@@ -16,6 +16,9 @@ bool heap_choose_settings(struct settings *settings, struct error_text *error_te
  * itself, with nothing live. */
 void heap_start(void);
 
+/* In a fork child, which would otherwise draw the same samples as its siblings. Signal-safe. */
+void heap_forget_parent(void);
+
 /* Signal-safe. An exec may yet fail. */
 void heap_note_ending(enum heap_ending ending);
 
