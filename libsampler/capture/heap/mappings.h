@@ -3,13 +3,15 @@
 
 #include "capture/heap/ledger.h"
 
+struct mapping {
+    uintptr_t start, end;
+    recording_ref site;
+};
+
 /* All zero has none. */
 struct mappings {
-    struct mapping {
-        uintptr_t start, end;
-        recording_ref site;
-    } * sorted;
-    size_t count, capacity;
+    struct mapping_node *nodes;
+    uint32_t root, spare, capacity;
 };
 
 /* Both also change the ledger's live heap. The first is false for lack of memory; the second

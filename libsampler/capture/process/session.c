@@ -188,6 +188,8 @@ static void go_on_in_child(void)
         run_on_spare_stack(replace_recording_in_memory, &sampling);
     watchdog_forget();
     threads_forget_parent();
+    if (sampling && sampler.writer.recording->heap_interval)
+        heap_forget_parent();
     if (sampling)
         threads_start();
     change_signal_mask(SIG_SETMASK, mask);
