@@ -187,6 +187,14 @@ static void judge_totals(struct comparison *comparison)
         comparison->states[state] = judge_change(comparison->series, states[state], THREAD_STATES);
 }
 
+/* The time that one run's threads waited for a core. */
+static double queued_ns_of(const struct comparison *comparison, enum side side)
+{
+    const struct profile_summary *summary = &comparison->sides[side].summary;
+    return (double)MAX(summary->queued_ns, summary->state_ns[STATE_RUNNABLE]) /
+           comparison->series[side].runs;
+}
+
 /* Runs that overlap, as ranks do, are scaled down to the time that they cover together. */
 static void judge_wall_time(struct comparison *comparison)
 {
@@ -206,7 +214,13 @@ static void judge_wall_time(struct comparison *comparison)
         exact[side].sample_ns = 0;
         exact[side].assumed_percent = ASSUMED_WALL_NOISE_PERCENT;
     }
-    comparison->wall = judge_change(exact, tallies, 1);
+    struct change *wall = &comparison->wall;
+    *wall = judge_change(exact, tallies, 1);
+    /* There is no bound to how long a busy machine keeps a program from its cores. */
+    double more_queued_ns = queued_ns_of(comparison, AFTER) - queued_ns_of(comparison, BEFORE);
+    if (!exact->by_turns && wall->verdict != VERDICT_NOISE &&
+        more_queued_ns / change_ns(wall) > 0.5)
+        suspect_drift(exact, wall);
 }
 
 /* Drift would slow a function alike for all its callers. */

@@ -225,6 +225,13 @@ void rule_out_drift(struct change *change)
     change->verdict = change_ns(change) > 0 ? VERDICT_SLOWER : VERDICT_FASTER;
 }
 
+void suspect_drift(const struct series series[SIDES], struct change *change)
+{
+    change->may_be_drift = true;
+    if (!has_repeats(series))
+        change->verdict = VERDICT_NOISE;
+}
+
 struct change judge_change(const struct series series[SIDES], const struct tally tallies[SIDES],
                            uint32_t candidates)
 {
@@ -235,9 +242,9 @@ struct change judge_change(const struct series series[SIDES], const struct tally
         series, tallies, change.ns, MAX(candidates, 1));
     if (!(fabs(change_ns(&change)) > change.noise_ns))
         return change;
-    change.may_be_drift = may_be_drift(series, &change);
-    if (!change.may_be_drift || has_repeats(series))
-        change.verdict = change_ns(&change) > 0 ? VERDICT_SLOWER : VERDICT_FASTER;
+    rule_out_drift(&change);
+    if (may_be_drift(series, &change))
+        suspect_drift(series, &change);
     return change;
 }
 

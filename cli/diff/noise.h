@@ -57,6 +57,8 @@ struct change judge_change(const struct series series[SIDES], const struct tally
 
 /* Gives a change that may be drift its verdict after all. */
 void rule_out_drift(struct change *change);
+/* The reverse, for a change that is beyond noise. */
+void suspect_drift(const struct series series[SIDES], struct change *change);
 
 /* A series with its batches, and nothing else. */
 struct series series_of_runs(uint32_t runs, bool by_turns);

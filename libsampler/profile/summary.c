@@ -73,13 +73,19 @@ static int compare_intervals(const void *left, const void *right)
     return ASCENDING(a->start_ns, b->start_ns);
 }
 
-static uint64_t wall_time_of(const struct profile *profile)
+static bool has_measure(const struct profile_run *run, enum measure measure)
+{
+    return profile_run_measures(run) & MEASURE_BIT(measure);
+}
+
+static uint64_t wall_time_of(const struct profile *profile, enum measure measure)
 {
     g_autoptr(GArray) intervals = g_array_new(false, false, sizeof(struct interval));
     for (uint32_t i = 0; i < PROFILE_COUNT(profile, run); i++) {
         const struct profile_run *run = PROFILE_AT(profile, run, i);
         struct interval interval = {run->offset_ns, run->offset_ns + run->wall_ns};
-        g_array_append_val(intervals, interval);
+        if (has_measure(run, measure))
+            g_array_append_val(intervals, interval);
     }
     g_array_sort(intervals, compare_intervals);
     uint64_t total_ns = 0, covered_until_ns = 0;
@@ -93,13 +99,16 @@ static uint64_t wall_time_of(const struct profile *profile)
     return total_ns;
 }
 
-static struct usage usage_of(const struct profile *profile)
+static struct usage usage_of(const struct profile *profile, enum measure measure)
 {
     struct usage sum = {0};
     for (uint32_t i = 0; i < PROFILE_COUNT(profile, run); i++) {
-        if (!PROFILE_AT(profile, run, i)->usage.peak_bytes)
+        const struct profile_run *run = PROFILE_AT(profile, run, i);
+        if (!has_measure(run, measure))
+            continue;
+        if (!run->usage.peak_bytes)
             return (struct usage){0};
-        usage_add(&sum, &PROFILE_AT(profile, run, i)->usage);
+        usage_add(&sum, &run->usage);
     }
     return sum;
 }
@@ -110,7 +119,7 @@ static void add_runs(const struct profile *profile, struct profile_summary *summ
         const struct profile_run *run = PROFILE_AT(profile, run, i);
         summary->clock = run->clock;
         summary->asked_hz = i == 0 || run->rate_hz == summary->asked_hz ? run->rate_hz : 0;
-        if (profile_run_measures(run) & MEASURE_BIT(summary->measure))
+        if (has_measure(run, summary->measure))
             summary->cpu_ns += run->cpu_ns;
         summary->cost_ns += run->cost_ns;
         summary->queued_ns += run->queued_ns;
@@ -123,8 +132,8 @@ static void add_runs(const struct profile *profile, struct profile_summary *summ
     summary->lost_samples = summary->losses[LOSS_FULL] + summary->losses[LOSS_WAITS] +
                             summary->losses[LOSS_DAMAGED] + summary->losses[LOSS_OVERRUN] +
                             summary->losses[LOSS_THROTTLED];
-    summary->wall_ns = wall_time_of(profile);
-    summary->usage = usage_of(profile);
+    summary->wall_ns = wall_time_of(profile, summary->measure);
+    summary->usage = usage_of(profile, summary->measure);
 }
 
 struct profile_summary profile_summarize_measure(const struct profile *profile,

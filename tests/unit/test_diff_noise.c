@@ -275,6 +275,26 @@ static void waiting_for_cores_widens_the_noise_of_wall_time(void **state G_GNUC_
     assert_false(wall_time_is_beyond_noise(300));
 }
 
+static enum verdict verdict_on_twice_the_wall_time(uint64_t queued_ms)
+{
+    g_autoptr(Profile) before = sketch_profile(SAMPLING_CPU, 1);
+    g_autoptr(Profile) after = sketch_profile(SAMPLING_CPU, 1);
+    sketch_samples(before, 0, STATE_RUNNING, 1000, "main@app.c:1");
+    sketch_samples(after, 0, STATE_RUNNING, 1000, "main@app.c:1");
+    PROFILE_AT(before, run, 0)->wall_ns = 1000 * UINT64_C(1000000);
+    PROFILE_AT(after, run, 0)->wall_ns = 2000 * UINT64_C(1000000);
+    PROFILE_AT(after, run, 0)->queued_ns = queued_ms * 1000000;
+    g_autoptr(view_options) options = options_from("");
+    g_autoptr(Comparison) comparison = comparison_create(before, after, options);
+    return comparison->wall.verdict;
+}
+
+static void waiting_for_cores_makes_no_program_slower(void **state G_GNUC_UNUSED)
+{
+    assert_int_equal(verdict_on_twice_the_wall_time(100), VERDICT_SLOWER);
+    assert_int_equal(verdict_on_twice_the_wall_time(900), VERDICT_NOISE);
+}
+
 /* Each run takes 100 ms. */
 static struct change total_of_runs(const struct profile_run *runs, size_t count, uint32_t *repeats)
 {
@@ -330,6 +350,7 @@ int main(void)
         cmocka_unit_test(a_gross_change_is_told_from_two_uneven_runs),
         cmocka_unit_test(a_disturbed_pair_is_named_and_leaves_every_figure),
         cmocka_unit_test(waiting_for_cores_widens_the_noise_of_wall_time),
+        cmocka_unit_test(waiting_for_cores_makes_no_program_slower),
         cmocka_unit_test(only_true_repeats_divide_the_time),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
