@@ -27,6 +27,7 @@ enum {
 };
 
 static struct settings settings;
+static enum measure measure = MEASURE_TIME;
 static struct answer_options answer = {.fail_above = -1};
 static struct {
     const char *name;
@@ -61,7 +62,7 @@ static void show_progress(const struct contest *contest)
     if (count)
         g_string_printf(text, "%u pair%s of runs in %.0f s", count, text_plural(count),
                         seconds_since(contest->start_us));
-    if (count > 2 && contest->samples) {
+    if (count > 2 && contest->samples && measure == MEASURE_TIME) {
         struct change change =
             judge_pairs((struct run_pair *)contest->pairs->data, count, sample_ns(contest), 1);
         g_string_append_printf(text, ": %s, and noise is %.1f%%",
@@ -90,7 +91,7 @@ static enum outcome run_pair(struct contest *contest, bool is_warm_up)
     struct run_pair pair;
     for (side = BEFORE; side < SIDES; side++) {
         g_autoptr(GError) error = NULL;
-        struct profile_summary summary = profile_summarize(*runs[side]);
+        struct profile_summary summary = profile_summarize_measure(*runs[side], measure);
         contest->sampled_ns += pair.ns[side] = (double)summary.weight;
         contest->samples += (double)summary.samples;
         if (!profile_merge(contest->profiles[side], *runs[side], &error)) {
@@ -104,7 +105,7 @@ static enum outcome run_pair(struct contest *contest, bool is_warm_up)
 
 static bool has_samples(const struct contest *contest)
 {
-    return contest->samples >= contest->pairs->len / 4.0;
+    return measure_is_heap(measure) || contest->samples >= contest->pairs->len / 4.0;
 }
 
 static enum outcome decide(const struct contest *contest)
@@ -112,6 +113,8 @@ static enum outcome decide(const struct contest *contest)
     guint count = contest->pairs->len;
     double limit = given.time_limit_ns ? (double)given.time_limit_ns / 1e9 : DEFAULT_SECONDS;
     double elapsed = seconds_since(contest->start_us);
+    if (measure_is_heap(measure) && count == FEWEST_PAIRS) /* no machine's noise to wait out */
+        return CLEAR;
     if ((contest->samples >= SAMPLES_WANTED || elapsed > limit * PATIENCE_PERCENT / 100) &&
         pairs_are_enough((struct run_pair *)contest->pairs->data, count, sample_ns(contest),
                          answer.fail_above))
@@ -193,6 +196,14 @@ static int compare_main(const struct invocation *invocation)
     if (invocation->operand_count != SIDES)
         return wrong_call(&compare_command, "give two command lines, each in quotes, as in "
                                             "sprof compare './old input' './new input'");
+    const char *measure_given = invocation->view->measure;
+    if (measure_given && measure_find(measure_given, &measure) && measure != MEASURE_TIME &&
+        !measure_is_heap(measure))
+        return wrong_call(&compare_command, "for an event, record each command with 'sprof run "
+                                            "--event', and use 'sprof diff'");
+    settings.heap = measure_is_heap(measure);
+    if (measure_given && measure == MEASURE_TIME)
+        settings.clock = g_str_equal(measure_given, "wall") ? SAMPLING_WALL : SAMPLING_CPU;
     signal(SIGXFSZ, SIG_DFL); /* the commands would inherit what is set for a reader */
     hold_signals();
     g_autoptr(Profile) before = profile_create();
@@ -209,6 +220,8 @@ static int compare_main(const struct invocation *invocation)
                                    &compare_command);
         if (status != STATUS_OK)
             return status == STATUS_WRONG_CALL ? status : STATUS_FAILED;
+        if (settings.heap && !contest.rivals[side].plan.settings.heap)
+            return fail("there is no heap to compare for '%s'", invocation->operands[side]);
     }
     return conclude(&contest, run_by_turns(&contest), paths, invocation->view);
 }
@@ -244,6 +257,7 @@ const struct command compare_command = {
         (const struct command_example[]){
             {"sprof compare './old input' './new input'", "See whether a change helped"},
             {"sprof compare --fail-above 3 main/bench branch/bench", "A check for CI"},
+            {"sprof compare --measure peak ./old ./new", "See whether it needs less memory"},
             {0},
         },
     .main = compare_main,

@@ -97,7 +97,7 @@ const struct command diff_command = {
             {"no-open", 0, OPTION_FLAG, &given.no_open, NULL, "Do not open the page in a browser"},
             {0},
         },
-    .view_groups = ANSWER_VIEW_GROUPS | VIEW_OPTION_MEASURE,
+    .view_groups = ANSWER_VIEW_GROUPS,
     .examples =
         (const struct command_example[]){
             {"sprof diff", "The last run against the one before it"},

@@ -7,6 +7,7 @@
 #include "cli/diff/wording.h"
 #include "cli/diff/zones.h"
 #include "profile/ending.h"
+#include "report/heap_advice.h"
 #include "report/print.h"
 #include "report/remedies.h"
 
@@ -117,6 +118,14 @@ static int check_profiles(struct profile *const profiles[SIDES], char *const pat
             return fail("%s has no samples to compare: record it again, for a short program with "
                         "--min-samples 1000",
                         paths[side]);
+        /* Memory that is not seen would pass for memory that is saved. */
+        const char *unseen = measure_is_heap(summary->measure)
+                                 ? program_with_unseen_allocator(profiles[side])
+                                 : NULL;
+        if (unseen && !program_with_unseen_allocator(profiles[other_side(side)]))
+            return fail("in %s, %s has an allocator that cannot be seen, so the heaps do not "
+                        "compare: build both with the system's",
+                        paths[side], unseen);
         /* A part of a run would pass for a faster run. */
         if (is_gate &&
             (summary->cut_short || (summary->live && summary->measure != MEASURE_LEAKED)))

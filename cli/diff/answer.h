@@ -22,7 +22,7 @@ struct answer_options {
 #define ANSWER_VIEW_GROUPS                                                                         \
     (VIEW_OPTION_WHOSE | VIEW_OPTION_NAMES | VIEW_OPTION_WIDTH | VIEW_OPTION_SOURCE |              \
      VIEW_OPTION_STACKS | VIEW_OPTION_SELECT | VIEW_OPTION_MERGE | VIEW_OPTION_TRIM |              \
-     VIEW_OPTION_IDLE)
+     VIEW_OPTION_IDLE | VIEW_OPTION_MEASURE)
 
 #define ABOUT_FAIL_ABOVE                                                                           \
     "With --fail-above the status is 3 if the total, or any function's own time, grew by more "    \

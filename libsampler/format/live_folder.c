@@ -382,15 +382,13 @@ static uint64_t mount_of(const char *path)
 
 bool live_folder_may_go_before(const char *path, const char *output)
 {
-    char parent[PATH_MAX];
-    struct statx status;
-    AUTO_CLOSE int fd = path_beside(path, "..", parent) ? open_folder(AT_FDCWD, parent) : -1;
-    if (statx(fd, "", AT_EMPTY_PATH, STATX_MNT_ID, &status) != 0 ||
-        status.stx_mnt_id == mount_of(output))
-        return false;
+    char above_parent[PATH_MAX];
+    AUTO_CLOSE int fd = open(path, O_PATH | O_CLOEXEC);
+    uint64_t mount = mount_of(path);
     /* A container's root, or a temporary folder that was mounted for it or for a service. */
-    return (file_system_traits(fd) & (FS_STACKED | FS_IN_MEMORY)) ||
-           (status.stx_attributes & STATX_ATTR_MOUNT_ROOT);
+    return mount != mount_of(output) &&
+           ((file_system_traits(fd) & (FS_STACKED | FS_IN_MEMORY)) ||
+            (path_beside(path, "../..", above_parent) && mount != mount_of(above_parent)));
 }
 
 /* Where a program such as tar would meet it. The root is where services run, and does not count. */

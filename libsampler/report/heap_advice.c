@@ -2,6 +2,7 @@
 
 #include "view/names/paths.h"
 #include "view/names/word_lists.h"
+#include "view/ownership.h"
 #include "view/text.h"
 
 /* One that is linked in under other names than malloc gives itself away in the stacks. */
@@ -22,7 +23,7 @@ static const char *program_with_inner_allocator(const struct profile *profile)
     return NULL;
 }
 
-static const char *program_with_unseen_allocator(const struct profile *profile)
+const char *program_with_unseen_allocator(const struct profile *profile)
 {
     for (uint32_t i = 0; i < PROFILE_COUNT(profile, process); i++)
         if (PROFILE_AT(profile, process, i)->heap == HEAP_UNSEEN)
@@ -48,4 +49,23 @@ void advise_on_heap(GPtrArray *remedies, const struct profile *profile,
             g_strdup_printf("%s sample%s of the heap could not be recorded, so its figures are "
                             "off: if the recording was full, raise --max-size.",
                             text_count(lost).text, text_plural(lost)));
+}
+
+uint64_t time_recording_heap_ns(const struct profile *profile)
+{
+    g_autofree bool *is_ours = g_new(bool, PROFILE_COUNT(profile, module));
+    for (uint32_t i = 0; i < PROFILE_COUNT(profile, module); i++)
+        is_ours[i] = is_sprof(PROFILE_AT(profile, module, i));
+    uint64_t total_ns = 0;
+    for (uint32_t i = 0; i < PROFILE_COUNT(profile, trace); i++) {
+        const struct profile_trace *trace = PROFILE_AT(profile, trace, i);
+        uint32_t process = PROFILE_AT(profile, thread, trace->thread)->process;
+        if (trace->measure != MEASURE_TIME || trace->state != STATE_RUNNING ||
+            trace->node == NO_INDEX ||
+            !PROFILE_AT(profile, run, PROFILE_AT(profile, process, process)->run)->heap_interval)
+            continue;
+        uint32_t location = PROFILE_AT(profile, node, trace->node)->location;
+        total_ns += is_ours[PROFILE_AT(profile, location, location)->module] ? trace->weight : 0;
+    }
+    return total_ns;
 }

@@ -233,15 +233,13 @@ static const char *unsampled_remedy(const struct profile *profile,
     return "'sprof info' shows in which threads";
 }
 
-static void check_cost(GPtrArray *remedies, const struct profile_summary *summary)
+static void check_cost(GPtrArray *remedies, const struct profile_summary *summary, uint64_t cost_ns,
+                       const char *cause, const char *cure)
 {
-    if (summary->cost_ns < NOTABLE_COST_NS ||
-        100.0 * summary->cost_ns <= (double)NOTABLE_COST_PERCENT * summary->cpu_ns)
-        return;
-    say(remedies,
-        "Sampling took about %.0f%% of the CPU time, which is counted in the rows: a lower rate "
-        "(-F) costs less.",
-        MIN(100, 100.0 * summary->cost_ns / summary->cpu_ns));
+    if (cost_ns >= NOTABLE_COST_NS &&
+        100.0 * cost_ns > (double)NOTABLE_COST_PERCENT * summary->cpu_ns)
+        say(remedies, "%s took about %.0f%% of the CPU time, which is counted in the rows: %s.",
+            cause, MIN(100, 100.0 * cost_ns / summary->cpu_ns), cure);
 }
 
 static void check_time_off_core(GPtrArray *remedies, const struct profile_summary *summary)
@@ -269,7 +267,9 @@ static void check_time_off_core(GPtrArray *remedies, const struct profile_summar
 static void check_time(GPtrArray *remedies, const struct profile *profile,
                        const struct profile_summary *summary)
 {
-    check_cost(remedies, summary);
+    check_cost(remedies, summary, summary->cost_ns, "Sampling", "a lower rate (-F) costs less");
+    check_cost(remedies, summary, time_recording_heap_ns(profile), "Recording the heap",
+               "for true times, leave out --heap");
     if (summary->unsampled_programs)
         return;
     check_time_off_core(remedies, summary);
