@@ -241,7 +241,8 @@ static void add_run(struct raw_reader *reader)
         .clock = header->clock,
         .timer = header->timer,
         .rate_hz = header->rate_hz,
-        .start_unix_ns = header->start_unix_ns + (reader->start_ns - header->start_ns),
+        .start_unix_ns =
+            MIN(header->start_unix_ns + (reader->start_ns - header->start_ns), PROFILE_MAX_TOTAL),
         .duration_ns = duration_ns,
         .wall_ns = MIN(active_ns, duration_ns),
         .cpu_ns = raw_cpu_time(reader),
