@@ -18,6 +18,7 @@ static void count_thread(struct tracker *tracker, struct followed_thread *thread
     if (tracker->active) {
         thread_writer_add_cpu_time(&thread->writer, ran_ns);
         thread->unsampled_ns += (int64_t)ran_ns;
+        thread->overlap_ns -= (int64_t)ran_ns;
     }
 }
 
@@ -44,6 +45,7 @@ void cpu_time_note_sample(struct tracker *tracker, struct followed_thread *threa
     if (!tracker->active)
         return;
     thread->unsampled_ns -= (int64_t)period_ns;
+    thread->overlap_ns += (int64_t)period_ns;
     thread->process->unsampled_ns -= (int64_t)period_ns;
     tracker->sampled_ns += period_ns;
 }

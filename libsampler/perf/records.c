@@ -114,8 +114,8 @@ static void on_switch(struct tracker *tracker, const struct switch_record *recor
     }
     cpu_time_note_sample(tracker, thread, cpu, 0);
     cpu_time_switch_out(tracker, thread, time_ns);
-    if (record->header.misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT)
-        samples_note_preemption(thread);
+    samples_switch_out(tracker, thread, record->header.misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT,
+                       time_ns);
 }
 
 static void count_missing(struct tracker *tracker, enum loss cause, uint64_t count)

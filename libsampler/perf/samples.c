@@ -240,11 +240,13 @@ void samples_adopt_wait(struct tracker *tracker, struct followed_thread *thread,
         begin_wait(tracker, thread, &stack, time_ns);
 }
 
-void samples_note_preemption(struct followed_thread *thread)
+void samples_switch_out(struct tracker *tracker, struct followed_thread *thread, bool preempted,
+                        uint64_t time_ns)
 {
     if (thread->wait.state == STATE_RUNNING)
         return;
-    thread->wait.state = STATE_RUNNABLE;
+    thread->wait.state = preempted ? STATE_RUNNABLE : thread->wait.state;
+    thread->wait.since_active_ns = active_clock_ns(tracker->writer.recording, time_ns);
     thread_writer_publish_wait(&thread->writer, &thread->wait);
 }
 
@@ -255,6 +257,10 @@ void samples_end_wait(struct tracker *tracker, struct followed_thread *thread, u
         return;
     uint64_t active_ns = active_clock_ns(tracker->writer.recording, time_ns);
     uint64_t weight = active_ns - MIN(active_ns, wait.since_active_ns);
+    /* Part of each switch is on the thread's clock, and so already in its running samples. */
+    int64_t overlap_ns = CLAMP(thread->overlap_ns, 0, (int64_t)weight);
+    thread->overlap_ns -= overlap_ns;
+    weight -= overlap_ns;
     /* Short waits are sampled, so that the recording grows with the rate and not with switches. */
     if (weight < tracker->period_ns)
         weight = periods_due(tracker, &thread->waiting_credit_ns, weight) * tracker->period_ns;

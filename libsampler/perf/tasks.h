@@ -34,6 +34,7 @@ struct followed_thread {
     uint32_t switches; /* since its process was last settled */
     uint64_t cpus;     /* a bit for each that it has run on, modulo 64 */
     int64_t unsampled_ns;
+    int64_t overlap_ns; /* how far its running samples exceed its time between switches */
 
     /* Time that is too short for a sample adds up here. They start at a random part of a period. */
     uint64_t running_credit_ns, waiting_credit_ns;
