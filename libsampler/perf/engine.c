@@ -33,7 +33,6 @@ struct perf_engine {
     struct tuner tuner;
     GArray *pids; /* that were running when we came */
     struct rlimit files_limit;
-    uint64_t drained_ns;
     GMutex lock;
     GThread *thread;
     int stop; /* an eventfd */
@@ -130,13 +129,14 @@ static void survey(struct tracker *tracker, const GArray *pids, uint64_t time_ns
 static uint64_t next_end_of_window(const struct perf_engine *engine)
 {
     const struct recording_header *recording = engine->tracker.writer.recording;
-    return engine->drained_ns < recording->window_start_ns ? recording->window_start_ns
-           : engine->drained_ns < recording->window_end_ns ? recording->window_end_ns
-                                                           : UINT64_MAX;
+    uint64_t drained_ns = engine->tracker.drained_ns;
+    return drained_ns < recording->window_start_ns ? recording->window_start_ns
+           : drained_ns < recording->window_end_ns ? recording->window_end_ns
+                                                   : UINT64_MAX;
 }
 
 /* Activity changes only between drains, so samples and CPU time always cover the same stretches. */
-static void drain_until(struct perf_engine *engine, uint64_t time_ns, bool is_now)
+static void drain_until(struct perf_engine *engine, uint64_t time_ns, bool is_now, bool then_active)
 {
     struct tracker *tracker = &engine->tracker;
     rings_drain(&engine->events.rings, time_ns - tracker->clock_offset_ns, records_apply, tracker);
@@ -144,13 +144,32 @@ static void drain_until(struct perf_engine *engine, uint64_t time_ns, bool is_no
         g_autoptr(GArray) pids = followed_pids(tracker);
         survey(tracker, pids, time_ns);
     }
-    bool active = recording_is_active(tracker->writer.recording, time_ns);
-    tracker->changes_activity = active != tracker->active;
+    tracker->changes_activity = then_active != tracker->active;
     cpu_time_settle(tracker, time_ns, is_now);
     tuner_observe(&engine->tuner, tracker, time_ns);
-    tracker->active = active;
+    tracker->active_ns = tracker_active_ns(tracker, time_ns);
+    tracker->active = then_active;
     tracker->changes_activity = tracker->has_gaps = tracker->lost_track = false;
-    engine->drained_ns = time_ns;
+    tracker->drained_ns = time_ns;
+}
+
+/* A pause, or its end, is seen only now. How far the active clock has gone tells when it came. */
+static void follow_until(struct perf_engine *engine, uint64_t time_ns, bool is_now)
+{
+    const struct tracker *tracker = &engine->tracker;
+    const struct recording_header *recording = tracker->writer.recording;
+    uint64_t from_ns = tracker->drained_ns, span_ns = time_ns - from_ns;
+    uint64_t clock_ns =
+        MIN(active_clock_ns(recording, time_ns), time_in_window(recording, time_ns));
+    uint64_t active_ns = MIN(clock_ns - MIN(clock_ns, tracker->active_ns), span_ns);
+    bool active = recording_is_active(recording, time_ns);
+    if (active_ns != (tracker->active ? span_ns : 0)) {
+        /* Of two changes, only the time between them is known. */
+        if (active == tracker->active)
+            drain_until(engine, from_ns, false, !active);
+        drain_until(engine, active ? time_ns - active_ns : from_ns + active_ns, false, active);
+    }
+    drain_until(engine, time_ns, is_now, active);
 }
 
 static void drain(struct perf_engine *engine, bool thoroughly)
@@ -158,8 +177,8 @@ static void drain(struct perf_engine *engine, bool thoroughly)
     cpu_time_read_clocks(&engine->tracker, thoroughly);
     uint64_t now_ns = read_clock(CLOCK_MONOTONIC);
     while (next_end_of_window(engine) <= now_ns)
-        drain_until(engine, next_end_of_window(engine), false);
-    drain_until(engine, now_ns, true);
+        follow_until(engine, next_end_of_window(engine), false);
+    follow_until(engine, now_ns, true);
 }
 
 static void retune(struct perf_engine *engine)
@@ -174,8 +193,9 @@ static void retune(struct perf_engine *engine)
 
 static uint64_t time_to_next_drain(const struct perf_engine *engine)
 {
-    bool hasty = engine->drained_ns < engine->tracker.last_exec_ns + HASTE_NS;
-    return MIN(hasty ? HASTY_DRAIN_NS : DRAIN_NS, next_end_of_window(engine) - engine->drained_ns);
+    bool hasty = engine->tracker.drained_ns < engine->tracker.last_exec_ns + HASTE_NS;
+    return MIN(hasty ? HASTY_DRAIN_NS : DRAIN_NS,
+               next_end_of_window(engine) - engine->tracker.drained_ns);
 }
 
 /* Since Linux 6.12, a thread that asks for short slices gets a core sooner, and no more of it. */
@@ -201,7 +221,8 @@ static void *record(void *data)
     const struct recording_header *recording = engine->tracker.writer.recording;
     ask_for_short_slices();
     g_mutex_lock(&engine->lock);
-    for (drain(engine, false); !engine->stopping && engine->drained_ns < recording->window_end_ns;
+    for (drain(engine, false);
+         !engine->stopping && engine->tracker.drained_ns < recording->window_end_ns;
          drain(engine, false)) {
         retune(engine);
         uint64_t timeout_ns = time_to_next_drain(engine);
@@ -279,7 +300,7 @@ static void stop(struct perf_engine *engine)
     eventfd_write(engine->stop, 1);
     g_thread_join(engine->thread);
     drain(engine, true);
-    records_end_all(tracker, engine->drained_ns);
+    records_end_all(tracker, engine->tracker.drained_ns);
     /* The kernel reports a loss only with the next sample. */
     uint64_t lost = events_count(&engine->events).lost;
     if (lost > tracker->lost_samples)
@@ -287,7 +308,7 @@ static void stop(struct perf_engine *engine)
     /* Closing thousands of events takes time, which is no part of the run. */
     struct recording_header *recording = tracker->writer.recording;
     if (engine->pids->len)
-        recording->window_end_ns = MIN(recording->window_end_ns, engine->drained_ns);
+        recording->window_end_ns = MIN(recording->window_end_ns, engine->tracker.drained_ns);
     g_aligned_free(tracker->writer.node_index);
     tracker_deinit(tracker);
 }

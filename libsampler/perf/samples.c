@@ -2,7 +2,6 @@
 
 #include "arch/frames.h"
 #include "arch/perf_registers.h"
-#include "format/active_clock.h"
 #include "perf/cpu_time.h"
 #include "perf/kernel_symbols.h"
 
@@ -148,8 +147,7 @@ static void begin_wait(struct tracker *tracker, struct followed_thread *thread,
                                           .state = stack->traits & KERNEL_AWAITS_LOCK ? STATE_LOCK
                                                    : stack->traits & KERNEL_SLEEPS    ? STATE_SLEEP
                                                                                       : STATE_IO,
-                                          .since_active_ns =
-                                              active_clock_ns(tracker->writer.recording, time_ns)};
+                                          .since_active_ns = tracker_active_ns(tracker, time_ns)};
     thread_writer_publish_wait(&thread->writer, &thread->wait);
 }
 
@@ -246,7 +244,7 @@ void samples_switch_out(struct tracker *tracker, struct followed_thread *thread,
     if (thread->wait.state == STATE_RUNNING)
         return;
     thread->wait.state = preempted ? STATE_RUNNABLE : thread->wait.state;
-    thread->wait.since_active_ns = active_clock_ns(tracker->writer.recording, time_ns);
+    thread->wait.since_active_ns = tracker_active_ns(tracker, time_ns);
     thread_writer_publish_wait(&thread->writer, &thread->wait);
 }
 
@@ -255,7 +253,7 @@ void samples_end_wait(struct tracker *tracker, struct followed_thread *thread, u
     const struct recorded_wait wait = thread->wait;
     if (wait.state == STATE_RUNNING)
         return;
-    uint64_t active_ns = active_clock_ns(tracker->writer.recording, time_ns);
+    uint64_t active_ns = tracker_active_ns(tracker, time_ns);
     uint64_t weight = active_ns - MIN(active_ns, wait.since_active_ns);
     /* Part of each switch is on the thread's clock, and so already in its running samples. */
     int64_t overlap_ns = CLAMP(thread->overlap_ns, 0, (int64_t)weight);

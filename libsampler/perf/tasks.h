@@ -56,6 +56,8 @@ struct tracker {
     recording_ref kernel;      /* a module */
     uint64_t period_ns;        /* the weight of a recorded sample of time */
     uint64_t clock_offset_ns;  /* of our time namespace, from the clock in records */
+    uint64_t drained_ns;       /* records have been read up to this time */
+    uint64_t active_ns;        /* the active clock at that time */
     bool active;               /* samples and time count at present */
     bool changes_activity;     /* that is about to change */
     bool has_gaps;             /* samples are missing from this drain */
@@ -73,6 +75,12 @@ struct tracker {
 void tracker_init(struct tracker *tracker, module_listener *listener);
 /* Every thread must have been ended. */
 void tracker_deinit(struct tracker *tracker);
+
+/* The recording's own clock is wrong for a time before its last pause or resumption. */
+static inline uint64_t tracker_active_ns(const struct tracker *tracker, uint64_t time_ns)
+{
+    return tracker->active_ns + (tracker->active ? time_ns - MIN(time_ns, tracker->drained_ns) : 0);
+}
 
 static inline struct followed_process *tasks_find_process(const struct tracker *tracker, int pid)
 {

@@ -1,7 +1,9 @@
 """Views of what the perf engine records, whose stacks end in the kernel's frames."""
-from background import started
+import signal
+
+from background import next_line, started, wait_until
 from harness import Profile, build, sprof
-from outside import needs_root
+from outside import attached, finish, needs_perf, needs_root, target
 
 
 @needs_root
@@ -20,3 +22,17 @@ def test_a_switch_is_not_both_running_and_waiting():
         sprof("attach", "-q", "--clock", "wall", "-F", 2000, "--duration", "400ms", process.pid)
     profile = Profile()
     assert 0 < profile.weight_ns < 1.02 * 2 * profile.json["wall_ns"]
+
+
+@needs_perf
+def test_a_pause_counts_from_its_moment_however_late_the_engine_sees_it():
+    with started(target(), "fragile") as process, attached(process.pid) as profiler:
+        wait_until(lambda: "spin_for_ever" in sprof("ctl", profiler.pid, "peek").stdout)
+        profiler.send_signal(signal.SIGSTOP)
+        sprof("ctl", profiler.pid, "pause")
+        process.send_signal(signal.SIGUSR1)
+        assert next_line(process) == "0 interrupted"
+        profiler.send_signal(signal.SIGCONT)
+        profiler.send_signal(signal.SIGINT)
+        finish(profiler)
+    assert Profile().samples_in("fragile") < 3
