@@ -63,18 +63,21 @@ static char *heap_status_line(const struct top *top, const struct view *view)
                            state ? "; " : "", state ?: "");
 }
 
-static char *status_line(const struct top *top)
+static char *status_line(const struct top *top, const struct view *view)
 {
-    struct profile_summary summary = profile_summarize(top->snapshot);
+    struct profile_summary summary = profile_summarize_measure(top->snapshot, view->measure);
     uint64_t span_ns = PROFILE_AT(top->snapshot, run, 0)->duration_ns;
     const char *state = top->held ? "held" : attachment_idleness(&top->attachment);
-    return g_strdup_printf(
-        "%s %s: %s samples on %u thread%s, %s cores busy%s%s",
-        summary.full ? "The recording is full, so all" : "Last", text_duration(span_ns).text,
-        text_count(summary.samples).text, summary.sampled_threads,
-        text_plural(summary.sampled_threads),
-        text_decimal(span_ns ? (double)summary.state_ns[STATE_RUNNING] / span_ns : 0, 2).text,
-        state ? "; " : "", state ?: "");
+    double cores = span_ns ? (double)summary.state_ns[STATE_RUNNING] / span_ns : 0;
+    g_autofree char *amount = view->measure == MEASURE_TIME
+                                  ? g_strdup_printf("%s cores busy", text_decimal(cores, 2).text)
+                                  : g_strdup_printf("%s %s", text_count(summary.weight).text,
+                                                    measure_phrase(view->measure, SAMPLING_CPU));
+    return g_strdup_printf("%s %s: %s samples on %u thread%s, %s%s%s",
+                           summary.full ? "The recording is full, so all" : "Last",
+                           text_duration(span_ns).text, text_count(summary.samples).text,
+                           summary.sampled_threads, text_plural(summary.sampled_threads), amount,
+                           state ? "; " : "", state ?: "");
 }
 
 /* Returns a line that says how much that was, or "". */
@@ -96,7 +99,7 @@ static GString *render(const struct top *top, unsigned rows)
                                              PROFILE_AT(top->snapshot, run, 0)->command ?: "");
     g_autoptr(view) shown = view_create(top->snapshot, &top->view);
     g_autofree char *status =
-        measure_is_heap(shown->measure) ? heap_status_line(top, shown) : status_line(top);
+        measure_is_heap(shown->measure) ? heap_status_line(top, shown) : status_line(top, shown);
     append_line(out, title, INK_BOLD, &style);
     append_line(out, status, INK_PLAIN, &style);
     g_autofree char *idle = set_idle_aside(shown);

@@ -1,4 +1,5 @@
 """Views of what the perf engine records, whose stacks end in the kernel's frames."""
+import re
 import signal
 
 from background import next_line, started, wait_until
@@ -36,3 +37,10 @@ def test_a_pause_counts_from_its_moment_however_late_the_engine_sees_it():
         profiler.send_signal(signal.SIGINT)
         finish(profiler)
     assert Profile().samples_in("fragile") < 3
+
+
+@needs_perf
+def test_top_of_an_event_counts_events_and_not_cores():
+    with started(target(), "busy", 1) as process:
+        shown = sprof("top", "--measure", "page-faults", "--interval", "10ms", process.pid).stdout
+    assert re.search(r"^Last .*, \d+ page faults$", shown, re.M)
