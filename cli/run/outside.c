@@ -71,7 +71,8 @@ int parse_pid(const struct command *command, const char *text, int *pid)
     if (!g_ascii_string_to_unsigned(text, 10, 1, G_MAXINT, &number, NULL))
         return wrong_call(command, "'%s' is no process id; 'pgrep NAME' finds one", text);
     *pid = (int)number;
-    return STATUS_OK;
+    g_autoptr(GError) error = NULL;
+    return perf_proc_check(&error) ? STATUS_OK : fail_with(error);
 }
 
 int watch_process(int pid)

@@ -152,10 +152,19 @@ static bool check_waits(const struct perf_request *request, bool sees_kernel, GE
                 restriction, advice);
 }
 
+bool perf_proc_check(GError **error)
+{
+    g_autofree char *self = g_file_read_link("/proc/self", NULL);
+    return (self && g_ascii_strtoll(self, NULL, 10) == getpid()) ||
+           fail(error, PERF_ERROR_REFUSED,
+                "/proc does not show the processes of this pid namespace; mount one that does, as "
+                "'unshare --mount-proc' would");
+}
+
 bool perf_access_check(const struct perf_request *request, struct perf_access *access,
                        GError **error)
 {
-    if (!check_user_code(request, error))
+    if (!perf_proc_check(error) || !check_user_code(request, error))
         return false;
     access->sees_kernel = try_event(MEASURE_TIME, true, 0) == 0;
     access->counts_losses = try_event(MEASURE_TIME, false, READ_FORMAT_LOST) == 0;

@@ -3,7 +3,7 @@ import re
 import signal
 
 from background import next_line, started, wait_until
-from harness import Profile, build, sprof
+from harness import SPROF, Profile, build, run, sprof
 from outside import attached, finish, needs_perf, needs_root, target
 
 
@@ -44,3 +44,10 @@ def test_top_of_an_event_counts_events_and_not_cores():
     with started(target(), "busy", 1) as process:
         shown = sprof("top", "--measure", "page-faults", "--interval", "10ms", process.pid).stdout
     assert re.search(r"^Last .*, \d+ page faults$", shown, re.M)
+
+
+@needs_root
+def test_the_proc_of_another_pid_namespace_is_not_believed():
+    for command in ("attach", 1), ("top", 1), ("run", "--engine", "perf", "true"):
+        refusal = run("unshare", "--pid", "--fork", SPROF, *command, status=None).stderr
+        assert "/proc does not show the processes of this pid namespace" in refusal
