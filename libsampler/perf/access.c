@@ -80,9 +80,20 @@ static bool is_in_container(void)
            access("/.dockerenv", F_OK) == 0 || access("/run/.containerenv", F_OK) == 0;
 }
 
+/* The kernel grants sampling only for capabilities in the first user namespace. */
+static bool is_in_user_namespace(void)
+{
+    g_autofree char *map = proc_read(getpid(), "uid_map", NULL);
+    return map && !strstr(map, " 4294967295\n");
+}
+
 /* The one command that would help. `setting` is as sysctl takes it, or NULL if none would. */
 static char *remedy(const struct perf_request *request, const char *capability, const char *setting)
 {
+    if (is_in_user_namespace())
+        return setting
+                   ? g_strdup_printf("on the host, this allows it: sudo sysctl kernel.%s", setting)
+                   : g_strdup("run sprof with sudo, outside this user namespace");
     if (geteuid() == 0 && (is_in_container() || !setting))
         return g_strdup_printf("start the container with: docker run --cap-add %s", capability);
     if (geteuid() != 0 && request->command)

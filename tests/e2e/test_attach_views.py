@@ -4,7 +4,7 @@ import signal
 
 from background import next_line, started, wait_until
 from harness import SPROF, Profile, build, run, sprof
-from outside import attached, finish, needs_perf, needs_root, target
+from outside import attached, finish, needs_paranoid_2, needs_perf, needs_root, target
 
 
 @needs_root
@@ -51,3 +51,10 @@ def test_the_proc_of_another_pid_namespace_is_not_believed():
     for command in ("attach", 1), ("top", 1), ("run", "--engine", "perf", "true"):
         refusal = run("unshare", "--pid", "--fork", SPROF, *command, status=None).stderr
         assert "/proc does not show the processes of this pid namespace" in refusal
+
+
+@needs_root
+@needs_paranoid_2
+def test_root_of_a_user_namespace_is_not_sent_for_a_capability():
+    refusal = run("unshare", "-r", SPROF, "run", "--event", "context-switches", "true").stderr
+    assert "on the host, this allows it: sudo sysctl kernel.perf_event_paranoid=1" in refusal
