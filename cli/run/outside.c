@@ -63,6 +63,9 @@ static void keep_module(const struct module_block *block, int tid)
 void outside_start(struct perf_engine *engine, const struct recording_file *recording)
 {
     perf_engine_start(engine, recording->header, recording->mapped_size, keep_module);
+    if (recording->header->measure != MEASURE_TIME && !perf_engine_sees_kernel(engine))
+        note("counting only the %s in user code; those in system calls need root",
+             measure_phrase(recording->header->measure, SAMPLING_CPU));
 }
 
 int parse_pid(const struct command *command, const char *text, int *pid)

@@ -110,6 +110,11 @@ unsigned perf_engine_count_refusals(const struct perf_engine *engine)
     return g_hash_table_size(engine->events.refused);
 }
 
+bool perf_engine_sees_kernel(const struct perf_engine *engine)
+{
+    return engine->events.access.sees_kernel;
+}
+
 static GArray *followed_pids(const struct tracker *tracker)
 {
     GArray *pids = g_array_new(false, false, sizeof(int));

@@ -16,6 +16,8 @@ struct perf_engine *perf_engine_await_exec(const struct perf_request *request, i
 /* How many descendants of the process may not be sampled. */
 unsigned perf_engine_count_refusals(const struct perf_engine *engine);
 
+bool perf_engine_sees_kernel(const struct perf_engine *engine);
+
 /* Records, on a thread of its own, within the recording's window and pauses. */
 void perf_engine_start(struct perf_engine *engine, struct recording_header *recording,
                        size_t mapped_size, module_listener *listener);

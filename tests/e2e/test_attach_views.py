@@ -58,3 +58,11 @@ def test_the_proc_of_another_pid_namespace_is_not_believed():
 def test_root_of_a_user_namespace_is_not_sent_for_a_capability():
     refusal = run("unshare", "-r", SPROF, "run", "--event", "context-switches", "true").stderr
     assert "on the host, this allows it: sudo sysctl kernel.perf_event_paranoid=1" in refusal
+
+
+@needs_root
+@needs_paranoid_2
+def test_a_user_is_told_that_events_in_the_kernel_are_left_out():
+    command = SPROF, "run", "--event", "page-faults", "true"
+    assert "only the page faults in user code" in run("unshare", "-r", *command).stderr
+    assert "in user code" not in run(*command).stderr
