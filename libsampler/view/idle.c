@@ -31,7 +31,8 @@ static const double LEAST_ACTIVE_SHARE = 0.1;
 
 /* All of one thread's time of one kind at one node. */
 struct wait {
-    uint32_t thread, node;
+    uint32_t thread;
+    uint32_t place; /* the node and the kind, since one folded row may wait in several ways */
     enum wait_kind kind;
     enum thread_state state;
     uint64_t ns;
@@ -89,15 +90,13 @@ static GArray *gather_waits(const struct view *view, uint32_t *wait_of_trace)
     for (uint32_t i = 0; i < VIEW_COUNT(view, trace); i++) {
         const struct view_trace *trace = VIEW_AT(view, trace, i);
         struct wait wait = {.thread = view_source(view, i)->thread,
-                            .node = trace->node,
                             .state = view_source(view, i)->state,
                             .kind = in_contention[trace->source]
                                         ? NEVER_IDLE
                                         : kind_of(view, view_source(view, i))};
         thread_ns[wait.thread] += trace->amount.weight;
-        struct key key = key_of_pair(wait.thread, wait.kind == NEVER_IDLE ? NO_INDEX : wait.node);
-        key.first = GINT_TO_POINTER(wait.kind);
-        wait_of_trace[i] = number_of(&numbers, key);
+        wait.place = wait.kind == NEVER_IDLE ? 0 : trace->node * WAIT_KINDS + wait.kind;
+        wait_of_trace[i] = number_of(&numbers, key_of_pair(wait.thread, wait.place));
         if (wait_of_trace[i] == waits->len)
             g_array_append_val(waits, wait);
         WAIT_AT(waits, wait_of_trace[i])->ns += trace->amount.weight;
@@ -110,9 +109,9 @@ static GArray *gather_waits(const struct view *view, uint32_t *wait_of_trace)
     return waits;
 }
 
-/* The start or the end of a thread that idles at a node. */
+/* The start or the end of a thread that idles at a place. */
 struct edge {
-    uint32_t node;
+    uint32_t place;
     int step;
     uint64_t time_ns;
 };
@@ -120,10 +119,10 @@ struct edge {
 static int compare_edges(const void *first, const void *second)
 {
     const struct edge *a = first, *b = second;
-    return ASCENDING(a->node, b->node) ?: ASCENDING(a->time_ns, b->time_ns) ?: b->step - a->step;
+    return ASCENDING(a->place, b->place) ?: ASCENDING(a->time_ns, b->time_ns) ?: b->step - a->step;
 }
 
-/* For each node, the most threads that idle there and live at once. A script's commands, one after
+/* For each place, the most threads that idle there and live at once. A script's commands, one after
  * another, are no pool. */
 static uint32_t *count_pool_threads(const struct view *view, const GArray *waits)
 {
@@ -131,17 +130,18 @@ static uint32_t *count_pool_threads(const struct view *view, const GArray *waits
     for (uint32_t i = 0; i < waits->len; i++) {
         const struct wait *wait = WAIT_AT(waits, i);
         const struct profile_thread *thread = PROFILE_AT(view->profile, thread, wait->thread);
-        struct edge life[] = {{wait->node, 1, thread->start_ns}, {wait->node, -1, thread->end_ns}};
+        struct edge life[] = {{wait->place, 1, thread->start_ns},
+                              {wait->place, -1, thread->end_ns}};
         if (wait->idle)
             g_array_append_vals(edges, life, G_N_ELEMENTS(life));
     }
     g_array_sort(edges, compare_edges);
-    uint32_t *most = g_new0(uint32_t, VIEW_COUNT(view, node));
+    uint32_t *most = g_new0(uint32_t, (size_t)VIEW_COUNT(view, node) * WAIT_KINDS);
     int64_t alive = 0;
     for (uint32_t i = 0; i < edges->len; i++) {
         const struct edge *edge = &g_array_index(edges, struct edge, i);
         alive += edge->step;
-        most[edge->node] = MAX(most[edge->node], alive);
+        most[edge->place] = MAX(most[edge->place], alive);
     }
     return most;
 }
@@ -167,13 +167,13 @@ static uint64_t other_work_ns(const GArray *waits, const bool *waiters, enum wai
 
 /* If the other threads only wait for a pool, as in a join, then its waits are the whole story. */
 static void keep_slow_waits(GArray *waits, const struct profile *profile,
-                            const uint32_t *threads_at_node, enum wait_kind kind)
+                            const uint32_t *threads_at_place, enum wait_kind kind)
 {
     g_autofree bool *waiters = g_new0(bool, PROFILE_COUNT(profile, thread));
     for (uint32_t i = 0; i < waits->len; i++) {
         const struct wait *wait = WAIT_AT(waits, i);
         /* A lone sleeper, such as a timer thread, is no reason to set the others aside. */
-        bool counts = kind == SLEEP_OR_READ || threads_at_node[wait->node] >= LEAST_POOL_THREADS;
+        bool counts = kind == SLEEP_OR_READ || threads_at_place[wait->place] >= LEAST_POOL_THREADS;
         waiters[wait->thread] |= wait->idle && wait->kind == kind && counts;
     }
     uint64_t work_ns = other_work_ns(waits, waiters, kind);
@@ -185,11 +185,11 @@ static void keep_slow_waits(GArray *waits, const struct profile *profile,
 
 static void find_idle_pools(GArray *waits, const struct view *view)
 {
-    g_autofree uint32_t *threads_at_node = count_pool_threads(view, waits);
+    g_autofree uint32_t *threads_at_place = count_pool_threads(view, waits);
     for (enum wait_kind kind = ON_CONDITION; kind < WAIT_KINDS; kind++)
-        keep_slow_waits(waits, view->profile, threads_at_node, kind);
+        keep_slow_waits(waits, view->profile, threads_at_place, kind);
     for (uint32_t i = 0; i < waits->len; i++)
-        WAIT_AT(waits, i)->idle &= threads_at_node[WAIT_AT(waits, i)->node] >= LEAST_POOL_THREADS;
+        WAIT_AT(waits, i)->idle &= threads_at_place[WAIT_AT(waits, i)->place] >= LEAST_POOL_THREADS;
 }
 
 /* What a thread's time says of its part in the program. */
@@ -266,24 +266,25 @@ GArray *view_set_idle_aside(struct view *view)
     g_autoptr(GArray) waits = gather_waits(view, wait_of_trace);
     find_idle_pools(waits, view);
     find_dormant_threads(waits, view->profile);
-    g_autofree uint32_t *threads_at_node = count_pool_threads(view, waits);
+    g_autofree uint32_t *threads_at_place = count_pool_threads(view, waits);
 
-    g_autofree uint32_t *pool_of_node = index_array_new(VIEW_COUNT(view, node));
+    g_autofree uint32_t *pool_of_place = index_array_new(VIEW_COUNT(view, node) * WAIT_KINDS);
     uint64_t left = view->total.samples;
     for (uint32_t i = 0; i < VIEW_COUNT(view, trace); i++) {
         const struct view_trace *trace = VIEW_AT(view, trace, i);
         idle[i] = WAIT_AT(waits, wait_of_trace[i])->idle;
         if (!idle[i])
             continue;
-        if (pool_of_node[trace->node] == NO_INDEX) {
-            pool_of_node[trace->node] = pools->len;
+        uint32_t place = WAIT_AT(waits, wait_of_trace[i])->place;
+        if (pool_of_place[place] == NO_INDEX) {
+            pool_of_place[place] = pools->len;
             struct idle_pool pool = {.frame = VIEW_AT(view, node, trace->node)->frame,
                                      .callee = trace->callee,
-                                     .threads = threads_at_node[trace->node],
+                                     .threads = threads_at_place[place],
                                      .state = view_source(view, i)->state};
             g_array_append_val(pools, pool);
         }
-        amount_add(&g_array_index(pools, struct idle_pool, pool_of_node[trace->node]).amount,
+        amount_add(&g_array_index(pools, struct idle_pool, pool_of_place[place]).amount,
                    trace->amount);
         left -= trace->amount.samples;
     }

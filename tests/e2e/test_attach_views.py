@@ -66,3 +66,16 @@ def test_a_user_is_told_that_events_in_the_kernel_are_left_out():
     command = SPROF, "run", "--event", "page-faults", "true"
     assert "only the page faults in user code" in run("unshare", "-r", *command).stderr
     assert "in user code" not in run(*command).stderr
+
+
+@needs_root
+def test_each_kind_of_idle_wait_at_one_line_has_its_own_row():
+    rows = r"1 thread .*await_work .*I/O.* poll", r"1 thread .*await_work .*lock.* sem_wait"
+
+    def shows_both():
+        report = sprof("ctl", profiler.pid, "peek", "--width", 200).stdout
+        return all(re.search(row, report) for row in rows)
+
+    with started(build("outside/two_waits.c")) as process, \
+            attached(process.pid, "--clock", "wall") as profiler:
+        wait_until(shows_both)
