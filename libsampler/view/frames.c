@@ -196,10 +196,12 @@ static bool holds_users_lines(const char *name)
 
 static uint32_t wait_marks(const char *name)
 {
+    /* clang-format off */
     static const char *const contending[] = {
-        "mutex_lock", "mutex_timedlock", "mutex_clocklock", "Mutex::lock",
-        "rwlock",     "RwLock",          "pthread_barrier", "flock",
-        "lockf",      "fcntl",           "lll_lock_wait",   NULL};
+        "mutex_lock", "mutex_timedlock", "mutex_clocklock", "Mutex::lock", "rwlock", "RwLock",
+        "pthread_barrier", "Barrier::wait", "flock", "lockf", "fcntl", "lll_lock_wait",
+        "ObjectMonitor::Enter", "ObjectMonitor::enter", NULL};
+    /* clang-format on */
     static const char *const listening[] = {"poll", "select", "accept", NULL};
     static const char *const joining[] = {"join",       "waitpid", "waitid",       "wait3", "wait4",
                                           "sigsuspend", "sigwait", "sigtimedwait", NULL};

@@ -8,6 +8,7 @@
 enum {
     LEAST_POOL_THREADS = 3,
     WAIT_LOCATIONS = 4, /* how far above the system call the kind of wait is looked for */
+    LOCK_LOCATIONS = 8, /* a runtime may build its locks on conditions */
 };
 
 enum wait_kind {
@@ -58,7 +59,7 @@ static enum wait_kind kind_of(const struct view *view, const struct profile_trac
         return NEVER_IDLE;
     enum wait_kind kind = trace->state == STATE_LOCK ? ON_CONDITION : SLEEP_OR_READ;
     uint32_t node = above_kernel(view->profile, trace->node);
-    for (int up = 0; up < WAIT_LOCATIONS && node != NO_INDEX; up++) {
+    for (int up = 0; up < LOCK_LOCATIONS && node != NO_INDEX; up++) {
         const struct profile_node *at = PROFILE_AT(view->profile, node, node);
         uint32_t count;
         const struct marked_frame *marked =
@@ -68,6 +69,8 @@ static enum wait_kind kind_of(const struct view *view, const struct profile_trac
                 return kind;
             if (marked[count].marks & MARK_CONTENDS)
                 return NEVER_IDLE;
+            if (up >= WAIT_LOCATIONS)
+                continue;
             if (marked[count].marks & MARK_LISTENS)
                 kind = LISTENING;
             if (marked[count].marks & MARK_JOINS)

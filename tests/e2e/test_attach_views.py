@@ -79,3 +79,8 @@ def test_each_kind_of_idle_wait_at_one_line_has_its_own_row():
     with started(build("outside/two_waits.c")) as process, \
             attached(process.pid, "--clock", "wall") as profiler:
         wait_until(shows_both)
+
+
+def test_a_barrier_that_is_built_on_a_condition_is_not_idle():
+    sprof("run", "-q", "--clock", "wall", build("outside/stragglers.rs"))
+    assert "Idle threads" not in sprof("report").stdout
