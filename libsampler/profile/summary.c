@@ -205,7 +205,7 @@ const char *loss_text(enum loss cause)
         [LOSS_ZONES] = "zone timings found no room",
         [LOSS_HEAP] = "samples of the heap could not be stored",
         [LOSS_DAMAGED] = "samples refer to damaged or missing parts of the file",
-        [LOSS_OVERRUN] = "samples came faster than sprof could read them; lower -F",
+        [LOSS_OVERRUN] = "samples came faster than sprof could read them; for CPU time, lower -F",
         [LOSS_THROTTLED] = "samples were withheld by kernel.perf_event_max_sample_rate; lower -F",
         [LOSS_TRACKING] = "records of context switches, new threads and new code were dropped",
     };

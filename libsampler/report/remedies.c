@@ -43,8 +43,8 @@ static void check_sample_count(GPtrArray *remedies, const struct view *view)
         g_ptr_array_add(remedies, view_why_empty(view));
     else if (samples < FEW_SAMPLES)
         say(remedies,
-            "Only %s sample%s, too few to trust: record with --min-samples 1000, or a higher rate "
-            "(-F).",
+            "Only %s sample%s, too few to trust: record for longer ('sprof run' has --min-samples "
+            "1000), or at a higher rate (-F).",
             text_count(samples).text, text_plural(samples));
 }
 
