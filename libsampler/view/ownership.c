@@ -210,8 +210,9 @@ bool is_start_up_code(const char *function)
 static bool is_linked_in_runtime(const struct profile_frame *frame)
 {
     return frame->is_stub || (frame->file && g_str_has_suffix(frame->file, "/sprof.h")) ||
-           (frame->function && (strcmp(frame->function, "_start") == 0 ||
-                                (!frame->file && is_start_up_code(frame->function))));
+           (frame->function &&
+            (strcmp(frame->function, "_start") == 0 || strcmp(frame->function, "_start_c") == 0 ||
+             (!frame->file && is_start_up_code(frame->function))));
 }
 
 struct ownership ownership_of_frame(const struct view_options *options, struct ownership of_module,

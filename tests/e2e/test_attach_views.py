@@ -84,3 +84,10 @@ def test_each_kind_of_idle_wait_at_one_line_has_its_own_row():
 def test_a_barrier_that_is_built_on_a_condition_is_not_idle():
     sprof("run", "-q", "--clock", "wall", build("outside/stragglers.rs"))
     assert "Idle threads" not in sprof("report").stdout
+
+
+@needs_perf
+def test_musls_start_is_not_the_users_code():
+    program = build("outside/target.c", compiler="musl-gcc")
+    report = sprof("run", "-F", 1000, program, "executed").stderr
+    assert "after_exec" in report and "_start_c" not in report
