@@ -80,9 +80,20 @@ static bool is_in_container(void)
            access("/.dockerenv", F_OK) == 0 || access("/run/.containerenv", F_OK) == 0;
 }
 
+/* The kernel grants sampling only for capabilities in the first user namespace. */
+static bool is_in_user_namespace(void)
+{
+    g_autofree char *map = proc_read(getpid(), "uid_map", NULL);
+    return map && !strstr(map, " 4294967295\n");
+}
+
 /* The one command that would help. `setting` is as sysctl takes it, or NULL if none would. */
 static char *remedy(const struct perf_request *request, const char *capability, const char *setting)
 {
+    if (is_in_user_namespace())
+        return setting
+                   ? g_strdup_printf("on the host, this allows it: sudo sysctl kernel.%s", setting)
+                   : g_strdup("run sprof with sudo, outside this user namespace");
     if (geteuid() == 0 && (is_in_container() || !setting))
         return g_strdup_printf("start the container with: docker run --cap-add %s", capability);
     if (geteuid() != 0 && request->command)
@@ -152,10 +163,19 @@ static bool check_waits(const struct perf_request *request, bool sees_kernel, GE
                 restriction, advice);
 }
 
+bool perf_proc_check(GError **error)
+{
+    g_autofree char *self = g_file_read_link("/proc/self", NULL);
+    return (self && g_ascii_strtoll(self, NULL, 10) == getpid()) ||
+           fail(error, PERF_ERROR_REFUSED,
+                "/proc does not show the processes of this pid namespace; mount one that does, as "
+                "'unshare --mount-proc' would");
+}
+
 bool perf_access_check(const struct perf_request *request, struct perf_access *access,
                        GError **error)
 {
-    if (!check_user_code(request, error))
+    if (!perf_proc_check(error) || !check_user_code(request, error))
         return false;
     access->sees_kernel = try_event(MEASURE_TIME, true, 0) == 0;
     access->counts_losses = try_event(MEASURE_TIME, false, READ_FORMAT_LOST) == 0;
