@@ -73,10 +73,12 @@ def test_raw_and_finished_profiles_merge_into_the_same_stacks():
             assert merged.samples_in(name) == finished.samples_in(name) + raw.samples_in(name)
 
 
-@pytest.mark.parametrize("compiler, linker", [("clang", "lld"), ("gcc", "gold"), ("gcc", "mold")])
+# With --gc-sections, even an old mold drops the symbols of what it folds.
+@pytest.mark.parametrize("compiler, linker", [
+    ("clang", "lld"), ("gcc", "gold"), ("gcc", "mold"), ("gcc", "mold -Wl,--gc-sections")])
 def test_a_folded_body_has_the_name_that_was_called_or_else_all(compiler, linker):
-    run(compiler, "-O2", "-g", "-ffunction-sections", f"-fuse-ld={linker}", "-Wl,--icf=all",
-        SOURCES / "twins.c", "-o", "app")
+    run(compiler, "-O2", "-g", "-ffunction-sections", *f"-fuse-ld={linker}".split(),
+        "-Wl,--icf=all", SOURCES / "twins.c", "-o", "app")
     _, profile = record("./app", options=RATE)
 
     def twins_below(caller):

@@ -18,6 +18,7 @@ struct machine {
     struct unit *unit;
     struct places places, ahead;
     uint64_t wanted; /* the first address ahead */
+    GArray *starts;  /* NULL unless they are asked for */
 };
 
 struct line_table unit_line_table(struct unit *unit)
@@ -76,6 +77,18 @@ static void settle_passed_places(struct machine *machine)
     look_ahead(machine, (struct places){passed.end, machine->ahead.end});
 }
 
+static void add_start(struct machine *machine)
+{
+    const struct row *row = &machine->row;
+    if (machine->ahead.begin != machine->ahead.end && machine->wanted == row->address) {
+        struct place start = *machine->ahead.begin;
+        start.position =
+            (struct source_position){unit_file_path(machine->unit, row->file), row->line, 0};
+        g_array_append_val(machine->starts, start);
+    }
+    look_ahead(machine, (struct places){0});
+}
+
 /* Within a sequence addresses ascend, and a row holds until the next one's address. */
 static inline void emit_row(struct machine *machine)
 {
@@ -84,6 +97,8 @@ static inline void emit_row(struct machine *machine)
         bool discarded = start < machine->unit->reader->module->code_start;
         look_ahead(machine, places_between(machine->places, start, discarded ? 0 : UINT64_MAX));
         machine->in_sequence = true;
+        if (machine->starts && !discarded)
+            add_start(machine);
     } else if (machine->row.address > machine->wanted) {
         settle_passed_places(machine);
     }
@@ -163,14 +178,27 @@ static void run_program(struct machine *machine)
     }
 }
 
-void unit_find_lines(struct unit *unit, struct places places)
+static void read_table(struct unit *unit, struct places places, GArray *starts)
 {
     struct line_table table = unit_line_table(unit);
     if (!table.program.size)
         return;
-    struct machine machine = {.program = table.program, .unit = unit, .places = places};
+    struct machine machine = {
+        .program = table.program, .unit = unit, .places = places, .starts = starts};
     bool readable = read_parameters(&machine, table);
     if (readable)
         run_program(&machine);
     unit->reader->failed |= !readable || machine.in_sequence || machine.program.overrun;
+}
+
+void unit_find_lines(struct unit *unit, struct places places)
+{
+    read_table(unit, places, NULL);
+}
+
+GArray *unit_sequence_starts(struct unit *unit, struct places places)
+{
+    GArray *starts = g_array_new(false, false, sizeof(struct place));
+    read_table(unit, places, starts);
+    return starts;
 }

@@ -19,3 +19,6 @@ struct line_table unit_line_table(struct unit *unit);
 
 /* Sets the position of each place that the table covers, in one pass over it. */
 void unit_find_lines(struct unit *unit, struct places places);
+
+/* A copy of a place for each sequence that starts there, with the position of its first row. */
+GArray *unit_sequence_starts(struct unit *unit, struct places places);

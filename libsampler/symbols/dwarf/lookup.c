@@ -1,6 +1,7 @@
 #include "symbols/dwarf/lookup.h"
 
 #include "profile/compare.h"
+#include "symbols/dwarf/folded.h"
 #include "symbols/dwarf/lines.h"
 #include "symbols/dwarf/ranges.h"
 #include "symbols/dwarf/scopes.h"
@@ -267,6 +268,15 @@ static void load(struct dwarf_lookup *work)
     work->unit_ranges = g_array_new(false, false, sizeof(struct unit_range));
     work->has_ranges = g_new0(bool, dwarf_unit_count(module->main) + 1);
     read_address_table(work);
+}
+
+void dwarf_add_folded_symbols(struct dwarf_lookup *work, struct places places, GArray *symbols)
+{
+    if (!elf_file_section_holds(work->debug, ".comment", "mold ") || !any_wants_dwarf(places))
+        return;
+    if (!work->unit_ranges)
+        load(work);
+    add_folded_symbols(fresh_reader(work, 0), places, symbols);
 }
 
 bool dwarf_describe(struct dwarf_lookup *work, struct places places)

@@ -150,6 +150,12 @@ const struct elf_section *elf_file_section(const struct elf_file *file, const ch
     return NULL;
 }
 
+bool elf_file_section_holds(const struct elf_file *file, const char *name, const char *text)
+{
+    const struct elf_section *section = elf_file_section(file, name);
+    return section && memmem(section->stored.data, section->stored.size, text, strlen(text));
+}
+
 const struct elf_section *elf_file_code_section(const struct elf_file *file, uint64_t address)
 {
     for (size_t i = 0; i < file->section_count; i++) {

@@ -41,6 +41,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(ElfFile, elf_file_close)
 /* The section of that name, if it has bytes in this file. ".debug_x" also finds ".zdebug_x". */
 const struct elf_section *elf_file_section(const struct elf_file *file, const char *name);
 
+bool elf_file_section_holds(const struct elf_file *file, const char *name, const char *text);
+
 /* The section of machine code that holds `address`, or NULL. */
 const struct elf_section *elf_file_code_section(const struct elf_file *file, uint64_t address);
 

@@ -1,11 +1,5 @@
 #include "symbols/elf/language.h"
 
-static bool section_holds(const struct elf_file *file, const char *name, const char *text)
-{
-    const struct elf_section *section = elf_file_section(file, name);
-    return section && memmem(section->stored.data, section->stored.size, text, strlen(text));
-}
-
 enum language language_of(const struct elf_file *program, bool search_names)
 {
     static const struct {
@@ -23,8 +17,8 @@ enum language language_of(const struct elf_file *program, bool search_names)
         return LANGUAGE_GO;
     const char *names = elf_file_section(program, ".strtab") ? ".strtab" : ".dynstr";
     for (size_t i = 0; i < G_N_ELEMENTS(signs); i++)
-        if ((signs[i].comment && section_holds(program, ".comment", signs[i].comment)) ||
-            (search_names && section_holds(program, names, signs[i].symbol)))
+        if ((signs[i].comment && elf_file_section_holds(program, ".comment", signs[i].comment)) ||
+            (search_names && elf_file_section_holds(program, names, signs[i].symbol)))
             return signs[i].language;
     return LANGUAGE_OTHER;
 }

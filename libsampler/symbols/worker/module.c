@@ -41,7 +41,6 @@ static GArray *look_up_symbols(struct lookup *lookup, const struct elf_file *pro
         name_entry_point(lookup->places, program);
     name_by_labels(lookup->places, program ? program : debug, symbols);
     lookup->source = symbols->len ? SYMBOLS_TABLE : SYMBOLS_NONE;
-    lookup->has_shared_bodies = find_shared_bodies(lookup->places, symbols, lookup->is_system);
     return symbols;
 }
 
@@ -83,13 +82,16 @@ static void look_up_elf(struct lookup *lookup, const struct lookup_request *requ
                     "the debug data in %s is damaged or did not fit in memory, so the symbol table "
                     "stands in for it",
                     debug ? debug->path : module->path);
-    struct symbol_index index = {.symbols = look_up_symbols(lookup, program, debug, request),
-                                 .file = program ?: debug};
-    mark_callers(lookup, request, program);
+    GArray *symbols = look_up_symbols(lookup, program, debug, request);
     struct dwarf_lookup *dwarf =
         debug && !request->without_dwarf ? dwarf_lookup_create(lookup, debug, module->path) : NULL;
+    if (dwarf)
+        dwarf_add_folded_symbols(dwarf, lookup->places, symbols);
+    lookup->has_shared_bodies = find_shared_bodies(lookup->places, symbols, lookup->is_system);
+    mark_callers(lookup, request, program);
     if (dwarf && dwarf_describe(dwarf, lookup->places))
         lookup->source = SYMBOLS_DWARF;
+    struct symbol_index index = {.symbols = symbols, .file = program ?: debug};
     follow_calls(lookup, request, dwarf, &index);
     tell_namesakes_apart(lookup);
     lookup->language = language_of(program ?: debug, lookup->source != SYMBOLS_DWARF);
