@@ -38,7 +38,13 @@ def spread_over(binary, section=".text", most=4000):
 
 
 def record_addresses(binary, addresses, output="sprof.data"):
-    """Writes a raw recording (docs/format.md) with one sample at each address of `binary`."""
+    """Writes a raw recording with one sample at each address of `binary`."""
+    return record_stacks(binary, [[(binary, address)] for address in addresses], output)
+
+
+def record_stacks(program, stacks, output="sprof.data"):
+    """Writes a raw recording (docs/format.md) with one sample of each stack, which is a list of
+    (binary, address) from the root down. A block must hold all nodes, unless none has a parent."""
     blocks = bytearray()
 
     def add_block(kind, body, count=0, owner=0):
@@ -48,21 +54,31 @@ def record_addresses(binary, addresses, output="sprof.data"):
         blocks.extend(struct.pack(f"<5I12x{size - REF_UNIT}s", kind, size, 0, count, owner, body))
         return ref
 
-    identity, status = bytes.fromhex(build_id(binary)), os.stat(binary)
-    path = os.fsencode(os.path.abspath(binary)) + b"\0"
-    end_ns = (len(addresses) + 1) * PERIOD_NS
-    module = add_block(MODULE, struct.pack("<xB?5x32sQQ", len(identity), True, identity,
-                                           status.st_size, status.st_mtime_ns) + path, len(path))
-    process = add_block(PROCESS, struct.pack("<iiQQ16xI4x16s", 1, 0, 1, end_ns, module, b"program")
-                        + path, len(path))
+    def path_of(binary):
+        return os.fsencode(os.path.abspath(binary)) + b"\0"
+
+    def add_module(binary):
+        identity, status, path = bytes.fromhex(build_id(binary)), os.stat(binary), path_of(binary)
+        return add_block(MODULE, struct.pack("<xB?5x32sQQ", len(identity), binary == program,
+                                             identity, status.st_size, status.st_mtime_ns) + path,
+                         len(path))
+
+    end_ns = (len(stacks) + 1) * PERIOD_NS
+    binaries = dict.fromkeys([program, *(binary for stack in stacks for binary, _ in stack)])
+    modules = {binary: add_module(binary) for binary in binaries}
+    process = add_block(PROCESS, struct.pack("<iiQQ16xI4x16s", 1, 0, 1, end_ns, modules[program],
+                                             b"program") + path_of(program), len(path_of(program)))
     thread = add_block(THREAD, struct.pack("<i4xQQ16x16s", 1, 1, end_ns, b"program"), 0, process)
-    for first in range(0, len(addresses), RECORDS_A_BLOCK):
-        part = addresses[first:first + RECORDS_A_BLOCK]
-        nodes = add_block(NODES, b"".join(struct.pack("<Q4xI16x", address, module)
-                                          for address in part), len(part), thread)
-        add_block(SAMPLES, b"".join(struct.pack("<QQI4x", (first + i) * PERIOD_NS, PERIOD_NS,
-                                                nodes + i) for i in range(1, len(part) + 1)),
-                  len(part), thread)
+    for first in range(0, len(stacks), RECORDS_A_BLOCK):
+        block, nodes, samples = (HEADER_SIZE + len(blocks)) // REF_UNIT, [], []
+        for number, stack in enumerate(stacks[first:first + RECORDS_A_BLOCK], first + 1):
+            node = 0
+            for binary, address in stack:
+                nodes.append(struct.pack("<QII16x", address, node, modules[binary]))
+                node = block + len(nodes)
+            samples.append(struct.pack("<QQI4x", number * PERIOD_NS, PERIOD_NS, node))
+        add_block(NODES, b"".join(nodes), len(nodes), thread)
+        add_block(SAMPLES, b"".join(samples), len(samples), thread)
     size = HEADER_SIZE + len(blocks)
     header = struct.pack("<8sIIQQQQII4xi32xQ24xQQ", b"SPROF\0\r\n", 1, 1, 1, size, 1, 0, 1000,
                          PERIOD_NS, -1, end_ns, size, size)

@@ -1,5 +1,6 @@
 #include "view/ownership.h"
 
+#include "symbols/lookup/system_paths.h"
 #include "view/names/names.h"
 #include "view/names/paths.h"
 #include "view/names/word_lists.h"
@@ -61,8 +62,7 @@ bool is_libc(const struct profile_module *module)
 
 bool is_sprof(const struct profile_module *module)
 {
-    static const char *const stems[] = {"libsampler", "libsampler-reader", "libsampler-heap", NULL};
-    return is_one_of(module, stems);
+    return module->kind == MODULE_FILE && module->path && is_sampler_path(module->path);
 }
 
 static bool is_runtime(const struct profile_module *module)

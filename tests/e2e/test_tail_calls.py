@@ -1,9 +1,11 @@
 """Frames and names that only the call sites can give back."""
 import pathlib
+import re
 
 import pytest
 
-from harness import PROGRAMS, Profile, preloaded, record, run, sprof
+from binaries import record_stacks, symbols
+from harness import LIBSAMPLER, PROGRAMS, Profile, preloaded, record, run, sprof
 
 pytestmark = pytest.mark.reading
 SOURCES = PROGRAMS / "symbols"
@@ -71,6 +73,25 @@ def test_raw_and_finished_profiles_merge_into_the_same_stacks():
         assert_restored(merged)
         for name in "first", "joins", "relay":
             assert merged.samples_in(name) == finished.samples_in(name) + raw.samples_in(name)
+
+
+def calls_in(binary, function):
+    """A frame for each call that the function makes."""
+    code = run("objdump", f"--disassemble={function}", "--no-show-raw-insn", binary).stdout
+    return [(binary, int(after, 16) - 1)
+            for after in re.findall(r"\t(?:call|blr?)\s.*\n *(\w+):", code)]
+
+
+def test_a_hidden_wrapper_is_not_taken_for_a_tail_call():
+    pathlib.Path("app.c").write_text("""#include <time.h>
+        struct timespec now;
+        __attribute__((noipa)) int jumps(void) { return clock_gettime(0, &now); }
+        int main(void) { return clock_gettime(0, &now) || jumps() == 1; }""")
+    run("gcc", "-O2", "-g", "app.c", "-o", "app")
+    helper = LIBSAMPLER, symbols(LIBSAMPLER)["calls_look_around"].start
+    record_stacks("app", [[call, helper] for call in calls_in("app", "main")])
+    assert paths_to(Profile("sprof.data"), "calls_look_around") == {
+        "calls_look_around", "jumps* calls_look_around"}
 
 
 # With --gc-sections, even an old mold drops the symbols of what it folds.

@@ -127,6 +127,9 @@ static struct destination destination_at(const struct search *search, uint32_t m
         (address == callee.place->entry || address == callee.place->function_address ||
          (name && name == outer_frame(callee)->function)))
         return (struct destination){CALLEE, NULL};
+    /* The walk leaves out the sampler's frames, so a missing one is no sign of a jump. */
+    if (function && is_sampler_path(PROFILE_AT(search->graph->profile, module, module)->path))
+        return (struct destination){ANYWHERE, NULL};
     return (struct destination){function ? FUNCTION : ANYWHERE, function};
 }
 
