@@ -94,6 +94,22 @@ def test_a_hidden_wrapper_is_not_taken_for_a_tail_call():
         "calls_look_around", "jumps* calls_look_around"}
 
 
+def test_jumps_that_clang_does_not_list_are_found_in_the_code():
+    shared = "struct Box { int leaf(int); }; int decoy(Box &, int); extern volatile int side;\n"
+    pathlib.Path("box.cpp").write_text(shared + """volatile int side;
+        __attribute__((noinline)) int Box::leaf(int n) { return side = n; }
+        int decoy(Box &box, int n) { return box.leaf(n + 1); }""")
+    pathlib.Path("app.cpp").write_text(shared + """#define APART __attribute__((noinline))
+        APART int forks(Box &box, int n) { return side ? decoy(box, n) : box.leaf(n + 2); }
+        APART int jumps(Box &box, int n) { return box.leaf(n + 3); }
+        int main(int n, char **) { Box box; side = forks(box, n); side = jumps(box, n); }""")
+    run("clang++", "-O2", "-g", "app.cpp", "box.cpp", "-o", "app")
+    leaf = "app", symbols("app", "-C")["Box::leaf(int)"].start
+    record_stacks("app", [[call, leaf] for call in calls_in("app", "main")])
+    assert paths_to(Profile("sprof.data"), "Box::leaf(int)") == {
+        "forks(Box&, int)*? Box::leaf(int)", "jumps(Box&, int)* Box::leaf(int)"}
+
+
 # With --gc-sections, even an old mold drops the symbols of what it folds.
 @pytest.mark.parametrize("compiler, linker", [
     ("clang", "lld"), ("gcc", "gold"), ("gcc", "mold"), ("gcc", "mold -Wl,--gc-sections")])

@@ -34,7 +34,6 @@ struct search {
     struct call_graph *graph;
     struct found callee;
     bool is_hot;
-    bool has_known_path;
     unsigned visits;
 };
 
@@ -201,13 +200,9 @@ static struct destination jump_destination(const struct search *search,
     return destination_of(search, function->entry.answer->module, function->jumps->pdata[jump]);
 }
 
-static bool lists_all_jumps(const struct search *search, const struct graph_function *function)
+static bool lists_all_jumps(const struct graph_function *function)
 {
-    enum jump_coverage coverage = function->entry.place->coverage;
-    bool stays_local = function->entry.answer->module == search->callee.answer->module &&
-                       !outer_frame(search->callee)->is_stub;
-    return coverage == JUMPS_ALL ||
-           (coverage == JUMPS_ALL_LOCAL && (stays_local || search->has_known_path));
+    return function->entry.place->coverage == JUMPS_ALL;
 }
 
 /* Depth first. On success, `path`, which may be NULL, gains the functions from the last back. */
@@ -220,7 +215,7 @@ static bool visit(struct search *search, struct destination to, bool known_only,
     if (++search->visits > MOST_VISITS)
         return !known_only;
     to.function->visited = search->graph->searches;
-    bool leads_there = !known_only && !lists_all_jumps(search, to.function);
+    bool leads_there = !known_only && !lists_all_jumps(to.function);
     for (guint i = 0; !leads_there && i < to.function->jumps->len; i++)
         leads_there = visit(search, jump_destination(search, to.function, i), known_only, path);
     if (leads_there && path)
@@ -248,7 +243,7 @@ static const struct found_place *
 only_jump(struct search *search, const struct graph_function *function, struct destination *to)
 {
     const struct found_place *only = NULL;
-    if (!lists_all_jumps(search, function))
+    if (!lists_all_jumps(function))
         return NULL;
     for (guint i = 0; i < function->jumps->len; i++) {
         struct destination next = jump_destination(search, function, i);
@@ -287,9 +282,9 @@ const struct found_place *call_graph_chain(struct call_graph *graph, struct foun
         return via;
     g_autoptr(GPtrArray) path = g_ptr_array_new();
     start_search(&search, NULL);
-    search.has_known_path = visit(&search, first, true, path);
+    bool has_known_path = visit(&search, first, true, path);
     start_search(&search, NULL);
-    if (!search.has_known_path && !visit(&search, first, false, path))
+    if (!has_known_path && !visit(&search, first, false, path))
         return NULL;
     for (guint i = path->len; i-- > 0;) {
         struct graph_function *function = path->pdata[i];

@@ -114,14 +114,14 @@ static void add_jumps_below(struct jumps *jumps, Die parent, unsigned depth)
         }
 }
 
-/* LLVM claims to list all calls, but leaves out those of library functions that it knows. */
+/* LLVM claims to list all calls, but leaves some out. */
 static enum jump_coverage coverage_of(Die function)
 {
     if (!has_flag(function, DW_AT_call_all_calls, DW_AT_GNU_all_call_sites) &&
         !has_flag(function, DW_AT_call_all_tail_calls, DW_AT_GNU_all_tail_call_sites))
         return JUMPS_SOME;
     const char *producer = die_string(function.unit->root, DW_AT_producer);
-    return producer && g_str_has_prefix(producer, "GNU ") ? JUMPS_ALL : JUMPS_ALL_LOCAL;
+    return producer && g_str_has_prefix(producer, "GNU ") ? JUMPS_ALL : JUMPS_UNCHECKED;
 }
 
 struct jumps *jumps_of_function(Die function)

@@ -41,7 +41,7 @@ struct jump {
     struct call_target *target; /* NULL if it goes through a pointer */
 };
 
-enum jump_coverage { JUMPS_SOME, JUMPS_ALL_LOCAL /* within the module */, JUMPS_ALL };
+enum jump_coverage { JUMPS_SOME, JUMPS_UNCHECKED /* but said to be all */, JUMPS_ALL };
 
 struct jumps {
     GArray *list; /* of struct jump */

@@ -3,6 +3,7 @@
 #include "arch/abi.h"
 #include "arch/instruction.h"
 #include "profile/compare.h"
+#include "symbols/elf/jumps.h"
 #include "symbols/elf/shared_bodies.h"
 
 /* What lies beyond these limits counts as unknown. Each step reads the units that it touches. */
@@ -10,6 +11,7 @@ enum { MOST_STEPS = 12, MOST_FUNCTIONS = 8192 };
 
 struct explorer {
     struct lookup *lookup;
+    const struct elf_file *program;
     struct dwarf_lookup *dwarf;
     struct symbol_index *index;
     GHashTable *seen; /* entries of functions */
@@ -103,6 +105,9 @@ static void follow_export(struct explorer *explorer, const char *name)
 
 static void follow_jumps(struct explorer *explorer, const struct place *function, bool may_go_on)
 {
+    if (function->jumps->coverage == JUMPS_UNCHECKED &&
+        add_unlisted_jumps(function, explorer->program, explorer->index->symbols))
+        function->jumps->coverage = JUMPS_ALL;
     for (guint i = 0; i < function->jumps->list->len; i++) {
         const struct jump *jump = &g_array_index(function->jumps->list, struct jump, i);
         struct place place = {jump->address, .role = PLACE_JUMP, .entry = function->address,
@@ -157,9 +162,11 @@ static struct call_target *target_of(struct place *caller)
 }
 
 void follow_calls(struct lookup *lookup, const struct lookup_request *request,
-                  struct dwarf_lookup *dwarf, struct symbol_index *index)
+                  const struct elf_file *program, struct dwarf_lookup *dwarf,
+                  struct symbol_index *index)
 {
     struct explorer explorer = {lookup,
+                                program,
                                 dwarf,
                                 index,
                                 g_hash_table_new(NULL, NULL),

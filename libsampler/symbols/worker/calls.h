@@ -14,4 +14,5 @@ void mark_callers(struct lookup *lookup, const struct lookup_request *request,
  * further places, with its tail calls and all that they lead to in this module. Does the same for
  * the request's exported names. `dwarf` may be NULL. */
 void follow_calls(struct lookup *lookup, const struct lookup_request *request,
-                  struct dwarf_lookup *dwarf, struct symbol_index *index);
+                  const struct elf_file *program, struct dwarf_lookup *dwarf,
+                  struct symbol_index *index);

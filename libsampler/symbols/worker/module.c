@@ -92,7 +92,7 @@ static void look_up_elf(struct lookup *lookup, const struct lookup_request *requ
     if (dwarf && dwarf_describe(dwarf, lookup->places))
         lookup->source = SYMBOLS_DWARF;
     struct symbol_index index = {.symbols = symbols, .file = program ?: debug};
-    follow_calls(lookup, request, dwarf, &index);
+    follow_calls(lookup, request, program, dwarf, &index);
     tell_namesakes_apart(lookup);
     lookup->language = language_of(program ?: debug, lookup->source != SYMBOLS_DWARF);
     if (program && lookup->language == LANGUAGE_GO && !request->without_dwarf)
