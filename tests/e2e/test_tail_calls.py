@@ -126,3 +126,17 @@ def test_a_folded_body_has_the_name_that_was_called_or_else_all(compiler, linker
     assert twins_below("directly") == {("called_twin", lines.index("TWIN(called_twin)") + 1)}
     [(names, _)] = twins_below("indirectly")
     assert sorted(names.split(" | ")) == ["called_twin", "idle_twin", "pointed_twin"]
+
+
+def test_a_function_that_mold_folded_is_restored_under_its_own_name():
+    pathlib.Path("app.c").write_text("""volatile int side;
+        __attribute__((noipa)) int leaf(int n) { return side = n; }
+        __attribute__((noipa)) int one(int n) { return leaf(n + 1); }
+        __attribute__((noipa)) int other(int n) { return leaf(n + 1); }
+        int main(int n, char **words) { side = one(n); side = other(n); }""")
+    run("gcc", "-O2", "-g", "-ffunction-sections", "-fuse-ld=mold", "-Wl,--icf=all,--gc-sections",
+        "app.c", "-o", "app")
+    leaf = "app", symbols("app")["leaf"].start
+    record_stacks("app", [[call, leaf] for call in calls_in("app", "main")])
+    paths = paths_to(Profile("sprof.data"), "leaf")
+    assert {path.replace("?", "") for path in paths} == {"one* leaf", "other* leaf"}

@@ -5,7 +5,7 @@
 
 /* Indexes nothing until it is first asked. */
 struct symbol_index {
-    const GArray *symbols;
+    GArray *symbols;
     const struct elf_file *file; /* which says what the module imports */
     GHashTable *by_name, *imports;
 };

@@ -131,8 +131,13 @@ static struct places describe(struct explorer *explorer, GArray *list)
 {
     g_array_sort(list, compare_places);
     struct places places = {(struct place *)list->data, (struct place *)list->data + list->len};
-    const GArray *symbols = explorer->index->symbols;
+    GArray *symbols = explorer->index->symbols;
     name_by_sized_symbols(places, symbols);
+    guint count = symbols->len;
+    dwarf_add_folded_symbols(explorer->dwarf, places, symbols);
+    /* The index points into the table, which may have moved. */
+    if (symbols->len != count)
+        explorer->index->by_name = NULL;
     explorer->lookup->has_shared_bodies |=
         find_shared_bodies(places, symbols, explorer->lookup->is_system);
     dwarf_describe(explorer->dwarf, places);
