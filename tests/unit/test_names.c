@@ -70,6 +70,7 @@ static void other_languages_read_as_their_programmers_write_them(G_GNUC_UNUSED v
         {"__plate_MOD_relax._omp_fn.0", "plate::relax::{omp}"},
         {".omp_outlined._debug__.2", "{omp}"},
         {"github.com/me/app/store.(*Cache[go.shape.int]).Get", "store.(*Cache[go.shape.int]).Get"},
+        {"void Shop$$Lambda$1/0x00007ffa6c000a08.run()", "Shop$$Lambda$1.run"},
         {"main.Map[...]", "main.Map"},
         {"main.partition", "main.partition"},
         {"hash.constprop.0.isra.0", "hash"},

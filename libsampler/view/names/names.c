@@ -301,6 +301,10 @@ static void read_name(struct shortening *name)
             leave_out_group(name);
         } else if (read_openmp_body(name)) {
             continue;
+        } else if (g_str_has_prefix(name->at, "/0x")) { /* where Java keeps a lambda's class */
+            const char *start = name->at;
+            name->at += strcspn(start, ".");
+            leave_out(name, start, name->at);
         } else if (character == ' ' || character == '/') { /* a return type, or Go's import path */
             name->at++;
             start_again(name);
