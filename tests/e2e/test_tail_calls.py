@@ -110,6 +110,31 @@ def test_jumps_that_clang_does_not_list_are_found_in_the_code():
         "forks(Box&, int)*? Box::leaf(int)", "jumps(Box&, int)* Box::leaf(int)"}
 
 
+@pytest.mark.parametrize("flags", ["-pie", "-fno-pie -no-pie"])
+def test_jumps_that_gcc_does_not_list_are_told_from_switches_and_cold_parts(flags):
+    pathlib.Path("app.c").write_text("""#define APART __attribute__((noipa))
+        #ifdef __aarch64__
+        #define JUMP "b leaf"
+        #else
+        #define JUMP "jmp leaf"
+        #endif
+        volatile int side;
+        APART int leaf(int n) { return side = n; }
+        APART int decoy(int n) { return leaf(n + 1); }
+        APART int forks(int n) { if (side) __asm__(JUMP); return decoy(n); }
+        APART int switches(int n) {
+            switch (n) {
+            case 0: side = 3; case 1: side += 5; case 2: side *= 7; case 3: side ^= 9;
+            case 4: side -= 2; case 5: side |= 4; case 6: side &= 6; case 7: return 0;
+            case 8: __builtin_abort(); }
+            return decoy(n); }
+        int main(int n, char **words) { side = forks(n); side = switches(n); }""")
+    run("gcc", "-O2", "-g", *flags.split(), "app.c", "-o", "app")
+    leaf = "app", symbols("app")["leaf"].start
+    record_stacks("app", [[call, leaf] for call in calls_in("app", "main")])
+    assert paths_to(Profile("sprof.data"), "leaf") == {"forks*? leaf", "switches* decoy* leaf"}
+
+
 # With --gc-sections, even an old mold drops the symbols of what it folds.
 @pytest.mark.parametrize("compiler, linker", [
     ("clang", "lld"), ("gcc", "gold"), ("gcc", "mold"), ("gcc", "mold -Wl,--gc-sections")])

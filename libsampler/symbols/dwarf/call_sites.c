@@ -124,10 +124,18 @@ static enum jump_coverage coverage_of(Die function)
     return producer && g_str_has_prefix(producer, "GNU ") ? JUMPS_ALL : JUMPS_UNCHECKED;
 }
 
+static void add_part(uint64_t start, uint64_t end, void *parts)
+{
+    g_array_append_vals(parts, &(struct code_part){start, end}, 1);
+}
+
 struct jumps *jumps_of_function(Die function)
 {
     struct jumps *jumps = g_new(struct jumps, 1);
-    *jumps = (struct jumps){g_array_new(false, false, sizeof(struct jump)), coverage_of(function)};
+    *jumps =
+        (struct jumps){g_array_new(false, false, sizeof(struct jump)),
+                       g_array_new(false, false, sizeof(struct code_part)), coverage_of(function)};
+    die_visit_ranges(function, add_part, jumps->parts);
     add_jumps_below(jumps, function, 0);
     return jumps;
 }

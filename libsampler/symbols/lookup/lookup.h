@@ -43,8 +43,13 @@ struct jump {
 
 enum jump_coverage { JUMPS_SOME, JUMPS_UNCHECKED /* but said to be all */, JUMPS_ALL };
 
+struct code_part {
+    uint64_t start, end;
+};
+
 struct jumps {
-    GArray *list; /* of struct jump */
+    GArray *list;  /* of struct jump */
+    GArray *parts; /* of struct code_part: the function's own */
     enum jump_coverage coverage;
 };
 

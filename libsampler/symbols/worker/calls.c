@@ -105,8 +105,8 @@ static void follow_export(struct explorer *explorer, const char *name)
 
 static void follow_jumps(struct explorer *explorer, const struct place *function, bool may_go_on)
 {
-    if (function->jumps->coverage == JUMPS_UNCHECKED &&
-        add_unlisted_jumps(function, explorer->program, explorer->index->symbols))
+    if (function->jumps->coverage != JUMPS_SOME &&
+        add_unlisted_jumps(function->jumps, explorer->program, explorer->index->symbols))
         function->jumps->coverage = JUMPS_ALL;
     for (guint i = 0; i < function->jumps->list->len; i++) {
         const struct jump *jump = &g_array_index(function->jumps->list, struct jump, i);
