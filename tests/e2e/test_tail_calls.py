@@ -1,9 +1,11 @@
 """Frames and names that only the call sites can give back."""
 import pathlib
+import re
 
 import pytest
 
-from harness import PROGRAMS, Profile, preloaded, record, run, sprof
+from binaries import record_stacks, symbols
+from harness import LIBSAMPLER, PROGRAMS, Profile, preloaded, record, run, sprof
 
 pytestmark = pytest.mark.reading
 SOURCES = PROGRAMS / "symbols"
@@ -73,10 +75,72 @@ def test_raw_and_finished_profiles_merge_into_the_same_stacks():
             assert merged.samples_in(name) == finished.samples_in(name) + raw.samples_in(name)
 
 
-@pytest.mark.parametrize("compiler, linker", [("clang", "lld"), ("gcc", "gold"), ("gcc", "mold")])
+def calls_in(binary, function):
+    """A frame for each call that the function makes."""
+    code = run("objdump", f"--disassemble={function}", "--no-show-raw-insn", binary).stdout
+    return [(binary, int(after, 16) - 1)
+            for after in re.findall(r"\t(?:call|blr?)\s.*\n *(\w+):", code)]
+
+
+def test_a_hidden_wrapper_is_not_taken_for_a_tail_call():
+    pathlib.Path("app.c").write_text("""#include <time.h>
+        struct timespec now;
+        __attribute__((noipa)) int jumps(void) { return clock_gettime(0, &now); }
+        int main(void) { return clock_gettime(0, &now) || jumps() == 1; }""")
+    run("gcc", "-O2", "-g", "app.c", "-o", "app")
+    helper = LIBSAMPLER, symbols(LIBSAMPLER)["calls_look_around"].start
+    record_stacks("app", [[call, helper] for call in calls_in("app", "main")])
+    assert paths_to(Profile("sprof.data"), "calls_look_around") == {
+        "calls_look_around", "jumps* calls_look_around"}
+
+
+def test_jumps_that_clang_does_not_list_are_found_in_the_code():
+    shared = "struct Box { int leaf(int); }; int decoy(Box &, int); extern volatile int side;\n"
+    pathlib.Path("box.cpp").write_text(shared + """volatile int side;
+        __attribute__((noinline)) int Box::leaf(int n) { return side = n; }
+        int decoy(Box &box, int n) { return box.leaf(n + 1); }""")
+    pathlib.Path("app.cpp").write_text(shared + """#define APART __attribute__((noinline))
+        APART int forks(Box &box, int n) { return side ? decoy(box, n) : box.leaf(n + 2); }
+        APART int jumps(Box &box, int n) { return box.leaf(n + 3); }
+        int main(int n, char **) { Box box; side = forks(box, n); side = jumps(box, n); }""")
+    run("clang++", "-O2", "-g", "app.cpp", "box.cpp", "-o", "app")
+    leaf = "app", symbols("app", "-C")["Box::leaf(int)"].start
+    record_stacks("app", [[call, leaf] for call in calls_in("app", "main")])
+    assert paths_to(Profile("sprof.data"), "Box::leaf(int)") == {
+        "forks(Box&, int)*? Box::leaf(int)", "jumps(Box&, int)* Box::leaf(int)"}
+
+
+@pytest.mark.parametrize("flags", ["-pie", "-fno-pie -no-pie"])
+def test_jumps_that_gcc_does_not_list_are_told_from_switches_and_cold_parts(flags):
+    pathlib.Path("app.c").write_text("""#define APART __attribute__((noipa))
+        #ifdef __aarch64__
+        #define JUMP "b leaf"
+        #else
+        #define JUMP "jmp leaf"
+        #endif
+        volatile int side;
+        APART int leaf(int n) { return side = n; }
+        APART int decoy(int n) { return leaf(n + 1); }
+        APART int forks(int n) { if (side) __asm__(JUMP); return decoy(n); }
+        APART int switches(int n) {
+            switch (n) {
+            case 0: side = 3; case 1: side += 5; case 2: side *= 7; case 3: side ^= 9;
+            case 4: side -= 2; case 5: side |= 4; case 6: side &= 6; case 7: return 0;
+            case 8: __builtin_abort(); }
+            return decoy(n); }
+        int main(int n, char **words) { side = forks(n); side = switches(n); }""")
+    run("gcc", "-O2", "-g", *flags.split(), "app.c", "-o", "app")
+    leaf = "app", symbols("app")["leaf"].start
+    record_stacks("app", [[call, leaf] for call in calls_in("app", "main")])
+    assert paths_to(Profile("sprof.data"), "leaf") == {"forks*? leaf", "switches* decoy* leaf"}
+
+
+# With --gc-sections, even an old mold drops the symbols of what it folds.
+@pytest.mark.parametrize("compiler, linker", [
+    ("clang", "lld"), ("gcc", "gold"), ("gcc", "mold"), ("gcc", "mold -Wl,--gc-sections")])
 def test_a_folded_body_has_the_name_that_was_called_or_else_all(compiler, linker):
-    run(compiler, "-O2", "-g", "-ffunction-sections", f"-fuse-ld={linker}", "-Wl,--icf=all",
-        SOURCES / "twins.c", "-o", "app")
+    run(compiler, "-O2", "-g", "-ffunction-sections", *f"-fuse-ld={linker}".split(),
+        "-Wl,--icf=all", SOURCES / "twins.c", "-o", "app")
     _, profile = record("./app", options=RATE)
 
     def twins_below(caller):
@@ -87,3 +151,17 @@ def test_a_folded_body_has_the_name_that_was_called_or_else_all(compiler, linker
     assert twins_below("directly") == {("called_twin", lines.index("TWIN(called_twin)") + 1)}
     [(names, _)] = twins_below("indirectly")
     assert sorted(names.split(" | ")) == ["called_twin", "idle_twin", "pointed_twin"]
+
+
+def test_a_function_that_mold_folded_is_restored_under_its_own_name():
+    pathlib.Path("app.c").write_text("""volatile int side;
+        __attribute__((noipa)) int leaf(int n) { return side = n; }
+        __attribute__((noipa)) int one(int n) { return leaf(n + 1); }
+        __attribute__((noipa)) int other(int n) { return leaf(n + 1); }
+        int main(int n, char **words) { side = one(n); side = other(n); }""")
+    run("gcc", "-O2", "-g", "-ffunction-sections", "-fuse-ld=mold", "-Wl,--icf=all,--gc-sections",
+        "app.c", "-o", "app")
+    leaf = "app", symbols("app")["leaf"].start
+    record_stacks("app", [[call, leaf] for call in calls_in("app", "main")])
+    paths = paths_to(Profile("sprof.data"), "leaf")
+    assert {path.replace("?", "") for path in paths} == {"one* leaf", "other* leaf"}

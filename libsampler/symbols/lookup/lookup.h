@@ -41,10 +41,15 @@ struct jump {
     struct call_target *target; /* NULL if it goes through a pointer */
 };
 
-enum jump_coverage { JUMPS_SOME, JUMPS_ALL_LOCAL /* within the module */, JUMPS_ALL };
+enum jump_coverage { JUMPS_SOME, JUMPS_UNCHECKED /* but said to be all */, JUMPS_ALL };
+
+struct code_part {
+    uint64_t start, end;
+};
 
 struct jumps {
-    GArray *list; /* of struct jump */
+    GArray *list;  /* of struct jump */
+    GArray *parts; /* of struct code_part: the function's own */
     enum jump_coverage coverage;
 };
 

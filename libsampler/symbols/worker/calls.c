@@ -3,6 +3,7 @@
 #include "arch/abi.h"
 #include "arch/instruction.h"
 #include "profile/compare.h"
+#include "symbols/elf/jumps.h"
 #include "symbols/elf/shared_bodies.h"
 
 /* What lies beyond these limits counts as unknown. Each step reads the units that it touches. */
@@ -10,6 +11,7 @@ enum { MOST_STEPS = 12, MOST_FUNCTIONS = 8192 };
 
 struct explorer {
     struct lookup *lookup;
+    const struct elf_file *program;
     struct dwarf_lookup *dwarf;
     struct symbol_index *index;
     GHashTable *seen; /* entries of functions */
@@ -103,6 +105,9 @@ static void follow_export(struct explorer *explorer, const char *name)
 
 static void follow_jumps(struct explorer *explorer, const struct place *function, bool may_go_on)
 {
+    if (function->jumps->coverage != JUMPS_SOME &&
+        add_unlisted_jumps(function->jumps, explorer->program, explorer->index->symbols))
+        function->jumps->coverage = JUMPS_ALL;
     for (guint i = 0; i < function->jumps->list->len; i++) {
         const struct jump *jump = &g_array_index(function->jumps->list, struct jump, i);
         struct place place = {jump->address, .role = PLACE_JUMP, .entry = function->address,
@@ -126,8 +131,13 @@ static struct places describe(struct explorer *explorer, GArray *list)
 {
     g_array_sort(list, compare_places);
     struct places places = {(struct place *)list->data, (struct place *)list->data + list->len};
-    const GArray *symbols = explorer->index->symbols;
+    GArray *symbols = explorer->index->symbols;
     name_by_sized_symbols(places, symbols);
+    guint count = symbols->len;
+    dwarf_add_folded_symbols(explorer->dwarf, places, symbols);
+    /* The index points into the table, which may have moved. */
+    if (symbols->len != count)
+        explorer->index->by_name = NULL;
     explorer->lookup->has_shared_bodies |=
         find_shared_bodies(places, symbols, explorer->lookup->is_system);
     dwarf_describe(explorer->dwarf, places);
@@ -157,9 +167,11 @@ static struct call_target *target_of(struct place *caller)
 }
 
 void follow_calls(struct lookup *lookup, const struct lookup_request *request,
-                  struct dwarf_lookup *dwarf, struct symbol_index *index)
+                  const struct elf_file *program, struct dwarf_lookup *dwarf,
+                  struct symbol_index *index)
 {
     struct explorer explorer = {lookup,
+                                program,
                                 dwarf,
                                 index,
                                 g_hash_table_new(NULL, NULL),
