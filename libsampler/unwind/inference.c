@@ -36,7 +36,7 @@ static uint8_t words_below(struct value frame_end, struct value slot)
 {
     uint32_t below = (uint32_t)value_offset(frame_end) - (uint32_t)value_offset(slot);
     bool fits = values_are_related(frame_end, slot) && below % 8 == 0 && below / 8 > 1 &&
-                below / 8 < REGISTER_LOST;
+                below / 8 < REGISTER_LINKED;
     return fits ? below / 8 : REGISTER_LOST;
 }
 
@@ -66,6 +66,11 @@ static struct rule rule_before(struct simulation *simulation)
         else if (!values_are_equal(value, (struct value){.symbol = callee_saved[i]}))
             rule.saved_at[i] = REGISTER_LOST;
     }
+    /* V8's interpreter takes the frame pointer back through itself, but pops by the stack's. */
+    const struct value link = {.symbol = FRAME_FP, .loads = 1};
+    if (rule.saved_at[SAVED_FP] == REGISTER_LOST &&
+        values_are_equal(simulation->registers[FRAME_FP], link))
+        rule.saved_at[SAVED_FP] = REGISTER_LINKED;
     return rule;
 }
 
@@ -317,7 +322,8 @@ static uintptr_t end_of_stretch(struct code_reader *reader, uintptr_t start, str
     uint32_t needed =
         1U << FRAME_SP | 1U << (rule_is_inferred(rule) ? rule.base_register : FRAME_FP);
     for (int i = 0; rule_is_inferred(rule) && i < CALLEE_SAVED_COUNT; i++)
-        needed |= rule.saved_at[i] ? 0 : 1U << callee_saved[i];
+        needed |=
+            rule.saved_at[i] && rule.saved_at[i] != REGISTER_LINKED ? 0 : 1U << callee_saved[i];
     uintptr_t at = start;
     struct instruction instruction;
     while (at - start < LONGEST_STRETCH && code_read(reader, at, &instruction) &&

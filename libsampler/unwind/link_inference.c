@@ -108,7 +108,7 @@ static uint8_t saved_at(struct term value, uint8_t number, struct term frame_end
         return 0;
     int64_t below = frame_end.offset - value.offset;
     bool fits = value.kind == TERM_LOADED && value.base == frame_end.base && below > 0 &&
-                below % 8 == 0 && below / 8 < REGISTER_LOST;
+                below % 8 == 0 && below / 8 < REGISTER_LINKED;
     return fits ? below / 8 : REGISTER_LOST;
 }
 

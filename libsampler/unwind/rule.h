@@ -17,14 +17,15 @@ enum rule_kind {
     RULE_NO_TABLE,
 };
 
-enum { REGISTER_LOST = UINT8_MAX };
+/* A linked register points at its caller's value, wherever that is in the frame. */
+enum { REGISTER_LINKED = UINT8_MAX - 1, REGISTER_LOST };
 
 struct rule {
     int32_t offset;
     uint8_t kind;
     uint8_t base_register;
     /* Where each callee-saved register lies, in words below the frame's end; 0 if unchanged.
-     * An inferred rule may also say REGISTER_LOST. */
+     * An inferred rule may also say REGISTER_LINKED or REGISTER_LOST. */
     uint8_t saved_at[CALLEE_SAVED_COUNT];
     union {
         uint16_t saved_bytes; /* for RULE_OFFSETS: how far down those reach */

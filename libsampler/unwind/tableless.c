@@ -4,13 +4,20 @@
 
 enum { LARGEST_FRAME = 1 << 20, LARGEST_TEXT = 256 << 20 };
 
+/* CPython's first trampoline starts its mapping, so the bytes before it may be unreadable. */
+static unsigned trampoline_frame_size(const struct target *target, uintptr_t address)
+{
+    const uint8_t *code = target_bytes(target, address, PATTERN_BYTES_AFTER);
+    return code ? code_trampoline_frame_size(code) : 0;
+}
+
 bool follows_call(const struct target *target, uintptr_t address)
 {
     struct instruction call;
     if (call_before(target, address, &call))
         return true;
     const uint8_t *code = target_pattern(target, address);
-    return code && code_resumes_interpreter(code);
+    return code ? code_resumes_interpreter(code) : trampoline_frame_size(target, address) != 0;
 }
 
 static bool is_return_address(const struct target *target, uintptr_t address)
@@ -26,12 +33,11 @@ static struct rule rule_by_convention(const struct target *target, bool interrup
                                       const struct registers *registers)
 {
     const uint64_t *value = registers->value;
-    const uint8_t *code = target_pattern(target, value[FRAME_PC]);
-    unsigned size = code ? code_trampoline_frame_size(code) : 0;
+    unsigned size = trampoline_frame_size(target, value[FRAME_PC]);
     if (size)
         return (struct rule){
             .kind = RULE_INFERRED, .base_register = FRAME_SP, .offset = (int32_t)size};
-    code = interrupted ? code : NULL;
+    const uint8_t *code = interrupted ? target_pattern(target, value[FRAME_PC]) : NULL;
     struct rule rule = {.kind = RULE_INFERRED, .base_register = FRAME_SP, .offset = 8};
     if (code && code_is_between_frames(code))
         return rule;
@@ -74,8 +80,8 @@ enum tableless_step tableless_step(const struct target *target, struct rule rule
     value[FRAME_SP] = frame_end;
     for (int i = 0; i < CALLEE_SAVED_COUNT; i++) {
         uint64_t *saved = &value[callee_saved[i]], below = 8 * (uint64_t)rule.saved_at[i];
-        if (rule.saved_at[i] == REGISTER_LOST ||
-            (below && !target_word(target, frame_end - below, saved)))
+        uint64_t slot = rule.saved_at[i] == REGISTER_LINKED ? *saved : frame_end - below;
+        if (rule.saved_at[i] == REGISTER_LOST || (below && !target_word(target, slot, saved)))
             *saved = 0;
     }
     registers_return(registers);

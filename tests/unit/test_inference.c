@@ -123,6 +123,10 @@ ROUTINE(jumps_by_table,
         "1: jmp 2f\nnop\nnop\n2: pop %rbp\npop %rbx\nret\n");
 ROUTINE(jumps_to_second_pass,
         "push %rbx\nlea 1f(%rip), %rbx\n" SPIN "jmp *%rbx\nud2\n1: pop %rbx\nret\n");
+/* As V8's interpreter ends a frame, under one that needs its frame pointer. */
+ROUTINE(unlinks,
+        "push %rbp\nmov %rsp, %rbp\nsub $32, %rsp\ncall leaf\n" SPIN "mov (%rbp), %rbp\nadd $40, %rsp\nret\n");
+ROUTINE(calls_unlinking, "push %rbp\nmov %rsp, %rbp\nand $-64, %rsp\ncall unlinks\nleave\nret\n");
 ROUTINE(has_empty_table, ".cfi_startproc\npush %rbx\npush $1\n" SPIN "pop %rax\npop %rbx\nret\n.cfi_endproc\n");
 /* As gcc realigns: under the frame pointer lies only a copy of the return address. */
 ROUTINE(realigns,
@@ -154,9 +158,9 @@ static void call_routine(void)
 static void tricks_of_assembly_are_followed(void **state)
 {
     (void)state;
-    void (*const routines[])(void) = {over_old_frames, aligns_stack,   keeps_stack_in_register,
-                                      has_no_frame,    jumps_by_table, jumps_to_second_pass,
-                                      may_abort,       has_empty_table};
+    void (*const routines[])(void) = {over_old_frames, aligns_stack,    keeps_stack_in_register,
+                                      has_no_frame,    jumps_by_table,  jumps_to_second_pass,
+                                      may_abort,       has_empty_table, calls_unlinking};
     for (size_t i = 0; i < sizeof routines / sizeof *routines; i++) {
         routine = routines[i];
         assert_walked(call_routine, false, 1);
