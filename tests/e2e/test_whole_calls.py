@@ -29,3 +29,8 @@ def test_writes_to_a_terminal_are_not_mixed(mode):
 
 def test_a_signal_that_comes_as_a_call_begins_does_not_end_it():
     scenario("whole_calls", "signal_as_a_read_begins", options=("--timer", "precise", "-F", "10"))
+
+
+@in_every_mode
+def test_sigsuspend_lasts_until_the_program_s_own_sigprof_is_handled(mode):
+    scenario("whole_calls", "suspended_until_own_sigprof", options=mode)

@@ -33,8 +33,10 @@ static uint32_t failed_calls_met(void)
  * that one is still pending. The call must not return before its handler has run. */
 static bool ended_too_soon(int result, const sigset_t *mask, uint32_t met_before)
 {
-    return result == -1 && failed_calls_met() != met_before && errno == EINTR &&
-           (pending_signals() & ~mask_of(mask) & ~SIGNAL_BIT(SIGPROF));
+    if (result != -1 || failed_calls_met() == met_before || errno != EINTR)
+        return false;
+    signal_mask only_ours = program_handles_sigprof() ? 0 : SIGNAL_BIT(SIGPROF);
+    return pending_signals() & ~mask_of(mask) & ~only_ours;
 }
 
 static long call_masked(struct blocking_call *call, const sigset_t *mask)

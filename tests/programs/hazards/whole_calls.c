@@ -176,6 +176,27 @@ SCENARIO(jump_within_a_handler_on_its_own_stack)
     write_through_a_jumping_handler(SA_ONSTACK);
 }
 
+static volatile sig_atomic_t handled;
+
+static void count_signal(int signal)
+{
+    handled += signal > 0;
+}
+
+/* One of ours may be pending beside the program's, and is then delivered first. */
+SCENARIO(suspended_until_own_sigprof)
+{
+    sigset_t sigprof = only(SIGPROF), none;
+    sigemptyset(&none);
+    handle(SIGPROF, count_signal, 0);
+    for (int round = 1; round <= 20000; round++) {
+        sigprocmask(SIG_BLOCK, &sigprof, NULL);
+        kill(getpid(), SIGPROF);
+        REQUIRE(sigsuspend(&none) == -1 && handled == round);
+        sigprocmask(SIG_UNBLOCK, &sigprof, NULL);
+    }
+}
+
 #ifdef __x86_64__
 enum { SINGLE_STEP = 0x100 };
 
