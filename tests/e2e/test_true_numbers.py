@@ -11,15 +11,19 @@ from sampling import FAST, TICK_NS, assert_true_shares, functions, hazard, scena
 FOUR_ERRORS_OF_250, FOUR_ERRORS_OF_375 = 12.4, 10
 
 
-@pytest.mark.parametrize("options", [(), ("-F", "100"), ("-F", "2000")], ids=str)
-def test_serial_parallel_and_short_threads_get_equal_shares(options):
-    result, profile = record(build("workloads/shares.c"), options=options)
+@pytest.mark.parametrize("options, short_threads", [
+    ((), 200), (("-F", "100"), 105), (("-F", "2000"), 200)], ids=str)
+def test_serial_parallel_and_short_threads_get_equal_shares(options, short_threads):
+    # A thread's last, partial period is sampled by chance. At 100 Hz that makes a standard error
+    # of 1.6 points for threads of half a period, and of 0.6 for these, of nearly a whole one.
+    result, profile = record(build("workloads/shares.c"), short_threads, options=options)
     assert_true_shares(result, profile, points=3)
 
 
-@pytest.mark.parametrize("options", [(), FAST], ids=["default", "fast"])
-def test_threads_of_a_millisecond_get_their_time(options):
-    assert_true_shares(*record(hazard("threads"), "brief", options=options), points=3)
+@pytest.mark.parametrize("options, count", [((), 3600), (FAST, 400)], ids=["default", "fast"])
+def test_threads_of_a_millisecond_get_their_time(options, count):
+    # At 250 Hz one thread in four is sampled, for a standard error of 0.64 points.
+    assert_true_shares(*record(hazard("threads"), "brief", count, options=options), points=3)
 
 
 @pytest.mark.hazard

@@ -64,11 +64,13 @@ static void *brief_thread(void *unused)
     return unused;
 }
 
+/* Takes the number of threads. */
 SCENARIO(brief)
 {
-    for (int i = 0; i < 2000; i++)
+    long count = strtol(arguments[2], NULL, 10);
+    for (long i = 0; i < count; i++)
         pthread_join(start_thread(brief_thread, NULL), NULL);
-    work(1000 * MS);
+    work(count * MS / 2);
     PRINT_TRUTH(in_brief_threads);
     PRINT_TRUTH(work);
 }
