@@ -1,5 +1,6 @@
 """Builds real programs and runs sprof on them, for the end-to-end tests and the benchmarks."""
 import collections
+import concurrent.futures
 import csv
 import functools
 import hashlib
@@ -10,6 +11,7 @@ import pathlib
 import re
 import signal
 import subprocess
+import tempfile
 
 ROOT = pathlib.Path(__file__).resolve().parent.parent
 BUILD = pathlib.Path(os.environ.get("SPROF_BUILD", ROOT / "build"))
@@ -100,11 +102,20 @@ class Profile:
 
 
 def record(*command, options=(), **run_options):
-    """Profiles a command into ./sprof.data, and returns its result and its profile."""
+    """Profiles a command into sprof.data in its folder, and returns its result and its profile."""
     from_outside = re.search("perf|--event", " ".join(map(str, options)))
     heap = [] if from_outside else os.environ.get("SOAK_HEAP", "").split()
     result = sprof("run", "-q", *options, *heap, "--", *command, **run_options)
-    return result, Profile("sprof.data")
+    return result, Profile(pathlib.Path(run_options.get("cwd", "."), "sprof.data"))
+
+
+def record_side_by_side(*recordings):
+    """For programs that mostly sleep. Takes (command, options) pairs and records all at once, each
+    in a folder of its own."""
+    with concurrent.futures.ThreadPoolExecutor(len(recordings)) as pool:
+        futures = [pool.submit(record, *command, options=options, cwd=tempfile.mkdtemp(dir="."))
+                   for command, options in recordings]
+    return [future.result() for future in futures]
 
 
 def preloaded(*command, env=None, **options):

@@ -34,7 +34,8 @@ def assert_true_shares(result, profile, points):
     measured = truths(result)
     sampled = {function: profile.time_in(function) for function in measured}
     assert len(measured) > 1 and sum(sampled.values()) > 0
-    assert shares(sampled) == pytest.approx(shares(measured), abs=points), (sampled, measured)
+    assert shares(sampled) == pytest.approx(shares(measured), abs=points), \
+        (result.args, sampled, measured)
 
 
 def shares(times):

@@ -9,7 +9,7 @@ import signal
 
 import pytest
 from background import started, wait_until
-from harness import BUILD, SPROF, Profile, build, record, run, sprof
+from harness import BUILD, SPROF, Profile, build, record, record_side_by_side, run, sprof
 
 DATA = pathlib.Path("sprof.data")
 OLD = pathlib.Path("sprof.data.old")
@@ -249,9 +249,9 @@ def test_a_limit_on_file_size_harms_nothing(phases):
 
 def test_delay_duration_and_paused_record_a_part(phases):
     command = ("sh", "-c", f"{phases} 50; sleep 2; {phases} 0 100")
-    _, delayed = record(*command, options=["--delay=2s"])
+    (_, delayed), (_, brief) = record_side_by_side((command, ["--delay=2s"]),
+                                                   (command, ["--duration=2s"]))
     assert delayed.samples_in("early") == 0 and delayed.samples_in("late") > 0
-    _, brief = record(*command, options=["--duration=2s"])
     assert brief.samples_in("early") > 0 and brief.samples_in("late") == 0
     assert record(phases, 100, options=["--paused"])[1].samples == 0
 

@@ -4,11 +4,8 @@ import signal
 
 import pytest
 
-from harness import LINK_SAMPLER, Profile, build, record, run
+from harness import LINK_SAMPLER, Profile, build, record, record_side_by_side, run
 from sampling import FAST, TICK_NS, assert_true_shares, functions, hazard, scenario, truths
-
-# A 60% share of 250 samples has a standard error of 3.1 points, and of 375 samples 2.5.
-FOUR_ERRORS_OF_250, FOUR_ERRORS_OF_375 = 12.4, 10
 
 
 @pytest.mark.parametrize("options, short_threads", [
@@ -48,18 +45,21 @@ def test_a_brief_run_gets_the_samples_asked_for():
     assert profile.json["achieved_hz"] == pytest.approx(500, rel=0.03)
 
 
-@pytest.mark.parametrize("phase_percent", [0, 25, 50, 87])
-def test_a_loop_that_wakes_on_the_tick_gets_true_shares(phase_percent):
-    result, profile = record(build("workloads/periodic.c"), phase_percent)
-    assert_true_shares(result, profile, FOUR_ERRORS_OF_375)
-    assert profile.weight_ns > 0.85 * sum(truths(result).values())
+def assert_true_loops(command, variants, points):
+    """Each loop is busy for a quarter of the time."""
+    for result, profile in record_side_by_side(*(((command, each), ()) for each in variants)):
+        assert_true_shares(result, profile, points)
+        assert profile.weight_ns > 0.85 * sum(truths(result).values()), result.args
 
 
-@pytest.mark.parametrize("driver", ["timerfd", "epoll", "condition"])
-def test_so_does_one_that_is_woken_by(driver):
-    result, profile = record(hazard("rhythms"), driver)
-    assert_true_shares(result, profile, FOUR_ERRORS_OF_250)
-    assert profile.weight_ns > 0.85 * sum(truths(result).values())
+def test_a_loop_that_wakes_on_the_tick_gets_true_shares_at_any_phase():
+    # A 60% share of 500 samples has a standard error of 2.2 points.
+    assert_true_loops(build("workloads/periodic.c"), [0, 25, 50, 87], points=10)
+
+
+def test_so_does_one_that_is_woken_in_another_way():
+    # Of 350 samples, 2.6 points.
+    assert_true_loops(hazard("rhythms"), ["timerfd", "epoll", "condition"], points=12.4)
 
 
 @pytest.mark.parametrize("clock, round_ns, flags", [

@@ -5,8 +5,9 @@ import signal
 
 import pytest
 
-from harness import LIBSAMPLER, SPROF, PROGRAMS, Profile, build, record, run, sprof
-from sampling import FAST, assert_sampled, functions, hazard, in_every_mode, scenario
+from harness import (LIBSAMPLER, SPROF, PROGRAMS, Profile, build, record, record_side_by_side, run,
+                     sprof)
+from sampling import FAST, MODES, assert_sampled, functions, hazard, in_every_mode, scenario
 
 pytestmark = pytest.mark.hazard
 
@@ -109,10 +110,11 @@ def test_sampling_goes_on_after_a_longjmp_out_of_a_call(name):
     assert_sampled(scenario("signals", name), "work", 100)
 
 
-@in_every_mode
 @pytest.mark.parametrize("fortified", ["-U_FORTIFY_SOURCE", "-D_FORTIFY_SOURCE=2"])
-def test_blocking_calls_are_undisturbed(mode, fortified):
-    assert record(hazard("blocking_calls", fortified), "all", options=mode)[1].samples > 0
+def test_blocking_calls_are_undisturbed_in_every_mode(fortified):
+    command = hazard("blocking_calls", fortified), "all"
+    for result, profile in record_side_by_side(*((command, mode) for mode in MODES.values())):
+        assert profile.samples > 0, result.args
 
 
 @pytest.mark.parametrize("compiler", ["gcc", "clang"])

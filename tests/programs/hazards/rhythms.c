@@ -4,7 +4,7 @@
 #include <sys/timerfd.h>
 #include <x86intrin.h>
 
-enum { CYCLES = 1000 };
+enum { CYCLES = 1400 };
 
 WORKER(sense)
 WORKER(plan)

@@ -13,7 +13,7 @@ int main(int argc, char **argv)
     int64_t next =
         clock_ns(CLOCK_MONOTONIC) / period * period + (argc > 1 ? atoi(argv[1]) : 0) * period / 100;
     int interrupted = 0;
-    for (int i = 0; i < 1500; i++) {
+    for (int i = 0; i < 2000; i++) {
         next += period;
         struct timespec wake = {next / 1000000000, next % 1000000000};
         interrupted += clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &wake, NULL) != 0;
