@@ -18,6 +18,8 @@ PAGES_WITH_A_TEST = {"annotate.md", "api.md", "clusters.md", "commands.md", "dif
 # What the manual leaves to the reader. The programs stand for the reader's own.
 PROGRAMS = "app", "api-server", "service", "solver", "main/bench", "branch/bench"
 UPLOAD = 'upload() { cp "$1" uploaded.pprof; }\n'
+# For examples that go on until they have enough samples.
+SOONER = {"SPROF_RATE": 2000}
 
 
 def blocks_of(page, language):
@@ -80,7 +82,7 @@ def test_the_first_profile():
 
 
 def test_commands(workplace):
-    run_examples("commands.md")
+    run_examples("commands.md", env=SOONER)
     assert Profile().samples >= 500
 
 
@@ -111,9 +113,9 @@ def test_annotate(workplace):
 
 def test_diff(workplace):
     fixing, checking = blocks_of("diff.md", "sh")
-    assert re.search(r"was words.c:12 .*strlen", shell(fixing).stdout)
+    assert re.search(r"was words.c:12 .*strlen", shell(fixing, SOONER).stdout)
     shutil.copy(build("cli/brief.c", "-DMILLISECONDS=40"), "branch/bench")
-    assert "made by turns" in shell(checking).stdout
+    assert "made by turns" in shell(checking, SOONER).stdout
 
 
 def test_exports(workplace):
