@@ -105,7 +105,8 @@ def test_the_time_of_a_preempted_goroutine_is_its_own():
         env={"CGO_ENABLED": 1, "GOCACHE": LIBSAMPLER.parent / "go-cache"}, timeout=600)
     with one_crowded_core(hogs=1) as pinned:
         _, profile = record(*pinned, "./goroutines", env={"GOMAXPROCS": 2})
-    preempting = [stack for stack in profile.stacks if "asyncPreempt" in functions(stack)[-1]]
+    preempting = [stack for stack in profile.stacks
+                  if "asyncPreempt" in (functions(stack)[-1] or "")]
     assert sum(stack["samples"] for stack in preempting) < 0.05 * profile.samples_in("main.crunch")
 
 
