@@ -4,6 +4,7 @@ import { copyFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 
 import { ROOT, check, click, compile, open, press, sprof, suite, textOf } from "./support.mjs";
+import { textsOf } from "./support.mjs";
 
 const FUNCTION = "f</script><img src=x onerror=alert(1)>&amp;<!--<script>";
 const ZONE = "<svg onload=alert(2)>\\x1b[31m\\xff\\u202e";
@@ -46,7 +47,8 @@ suite("hostile names", recordHostile, () => {
         const page = await open("names.html", "tab=zones");
         assert.ok((await page.title()).includes(ARGUMENT));
         assert.ok((await textOf(page, "#title")).includes(ARGUMENT));
-        assert.equal(await textOf(page, ".track .thread span"), "<b>bold</b>");
+        // A sample from before the renaming would have a track of its own.
+        assert.ok((await textsOf(page, ".track .thread span")).includes("<b>bold</b>"));
         await click(page, "#zones .name");
         assert.equal(await textOf(page, ".chip"), `zone ${ZONE}`);
         await assertOnlyText(page);

@@ -213,7 +213,8 @@ suite("the page", recordRenderer, () => {
         const cursor = () => textOf(page, '#tree [aria-selected="true"]');
         await press(page, "2", "*", "End", "ArrowUp");
         const row = await cursor();
-        await page.waitForTimeout(300);
+        // The page's own timers run in order, so this one follows the one that writes the URL.
+        await page.evaluate(() => new Promise((resolve) => setTimeout(resolve, 300)));
         await page.reload();
         await settled(page);
         assert.equal(await cursor(), row);
