@@ -27,8 +27,7 @@ def one_crowded_core(hogs):
 def time_by(key, stacks):
     times = collections.Counter()
     for stack in stacks:
-        for part in stack.get("parts", [stack]):
-            times[part.get(key, stack.get(key))] += part["weight_ns"]
+        times[stack[key]] += stack["weight_ns"]
     return times
 
 
