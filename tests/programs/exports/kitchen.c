@@ -41,9 +41,12 @@ __attribute__((noinline)) void sift(void)
     stir(1);
 }
 
+static pthread_barrier_t named;
+
 static void *assist(void *unused)
 {
     pthread_setname_np(pthread_self(), "assistant");
+    pthread_barrier_wait(&named);
     for (int dish = 0; dish < DISHES; dish++)
         sift();
     return unused;
@@ -52,7 +55,12 @@ static void *assist(void *unused)
 int main(void)
 {
     pthread_t assistant;
+    pthread_barrier_init(&named, NULL, 2);
+    /* A sample from before its renaming would give the assistant a second row. */
+    sprof_stop();
     pthread_create(&assistant, NULL, assist, NULL);
+    pthread_barrier_wait(&named);
+    sprof_start(NULL);
     for (int dish = 0; dish < DISHES; dish++) {
         SPROF_ZONE("dish");
         chop(); /* one call site, in the outer zone */
