@@ -36,7 +36,8 @@ def public():
         for step in ["init"], ["add", "."], ["commit", "--no-gpg-sign", "-m", "Everything"]:
             run(*git, *step)
         run("git", "clone", origin.as_uri(), clone)
-        run("make", "-C", clone, f"-j{os.cpu_count()}", "install", "dist",
+        # Unoptimised, which takes half as long to build and is installed in the same way.
+        run("make", "-C", clone, f"-j{os.cpu_count()}", "install", "dist", "CFLAGS=-O0",
             f"PREFIX={folder}/cloned", timeout=1200, umask=0o077)
         for place in "un packed", "é: $odd":
             run("tar", "-C", folder, "-xzpf", *clone.glob("build/sprof-*.tar.gz"))
