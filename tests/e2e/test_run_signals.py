@@ -65,8 +65,9 @@ def test_the_reader_notices_when_the_command_closes_its_output():
 @pytest.mark.parametrize("send", [os.kill, os.killpg])
 def test_each_signal_arrives_once(send):
     with started(SPROF, "run", "-q", build("cli/listener.c")) as process:
-        wait_until(lambda: has_its_witness(process.pid))
-        assert len(children_of(process.pid)) == 1
+        # The child that starts the witness lives for a moment beside the command.
+        wait_until(lambda: has_its_witness(process.pid) and len(children_of(process.pid)) == 1,
+                   lambda: children_of(process.pid))
         for number in SIGNALS * 2:
             send(process.pid, number)
             assert next_line(process) == f"{number:d}"
