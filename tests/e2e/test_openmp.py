@@ -25,7 +25,7 @@ def test_every_kind_of_region_is_under_its_caller(compiler):
         share = sum(stack["weight_ns"] for stack in own) / whole
         assert share == pytest.approx(slices / sum(SLICES.values()), abs=0.03), caller
 
-    by_thread = sprof("report", "--by", "thread", "--focus", "solve").stdout
+    by_thread = sprof("report", "--by", "thread", "--focus", "^solve$").stdout
     assert by_thread.count("(thread ") == 3
 
 
