@@ -30,7 +30,9 @@ NOINLINE static void render(void)
 
 static void *work(void *unused)
 {
-    parse();
+    /* Even a call with nothing to do can be sampled. */
+    if (parse_ns)
+        parse();
     render();
     return unused;
 }
