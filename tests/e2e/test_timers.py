@@ -113,7 +113,7 @@ def test_waiting_for_a_core_is_a_state_of_its_own():
     result, profile = record(hazard("cores"), "writer", options=("--clock", "wall", "-F", 2000))
     states = shares(time_by("state", profile.through("write_without_blocking")))
     assert states.get("io", 0) < 3
-    assert states["runnable"] == pytest.approx(shares(truths(result))["runnable"], abs=10)
+    assert states["runnable"] == pytest.approx(shares(truths(result))["runnable"], abs=4)
     assert "runnable" in sprof("report").stdout and "runnable" in sprof("info").stdout
 
 

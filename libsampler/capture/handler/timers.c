@@ -84,6 +84,7 @@ static void read_clocks(struct thread *thread, struct timer_event *event)
 {
     const struct moment *last = &thread->timers.machine.last;
     const struct recording_header *activity = activity_of(thread);
+    event->came_ns = plan_of(thread)->wall ? monotonic_ns() : 0;
     /* In this order, because reading the CPU clock is a likely moment to be preempted. */
     struct moment at = *last;
     at.cpu_ns = cpu_clock_ns(CLOCK_THREAD_CPUTIME_ID);

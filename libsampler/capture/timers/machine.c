@@ -1,6 +1,7 @@
 #include "capture/timers/machine.h"
 
 enum {
+    MOST_PERIODS_UNSHOWN = 8,
     SLOW_TICKS = 16,
     PROBED_PERIODS = 16,
     MOST_WAITS_COUNTED = 8,
@@ -200,9 +201,29 @@ static void split_lateness(struct timer_machine *machine, const struct timer_eve
     bool was_preempted = event->at.preemptions != machine->last.preemptions;
     bool waited = has_blocked && event->place != PLACE_CODE &&
                   (!was_preempted || event->place != PLACE_KERNEL);
+    /* Reading its CPU clock can cost a thread its core, so a signal that came on time seems late.
+     * It then ran for only a part of that period, and its clock says how many such count. */
+    bool came_on_time = event->kind == EVENT_EXPIRY && event->came_ns &&
+                        excess(event->came_ns, machine->expiry_ns) <= 3 * machine->latency_ns;
+    if (came_on_time && away && away == due && machine->unshown_ns > 0)
+        away--;
     actions->blocked = waited ? away : 0;
     actions->runnable = waited ? 0 : away;
     add_running(machine, actions, due - away, machine->plan.period_ns);
+}
+
+static void sample_present_state(struct timer_machine *machine, const struct timer_event *event,
+                                 struct timer_actions *actions, uint64_t due)
+{
+    machine->unshown_ns += (int64_t)ran_ns(machine, event);
+    /* A signal can also end a call that has not had to wait. */
+    if (finds_blocked(event) && event->at.blocks != machine->last.blocks)
+        actions->blocked = due;
+    else
+        split_lateness(machine, event, actions, due);
+    int64_t most_ns = (int64_t)(MOST_PERIODS_UNSHOWN * machine->plan.period_ns);
+    int64_t left_ns = machine->unshown_ns - (int64_t)(actions->running * machine->plan.period_ns);
+    machine->unshown_ns = left_ns > most_ns ? most_ns : left_ns < -most_ns ? -most_ns : left_ns;
 }
 
 static void sample_wall_time(struct timer_machine *machine, const struct timer_event *event,
@@ -214,11 +235,8 @@ static void sample_wall_time(struct timer_machine *machine, const struct timer_e
     uint64_t due = take_due(machine, event->at.active_ns);
     if (machine->waiting && (state != TIMERS_PROBING || event->kind != EVENT_EXPIRY))
         settle_wait(machine, event, actions, due);
-    /* A signal can also end a call that has not had to wait. */
-    else if (finds_blocked(event) && event->at.blocks != machine->last.blocks)
-        actions->blocked = due;
     else
-        split_lateness(machine, event, actions, due);
+        sample_present_state(machine, event, actions, due);
     actions->opens_wait = finds_blocked(event) || event->kind == EVENT_CALL;
     machine->waiting = actions->opens_wait ||
                        (machine->waiting && is_signal(event) && event->place == PLACE_UNARMED_CALL);

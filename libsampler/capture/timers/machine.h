@@ -53,6 +53,7 @@ struct timer_event {
     enum timer_place place;
     struct moment at;
     enum { RECORDING_ACTIVE, RECORDING_PAUSED, RECORDING_OVER } recording;
+    uint64_t came_ns;      /* in wall mode, the time before the clocks were read; else 0 */
     uint64_t last_took_ns; /* how long it took to act on the event before, or 0 */
     uint32_t overruns;     /* EVENT_TICK */
     bool exposed;          /* the signal met a call that nothing guards */
@@ -87,9 +88,10 @@ struct timer_machine {
     uint64_t period_start_ns, deadline_ns; /* on the CPU clock, or in wall mode the active one */
     uint64_t expiry_ns;                    /* of the precise timer, or 0 */
     int64_t owed_ns;                       /* running time that no sample stands for yet */
-    uint64_t blocked_since_ns;             /* outside wrappers, or 0 */
-    uint64_t took_ns[2];                   /* the last two events */
-    uint64_t latency_ns; /* from an expiry to its signal, when nothing delays it */
+    int64_t unshown_ns;        /* in wall mode: CPU time of late, less its running samples */
+    uint64_t blocked_since_ns; /* outside wrappers, or 0 */
+    uint64_t took_ns[2];       /* the last two events */
+    uint64_t latency_ns;       /* from an expiry to its signal, when nothing delays it */
     struct timer_choice choice;
 };
 

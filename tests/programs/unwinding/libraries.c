@@ -24,12 +24,13 @@ int main(void)
     mpz_inits(large, small, result, NULL);
     mpz_ui_pow_ui(large, 3, 20000);
     mpz_ui_pow_ui(small, 7, 4000);
+    /* The deepest first: the perf engine may shrink its copy to fit the stacks that it has seen. */
+    multiply();
+    divide();
     unsigned seed = 1;
     for (size_t i = 0; i < sizeof text; i++)
         text[i] = (char)(rand_r(&seed) % 64);
     packed_size = ZSTD_compress(packed, sizeof packed, text, sizeof text, 1);
-    multiply();
-    divide();
     unpack();
     return ZSTD_isError(packed_size) != 0;
 }
