@@ -30,7 +30,7 @@ def last_number(*command, env=None):
 
 def pauses():
     stolen = build("workloads/stolen.c")
-    for depth, goal in (32, 1.3), (128, 1.45):
+    for depth in 32, 128:
         ways = {
             "bare signal": ((stolen, depth, 4000), None),
             "sprof": ((stolen, depth), preloaded(rate=4000)),
@@ -44,7 +44,7 @@ def pauses():
         pause = {way: statistics.median(each[way] for each in rounds) for way in ways}
         for peer in "bare signal", "gperftools", "perf":
             yield Row(f"pause per sample, {depth} frames deep", pause["sprof"], "us", peer,
-                      pause[peer], f"at most {goal}" if peer == "bare signal" else "")
+                      pause[peer], "at most 1.15" if peer == "bare signal" else "")
 
 
 def walks():
@@ -115,7 +115,7 @@ def process_starts():
                milliseconds_a_rule(env=GPERFTOOLS)) for _ in range(3)]
     plain, ours, theirs = map(min, zip(*rounds))
     yield Row("added to each process start", ours - plain, "ms", "gperftools", theirs - plain,
-              "at most 2 ms")
+              "at most 0.3 ms")
 
 
 def forks():
