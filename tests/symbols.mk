@@ -1,4 +1,5 @@
-TEST_PACKAGES += debuginfod dwz libc6-dbg lld llvm mold python3-dbg xz-utils
+TEST_PACKAGES += debuginfod dwz libc6-dbg lld llvm mold python3-dbg xz-utils \
+	$(call unless_found,ld.gold,binutils-gold)
 # Ceph's common library is the smallest download with over 200 MB of debug data.
 BENCH_PACKAGES += google-perftools librados2-dbg
 

@@ -1,4 +1,4 @@
-TEST_PACKAGES += gcc-multilib libjemalloc2 libmimalloc2.0 libtcmalloc-minimal4 lld mold sqlite3 strace musl-tools systemd valgrind
+TEST_PACKAGES += gcc-multilib libjemalloc2 libmimalloc-dev libtcmalloc-minimal4 lld mold sqlite3 strace musl-tools systemd valgrind
 SOAK_MINUTES ?= 5
 
 .PHONY: soak

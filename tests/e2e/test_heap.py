@@ -19,7 +19,7 @@ MIB = 1 << 20
 EXACT = ("--heap-interval", "1")
 MEASURES = ("allocated", "allocations", "peak", "leaked")
 HEAP_LIBRARY = BUILD / "libsampler-heap.so"
-ALLOCATORS = ("", "libjemalloc.so.2", "libtcmalloc_minimal.so.4", "libmimalloc.so.2")
+ALLOCATORS = ("", "libjemalloc.so.2", "libtcmalloc_minimal.so.4", "libmimalloc.so")
 DEVIATIONS = 5
 
 

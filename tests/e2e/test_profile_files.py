@@ -133,7 +133,7 @@ def test_every_command_says_that_a_file_was_cut_short(fixture, command):
 
 def test_a_file_cut_in_the_middle_keeps_true_stacks():
     # With only a hundred stacks, the symbols of the first batch can fill half of the file.
-    sprof("run", "-q", "-F", "10000", "python3.11d", "-c", "import argparse, json, unittest")
+    sprof("run", "-q", "-F", "10000", "python3-dbg", "-c", "import argparse, json, unittest")
     whole = pathlib.Path("sprof.data").read_bytes()
     part, all_of_it = Profile(written("cut.data", whole[:len(whole) // 2])), Profile()
     assert 0 < part.samples < all_of_it.samples

@@ -28,8 +28,7 @@ def test_stacks_of_a_stripped_program_reach_the_root():
 
 
 def test_stacks_of_an_interpreter_reach_the_root():
-    _, profile = record("python3.11d" if shutil.which("python3.11d") else "python3",
-                        PROGRAMS / "workloads/interpreter.py", 3, options=FAST)
+    _, profile = record("python3-dbg", PROGRAMS / "workloads/interpreter.py", 3, options=FAST)
     assert profile.samples > 1000 and share_complete(profile.stacks) >= 0.999
 
 

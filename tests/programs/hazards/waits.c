@@ -95,6 +95,9 @@ SCENARIO(for_ever)
 /* The thread's first unwinding comes while libunwind is held still for the fork. */
 SCENARIO(begun_during_a_fork)
 {
+    /* Since glibc 2.41, fork blocks signals, so a SIGCHLD could end the other thread's wait. */
+    sigset_t child_ended = only(SIGCHLD);
+    sigprocmask(SIG_BLOCK, &child_ended, NULL);
     start_thread(never_woken, NULL);
     pid_t child = fork();
     if (child == 0)
