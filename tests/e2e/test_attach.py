@@ -197,8 +197,9 @@ def test_a_static_programs_c_library_folds_into_its_lines():
 
 def test_run_samples_pure_go():
     pathlib.Path("main.go").write_text(
-        "package main\nvar sum int\n//go:noinline\nfunc add(i int) { sum += i }\n"
-        "func main() { for i := 0; i < 5e7; i++ { add(i) } }\n")
+        "package main\nvar sum int\n//go:noinline\n"
+        "func add(n int) { for i := 0; i < n; i++ { sum += i } }\n"
+        "func main() { for i := 0; i < 4e5; i++ { add(1000) } }\n")
     env = {"GOCACHE": BUILD / "programs" / "go-cache", "GOFLAGS": "", "CGO_ENABLED": 0}
     run("go", "build", "main.go", env=env, timeout=600)
     _, profile = record("./main", options=("-F", 4000))

@@ -145,7 +145,9 @@ def test_the_page(workplace):
 
 def test_clusters(workplace):
     shell(blocks_of("services.md", "sh")[1])
-    run_examples("clusters.md", UPLOAD, env={**ONE_HOST, "OMPI_MCA_rmaps_base_oversubscribe": 1})
+    more_ranks_than_cores = {"OMPI_MCA_rmaps_base_oversubscribe": 1,  # Open MPI 4, and then 5
+                             "PRTE_MCA_rmaps_default_mapping_policy": ":oversubscribe"}
+    run_examples("clusters.md", UPLOAD, env={**ONE_HOST, **more_ranks_than_cores})
     assert sorted(each["rank"] for each in Profile("job.data").json["runs"]) == [0, 1, 2, 3]
     assert os.path.exists("uploaded.pprof") and os.listdir("profiles") == []
 
