@@ -88,8 +88,7 @@ static const struct command_option options[] = {
     EVENT_OPTION(&plan.event),
     {"engine", 0, OPTION_CHOICE, &plan.engine, "auto|signal|perf",
      "Sample from inside the program, or from outside; auto takes perf only for static, musl and "
-     "Go "
-     "programs"},
+     "Go programs"},
     {"timer", 0, OPTION_SETTING, &plan.settings, "auto|tick|precise",
      "Which of the signal engine's timers takes the samples; auto chooses for each thread"},
     {"heap", 0, OPTION_SETTING, &plan.settings, NULL,

@@ -75,18 +75,22 @@ bool process_descends_from(int pid, int ancestor)
     return pid == ancestor;
 }
 
+bool proc_has_our_pids(void)
+{
+    char own[16] = "";
+    return readlink("/proc/self", own, sizeof own - 1) > 0 && strtol(own, NULL, 10) == getpid();
+}
+
 /* Whether the process that had this pid at `seen_ns` still runs. */
 static bool still_runs(int pid, uint64_t seen_ns)
 {
     enum { THREADS = 18, START_TIME = 20 };
     if (pid <= 0 || (kill(pid, 0) != 0 && errno == ESRCH))
         return false;
-    char text[400] = "";
-    bool proc_has_our_pids =
-        readlink("/proc/self", text, sizeof text - 1) > 0 && strtol(text, NULL, 10) == getpid();
+    char text[400];
     snprintf(text, sizeof text, "/proc/%d/stat", pid);
     const char *bracket =
-        proc_has_our_pids && read_text(text, text, sizeof text) ? strrchr(text, ')') : NULL;
+        proc_has_our_pids() && read_text(text, text, sizeof text) ? strrchr(text, ')') : NULL;
     if (!bracket)
         return true;
     bool is_zombie = bracket[2] == 'Z' && stat_field(bracket, THREADS) <= 1;

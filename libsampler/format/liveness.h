@@ -19,6 +19,9 @@ bool recording_is_live(int fd);
  * but loaded no sampler, since it may start one that does. */
 bool recording_is_over(int fd);
 
+/* Whether a pid means the same process in /proc as in a system call. */
+bool proc_has_our_pids(void);
+
 /* Whether `pid` is `ancestor` or one of its descendants. True if /proc does not tell. */
 bool process_descends_from(int pid, int ancestor);
 

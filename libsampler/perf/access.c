@@ -1,6 +1,7 @@
 #include "perf/access.h"
 
 #include "format/descriptor.h"
+#include "format/liveness.h"
 #include "perf/kernel_symbols.h"
 #include "perf/proc.h"
 #include "perf/rings.h"
@@ -165,8 +166,7 @@ static bool check_waits(const struct perf_request *request, bool sees_kernel, GE
 
 bool perf_proc_check(GError **error)
 {
-    g_autofree char *self = g_file_read_link("/proc/self", NULL);
-    return (self && g_ascii_strtoll(self, NULL, 10) == getpid()) ||
+    return proc_has_our_pids() ||
            fail(error, PERF_ERROR_REFUSED,
                 "/proc does not show the processes of this pid namespace; mount one that does, as "
                 "'unshare --mount-proc' would");

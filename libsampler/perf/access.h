@@ -25,7 +25,7 @@ struct perf_access {
     bool counts_losses; /* an event can be asked how many of its samples found no room */
 };
 
-/* Whether a pid means the same process in /proc as in a system call. */
+/* Refuses a /proc that belongs to another pid namespace. */
 bool perf_proc_check(GError **error);
 
 bool perf_access_check(const struct perf_request *request, struct perf_access *access,

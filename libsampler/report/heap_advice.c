@@ -53,6 +53,11 @@ void advise_on_heap(GPtrArray *remedies, const struct profile *profile,
 
 uint64_t time_recording_heap_ns(const struct profile *profile)
 {
+    bool has_heap = false;
+    for (uint32_t i = 0; i < PROFILE_COUNT(profile, run); i++)
+        has_heap |= PROFILE_AT(profile, run, i)->heap_interval != 0;
+    if (!has_heap)
+        return 0;
     g_autofree bool *is_ours = g_new(bool, PROFILE_COUNT(profile, module));
     for (uint32_t i = 0; i < PROFILE_COUNT(profile, module); i++)
         is_ours[i] = is_sprof(PROFILE_AT(profile, module, i));

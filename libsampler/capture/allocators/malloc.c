@@ -92,7 +92,7 @@ WRAP(void *, wrap_valloc, "valloc", size_t size)
 
 WRAP(void *, wrap_pvalloc, "pvalloc", size_t size)
 {
-    ALLOCATE(wrap_pvalloc, (size + page_size() - 1) & -page_size(), size);
+    ALLOCATE(wrap_pvalloc, whole_pages(size), size);
 }
 
 /* mimalloc has these of its own. A function that allocated through malloc costs no second pass. */

@@ -6,11 +6,6 @@
 #include <stdarg.h>
 #include <sys/mman.h>
 
-static size_t whole_pages(size_t size)
-{
-    return (size + page_size() - 1) & -page_size();
-}
-
 static uint32_t unmapping(void *start, size_t size)
 {
     const struct heap_ops *ops = __atomic_load_n(&heap_link.ops, __ATOMIC_ACQUIRE);

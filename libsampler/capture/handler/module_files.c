@@ -34,8 +34,7 @@ struct file_mapping mapping_of_image(const struct loaded_image *image)
     if (!segment)
         return (struct file_mapping){0};
     uintptr_t start = image->bias + segment->p_vaddr;
-    return (struct file_mapping){start & -page_size(),
-                                 (start + segment->p_filesz + page_size() - 1) & -page_size(),
+    return (struct file_mapping){start & -page_size(), whole_pages(start + segment->p_filesz),
                                  segment->p_offset == 0 && !(segment->p_flags & PF_W)};
 }
 

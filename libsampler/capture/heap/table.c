@@ -47,7 +47,7 @@ static void add_to_filter(uintptr_t filter, uint64_t key)
 /* In whole pages, so that the filter after them stays mapped when they go. */
 static size_t size_of_entries(const struct table *table)
 {
-    return (table->capacity * sizeof *table->entries + page_size() - 1) & -page_size();
+    return whole_pages(table->capacity * sizeof *table->entries);
 }
 
 static bool grow(struct table *table)
